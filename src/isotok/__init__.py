@@ -1,0 +1,1 @@
+"""Exact, fast LLM tokenizers for every language."""

@@ -1,0 +1,22 @@
+"""The printable character that stands for each byte in a byte-level vocabulary."""
+
+import codecs
+
+_PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_SHIFTED = {byte: 0x100 + n for n, byte in enumerate(sorted({*range(0x100)} - _PRINTABLE))}
+
+ALPHABET = "".join(chr(_SHIFTED.get(byte, byte)) for byte in range(0x100))
+_BYTES = codecs.charmap_build(ALPHABET)
+
+
+def spell(data: bytes) -> str:
+    """The vocabulary's spelling of `data`."""
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+
+
+def unspell(token: str) -> bytes | None:
+    """The bytes that `token` stands for, or None if it has a character outside the alphabet."""
+    try:
+        return codecs.charmap_encode(token, "strict", _BYTES)[0]
+    except UnicodeEncodeError:
+        return None

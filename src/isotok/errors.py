@@ -1,0 +1,29 @@
+"""Every error that isotok raises on purpose."""
+
+
+class IsotokError(Exception):
+    """Base of all isotok errors. The message names the thing, the cause and the way out."""
+
+
+class SourceError(IsotokError, OSError):
+    """A file, folder or download cannot be found, read or written."""
+
+
+class FormatError(IsotokError, ValueError):
+    """A tokenizer file is damaged or contradicts itself."""
+
+
+class UnsupportedError(IsotokError, ValueError):
+    """A feature or conversion that isotok cannot do exactly, or a size past a stated limit."""
+
+
+class InputError(IsotokError, ValueError):
+    """A text, id, corpus or option that the caller gave is wrong."""
+
+
+class InputTypeError(IsotokError, TypeError):
+    """An argument has the wrong type."""
+
+
+class MissingExtraError(IsotokError, ImportError):
+    """An optional dependency is not installed."""
