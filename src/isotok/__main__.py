@@ -1,0 +1,3 @@
+from isotok.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""The `isotok` command line.
+
+Each name in COMMANDS is a module of this package whose function `run` is the command. Commands
+raise `IsotokError` for what the user can mend, and import what is slow to load inside `run`.
+"""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from isotok.cli.terminal import warn
+from isotok.errors import IsotokError
+
+COMMANDS = [
+    "encode",
+    "decode",
+    "count",
+    "show",
+]
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Run the command line, on `sys.argv` by default, and exit."""
+    args = list(sys.argv[1:] if args is None else args) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Input is read as UTF-8 whatever the locale, so output must be too.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _app(args[0])(args, prog_name="isotok", standalone_mode=False)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except typer.TyperException as error:
+        command = f"isotok {args[0]}" if args[0] in COMMANDS else "isotok"
+        warn(f"{error.format_message()} See {command} --help.")
+        status = error.exit_code
+    except (IsotokError, OSError) as error:
+        warn(_describe(error))
+        status = 1
+    sys.exit(status or 0)
+
+
+def _app(wanted: str) -> typer.Typer:
+    # Without a markup mode, brackets in help texts and messages are printed as they are.
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_isotok)
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        app.command(name)(importlib.import_module(f"{__name__}.{name}").run)
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"isotok {version('isotok')}")
+        raise typer.Exit
+
+
+def _isotok(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Exact, fast LLM tokenizers for every language: encode, measure and mend."""
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -1,0 +1,75 @@
+import json
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+import isotok
+from isotok.cli import options
+from isotok.cli.inputs import Input, read_inputs
+from isotok.cli.terminal import print_json, printable
+from isotok.errors import InputError
+
+
+def run(
+    source: options.Source,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ID]...", help="Ids, or files with --file. Standard input if there are none."
+        ),
+    ] = None,
+    are_files: Annotated[
+        bool, typer.Option("--file", "-f", help="The arguments name files (- is standard input).")
+    ] = False,
+    skip_special_tokens: Annotated[
+        bool, typer.Option("--skip-special-tokens", help="Leave control tokens out of the text.")
+    ] = False,
+    as_json: options.AsJson = False,
+    revision: options.Revision = None,
+    pattern: options.SplitPattern = None,
+) -> None:
+    """Print the text of token ids.
+
+    Ids are separated by white space or commas, and may stand in brackets. The output of
+    encode --json is read too.
+    """
+    tokenizer = isotok.load(source, revision=revision, pattern=pattern)
+    if inputs and not are_files and inputs != ["-"]:
+        documents = iter([Input("the arguments", " ".join(inputs))])
+    else:
+        documents = read_inputs(inputs, are_files=True)
+    for document in documents:
+        for ids in _sequences(document):
+            text = tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
+            if as_json:
+                print_json({"input": document.name, "text": text})
+            elif sys.stdout.isatty():
+                print(
+                    re.sub(r"[^\n\t]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))
+                )
+            else:
+                sys.stdout.write(text)
+
+
+def _sequences(document: Input) -> list[list[int]]:
+    name, text = document
+    if not text.lstrip().startswith("{"):
+        return [[_id(name, word) for word in re.findall(r"[^\s,\[\]]+", text)]]
+    try:
+        rows = [json.loads(line)["ids"] for line in text.split("\n") if line.strip()]
+        return [[_id(name, repr(value)) for value in row] for row in rows]
+    except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+        raise InputError(
+            f'Cannot read {name} as JSON; each line must be an object such as {{"ids": [1, 2]}}.'
+        ) from None
+
+
+def _id(name: str, word: str) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,20}", word):
+        raise InputError(
+            f'"{word[:40]}" in {name} is not a token id; give whole numbers separated by spaces '
+            "or commas, or pass --file to read a file of them."
+        )
+    return int(word)

@@ -1,0 +1,51 @@
+"""The texts that a command is given: arguments, files or standard input."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from isotok.errors import InputError
+
+
+class Input(NamedTuple):
+    name: str
+    text: str
+
+
+def read_inputs(arguments: Sequence[str] | None, are_files: bool | None) -> Iterator[Input]:
+    """Each argument as a text or as a file; standard input where there are none."""
+    if not arguments or are_files or (are_files is None and list(arguments) == ["-"]):
+        return map(read_file, arguments or ["-"])
+    texts = []
+    for number, argument in enumerate(arguments, 1):
+        # Counting a file's name in place of its content would give a plausible, wrong number.
+        if are_files is None and os.path.isfile(argument):  # noqa: PTH113 (Path raises on long text)
+            raise InputError(
+                f"{argument} is the name of a file; pass --file to read it, "
+                "or --text to take the name itself."
+            )
+        name = f"argument {number}"
+        texts.append(Input(name, _text(name, os.fsencode(argument))))
+    return iter(texts)
+
+
+def read_file(path: str) -> Input:
+    """A UTF-8 file with its line ends as they are and without a leading byte order mark."""
+    if path == "-":
+        name, data = "standard input", sys.stdin.buffer.read()
+    else:
+        name, data = path, Path(path).read_bytes()
+    return Input(name, _text(name, data).removeprefix("\ufeff"))
+
+
+def _text(name: str, data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name} is not UTF-8 (byte 0x{data[error.start]:02X} on line {line:,}); "
+            "convert it to UTF-8 first."
+        ) from None

@@ -1,0 +1,43 @@
+"""Options that several commands share, as annotations for their parameters."""
+
+from typing import Annotated
+
+import typer
+
+TOKENIZER_HELP = "A hub name, an encoding name such as o200k_base, a folder or a file."
+
+Source = Annotated[str, typer.Option("--tokenizer", "-t", metavar="TOKENIZER", help=TOKENIZER_HELP)]
+Revision = Annotated[
+    str | None,
+    typer.Option("--revision", metavar="REV", help="The hub branch, tag or commit to load."),
+]
+SplitPattern = Annotated[
+    str | None,
+    typer.Option(
+        "--pattern", metavar="REGEX", help="The split pattern of a rank file that is not known."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each input.")]
+ParseSpecial = Annotated[
+    bool,
+    typer.Option("--parse-special", help="Read control tokens such as <|endoftext|> in the text."),
+]
+AddSpecialTokens = Annotated[
+    bool,
+    typer.Option("--add-special-tokens", help="Apply the tokenizer's template (BOS, [CLS] ...)."),
+]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[TEXT]...", help="Texts, or files with --file. Standard input if there are none."
+    ),
+]
+AreFiles = Annotated[
+    bool | None,
+    typer.Option(
+        "--file/--text",
+        "-f",
+        help="The arguments name files (- is standard input), or are texts even if they do.",
+        show_default=False,
+    ),
+]

@@ -1,0 +1,58 @@
+"""Printing that keeps users' text from steering the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Controls, line and paragraph separators, the marks that reorder a line, and lone surrogates.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with each character that a terminal would act on as an escape."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def warn(message: str) -> None:
+    """Print one line on standard error."""
+    print(f"isotok: {printable(message)}", file=sys.stderr)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A rich console that reads no markup. Pass users' text through `printable` first."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1
+) -> None:
+    """Print a table whose columns after the first `text_columns` hold numbers.
+
+    No cell is cut or wrapped to fit the terminal, since half a number would mislead.
+    """
+    from rich.box import SIMPLE_HEAD
+    from rich.table import Table
+
+    table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(printable(title), justify="left" if index < text_columns else "right")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    output = console()
+    output.width = sys.maxsize
+    output.print(table)
+
+
+def print_json(value: object) -> None:
+    """Print one line of JSON, in which other scripts stay readable and controls are escaped."""
+    line = json.dumps(value, ensure_ascii=False)
+    print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
