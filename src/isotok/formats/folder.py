@@ -1,0 +1,39 @@
+"""The files of one tokenizer, wherever they are kept."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from isotok.errors import SourceError
+
+
+class Folder(Protocol):
+    @property
+    def revision(self) -> str | None:
+        """The commit that the files come from, where there is one."""
+
+    def find(self, name: str) -> Path | None:
+        """A local path to the file, or None if the folder has no such file."""
+
+    def names(self) -> list[str]:
+        """The names of the folder's files."""
+
+
+@dataclass(frozen=True)
+class LocalFolder:
+    path: Path
+    revision: None = None
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def find(self, name: str) -> Path | None:
+        path = self.path / name
+        # A dangling link counts, so that it is reported rather than passed over.
+        return path if path.is_file() or path.is_symlink() else None
+
+    def names(self) -> list[str]:
+        try:
+            return sorted(path.name for path in self.path.iterdir() if not path.is_dir())
+        except OSError as error:
+            raise SourceError(f"Cannot list {self.path}: {error.strerror}.") from error

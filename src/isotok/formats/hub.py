@@ -1,0 +1,132 @@
+"""A folder on the Hugging Face Hub, fetched one file at a time through the hub's own cache."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from isotok.errors import SourceError
+from isotok.formats.folder import Folder, LocalFolder
+
+
+def open_repo(repo: str, revision: str | None) -> Folder:
+    """One request lists the repo and settles the commit; without an answer the cache serves."""
+    from huggingface_hub import HfApi, constants, errors
+
+    revision = revision or "main"
+    cache = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+    try:
+        info = HfApi().model_info(repo, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except (errors.RevisionNotFoundError, errors.HFValidationError) as error:
+        raise _explain(error, repo, revision) from error
+    except Exception as error:
+        # The hub's HTTP library, and so the type of a network error, changes between its releases.
+        failure = _explain(error, repo, revision)
+        commit = revision
+        with suppress(OSError):
+            commit = (cache / "refs" / revision).read_text().strip()
+        if not (cache / "snapshots" / commit).is_dir():
+            raise failure from error
+        return CachedRepo(repo, commit, cache, failure)
+    names = tuple(file.rfilename for file in info.siblings or ())
+    return LiveRepo(repo, str(info.sha), cache, revision, names)
+
+
+@dataclass(frozen=True)
+class LiveRepo:
+    repo: str
+    revision: str
+    cache: Path
+    asked: str
+    files: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return self.repo
+
+    def names(self) -> list[str]:
+        return [name for name in self.files if "/" not in name]
+
+    def find(self, name: str) -> Path | None:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        if name not in self.files:
+            with suppress(OSError):
+                marker = _absence_marker(self.cache, self.revision, name)
+                marker.parent.mkdir(parents=True, exist_ok=True)
+                marker.touch()
+            return None
+        path = self.cache / "snapshots" / self.revision / name
+        if try_to_load_from_cache(self.repo, name, revision=self.asked) == str(path):
+            return path
+        try:
+            # Asking by the branch's name records its commit for offline use. Asking again by the
+            # commit costs no request unless the branch has just moved.
+            hf_hub_download(self.repo, name, revision=self.asked)
+            return Path(hf_hub_download(self.repo, name, revision=self.revision))
+        except Exception as error:
+            raise _explain(error, self.repo, self.asked) from error
+
+
+@dataclass(frozen=True)
+class CachedRepo:
+    repo: str
+    revision: str
+    cache: Path
+    failure: SourceError
+
+    def __str__(self) -> str:
+        return self.repo
+
+    def names(self) -> list[str]:
+        return self._snapshot.names()
+
+    def find(self, name: str) -> Path | None:
+        path = self._snapshot.find(name)
+        if path or _absence_marker(self.cache, self.revision, name).exists():
+            return path
+        # tokenizer.json settles the ids alone. Otherwise, to take a file that was never fetched
+        # for one that does not exist could give other ids than the hub's.
+        if self._snapshot.find("tokenizer.json"):
+            return None
+        raise self.failure
+
+    @property
+    def _snapshot(self) -> LocalFolder:
+        return LocalFolder(self.cache / "snapshots" / self.revision)
+
+
+def _absence_marker(cache: Path, commit: str, name: str) -> Path:
+    """Where the hub's cache records that a commit has no such file."""
+    return cache / ".no_exist" / commit / name
+
+
+def _explain(error: BaseException, repo: str, revision: str) -> SourceError:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
+        error = error.__cause__
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error, errors.HFValidationError):
+        return SourceError(f"{repo} is no file or folder, and not a valid hub name (owner/name).")
+    if isinstance(error, errors.GatedRepoError):
+        return SourceError(
+            f"{repo} is gated; ask for access at https://huggingface.co/{repo}, then set HF_TOKEN "
+            "or run `hf auth login`."
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return SourceError(f"{repo} has no revision {revision!r}; give a branch, tag or commit.")
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return SourceError(
+            f"{repo} is no file or folder, and its tokenizer is not in the hub's cache; "
+            "unset HF_HUB_OFFLINE to download it."
+        )
+    if status in (401, 403, 404):
+        at = "" if revision == "main" else f" at revision {revision!r}"
+        return SourceError(
+            f"{repo} is no file or folder, and the hub does not serve it{at} (HTTP {status}); "
+            "check the name, or set HF_TOKEN if the repo is private or gated."
+        )
+    cause = f"HTTP {status}" if status else str(error).partition("\n")[0] or type(error).__name__
+    return SourceError(
+        f"{repo} is no file or folder, is not in the hub's cache and cannot be downloaded "
+        f"({cause}); check the network, or give the path of a copy."
+    )

@@ -1,0 +1,145 @@
+"""Reads tokenizer.json as tokenizers 0.23 does."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any
+
+from isotok.errors import UnsupportedError
+from isotok.formats import json_steps, json_template
+from isotok.formats.files import Fields, brief, is_id
+from isotok.spec import AddedToken, Bpe, Model, Origin, Spec, Unigram, WordLevel, WordPiece
+
+
+def read(root: Fields) -> Spec:
+    version = root.get("version", "1.0")
+    if version != "1.0":
+        raise UnsupportedError(
+            f"{root.path} is a tokenizer.json of version {brief(version)}; isotok reads 1.0, "
+            "which tokenizers 0.23 writes."
+        )
+    model = _model(root.child("model"))
+    try:
+        return Spec(
+            model,
+            _added_tokens(root, model),
+            json_steps.normalizers(root),
+            json_steps.splits(root),
+            json_template.template(root),
+            json_steps.decoders(root),
+            origin=Origin(format="tokenizer.json", files=(str(root.path),)),
+        )
+    except RecursionError as error:
+        raise root.error("nests its Sequence steps too deeply") from error
+
+
+def _model(fields: Fields) -> Model:
+    listed = isinstance(fields.values.get("vocab"), list)
+    untyped = {
+        "merges": "BPE",
+        "max_input_chars_per_word": "WordPiece",
+        "vocab": "Unigram" if listed else "WordLevel",
+    }
+    name = json_steps.type_name(fields, untyped)
+    if name == "BPE":
+        return _bpe(fields)
+    if name == "Unigram":
+        return _unigram(fields)
+    if name == "WordPiece":
+        return WordPiece(
+            fields.need("vocab", dict),
+            fields.need("unk_token", str),
+            fields.need("continuing_subword_prefix", str),
+            fields.need("max_input_chars_per_word", int),
+        )
+    if name == "WordLevel":
+        return WordLevel(fields.need("vocab", dict), fields.need("unk_token", str))
+    raise json_steps.unknown_type(fields, name)
+
+
+def _bpe(fields: Fields) -> Bpe:
+    dropout = fields.values.get("dropout")
+    if dropout not in (None, 0):
+        raise UnsupportedError(
+            f"{fields.where('dropout')} is {brief(dropout)}: BPE dropout gives random ids, which "
+            "isotok does not support; set it to null."
+        )
+    return Bpe(
+        fields.need("vocab", dict),
+        without_header(fields.need("merges", list)),
+        unk_token=fields.optional("unk_token", str),
+        fuse_unk=fields.get("fuse_unk", False),
+        byte_fallback=fields.get("byte_fallback", False),
+        ignore_merges=fields.get("ignore_merges", False),
+        prefix=fields.get("continuing_subword_prefix", ""),
+        suffix=fields.get("end_of_word_suffix", ""),
+    )
+
+
+def without_header(merges: list[Any]) -> list[Any]:
+    has_header = merges and isinstance(merges[0], str) and merges[0].startswith("#version")
+    return merges[1:] if has_header else merges
+
+
+def _unigram(fields: Fields) -> Unigram:
+    pieces = fields.need("vocab", list)
+    unk_id = fields.optional("unk_id", int)
+    if unk_id is not None and unk_id >= len(pieces):
+        raise fields.error(f"is {unk_id}, but there are only {len(pieces):,} pieces", "unk_id")
+    return Unigram(pieces, unk_id, fields.get("byte_fallback", False))
+
+
+def added_token(fields: Fields, token_id: int, *, special: bool = False) -> AddedToken:
+    special = fields.get("special", special)
+    return AddedToken(
+        token_id,
+        fields.need("content", str),
+        special=special,
+        normalized=fields.get("normalized", not special),
+        single_word=fields.get("single_word", False),
+        lstrip=fields.get("lstrip", False),
+        rstrip=fields.get("rstrip", False),
+    )
+
+
+def _added_tokens(root: Fields, model: Model) -> tuple[AddedToken, ...]:
+    entries = root.children("added_tokens") if "added_tokens" in root else []
+    tokens = [added_token(entry, entry.need("id", int)) for entry in entries]
+    try:
+        numbered = assign_ids(tokens, model)
+    except (TypeError, LookupError) as error:
+        raise root.error("must hold pairs of a piece and its score", "model.vocab") from error
+    for token in numbered:
+        if not is_id(token.id):
+            raise root.error(
+                f"gives {brief(token.content)} the id {brief(token.id)}", "model.vocab"
+            )
+    return numbered
+
+
+def assign_ids(tokens: Sequence[AddedToken], model: Model) -> tuple[AddedToken, ...]:
+    """Numbers added tokens as the reference does, which ignores the ids that a file states.
+
+    A token that the model has keeps that id; the others count on from the model's size.
+    """
+    known: Mapping[str, int]
+    if isinstance(model, Unigram):
+        next_id = len(model.pieces)
+        texts = list(map(itemgetter(0), model.pieces))
+        wanted = {token.content for token in tokens}
+        known = {text: n for n, text in enumerate(texts) if text in wanted}
+    else:
+        known, next_id = model.vocab, len(model.vocab)
+    numbered: dict[str, AddedToken] = {}
+    for token in tokens:
+        if not token.content:
+            continue
+        if earlier := numbered.get(token.content):
+            token_id = earlier.id
+            token = replace(token, special=token.special or earlier.special)
+        elif token.content in known:
+            token_id = known[token.content]
+        else:
+            token_id, next_id = next_id, next_id + 1
+        numbered[token.content] = token if token.id == token_id else replace(token, id=token_id)
+    return tuple(numbered.values())
