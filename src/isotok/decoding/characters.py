@@ -1,0 +1,157 @@
+"""The decoder steps that put bytes together into characters."""
+
+import codecs
+import copy
+import string
+from collections.abc import Mapping
+from typing import Self
+
+from isotok import spec
+from isotok.byte_alphabet import unspell
+from isotok.decoding.edits import RAW_BYTE
+from isotok.decoding.steps import Step
+
+REPLACEMENT = "\ufffd"
+WORD_MARK = "\u2581"
+
+# tokenizers reads the two digits with Rust's integer parser, which also takes a plus sign.
+BYTE_TOKENS = {
+    f"<0x{high}{low}>": bytes([int(high + low, 16)])
+    for high in string.hexdigits + "+"
+    for low in string.hexdigits
+}
+
+
+def level_bytes(token: str) -> bytes:
+    """The bytes of a byte-level token. One with a character outside the alphabet is plain text."""
+    data = unspell(token)
+    return token.encode(errors="surrogateescape") if data is None else data
+
+
+class Assembler(Step):
+    """A step that holds bytes until it knows whether they are valid UTF-8.
+
+    A `lossless` one gives invalid bytes as lone surrogates in place of U+FFFD.
+    """
+
+    def __init__(self, lossless: bool) -> None:
+        self._lossless = lossless
+        self._held = b""
+        # Whether the bytes that were held at the last fork turned out valid; None until known.
+        self.verdict: bool | None = None
+
+    def fork(self) -> Self:
+        self.verdict = None
+        return copy.copy(self)
+
+    def assume(self, valid: bool | None) -> None:
+        """Prepare to end as if the held bytes were `valid`, leaving out an unfinished character."""
+        if valid:
+            self._held = b""
+
+    def _decode(self, data: bytes, errors: str, final: bool) -> str:
+        data = self._held + data
+        text, used = codecs.utf_8_decode(data, errors, final)
+        if text and self._held and self.verdict is None:
+            self.verdict = data.startswith(text[0].encode(errors="surrogatepass"))
+        self._held = data[used:]
+        return text
+
+
+class ByteLevel(Assembler):
+    """With `empty_divides`, no character spans an empty token."""
+
+    def __init__(self, lossless: bool, empty_divides: bool) -> None:
+        super().__init__(lossless)
+        self._errors = "surrogateescape" if lossless else "replace"
+        self._empty_divides = empty_divides
+
+    def feed(self, items: list[str], final: bool) -> list[str]:
+        if self._empty_divides and "" in items:
+            parts = [self._decode(level_bytes(token), self._errors, not token) for token in items]
+            return [*parts, self._decode(b"", self._errors, final)]
+        data = unspell("".join(items))
+        if data is None:
+            data = b"".join(map(level_bytes, items))
+        return [self._decode(data, self._errors, final)]
+
+
+class ByteFallback(Assembler):
+    """A run of byte tokens is one token if all of it is valid, and else a U+FFFD for each byte."""
+
+    def __init__(self, lossless: bool) -> None:
+        super().__init__(lossless)
+        self._run = bytearray()
+        self._spoiled = False
+
+    def feed(self, items: list[str], final: bool) -> list[str]:
+        output: list[str] = []
+        for token in items:
+            if byte := BYTE_TOKENS.get(token):
+                self._run += byte
+                continue
+            if self._run:
+                output += self._end_run()
+            output.append(token)
+        return output + self._end_run() if final and self._run else output
+
+    def fork(self) -> Self:
+        twin = super().fork()
+        twin._run = self._run.copy()
+        return twin
+
+    def assume(self, valid: bool | None) -> None:
+        if valid:
+            del self._run[codecs.utf_8_decode(self._run, "replace", False)[1] :]
+        self._spoiled = valid is False and bool(self._run)
+
+    def _end_run(self) -> list[str]:
+        run, self._run = self._run, bytearray()
+        text = run.decode(errors="surrogateescape")
+        valid = not self._spoiled and not RAW_BYTE.search(text)
+        if self.verdict is None:
+            self.verdict = valid
+        return [text] if valid or self._lossless else [REPLACEMENT] * len(run)
+
+
+class SentencePiece(Assembler):
+    """sentencepiece's decoder. `surfaces` has the text of the control and unknown pieces."""
+
+    def __init__(
+        self,
+        lossless: bool,
+        step: spec.SentencePieceDecoder,
+        surfaces: Mapping[str, str],
+        byte_pieces: Mapping[str, bytes],
+    ) -> None:
+        super().__init__(lossless)
+        self._surfaces, self._byte_pieces = surfaces, byte_pieces
+        self._drops_every_mark = step.remove_extra_whitespaces
+        # Whether a word mark at the head of the next piece is dropped.
+        self.at_start = step.add_dummy_prefix or step.remove_extra_whitespaces
+
+    def feed(self, items: list[str], final: bool) -> list[str]:
+        output = []
+        for piece in items:
+            if byte := self._byte_pieces.get(piece):
+                self.at_start = False
+                output.append(self._bytes(byte, final=False))
+                continue
+            if self._held:
+                output.append(self._bytes(b"", final=True))
+            output.append(self._piece(piece))
+        return [*output, self._bytes(b"", final=True)] if final else output
+
+    def _bytes(self, data: bytes, final: bool) -> str:
+        text = self._decode(data, "surrogateescape", final)
+        return text if self._lossless else RAW_BYTE.sub(REPLACEMENT, text)
+
+    def _piece(self, piece: str) -> str:
+        text = self._surfaces.get(piece)
+        if text is None:
+            if self.at_start and piece.startswith(WORD_MARK):
+                piece, self.at_start = piece[1:], self._drops_every_mark
+            text = piece.replace(WORD_MARK, " ")
+        if text:
+            self.at_start = False
+        return text

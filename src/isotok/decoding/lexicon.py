@@ -1,0 +1,60 @@
+"""The token that a decoder chain is given for each id."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from isotok import spec
+from isotok._native import Vocabulary
+from isotok.byte_alphabet import spell
+from isotok.decoding.characters import BYTE_TOKENS, level_bytes
+
+
+class Lexicon:
+    def __init__(self, description: spec.Spec, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._spec = description
+        # These two decode the runs between control tokens one by one, even when they drop them.
+        self.skipped_tokens_divide = description.reference in ("sentencepiece", "mistral-common")
+        # To tiktoken an added token is plain text, even if it could be read as spelled bytes.
+        self.respelled = {
+            token.id: spell(token.content.encode())
+            for token in description.added_tokens
+            if description.reference in ("tiktoken", "mistral-common")
+            and level_bytes(token.content) != token.content.encode()
+        }
+
+    def all_tokens(self) -> list[str | None]:
+        tokens = self.vocabulary.tokens()
+        for token_id, token in self.respelled.items():
+            tokens[token_id] = token
+        return tokens
+
+    def token(self, token_id: int) -> str:
+        return self.respelled.get(token_id) or self.vocabulary.token(token_id) or ""
+
+    def tokens(self, ids: Sequence[int], skip_special: bool) -> list[str]:
+        """The tokens of `ids`, which must all exist."""
+        if not skip_special:
+            return list(map(self.token, ids))
+        special = self.special_ids
+        if self.skipped_tokens_divide:
+            return ["" if token_id in special else self.token(token_id) for token_id in ids]
+        return [self.token(token_id) for token_id in ids if token_id not in special]
+
+    @cached_property
+    def special_ids(self) -> frozenset[int]:
+        special = [token for token in self._spec.added_tokens if token.special]
+        if self._spec.reference != "tokenizers":
+            return frozenset(token.id for token in special)
+        # tokenizers goes by the token's text, after the normaliser has had it.
+        texts = {token.content for token in special}
+        return frozenset(n for n, token in enumerate(self.all_tokens()) if token in texts)
+
+    def special_pieces(
+        self, step: spec.SentencePieceDecoder
+    ) -> tuple[dict[str, str], dict[str, bytes]]:
+        """The text of the control and unknown pieces, and the byte of each byte piece."""
+        surfaces = dict.fromkeys(map(self.token, step.control_ids), "")
+        if step.unk_id is not None:
+            surfaces[self.token(step.unk_id)] = step.unk_surface
+        return surfaces, {piece: BYTE_TOKENS[piece] for piece in map(self.token, step.byte_ids)}

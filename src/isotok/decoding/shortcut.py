@@ -1,0 +1,92 @@
+"""Decoding from a native table with an entry for each id, where that equals the chain.
+
+That is so for a chain of three parts: edits of single tokens, which are made once in the table;
+at most one step that joins the tokens, which is the table's concatenation; and edits of the one
+token that is left, which are made on the text. Only the start of a text needs more.
+"""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from isotok import spec
+from isotok._native import TokenTable
+from isotok.decoding import edits
+from isotok.decoding.chain import BYTE_FALLBACK, BYTE_LEVEL, FUSE
+from isotok.decoding.characters import BYTE_TOKENS, WORD_MARK, level_bytes
+from isotok.decoding.lexicon import Lexicon
+
+
+class Plan(NamedTuple):
+    before: list[edits.Edit]
+    join: spec.DecoderStep
+    after: list[edits.LocalStep]
+
+
+def plan(decoders: Sequence[spec.DecoderStep] | None) -> Plan | None:
+    """The three parts of `decoders`, or None if it has another shape."""
+    if decoders is None:
+        return Plan([edits.SPACED], FUSE, [])
+    leading = takewhile(lambda step: isinstance(step, edits.LocalStep), decoders)
+    before = [edits.edit(step) for step in leading if isinstance(step, edits.LocalStep)]
+    join, *rest = decoders[len(before) :] or [FUSE]
+    after = [step for step in rest if isinstance(step, edits.LocalStep)]
+    if len(after) + rest.count(FUSE) < len(rest):
+        return None
+    match join:
+        case spec.NamedDecoder("Fuse"):
+            fits = True
+        case spec.NamedDecoder():
+            # Which tokens are bytes must not depend on their place.
+            fits = all(edit.first is edit.later for edit in before)
+            if join == BYTE_FALLBACK:
+                fits &= all(map(_maps_characters, takewhile(lambda step: step != FUSE, rest)))
+        case _:
+            fits = isinstance(join, spec.SentencePieceDecoder) and not before
+    return Plan(before, join, after) if fits else None
+
+
+def _maps_characters(step: spec.DecoderStep) -> bool:
+    return isinstance(step, spec.Rewrite) and all(len(key) == 1 for key in step.mapping)
+
+
+def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
+    """What each id adds in the middle of a text, before the edits in `plan.after`."""
+    if plan.join == BYTE_LEVEL and not plan.before and not lexicon.respelled:
+        return TokenTable.byte_level(lexicon.vocabulary)
+    tokens = lexicon.all_tokens()
+    for _, change in plan.before:
+        tokens = [None if token is None else change(token) for token in tokens]
+    if plan.join == BYTE_LEVEL:
+        return TokenTable([None if token is None else level_bytes(token) for token in tokens])
+    fixed = BYTE_TOKENS if plan.join == BYTE_FALLBACK else {}
+    if isinstance(plan.join, spec.SentencePieceDecoder):
+        surfaces, byte_pieces = lexicon.special_pieces(plan.join)
+        fixed = {piece: text.encode() for piece, text in surfaces.items()} | byte_pieces
+        tokens = [t if t is None or t in fixed else t.replace(WORD_MARK, " ") for t in tokens]
+    return TokenTable([t if t is None else fixed[t] if t in fixed else t.encode() for t in tokens])
+
+
+class Opening(NamedTuple):
+    """How a token at the start of a text differs from its table entry."""
+
+    text: str
+    replaced_length: int
+    # Whether the tokens after it are in the middle of the text.
+    closes: bool
+
+
+def opening(plan: Plan, token: str, entry: bytes) -> Opening:
+    if not isinstance(plan.join, spec.SentencePieceDecoder):
+        for change, _ in plan.before:
+            token = change(token)
+        return Opening(token, len(entry.decode()), True)
+    if not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
+        return Opening("", 0, bool(entry))
+    return Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)
+
+
+def has_openings(plan: Plan) -> bool:
+    if isinstance(plan.join, spec.SentencePieceDecoder):
+        return plan.join.add_dummy_prefix or plan.join.remove_extra_whitespaces
+    return any(edit.first is not edit.later for edit in plan.before)

@@ -1,0 +1,54 @@
+"""Decoding one id at a time."""
+
+from collections.abc import Callable, Sequence
+
+from isotok.decoding.chain import Chain
+from isotok.decoding.characters import Assembler
+from isotok.decoding.steps import shared_length
+from isotok.errors import InputError
+
+
+class Stream:
+    """Gives the text that follows a prompt as its ids arrive.
+
+    The results of `push` and then `flush`, joined, are what the new ids add to the decoded prompt.
+    A character that the prompt begins and the new ids finish counts as new.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        tokens: Callable[[Sequence[int]], list[str]],
+        prompt_ids: Sequence[int],
+    ) -> None:
+        self._chain: Chain | None = chain
+        self._tokens = tokens
+        prompt = tokens(prompt_ids)
+        chain.feed(prompt, final=False)
+        # The chain may hold the prompt's end, and what that reads as can depend on what follows.
+        self._at_prompt_end = chain.fork() if prompt else None
+        self._prompt_rest = ""
+
+    def push(self, token_id: int) -> str:
+        """The text that is certain now; empty while a character is unfinished."""
+        if self._chain is None:
+            raise InputError("This stream has been flushed; start another to decode more ids.")
+        text = self._chain.feed(self._tokens((token_id,)), False)
+        if text and (self._at_prompt_end or self._prompt_rest):
+            return self._without_prompt(self._chain, text)
+        return text
+
+    def flush(self) -> str:
+        """End the stream, and give the text that it still holds."""
+        chain, self._chain = self._chain, None
+        return self._without_prompt(chain, chain.feed([], final=True)) if chain else ""
+
+    def _without_prompt(self, chain: Chain, text: str) -> str:
+        if earlier := self._at_prompt_end:
+            for then, now in zip(earlier.links, chain.links, strict=True):
+                if isinstance(then, Assembler) and isinstance(now, Assembler):
+                    then.assume(now.verdict)
+            self._at_prompt_end, self._prompt_rest = None, earlier.feed([], final=True)
+        shared = shared_length(self._prompt_rest, text)
+        self._prompt_rest = self._prompt_rest[shared:] if shared == len(text) else ""
+        return text[shared:]
