@@ -1,0 +1,1 @@
+"""Comparing isotok with the libraries whose ids it promises."""

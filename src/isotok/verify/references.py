@@ -1,0 +1,117 @@
+"""Each format's reference library, loaded from the tokenizer's own files."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from isotok.errors import IsotokError, UnsupportedError
+from isotok.extras import require
+from isotok.formats.files import read_text
+from isotok.spec import Spec, Split
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Another implementation of a tokenizer.
+
+    `encode_batch` recognises special tokens where the library can, and applies no template, padding
+    or truncation. `decode` keeps special tokens where the library can.
+    """
+
+    name: str
+    encode_batch: Callable[[Sequence[str]], list[list[int]]]
+    decode: Callable[[Sequence[int]], str]
+
+
+def open_reference(spec: Spec) -> Reference:
+    """The library that `spec` follows, reading the files that `spec` was read from."""
+    if not spec.origin.files:
+        raise UnsupportedError(
+            "This tokenizer was not read from a file, so no reference can load it; save it first."
+        )
+    try:
+        return _OPENERS[spec.reference](spec, Path(spec.origin.files[0]))
+    except IsotokError:
+        raise
+    except Exception as error:  # tokenizers raises plain Exception.
+        raise UnsupportedError(
+            f"{spec.reference} cannot load {spec.origin.files[0]} ({error}), "
+            "so there is nothing to compare with."
+        ) from error
+
+
+def library(module: str) -> ModuleType:
+    return require(module, extra="verify", purpose="Comparing with the reference")
+
+
+def release(package: str) -> str:
+    return f"{package} {version(package)}"
+
+
+def _tokenizers(spec: Spec, path: Path) -> Reference:
+    tokenizer = library("tokenizers").Tokenizer.from_str(read_text(path))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+
+    def encode_batch(texts: Sequence[str]) -> list[list[int]]:
+        rows = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [row.ids for row in rows]
+
+    return Reference(
+        release("tokenizers"),
+        encode_batch,
+        lambda ids: tokenizer.decode(ids, skip_special_tokens=False),
+    )
+
+
+def _tiktoken(spec: Spec, path: Path) -> Reference:
+    encoding = _encoding(spec, path)
+    return Reference(
+        release("tiktoken"),
+        lambda texts: [encoding.encode(text, allowed_special="all") for text in texts],
+        encoding.decode,
+    )
+
+
+def _encoding(spec: Spec, path: Path) -> Any:
+    tiktoken = library("tiktoken")
+    special_tokens = {token.content: token.id for token in spec.added_tokens}
+    # tiktoken's own loader would answer from its cache after the file has changed.
+    entries = (line.split() for line in read_text(path).splitlines() if line.strip())
+    ranks = {base64.b64decode(token): int(rank) for token, rank in entries}
+    # A rank file holds neither the pattern nor the special tokens.
+    pattern = next(step.pattern.source for step in spec.splits if isinstance(step, Split))
+    return tiktoken.Encoding(
+        path.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_tokens
+    )
+
+
+def _sentencepiece(spec: Spec, path: Path) -> Reference:
+    processor = library("sentencepiece").SentencePieceProcessor(model_file=str(path))
+    return Reference(
+        release("sentencepiece"),
+        lambda texts: [processor.encode(text) for text in texts],
+        lambda ids: processor.decode(list(ids)),
+    )
+
+
+def _mistral_common(spec: Spec, path: Path) -> Reference:
+    tekken = library("mistral_common.tokens.tokenizers.tekken")
+    tokenizer = tekken.Tekkenizer.from_file(path)
+    return Reference(
+        release("mistral-common"),
+        lambda texts: [tokenizer.encode(text, bos=False, eos=False) for text in texts],
+        lambda ids: tokenizer.decode(list(ids), tekken.SpecialTokenPolicy.KEEP),
+    )
+
+
+_OPENERS = {
+    "tokenizers": _tokenizers,
+    "tiktoken": _tiktoken,
+    "sentencepiece": _sentencepiece,
+    "mistral-common": _mistral_common,
+}
