@@ -1,0 +1,1 @@
+"""isotok beside its peers. `python -m benchmarks --help` lists the options."""

@@ -1,0 +1,66 @@
+"""Pinned virtual environments for peers, and processes confined to a number of cores."""
+
+import hashlib
+import os
+import platform
+import subprocess
+import sys
+import venv
+from collections.abc import Sequence
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+NUMPY = "numpy==2.4.6"
+
+
+def cache_folder(name: str) -> Path:
+    """A folder that outlives the run, outside the checkout."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    root = Path(os.environ.get("ISOTOK_BENCHMARK_CACHE") or user_cache / "isotok-benchmarks")
+    folder = root.resolve() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def python_with(*requirements: str) -> Path:
+    """The interpreter of an environment that holds these requirements, made on first use."""
+    key = hashlib.sha256(repr((sys.version, requirements)).encode()).hexdigest()[:10]
+    folder = cache_folder("environments") / f"{requirements[0].replace('==', '-')}-{key}"
+    python, finished = folder / "bin" / "python", folder / "finished"
+    if not finished.exists():
+        print(f"Installing {' '.join(requirements)} in {folder}", file=sys.stderr)
+        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        install = [str(python), "-m", "pip", "install", "--quiet", *requirements]
+        subprocess.run(install, check=True, stdout=sys.stderr)
+        finished.touch()
+    return python
+
+
+def run_pinned(
+    python: Path, module: str, arguments: Sequence[str], *, cores: int = 1
+) -> subprocess.CompletedProcess[str]:
+    """Run a module of this checkout in a new process that sees only `cores` cores."""
+    # The last cores, since the first one serves most interrupts.
+    allowed = sorted(os.sched_getaffinity(0))[-cores:]
+    thread_counts = {
+        "RAYON_NUM_THREADS": str(cores),
+        "FASTOKENS_BPE_THREADS": str(cores),
+        "TOKENIZERS_PARALLELISM": "true" if cores > 1 else "false",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    return subprocess.run(
+        [str(python), "-m", module, *arguments],
+        cwd=CHECKOUT,
+        env=os.environ | thread_counts,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        capture_output=True,
+        text=True,
+    )
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    processor = next(names, platform.machine())
+    cores = len(os.sched_getaffinity(0))
+    return f"{processor}, {cores} cores, {platform.system()}, Python {platform.python_version()}"

@@ -1,0 +1,168 @@
+"""Measures one cell: the reference's answer first, then the libraries in turn, round by round."""
+
+import hashlib
+import json
+import signal
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
+
+from benchmarks import inputs
+from benchmarks.environments import cache_folder, run_pinned
+from benchmarks.libraries import (
+    OURS,
+    OURS_ON_ONE_THREAD,
+    PEERS,
+    REFERENCE,
+    applies,
+    interpreter,
+)
+from benchmarks.results import CANNOT_LOAD, FAILED, TIMED_OUT, Cell, Entry
+from benchmarks.suites import Suite
+
+# A peer that takes over this many times as long as the best one is not run again.
+CONTENDER_FACTOR = 1.5
+
+
+class NoOutcome(Exception):
+    """A library gave no result. The arguments are the kind of problem and its detail."""
+
+
+def outcome_of(process: CompletedProcess[str]) -> dict[str, Any]:
+    printed = process.stdout.splitlines()
+    if process.returncode == 0:
+        return dict(json.loads(printed[-1]))
+    if process.returncode == -signal.SIGALRM:
+        raise NoOutcome(TIMED_OUT, "")
+    last_words = process.stderr.strip().splitlines() or [f"exit status {process.returncode}"]
+    raise NoOutcome(FAILED if "loaded" in printed else CANNOT_LOAD, last_words[-1][:200])
+
+
+@dataclass
+class Task:
+    """The work of one cell, ready to be handed to any library."""
+
+    suite: Suite
+    vocabulary: str
+    texts: list[str]
+
+    def __post_init__(self) -> None:
+        self.input = inputs.store(self.texts)
+        self.decodes = self.suite.work.startswith("decode")
+        vocabulary = inputs.vocabulary_file(self.vocabulary).read_bytes()
+        digest = hashlib.sha256(vocabulary + PEERS[REFERENCE].requirement.encode()).hexdigest()
+        stem = cache_folder("reference") / f"{digest[:20]}-{self.input.name}"
+        self.checksum_file = stem.with_suffix(".decoded" if self.decodes else ".encoded")
+        if self.decodes:
+            self.input = self.reference_ids(stem.with_suffix(".ids"))
+
+    def reference_ids(self, path: Path) -> Path:
+        if not path.exists():
+            self.run_worker(REFERENCE, work="save_ids", output=str(path))
+        return path
+
+    def run_worker(self, library: str, **changes: Any) -> dict[str, Any]:
+        job: dict[str, Any] = {
+            "library": library,
+            "vocabulary": str(inputs.file_for(library, self.vocabulary)),
+            "input": str(self.input),
+            "work": self.suite.work,
+            "threads": self.suite.threads,
+            "warm_pass": self.suite.warm_pass,
+            "cap_seconds": self.suite.cap_seconds,
+        } | changes
+        python, arguments = interpreter(library), [json.dumps(job)]
+        return outcome_of(run_pinned(python, "benchmarks.worker", arguments, cores=job["threads"]))
+
+    def run(self, library: str) -> dict[str, Any]:
+        if library == OURS_ON_ONE_THREAD:
+            return self.run_worker(OURS, threads=1)
+        if self.suite.work == "startup":
+            arguments = [library, str(inputs.file_for(library, self.vocabulary)), self.texts[0]]
+            return outcome_of(run_pinned(interpreter(library), "benchmarks.startup", arguments))
+        return self.run_worker(library)
+
+    def remember(self, reference_outcome: dict[str, Any]) -> None:
+        self.checksum_file.write_text(json.dumps(reference_outcome["checksums"][0]))
+
+    def expected(self) -> list[int]:
+        if not self.checksum_file.exists():
+            work = "decode_lists" if self.decodes else "batch"
+            self.remember(self.run_worker(REFERENCE, work=work, warm_pass=False, cap_seconds=0))
+        return list(json.loads(self.checksum_file.read_bytes()))
+
+
+def sample(task: Task, library: str, entry: Entry) -> None:
+    """Add one repeat to `entry`. The output that is checked is the output that was timed."""
+    try:
+        outcome = task.run(library)
+    except NoOutcome as error:
+        entry.problem, entry.detail = error.args
+        return
+    if library == REFERENCE:
+        task.remember(outcome)
+    expected = task.expected()
+    for checksums in outcome["checksums"]:
+        wrong = sum(theirs != right for theirs, right in zip_longest(checksums, expected))
+        entry.wrong = max(entry.wrong, wrong)
+    entry.resident = outcome.get("resident", [])
+    for measure, seconds in (("first", entry.first), ("warm", entry.warm)):
+        if measure in outcome:
+            seconds.append(outcome[measure])
+
+
+def worth_repeating(suite: Suite, cell: Cell, library: str) -> bool:
+    """Only the figures that can decide a ratio are repeated. Memory does not vary."""
+    cost = cell.cost(library)
+    if cost is None or suite.work == "memory":
+        return False
+    if library in (OURS, suite.rival):
+        return True
+    if suite.rival:
+        return False
+    leaders = (cell.best_peer(), cell.best_peer(exact=True), cell.best_peer("warm"))
+    best = cell.cost(leaders[0] or library) or cost
+    return library in leaders or cost <= CONTENDER_FACTOR * best
+
+
+def known_problem(earlier: list[Cell], cell: Cell, library: str) -> Entry:
+    """An empty entry, unless an earlier cell shows that running the library is pointless."""
+    for other in earlier:
+        entry = other.entries.get(library)
+        if entry is None or other.vocabulary != cell.vocabulary:
+            continue
+        shorter_run = other.suite == "runs-1mb" and other.language == cell.language
+        if entry.problem == CANNOT_LOAD or (entry.problem == TIMED_OUT and shorter_run):
+            return Entry(problem=entry.problem, detail=entry.detail)
+    return Entry()
+
+
+def measure(
+    suite: Suite,
+    vocabulary: str,
+    language: str,
+    *,
+    libraries: Collection[str],
+    repeats: int,
+    earlier: list[Cell],
+) -> Cell:
+    task = Task(suite, vocabulary, suite.texts(language))
+    size = sum(len(text.encode()) for text in task.texts)
+    cell = Cell(suite.name, vocabulary, language, len(task.texts), size)
+    for library in suite.libraries:
+        chosen = (library if library in PEERS else OURS) in libraries
+        if chosen and applies(library, vocabulary):
+            cell.entries[library] = known_problem(earlier, cell, library)
+    # The reference goes first: its own pass then yields the checksums for the others.
+    turn = [library for library, entry in cell.entries.items() if not entry.problem]
+    turn.sort(key=lambda library: library != REFERENCE)
+    for _ in range(repeats):
+        for library in turn:
+            sample(task, library, cell.entries[library])
+        turn = [library for library in turn if worth_repeating(suite, cell, library)]
+        # No library always runs after the same one.
+        turn.reverse()
+    return cell
