@@ -16,7 +16,7 @@ class Folder(Protocol):
         """A local path to the file, or None if the folder has no such file."""
 
     def names(self) -> list[str]:
-        """The names of the folder's files."""
+        """The names of the folder's files; in a hub repo, those in its subfolders too."""
 
 
 @dataclass(frozen=True)
@@ -37,3 +37,25 @@ class LocalFolder:
             return sorted(path.name for path in self.path.iterdir() if not path.is_dir())
         except OSError as error:
             raise SourceError(f"Cannot list {self.path}: {error.strerror}.") from error
+
+
+@dataclass(frozen=True)
+class Subfolder:
+    parent: Folder
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.parent}/{self.name}"
+
+    @property
+    def revision(self) -> str | None:
+        return self.parent.revision
+
+    def find(self, name: str) -> Path | None:
+        return self.parent.find(f"{self.name}/{name}")
+
+    def names(self) -> list[str]:
+        prefix = f"{self.name}/"
+        return [
+            name.removeprefix(prefix) for name in self.parent.names() if name.startswith(prefix)
+        ]

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from isotok.errors import SourceError
 from isotok.formats.folder import Folder, LocalFolder
@@ -43,7 +43,7 @@ class LiveRepo:
         return self.repo
 
     def names(self) -> list[str]:
-        return [name for name in self.files if "/" not in name]
+        return list(self.files)
 
     def find(self, name: str) -> Path | None:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -77,7 +77,10 @@ class CachedRepo:
         return self.repo
 
     def names(self) -> list[str]:
-        return self._snapshot.names()
+        root = self._snapshot.path
+        return sorted(
+            path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()
+        )
 
     def find(self, name: str) -> Path | None:
         path = self._snapshot.find(name)
@@ -85,7 +88,9 @@ class CachedRepo:
             return path
         # tokenizer.json settles the ids alone. Otherwise, to take a file that was never fetched
         # for one that does not exist could give other ids than the hub's.
-        if self._snapshot.find("tokenizer.json"):
+        if self._snapshot.find(f"{PurePosixPath(name).parent}/tokenizer.json"):
+            return None
+        if (self._snapshot.path / name).is_dir():
             return None
         raise self.failure
 

@@ -1,17 +1,27 @@
-"""From a source, as a user names it, to a `Spec`."""
+"""Tells a file's format by its content and hands it to that format's reader."""
 
+import codecs
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from isotok.errors import SourceError
-from isotok.formats import tokenizer_json
+from isotok.errors import FormatError, InputError, InputTypeError
+from isotok.formats import own_json, ranks, tekken, tokenizer_json, vocab_merges, vocab_txt
 from isotok.formats.config import Config
-from isotok.formats.files import read_json
-from isotok.formats.folder import Folder, LocalFolder
-from isotok.formats.hub import open_repo
+from isotok.formats.encodings import read_encoding
+from isotok.formats.files import Fields, is_id, paused_collector, read_bytes, read_json
+from isotok.formats.known_ranks import ENCODINGS
+from isotok.formats.locate import USUAL_NAMES, Located, locate
 from isotok.spec import Spec
+
+_Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
+
+_JSON = re.compile(rb'\s*\{\s*("|\}|\Z)')
+# A first piece: field 1, its length, and inside that field 1 again.
+_SENTENCEPIECE = re.compile(rb"\n(?:[\x03-\x7f]|[\x80-\xff].)\n.*[\x00-\x08\x12\x15]", re.DOTALL)
 
 
 def read(
@@ -21,17 +31,84 @@ def read(
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
 ) -> Spec:
-    """Reads a file, a folder, an encoding name or a hub name."""
-    path = Path(source)
-    folder: Folder
-    name = "tokenizer.json"
-    if path.is_file():
-        folder, name = LocalFolder(path.parent), path.name
-    else:
-        folder = LocalFolder(path) if path.is_dir() else open_repo(str(source), revision)
-    found = folder.find(name)
-    if found is None:
-        raise SourceError(f"{source} has no {name}.")
-    spec = tokenizer_json.read(read_json(found))
-    origin = replace(spec.origin, source=str(source), revision=folder.revision)
-    return replace(spec, config=Config(folder).plain(), origin=origin)
+    """Reads an encoding name, a file, a folder or a hub name, tried in that order.
+
+    `revision` is for hub names; `pattern` and `special_tokens` are for rank files and encodings.
+    """
+    _check_arguments(source, revision, pattern)
+    # gpt2 is a hub name too, with the same ids, and the hub's files say more about the model.
+    if isinstance(source, str) and source in ENCODINGS and source != "gpt2":
+        if revision is not None:
+            raise InputError(f"{source} is an encoding, and revision applies only to hub names.")
+        return read_encoding(source, pattern=pattern, special_tokens=special_tokens)
+    found = locate(source, revision)
+    with paused_collector():
+        spec = _read_file(found, pattern, special_tokens)
+    origin = replace(spec.origin, source=os.fspath(source), revision=found.folder.revision)
+    return replace(spec, origin=origin)
+
+
+def _check_arguments(source: object, revision: object, pattern: object) -> None:
+    if not isinstance(source, str | os.PathLike):
+        raise InputTypeError(f"source must be a name or a path, not {type(source).__name__}.")
+    if source == "":
+        raise InputError("source is empty; give a hub name, an encoding, a folder or a file.")
+    for name, value in (("revision", revision), ("pattern", pattern)):
+        if not isinstance(value, str | None):
+            raise InputTypeError(f"{name} must be a string, not {type(value).__name__}.")
+
+
+def _read_file(
+    found: Located, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> Spec:
+    content = _content(found.path)
+    if content != "ranks" and (pattern is not None or special_tokens is not None):
+        raise InputError(
+            f"{found.path} is not a rank file and brings its own splitting and special tokens; "
+            "leave out pattern and special_tokens."
+        )
+    has_config = found.whole_folder or found.name in (*USUAL_NAMES, "merges.txt")
+    config = Config(found.folder if has_config else None)
+    if content == "json":
+        return _read_json(read_json(found.path), found, config)
+    if content == "ranks":
+        return ranks.read(found.path, config, pattern, special_tokens)
+    if content == "merges":
+        return vocab_merges.read(read_json(found.partner()), found.path, config)
+    if content == "sentencepiece":
+        # Imported here because it imports protobuf.
+        from isotok.formats import sentencepiece_model
+
+        return sentencepiece_model.read(found.path, config, whole_folder=found.whole_folder)
+    return vocab_txt.read(found.path, config)
+
+
+def _read_json(root: Fields, found: Located, config: Config) -> Spec:
+    # A vocab.json may well hold the tokens "model" and "config", but maps them to numbers.
+    if isinstance(root.values.get("model"), dict):
+        if own_json.VERSION_KEY in root:
+            return own_json.read(root)
+        return replace(tokenizer_json.read(root), config=config.values)
+    if isinstance(root.values.get("config"), dict):
+        return tekken.read(root, config)
+    if sum(map(is_id, root.values.values())) > 0.9 * len(root.values):
+        return vocab_merges.read(root, found.partner(), config)
+    raise FormatError(
+        f"{found.path} is JSON but holds no vocabulary; give a tokenizer.json, tekken.json or "
+        "vocab.json, or the folder that holds one."
+    )
+
+
+def _content(path: Path) -> _Content:
+    head = read_bytes(path, 1024).removeprefix(codecs.BOM_UTF8)
+    if not head.strip():
+        raise FormatError(f"{path} is empty; fetch it again.")
+    if head.startswith(b"version https://git-lfs"):
+        raise FormatError(f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`.")
+    if _JSON.match(head):
+        return "json"
+    if _SENTENCEPIECE.match(head):
+        return "sentencepiece"
+    if head.startswith(b"#version") or path.name.endswith("merges.txt"):
+        return "merges"
+    return "ranks" if ranks.LINE.fullmatch(head.lstrip().splitlines()[0]) else "lines"

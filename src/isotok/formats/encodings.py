@@ -1,0 +1,78 @@
+"""tiktoken's named encodings, kept in the cache folder that tiktoken itself uses."""
+
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import orjson
+
+from isotok.errors import InputError, SourceError
+from isotok.formats import ranks
+from isotok.formats.config import Config
+from isotok.formats.files import brief, read_bytes
+from isotok.formats.known_ranks import ENCODINGS, KnownRanks
+from isotok.spec import Spec
+
+_TIMEOUT_SECONDS = 20
+
+
+def read_encoding(
+    name: str, *, pattern: str | None = None, special_tokens: Mapping[str, int] | None = None
+) -> Spec:
+    if name not in ENCODINGS:
+        raise InputError(f"{brief(name)} is not an encoding; choose from {', '.join(ENCODINGS)}.")
+    known = ENCODINGS[name]
+    with _cache_folder() as folder:
+        path = folder / hashlib.sha1(known.url.encode(), usedforsecurity=False).hexdigest()
+        data = read_bytes(path) if path.is_file() else b""
+        if hashlib.sha256(data).hexdigest() != known.sha256:
+            _download(name, known, path)
+            data = read_bytes(path)
+    if known.url.endswith(".json"):
+        vocab = orjson.loads(data)
+        del vocab["<|endoftext|>"]
+    else:
+        vocab = ranks.parse(data)
+    spec = ranks.build(path, vocab, known, Config(None), pattern, special_tokens)
+    return replace(spec, origin=replace(spec.origin, source=name))
+
+
+@contextmanager
+def _cache_folder() -> Iterator[Path]:
+    default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")
+    if folder := os.environ.get("TIKTOKEN_CACHE_DIR", default):
+        yield Path(folder)
+        return
+    # An empty setting turns tiktoken's cache off.
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def _download(name: str, known: KnownRanks, path: Path) -> None:
+    import pooch  # type: ignore[import-untyped]
+
+    # pooch would announce the download on standard error.
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+        pooch.retrieve(known.url, known.sha256, path.name, path.parent, downloader=downloader)
+    except ValueError as error:
+        raise SourceError(
+            f"The download of {name} from {known.url} does not have the published hash, so it "
+            "was discarded; try again, or check your proxy."
+        ) from error
+    except OSError as error:
+        raise SourceError(
+            f"{name} is not in {path.parent} and cannot be downloaded there from {known.url} "
+            f"({error.strerror or type(error).__name__}); check the network, or set "
+            "TIKTOKEN_CACHE_DIR to a folder that holds it."
+        ) from error
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,132 @@
+"""vocab.json with merges.txt. These files hold no pipeline, so the config's class supplies it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from isotok import spec
+from isotok.errors import FormatError, UnsupportedError
+from isotok.formats import split_patterns
+from isotok.formats.config import Config, special_roles
+from isotok.formats.files import Fields, brief, is_id, read_lines
+from isotok.formats.json_template import roberta_template
+from isotok.formats.tokenizer_json import without_header
+
+_END = "<|endoftext|>"
+
+
+@dataclass(frozen=True)
+class _Family:
+    roles: Mapping[str, spec.AddedToken]
+    normalizers: tuple[spec.NormalizerStep, ...] = ()
+    # Without a split of its own, a family splits by the ByteLevel step's GPT-2 pattern.
+    splits: tuple[spec.SplitStep, ...] = ()
+    suffix: str = ""
+    # The roles that open and close a text as in RoBERTa's template.
+    frame: tuple[str, str] | None = None
+
+
+_GPT2 = _Family(special_roles(bos=_END, eos=_END, unk=_END))
+_ROBERTA = _Family(
+    special_roles(bos="<s>", eos="</s>", unk="<unk>", sep="</s>", pad="<pad>", cls="<s>")
+    | {"mask_token": spec.AddedToken(0, "<mask>", special=True, lstrip=True)},
+    frame=("cls_token", "sep_token"),
+)
+_QWEN2 = _Family(
+    special_roles(eos=_END, unk=_END, pad=_END),
+    (spec.UnicodeForm("NFC"),),
+    (spec.Split(spec.Pattern(split_patterns.QWEN, "oniguruma")),),
+)
+_CLIP = _Family(
+    special_roles(bos="<|startoftext|>", eos=_END, unk=_END, pad=_END),
+    (
+        spec.UnicodeForm("NFC"),
+        spec.Replace(spec.Pattern(r"\s+", "oniguruma"), " "),
+        spec.CharFilter("Lowercase"),
+    ),
+    (spec.Split(spec.Pattern(split_patterns.CLIP, "oniguruma"), "Removed", invert=True),),
+    suffix="</w>",
+    frame=("bos_token", "eos_token"),
+)
+_FAMILIES = {
+    **dict.fromkeys(("gpt2", "gptneo", "gptj", "opt", "codegen", "whisper"), _GPT2),
+    **dict.fromkeys(("roberta", "bart", "longformer", "led"), _ROBERTA),
+    "qwen2": _QWEN2,
+    "clip": _CLIP,
+}
+
+
+def read(vocab_file: Fields, merges_path: Path, config: Config) -> spec.Spec:
+    vocab = vocab_file.values
+    for token, token_id in vocab.items():
+        if not is_id(token_id):
+            raise vocab_file.error(f"gives {brief(token)} the id {brief(token_id)}")
+    family = _family(vocab_file, config)
+    merges = without_header([line for line in read_lines(merges_path) if line])
+    added = config.added_tokens(vocab, family.roles)
+    _check_complete(vocab, merges, added, merges_path)
+    values = config.with_roles(family.roles)
+    prefixed = config.switch("add_prefix_space", False)
+    byte_level = spec.ByteLevel(prefixed, use_regex=not family.splits or bool(family.suffix))
+    decoders: tuple[spec.DecoderStep, ...] = (spec.NamedDecoder("ByteLevel"),)
+    if family.suffix:
+        decoders += (spec.SuffixDecoder(family.suffix),)
+    return spec.Spec(
+        spec.Bpe(
+            vocab,
+            merges,
+            unk_token=values["unk_token"] if family.suffix else None,
+            suffix=family.suffix,
+        ),
+        added,
+        family.normalizers,
+        (*family.splits, byte_level),
+        _template(family, config, added),
+        decoders,
+        config=values,
+        origin=spec.Origin(
+            format="vocab.json", files=(str(vocab_file.path), str(merges_path), *config.paths)
+        ),
+    )
+
+
+def _family(vocab_file: Fields, config: Config) -> _Family:
+    name, vocab = config.family(), vocab_file.values
+    if name in _FAMILIES:
+        return _FAMILIES[name]
+    if name is None and "Ġ" in vocab and "a</w>" not in vocab:
+        # With no class to say so, a token that the vocabulary lacks is not made up.
+        return _GPT2 if _END in vocab else _Family({})
+    cause = f"belongs to the class {brief(name)}" if name else "is not GPT-2's kind of vocabulary"
+    raise UnsupportedError(
+        f"{vocab_file.path} {cause}, whose way of splitting text is not in these files and is "
+        "unknown to isotok; load the model's tokenizer.json instead."
+    )
+
+
+def _template(family: _Family, config: Config, added: Sequence[spec.AddedToken]) -> spec.Template:
+    if family.frame is None:
+        return config.wrapping(family.roles, added, bos=False, eos=False)
+    (cls,), (sep,) = (config.role_ids(role, family.roles, added) for role in family.frame)
+    trim = spec.TrimOffsets(config.switch("add_prefix_space", False))
+    trims = (trim,) if config.switch("trim_offsets", not family.suffix) else ()
+    return replace(roberta_template(cls, sep), trims=trims)
+
+
+def _check_complete(
+    vocab: Mapping[str, int], merges: Sequence[str], added: Sequence[spec.AddedToken], path: Path
+) -> None:
+    """A merges.txt cut at a line end still parses, but leaves many tokens that nothing builds."""
+    tolerated = max(100, len(vocab) // 100)
+    if len(vocab) - len(merges) <= 256 + tolerated:
+        return
+    built = {merge.replace(" ", "") for merge in merges} | {token.content for token in added}
+    stranded = sum(
+        any(token[:cut] in vocab and token[cut:] in vocab for cut in range(1, len(token)))
+        for token in vocab.keys() - built
+    )
+    if stranded > tolerated:
+        raise FormatError(
+            f"{path} has no merge for {stranded:,} tokens of its vocabulary; it is cut short or "
+            "belongs to another model, so fetch it again."
+        )
