@@ -1,0 +1,121 @@
+"""A parallel corpus, and what the readers of every kind of corpus share."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
+from typing import Any
+
+import orjson
+
+from isotok import unicode
+from isotok.cost import languages
+from isotok.errors import InputError, InputTypeError, SourceError
+from isotok.unicode.charset import ranges
+
+WHITE_SPACE = "".join(
+    chr(point) for span in ranges(unicode.char_set("white_space")) for point in range(*span)
+)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    source: str = ""
+    licence: str | None = None
+    revision: str | None = None
+    # What a reader of the results should know: who wrote the text, what was left out.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The same sentences in several languages: `texts[language][i]` all say the same."""
+
+    name: str
+    texts: Mapping[str, Sequence[str]] = field(repr=False)
+    provenance: Provenance = Provenance()
+
+    def __post_init__(self) -> None:
+        if not any(len(sentences) for sentences in self.texts.values()):
+            raise InputError(f"{self.name} has no sentences.")
+        longest = max(self.texts, key=lambda language: len(self.texts[language]))
+        for language, sentences in self.texts.items():
+            if isinstance(sentences, str) or not all(isinstance(s, str) for s in sentences):
+                raise InputTypeError(f"{self.name}: {language} must be a list of strings.")
+            if len(sentences) != len(self.texts[longest]):
+                raise InputError(
+                    f"{self.name}: {language} ends at row {len(sentences):,} but {longest} has "
+                    f"{len(self.texts[longest]):,} rows; a parallel corpus must line up."
+                )
+            for row, sentence in enumerate(sentences, 1):
+                if not sentence.strip(WHITE_SPACE):
+                    raise missing_translation(self.name, f"row {row:,}", language)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.texts.values())))
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A corpus whose languages are known but not read yet, so only those picked must be sound."""
+
+    name: str
+    provenance: Provenance
+    languages: Sequence[str]
+    # Takes languages and a limit on the rows; gives their sentences.
+    fetch: Callable[[Sequence[str], int | None], Mapping[str, Sequence[str]]]
+    # Columns that do not look like languages, but are read as such when they are named.
+    others: Sequence[str] = ()
+
+    def find(self, wanted: str) -> str | None:
+        named = (tag for tag in self.others if languages.words(tag) == languages.words(wanted))
+        return languages.find(wanted, self.languages, self.name) or next(named, None)
+
+    def listing(self) -> str:
+        more = f" and {len(self.languages) - 20} more" if len(self.languages) > 20 else ""
+        return ", ".join(tag[:30] for tag in self.languages[:20]) + more
+
+    def read(self, tags: Sequence[str], limit: int | None) -> Corpus:
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit is {limit}; it must be at least 1.")
+        return Corpus(self.name, self.fetch(list(dict.fromkeys(tags)), limit), self.provenance)
+
+
+def missing_translation(where: object, row: str, language: str) -> InputError:
+    return InputError(
+        f"{where}: {row} has no {language} text; add the translation, remove the row in every "
+        "language, or leave the language out with --langs."
+    )
+
+
+def read_text(file: Traversable) -> str:
+    """The text of a UTF-8 or UTF-16 file, with every line ended by LF."""
+    try:
+        data = file.read_bytes()
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise SourceError(f"Cannot read {file}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{file} is not UTF-8 or UTF-16 text (line {line:,}); save it as UTF-8."
+        ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_json(text: str, file: Traversable, first_line: int = 1) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"{file} is not valid JSON on line {first_line + error.lineno - 1:,} ({error.msg}); "
+            "repair it."
+        ) from error
+
+
+def json_lines(file: Traversable) -> Iterator[tuple[int, Any]]:
+    """The number and the value of each line that is not blank."""
+    for number, line in enumerate(read_text(file).split("\n"), 1):
+        # Files that were joined with `cat` keep a byte order mark at each seam.
+        if line := line.strip(WHITE_SPACE + "\ufeff"):
+            yield number, parse_json(line, file, number)

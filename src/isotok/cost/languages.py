@@ -1,0 +1,127 @@
+"""What the tags that people give to languages mean: `hi`, `hin_Deva`, `zho-TW`, `Hindi`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from babel import Locale
+from babel.core import get_global
+
+from isotok.errors import InputError
+
+# Words that stand beside the language in a heading or a file name, as in `sentence_hin_Deva`.
+_FILLERS = {"corpus", "data", "dev", "ref", "sentence", "src", "test", "text", "tgt", "train"}
+_OWN_NAMES = {"bn": "Bengali", "hinglish": "Hinglish", "mey": "Hassaniyya"}
+
+
+class Language(NamedTuple):
+    """`code` is the shortest code of the language; `qualifiers` tell its variants apart."""
+
+    code: str
+    name: str
+    qualifiers: tuple[str, ...]
+
+
+@cache
+def _english() -> Locale:
+    return Locale("en")
+
+
+@cache
+def _names() -> dict[str, str]:
+    return {**_english().languages, **_OWN_NAMES}
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    names = [*_english().languages.items(), *_OWN_NAMES.items()]
+    return {"_".join(words(name)): code for code, name in names}
+
+
+def _usual_qualifiers(code: str) -> list[str]:
+    """The script and the region that a bare code implies."""
+    return str(get_global("likely_subtags").get(code, "")).split("_")[1:]
+
+
+def words(tag: str) -> list[str]:
+    # Only ASCII is folded, so that no result depends on the host's Unicode version.
+    folded = tag.encode(errors="replace").lower().decode()
+    return re.findall(r"[^-_ \t\r\n\xa0()]+", folded)
+
+
+def _cased(qualifier: str) -> str:
+    if qualifier.isascii() and qualifier.title() in _english().scripts:
+        return qualifier.title()
+    if qualifier.isascii() and qualifier.upper() in _english().territories:
+        return qualifier.upper()
+    return qualifier
+
+
+def tidy(tag: str) -> str:
+    """`tag` with its usual case and no spaces: ` HIN_DEVA ` becomes `hin_Deva`."""
+    parts = words(tag)
+    separator = "-" if "-" in tag and "_" not in tag else "_"
+    first = 1 if parts and parts[0] not in _FILLERS else 2
+    return separator.join([*parts[:first], *map(_cased, parts[first:])])
+
+
+def identify(tag: str) -> Language | None:
+    """The language that `tag` names, if it names one."""
+    parts = [part for part in words(tag) if part not in _FILLERS]
+    if code := _codes_by_name().get("_".join(parts)):
+        return Language(code, _names()[code], ())
+    # A sentence may start with a word that is also a code, such as "He" or "It".
+    if not 0 < len(parts) <= 3 or not re.fullmatch(r"[a-z0-9]+", "".join(parts)):
+        return None
+    code = _codes_by_name().get(parts[0]) or get_global("language_aliases").get(parts[0], parts[0])
+    if code not in _names():
+        return None
+    implied = {*_usual_qualifiers(code)[:1], code}
+    qualifiers = (_cased(part) for part in parts[1:] if part != code)
+    return Language(code, _names()[code], tuple(q for q in qualifiers if q not in implied))
+
+
+def display_names(tags: Iterable[str]) -> dict[str, str]:
+    """An English name for each tag, or the tag where there is none. No two are the same."""
+    names = {tag: _display_name(tag) for tag in tags}
+    taken = list(names.values())
+    return {
+        tag: f"{name} ({tag})" if taken.count(name) > 1 else name for tag, name in names.items()
+    }
+
+
+def _display_name(tag: str) -> str:
+    language = identify(tag)
+    if language is None:
+        return tag
+    details = ", ".join(_english().scripts.get(part, part) for part in language.qualifiers)
+    return f"{language.name} ({details})" if details else language.name
+
+
+def find(wanted: str, tags: Sequence[str], where: str) -> str | None:
+    """The one of `tags` that `wanted` means: itself, or the plainest variant of its language."""
+    for tag in tags:
+        if words(tag) == words(wanted):
+            return tag
+    language = identify(wanted)
+    if language is None:
+        return None
+    distances = {tag: d for tag in tags if (d := _distance(language, identify(tag))) is not None}
+    nearest = [tag for tag, distance in distances.items() if distance == min(distances.values())]
+    if len(nearest) > 1:
+        raise InputError(
+            f"{wanted} could be {' or '.join(nearest)} in {where}; name one of them "
+            "with --langs or --baseline."
+        )
+    return nearest[0] if nearest else None
+
+
+def _distance(wanted: Language, found: Language | None) -> int | None:
+    """How far `found` is from `wanted`, or None if it cannot stand for it."""
+    if found is None or found.code != wanted.code or {*wanted.qualifiers} - {*found.qualifiers}:
+        return None
+    extra = {*found.qualifiers} - {*wanted.qualifiers}
+    if any(qualifier not in _english().territories for qualifier in extra):
+        return None
+    return len(extra) + len(extra - {*_usual_qualifiers(wanted.code)})

@@ -1,0 +1,158 @@
+"""The file formats that hold a table: CSV and its kin, xlsx, JSON, JSONL and Parquet."""
+
+import csv
+import io
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from isotok.cost import languages
+from isotok.cost.corpus import json_lines, parse_json, read_text
+from isotok.cost.tables import Line, Table, cell_text, from_grid
+from isotok.errors import InputError
+from isotok.extras import require
+
+_SEPARATORS = "\t,;|"
+
+
+def read_table(path: Path) -> Table:
+    reader = _READERS.get(path.suffix.lower())
+    if reader is None:
+        raise InputError(
+            f"{path} is not a kind of corpus that isotok reads; give a folder, or a file ending in "
+            f"{', '.join(_READERS)}."
+        )
+    return reader(path)
+
+
+def _numbered(rows: Iterable[Sequence[object]]) -> list[Line]:
+    return [Line(f"row {number:,}", cells) for number, cells in enumerate(rows, 1)]
+
+
+def _read_delimited(path: Path) -> Table:
+    text = read_text(path)
+    # The field limit is global, and its default is less than a document may need.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    top = text.split("\n", 40)[:40]
+
+    def fit(separator: str) -> tuple[int, int]:
+        table = from_grid(_numbered(csv.reader(top, delimiter=separator, skipinitialspace=True)))
+        return table.language_count(), len(table.header)
+
+    separator = max(_SEPARATORS, key=fit)
+    rows = _tab_rows(text, path) if separator == "\t" else _quoted_rows(text, separator, path)
+    return from_grid(_numbered(rows))
+
+
+def _quoted_rows(text: str, separator: str, path: Path) -> list[list[str]]:
+    rows: list[list[str]] = []
+    try:
+        rows.extend(
+            csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+        )
+    except csv.Error as error:
+        raise InputError(
+            f"{path}: row {len(rows) + 1:,} has a quotation mark out of place ({error}); put the "
+            "whole cell in quotation marks and double those inside it."
+        ) from error
+    return rows
+
+
+def _tab_rows(text: str, path: Path) -> list[list[str]]:
+    """Spreadsheets quote the cells of a TSV file; in other TSV files quotation marks are text."""
+    plain = [line.split("\t") for line in text.split("\n")]
+    try:
+        quoted = _quoted_rows(text, "\t", path)
+    except InputError:
+        return plain
+    cells = "".join(cell for row in quoted for cell in row)
+    swallowed_a_cell = "\t" in cells
+    left_a_mark_undoubled = '"' in cells and '""' not in text
+    return plain if swallowed_a_cell or left_a_mark_undoubled else quoted
+
+
+def _read_xlsx(path: Path) -> Table:
+    openpyxl = require("openpyxl", extra="tables", purpose="Reading an xlsx file")
+    unescape = openpyxl.utils.escape.unescape
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(path, data_only=True)
+    except Exception as error:
+        # openpyxl lets the errors of zipfile, of its XML parser and of its own through.
+        raise _damaged(path, "an xlsx", error) from error
+    tables = {}
+    for sheet in book.worksheets:
+        rows = ([unescape(c) if isinstance(c, str) else c for c in row] for row in sheet.values)
+        tables[sheet.title] = from_grid(_numbered(rows))
+    title = max(
+        tables, key=lambda title: (tables[title].language_count() >= 2, title == book.active.title)
+    )
+    if sum(bool(table.lines) for table in tables.values()) > 1:
+        return replace(tables[title], notes=(f"Only the sheet {title} was read.",))
+    return max(tables.values(), key=lambda table: len(table.lines))
+
+
+def _read_parquet(path: Path) -> Table:
+    parquet = require("pyarrow.parquet", extra="tables", purpose="Reading a Parquet file")
+    try:
+        with parquet.ParquetFile(path) as file:
+            rows = file.read().to_pylist()
+    except (OSError, ValueError) as error:
+        raise _damaged(path, "a Parquet", error) from error
+    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(rows, 1)])
+
+
+def _damaged(path: Path, kind: str, error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0]
+    return InputError(f"{path} cannot be read as {kind} file ({cause}); save or fetch it again.")
+
+
+def _read_json(path: Path) -> Table:
+    rows = parse_json(read_text(path), path)
+    if isinstance(rows, dict):
+        rows = rows.get("items")
+    if not isinstance(rows, list):
+        raise InputError(
+            f'{path} must hold a list of rows like {{"en": "...", "hi": "..."}}, '
+            'or such a list under "items".'
+        )
+    if rows and all(isinstance(row, list) for row in rows):
+        return from_grid(_numbered(rows))
+    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(rows, 1)])
+
+
+def _read_jsonl(path: Path) -> Table:
+    return _from_records(path, [(f"line {n:,}", row) for n, row in json_lines(path)])
+
+
+def _from_records(path: Path, records: Sequence[tuple[str, Any]]) -> Table:
+    tags: dict[str, str] = {}
+    rows = []
+    for place, record in records:
+        if not isinstance(record, dict):
+            raise InputError(f"{path}: {place} must be an object with a key for each language.")
+        if isinstance(record.get("translation"), dict):
+            # The layout of the hub's translation data sets.
+            record |= record.pop("translation")
+        tags |= {key: languages.tidy(key) for key in record if key not in tags}
+        row = {tags[key]: value for key, value in record.items()}
+        if len(row) < len(record):
+            raise InputError(f"{path}: {place} has two keys for one language; remove one.")
+        if any(map(cell_text, row.values())):
+            rows.append((place, row))
+    header = list(dict.fromkeys(tags.values()))
+    return Table(header, [Line(place, [row.get(tag) for tag in header]) for place, row in rows])
+
+
+_READERS: dict[str, Callable[[Path], Table]] = {
+    ".csv": _read_delimited,
+    ".tsv": _read_delimited,
+    ".txt": _read_delimited,
+    ".xlsx": _read_xlsx,
+    ".json": _read_json,
+    ".jsonl": _read_jsonl,
+    ".ndjson": _read_jsonl,
+    ".parquet": _read_parquet,
+}

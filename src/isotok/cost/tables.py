@@ -1,0 +1,154 @@
+"""Corpora that are a table: which row is the header, and which columns are languages."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from isotok.cost import languages
+from isotok.cost.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
+from isotok.errors import InputError
+
+# A heading with one of these words describes the sentences; its column holds no translation.
+_ABOUT_THE_ROW = {
+    *("id", "uid", "uuid", "key", "index", "url", "link", "date", "split", "status", "author"),
+    *("category", "domain", "topic", "subject", "tag", "tags", "label", "type", "context"),
+    *("note", "notes", "comment", "comments", "remarks", "description", "translator"),
+}
+# What spreadsheets and databases write in a cell that has no value.
+_PLACEHOLDERS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#ERROR!", "N/A", "NA", "NULL", "NaN", r"\N"}
+# Numbers, dates, truth values, addresses and codes such as `s-012`.
+_NOT_TEXT = re.compile(r"[ -@\[-`{-~]*|(?i:true|false)|[!-~]*(?:[0-9]|://)[!-~]*", re.ASCII)
+_HEADER_WITHIN = 30
+
+
+class Line(NamedTuple):
+    """A row of a table. `place` is what the user's editor calls it, such as "row 7"."""
+
+    place: str
+    cells: Sequence[object]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    lines: Sequence[Line]
+    notes: tuple[str, ...] = ()
+
+    def language_count(self) -> int:
+        return _language_count(self.header)
+
+
+def cell_text(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    return str(value).strip(WHITE_SPACE).replace("\r\n", "\n")
+
+
+def _language_count(cells: Sequence[object]) -> int:
+    return len({languages.identify(cell_text(cell)) for cell in cells} - {None})
+
+
+def _width(line: Line) -> int:
+    return sum(bool(cell_text(cell)) for cell in line.cells)
+
+
+def from_grid(grid: Sequence[Line]) -> Table:
+    """The table in a grid of cells that may have titles above it and blank rows in it."""
+    lines = [line for line in grid if _width(line)]
+    if not lines:
+        return Table([], [])
+    top = lines[:_HEADER_WITHIN]
+    # A header names languages. Failing that, it is as wide as the rows, less an unnamed index.
+    width = min(max(2, _width(top[-1]) - 1), max(map(_width, top)))
+    named = (n for n, line in enumerate(top) if _language_count(line.cells) >= 2)
+    start = next(named, next(n for n, line in enumerate(top) if _width(line) >= width))
+    header = lines[start].cells
+    # Exports that were joined repeat their header.
+    body = [line for line in lines[start + 1 :] if line.cells != header]
+    return Table([cell_text(cell) for cell in header], body)
+
+
+def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
+    columns = _columns(table, provenance.source)
+    if not table.lines:
+        raise InputError(
+            f"{provenance.source} has no rows below a header that names the languages."
+        )
+    tags = [tag for tag, cells in columns.items() if _is_language(tag, cells)]
+    if sum(languages.identify(tag) is not None for tag in tags) >= 2:
+        # Beside named languages, `source` says where a sentence is from.
+        tags = [tag for tag in tags if tag != "source"]
+    others = [tag for tag in columns if tag not in tags]
+    if len(columns) < 2:
+        raise InputError(
+            f"{provenance.source} has only one column; a corpus needs a column for each language, "
+            "or a folder with a file for each."
+        )
+    notes = table.notes
+    if unused := [tag for tag in others if tag != "id"]:
+        notes += (f"Columns not read as languages: {', '.join(unused)}.",)
+    provenance = replace(provenance, notes=provenance.notes + notes)
+    return Shelf(name, provenance, tags, partial(_read, table, columns, provenance.source), others)
+
+
+def _columns(table: Table, source: str) -> dict[str, list[object]]:
+    columns: dict[str, list[object]] = {}
+    width = max([len(table.header), *(len(line.cells) for line in table.lines)])
+    for index in range(width):
+        tag = languages.tidy(table.header[index]) if index < len(table.header) else ""
+        cells = [line.cells[index] if index < len(line.cells) else None for line in table.lines]
+        if tag in columns:
+            raise InputError(f"{source} has two columns named {tag}; rename or remove one.")
+        if tag:
+            columns[tag] = cells
+        elif columns or _is_text(cells):
+            # Only a leading index may go unnamed: elsewhere the cells have probably shifted.
+            for line, cell in zip(table.lines, cells, strict=True):
+                if cell_text(cell):
+                    raise InputError(
+                        f"{source}: {line.place} has text in column {index + 1}, which has no "
+                        "heading; name the column, or quote the cell that holds a separator."
+                    )
+    return columns
+
+
+def _is_text(cells: Sequence[object]) -> bool:
+    filled = [cell for cell in cells if cell_text(cell)]
+    texts = sum(isinstance(c, str) and not _NOT_TEXT.fullmatch(cell_text(c)) for c in filled)
+    return 2 * texts >= len(filled) > 0
+
+
+def _is_language(tag: str, cells: Sequence[object]) -> bool:
+    texts = [text for cell in cells if (text := cell_text(cell))]
+    words = languages.words(tag)
+    if words == ["id"]:
+        # `id` is also the code of Indonesian, whose sentences have several words.
+        return 2 * sum(text.count(" ") >= 2 for text in texts) > len(cells) and _is_text(cells)
+    if languages.identify(tag) and _ABOUT_THE_ROW.isdisjoint(words[1:]):
+        # An empty column is a language whose translations are missing.
+        return _is_text(cells) or not texts
+    are_labels = 2 * len(set(texts)) <= len(texts) and not any(" " in text for text in texts)
+    return _is_text(cells) and not are_labels and _ABOUT_THE_ROW.isdisjoint(words)
+
+
+def _read(
+    table: Table,
+    columns: dict[str, list[object]],
+    source: str,
+    tags: Sequence[str],
+    limit: int | None,
+) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = {tag: [] for tag in tags}
+    ids = columns.get("id") if "id" not in tags else None
+    for row, line in enumerate(table.lines[:limit]):
+        place = line.place + (f" (id {cell_text(ids[row])})" if ids and cell_text(ids[row]) else "")
+        for tag in tags:
+            cell = columns[tag][row]
+            if isinstance(cell, list | dict | bytes):
+                raise InputError(f"{source}: the {tag} cell of {place} must be one text.")
+            if not (text := cell_text(cell)) or text in _PLACEHOLDERS:
+                raise missing_translation(source, place, tag)
+            texts[tag].append(text)
+    return texts
