@@ -17,7 +17,7 @@ def run(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ID]...", help="Ids, or files with --file. Standard input if there are none."
+            metavar="ID", help="Ids, or files with --file. Standard input if there are none."
         ),
     ] = None,
     are_files: Annotated[

@@ -29,7 +29,7 @@ AddSpecialTokens = Annotated[
 Inputs = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[TEXT]...", help="Texts, or files with --file. Standard input if there are none."
+        metavar="TEXT", help="Texts, or files with --file. Standard input if there are none."
     ),
 ]
 AreFiles = Annotated[

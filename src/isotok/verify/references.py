@@ -11,7 +11,9 @@ from typing import Any
 from isotok.errors import IsotokError, UnsupportedError
 from isotok.extras import require
 from isotok.formats.files import read_text
+from isotok.formats.known_ranks import ENCODINGS
 from isotok.spec import Spec, Split
+from isotok.verify import bare_vocabularies
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,11 @@ def release(package: str) -> str:
 
 
 def _tokenizers(spec: Spec, path: Path) -> Reference:
-    tokenizer = library("tokenizers").Tokenizer.from_str(read_text(path))
+    tokenizers = library("tokenizers")
+    if spec.origin.format in ("vocab.json", "vocab.txt"):
+        tokenizer = bare_vocabularies.build(tokenizers, spec)
+    else:
+        tokenizer = tokenizers.Tokenizer.from_str(read_text(path))
     tokenizer.no_padding()
     tokenizer.no_truncation()
 
@@ -70,21 +76,27 @@ def _tokenizers(spec: Spec, path: Path) -> Reference:
 
 def _tiktoken(spec: Spec, path: Path) -> Reference:
     encoding = _encoding(spec, path)
+    # Qwen's code puts text in NFC first. Python's NFC changes with its version, so this takes the
+    # one that Qwen's tokenizer.json runs.
+    prepare = library("tokenizers").normalizers.NFC().normalize_str if spec.normalizers else str
     return Reference(
         release("tiktoken"),
-        lambda texts: [encoding.encode(text, allowed_special="all") for text in texts],
+        lambda texts: [encoding.encode(prepare(text), allowed_special="all") for text in texts],
         encoding.decode,
     )
 
 
 def _encoding(spec: Spec, path: Path) -> Any:
     tiktoken = library("tiktoken")
+    # A rank file holds neither of these. Only for its own encodings does tiktoken know them.
+    pattern = next(step.pattern.source for step in spec.splits if isinstance(step, Split))
     special_tokens = {token.content: token.id for token in spec.added_tokens}
+    known = ENCODINGS.get(spec.origin.source)
+    if known and (known.pattern, known.special_tokens()) == (pattern, special_tokens):
+        return tiktoken.get_encoding(spec.origin.source)
     # tiktoken's own loader would answer from its cache after the file has changed.
     entries = (line.split() for line in read_text(path).splitlines() if line.strip())
     ranks = {base64.b64decode(token): int(rank) for token, rank in entries}
-    # A rank file holds neither the pattern nor the special tokens.
-    pattern = next(step.pattern.source for step in spec.splits if isinstance(step, Split))
     return tiktoken.Encoding(
         path.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special_tokens
     )

@@ -7,7 +7,10 @@ from isotok.spec import Spec
 
 # Each context shows something else of a character: its class beside letters, digits, punctuation
 # and white space, whether it joins its own kind, and how it composes or reorders with marks.
-CONTEXTS = ("a{0}b {0}{0}1{0}!", "\n{0}'s  {0} ", "E\u0301{0}\u0323.{0}\u0301")
+_CONTEXTS = "a{0}b {0}{0}1{0}!\n{0}'s  {0} E\u0301{0}\u0323.{0}\u0301"
+# The other planes, 70% of all code points, are unassigned or for private use.
+_PLANES_IN_USE = (0, 1, 2, 3, 14)
+_FEW_CONTEXTS = "a{0}1 {0}!"
 _CODE_POINTS_PER_TEXT = 128
 
 _SPACES = (
@@ -43,12 +46,15 @@ _RUN_LENGTHS = (2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 100, 101, 255
 
 
 def code_point_sweep(stride: int = 1) -> list[str]:
-    """Every code point but the surrogates in each of CONTEXTS; or only every `stride`-th one."""
-    characters = [chr(n) for n in range(0, 0x110000, stride) if not 0xD800 <= n <= 0xDFFF]
-    in_context = "".join(CONTEXTS).format
+    """Every code point but the surrogates in several contexts; or only every `stride`-th one."""
+    samples = [
+        (_CONTEXTS if n >> 16 in _PLANES_IN_USE else _FEW_CONTEXTS).format(chr(n))
+        for n in range(0, 0x110000, stride)
+        if not 0xD800 <= n <= 0xDFFF
+    ]
     return [
-        "".join(map(in_context, characters[start : start + _CODE_POINTS_PER_TEXT]))
-        for start in range(0, len(characters), _CODE_POINTS_PER_TEXT)
+        "".join(samples[start : start + _CODE_POINTS_PER_TEXT])
+        for start in range(0, len(samples), _CODE_POINTS_PER_TEXT)
     ]
 
 
