@@ -22,6 +22,7 @@ COMMANDS = [
     "decode",
     "count",
     "show",
+    "convert",
 ]
 
 

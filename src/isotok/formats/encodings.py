@@ -1,9 +1,7 @@
 """tiktoken's named encodings, kept in the cache folder that tiktoken itself uses."""
 
 import hashlib
-import logging
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -44,6 +42,8 @@ def read_encoding(
 
 @contextmanager
 def _cache_folder() -> Iterator[Path]:
+    import tempfile
+
     default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")
     if folder := os.environ.get("TIKTOKEN_CACHE_DIR", default):
         yield Path(folder)
@@ -54,6 +54,8 @@ def _cache_folder() -> Iterator[Path]:
 
 
 def _download(name: str, known: KnownRanks, path: Path) -> None:
+    import logging
+
     import pooch  # type: ignore[import-untyped]
 
     # pooch would announce the download on standard error.

@@ -12,7 +12,7 @@ from isotok import spec
 from isotok.byte_alphabet import ALPHABET, spell
 from isotok.errors import FormatError, InputError, InputTypeError
 from isotok.formats.config import Config
-from isotok.formats.files import brief, is_id, read_bytes
+from isotok.formats.files import Fields, brief, is_id, read_bytes, read_json
 from isotok.formats.known_ranks import BY_HASH, KnownRanks
 
 # Whisper's file spells its empty token "=".
@@ -41,17 +41,30 @@ def read(
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     # A known file stays known after an editor or Git has changed its line ends.
     known = BY_HASH.get(hashlib.sha256(data.replace(b"\r\n", b"\n").strip() + b"\n").hexdigest())
-    if known:
+    if companion_path(path).is_file():
+        known = _companion(read_json(companion_path(path)))
+    elif known:
         return build(path, parse(data), known, config, pattern, special_tokens)
     vocab = _parse_checked(data, path)
-    if pattern is None:
-        raise InputError(
-            f"{path} holds no split pattern and is not a vocabulary we know; pass pattern=... "
-            "(--pattern on the command line), or fetch the file again if it may be cut short."
-        )
-    return build(
-        path, vocab, KnownRanks("", pattern, dict, config={}), config, None, special_tokens
-    )
+    if known is None:
+        if pattern is None:
+            raise InputError(
+                f"{path} holds no split pattern and is not a vocabulary we know; pass pattern=... "
+                "(--pattern on the command line), or fetch the file again if it may be cut short."
+            )
+        known = KnownRanks("", pattern, dict, config={})
+    return build(path, vocab, known, config, pattern, special_tokens)
+
+
+def companion_path(path: Path) -> Path:
+    """Where `convert` puts what a rank file cannot hold, as `tiktoken.Encoding`'s arguments."""
+    return path.with_name(path.name + ".json")
+
+
+def _companion(fields: Fields) -> KnownRanks:
+    listing = fields.child("special_tokens")
+    ids = {text: listing.need(text, int) for text in listing.values if text}
+    return KnownRanks("", fields.need("pat_str", str), lambda: ids)
 
 
 def build(

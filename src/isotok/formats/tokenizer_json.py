@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from isotok.errors import UnsupportedError
-from isotok.formats import json_steps, json_template
+from isotok.formats import json_scores, json_steps, json_template
 from isotok.formats.files import Fields, brief, is_id
 from isotok.spec import AddedToken, Bpe, Model, Origin, Spec, Unigram, WordLevel, WordPiece
 
@@ -77,12 +77,25 @@ def _bpe(fields: Fields) -> Bpe:
 
 
 def without_header(merges: list[Any]) -> list[Any]:
-    has_header = merges and isinstance(merges[0], str) and merges[0].startswith("#version")
-    return merges[1:] if has_header else merges
+    """The reference drops every merge, written as one string, that starts with `#version`."""
+    try:
+        if "#version" not in "".join(merges):
+            return merges
+    except TypeError:
+        # These are pairs, or entries that the compiler will refuse.
+        return merges
+    return [merge for merge in merges if not merge.startswith("#version")]
 
 
 def _unigram(fields: Fields) -> Unigram:
-    pieces = fields.need("vocab", list)
+    listed = fields.need("vocab", list)
+    for entry in listed:
+        if type(entry) is not list or tuple(map(type, entry)) not in ((str, float), (str, int)):
+            raise fields.error(
+                f"must hold pairs of a piece and its score, not {brief(entry)}", "vocab"
+            )
+    scores = {score: json_scores.as_read(score) for score in set(map(itemgetter(1), listed))}
+    pieces = [(text, scores[score]) for text, score in listed]
     unk_id = fields.optional("unk_id", int)
     if unk_id is not None and unk_id >= len(pieces):
         raise fields.error(f"is {unk_id}, but there are only {len(pieces):,} pieces", "unk_id")
@@ -105,10 +118,7 @@ def added_token(fields: Fields, token_id: int, *, special: bool = False) -> Adde
 def _added_tokens(root: Fields, model: Model) -> tuple[AddedToken, ...]:
     entries = root.children("added_tokens") if "added_tokens" in root else []
     tokens = [added_token(entry, entry.need("id", int)) for entry in entries]
-    try:
-        numbered = assign_ids(tokens, model)
-    except (TypeError, LookupError) as error:
-        raise root.error("must hold pairs of a piece and its score", "model.vocab") from error
+    numbered = assign_ids(tokens, model)
     for token in numbered:
         if not is_id(token.id):
             raise root.error(
@@ -125,9 +135,8 @@ def assign_ids(tokens: Sequence[AddedToken], model: Model) -> tuple[AddedToken, 
     known: Mapping[str, int]
     if isinstance(model, Unigram):
         next_id = len(model.pieces)
-        texts = list(map(itemgetter(0), model.pieces))
         wanted = {token.content for token in tokens}
-        known = {text: n for n, text in enumerate(texts) if text in wanted}
+        known = {text: n for n, (text, _) in enumerate(model.pieces) if text in wanted}
     else:
         known, next_id = model.vocab, len(model.vocab)
     numbered: dict[str, AddedToken] = {}

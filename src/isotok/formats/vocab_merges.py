@@ -24,6 +24,8 @@ class _Family:
     suffix: str = ""
     # The roles that open and close a text as in RoBERTa's template.
     frame: tuple[str, str] | None = None
+    # Tokens that come before a text, which then ends with EOS.
+    prompt: tuple[str, ...] = ()
 
 
 _GPT2 = _Family(special_roles(bos=_END, eos=_END, unk=_END))
@@ -49,7 +51,8 @@ _CLIP = _Family(
     frame=("bos_token", "eos_token"),
 )
 _FAMILIES = {
-    **dict.fromkeys(("gpt2", "gptneo", "gptj", "opt", "codegen", "whisper"), _GPT2),
+    **dict.fromkeys(("gpt2", "gptneo", "gptj", "opt", "codegen"), _GPT2),
+    "whisper": replace(_GPT2, prompt=("<|startoftranscript|>", "<|notimestamps|>")),
     **dict.fromkeys(("roberta", "bart", "longformer", "led"), _ROBERTA),
     "qwen2": _QWEN2,
     "clip": _CLIP,
@@ -105,6 +108,15 @@ def _family(vocab_file: Fields, config: Config) -> _Family:
 
 
 def _template(family: _Family, config: Config, added: Sequence[spec.AddedToken]) -> spec.Template:
+    if family.prompt:
+        ids = {token.content: token.id for token in added}
+        before = tuple(ids[text] for text in family.prompt if text in ids)
+        after = config.role_ids("eos_token", family.roles, added)
+        single = (spec.TemplatePart(before), spec.TemplatePart("A"))
+        return spec.Template(
+            (*single, spec.TemplatePart(after)),
+            (*single, spec.TemplatePart("B", 1), spec.TemplatePart(after, 1)),
+        )
     if family.frame is None:
         return config.wrapping(family.roles, added, bos=False, eos=False)
     (cls,), (sep,) = (config.role_ids(role, family.roles, added) for role in family.frame)

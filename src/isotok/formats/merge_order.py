@@ -1,0 +1,63 @@
+"""Between ranks, where any pair that spells a token merges, and a list of merges.
+
+Until a merge crosses its edge, a span merges just as it would alone. So only one pair ever stands
+side by side spelling a given token: the last two parts when that token is merged on its own.
+Listing every other way to cut it changes nothing, and listing that one is enough.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from isotok.errors import UnsupportedError
+from isotok.formats.files import brief
+from isotok.spec import Bpe
+
+Pair = tuple[str, str]
+
+
+def pairs(merges: Sequence[str | Sequence[str]]) -> list[Pair]:
+    split = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
+    return [(left, right) for left, right in split]
+
+
+def merges_of_ranks(ranks: Mapping[str, int]) -> list[Pair]:
+    return [pair for token in sorted(ranks, key=ranks.__getitem__) for pair in _cuts(token, ranks)]
+
+
+def check_merges_follow_ids(model: Bpe, ranks: Mapping[str, int]) -> None:
+    """Raises unless tiktoken, given `ranks`, merges every text as `model` does."""
+    # A pair that is listed twice takes its last place.
+    listed = dict.fromkeys(reversed(pairs(model.merges or ())))
+    for later, earlier in pairwise(left + right for left, right in listed):
+        if ranks[later] < ranks[earlier]:
+            raise UnsupportedError(
+                f"it merges {brief(earlier)} before {brief(later)}, which has the lower id, and in "
+                "a rank file the id is the merge order"
+            )
+    for token in ranks:
+        if len(token) < 2 or (
+            model.ignore_merges and all(p in listed for p in _cuts(token, ranks))
+        ):
+            continue
+        parts = _last_parts(token, ranks)
+        if parts not in listed and (len(parts) == 2 or not model.ignore_merges):
+            raise UnsupportedError(
+                f"tiktoken would produce the token {brief(token)} where its merges do not"
+            )
+
+
+def _cuts(token: str, ranks: Mapping[str, int]) -> list[Pair]:
+    cuts = range(1, len(token))
+    return [(token[:n], token[n:]) for n in cuts if token[:n] in ranks and token[n:] in ranks]
+
+
+def _last_parts(token: str, ranks: Mapping[str, int]) -> tuple[str, ...]:
+    """Merges `token` by rank until two parts are left or no pair merges."""
+    parts = list(token)
+    while len(parts) > 2:
+        found = [(ranks[a + b], n) for n, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]
+        if not found:
+            break
+        _, n = min(found)
+        parts[n : n + 2] = [parts[n] + parts[n + 1]]
+    return tuple(parts)
