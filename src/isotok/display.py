@@ -1,0 +1,42 @@
+"""Tokens and users' text in a form that people can read."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+# Controls, line and paragraph separators, the marks that reorder a line, and lone surrogates.
+UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+class Group(NamedTuple):
+    """The fewest neighbouring tokens that hold whole characters: usually one token."""
+
+    ids: list[int]
+    text: str
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with each character that a terminal would act on as an escape."""
+    return UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
+    utf8 = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+    start, text = 0, ""
+    for end, token_id in enumerate(ids, 1):
+        # A token that decodes to nothing, such as sentencepiece's <s>, is shown by its name.
+        data = tokenizer.token_bytes(token_id) or (tokenizer.id_to_token(token_id) or "").encode()
+        text += utf8.decode(data, final=end == len(ids))
+        if not utf8.getstate()[0]:
+            yield Group(list(ids[start:end]), text)
+            start, text = end, ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
