@@ -18,7 +18,7 @@ BLOCK = 4096
 
 def changes(normalizer: Any, chars: str = ALL, before: str = "", after: str = "") -> dict[str, str]:
     """The result for each character that does not come back as it went in."""
-    found = {}
+    found: dict[str, str] = {}
     chars = without(chars, SEPARATOR)
     for start in range(0, len(chars), BLOCK):
         block = chars[start : start + BLOCK]

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import tiktoken
 from regex import _regex
-from tokenizers import Regex, normalizers
+from tokenizers import Regex, normalizers, pre_tokenizers
 
 from isotok.unicode.charset import CharSet
 
+from .splits import pieces
 from .sweep import ALL, set_of, without
 
 DIALECTS = ("oniguruma", "tiktoken")
@@ -55,7 +56,7 @@ def _spellings(property_name: str) -> list[list[str]]:
     """Names to try for each value of a property. The references decide which of them count."""
     groups = defaultdict(list)
     for name, value in _regex.get_properties()[property_name][1].items():
-        if name.isalpha():
+        if name[0].isalpha() and name.isalnum():
             groups[value].append(name.lower())
     return sorted(sorted(names, key=lambda name: (-len(name), name)) for names in groups.values())
 
@@ -101,6 +102,21 @@ def _confirmed(dialect: str, aliases: list[str], members: str) -> list[str]:
     return [name for name in aliases if _members(dialect, _property(name), edges) == inside]
 
 
+def _blocks() -> _Table:
+    """Oniguruma's blocks. They are disjoint ranges, so one pass cuts the text into all of them."""
+    table, dialect = _Table(), "oniguruma"
+    groups = [[f"in{name}" for name in group] for group in _spellings("BLOCK")]
+    names = [n for group in groups for n in group if _accepts(dialect, _property(n))]
+    names = [name for name in names if name not in ("innoblock", "innb")]
+    atoms = [_property(name) for name in names]
+    step = pre_tokenizers.Split(Regex("|".join(f"{atom}+" for atom in atoms)), "isolated")
+    by_start = {run[0]: run for run in pieces(step, _members(dialect, f"[{''.join(atoms)}]"))}
+    for name, atom in zip(names, atoms, strict=True):
+        starts = matched(dialect, atom, "".join(by_start))
+        table.add(dialect, [name], "".join(by_start[start] for start in starts))
+    return table
+
+
 def _escapes() -> _Table:
     table = _Table()
     for dialect in DIALECTS:
@@ -120,9 +136,9 @@ def _posix() -> _Table:
 
 def _case_groups(dialect: str) -> list[str]:
     """The groups of characters that match each other when case is ignored."""
-    candidates = _members(dialect, r"[\p{Cased}\p{Changes_When_Casemapped}]")
+    candidates = _members(dialect, r"\p{Changes_When_Casemapped}")
     if _members(dialect, f"(?i)[{candidates}]") != candidates:
-        raise RuntimeError(f"{dialect} now folds characters that have no case")
+        raise RuntimeError(f"{dialect} now folds characters that have no case mapping")
     groups: list[str] = []
     seen: set[str] = set()
     # Spaced, so that no character matches two others at once, as ß matches ss.
@@ -148,6 +164,7 @@ def tables() -> dict[str, Any]:
         "regex_categories": _properties(categories, wide).frozen(),
         "regex_scripts": _properties(_spellings("SCRIPT"), wide).frozen(),
         "regex_properties": _properties(binary, wide).frozen(),
+        "regex_blocks": _blocks().frozen(),
         "regex_escapes": _escapes().frozen(),
         "regex_posix": _posix().frozen(),
         "regex_case": {dialect: _case_groups(dialect) for dialect in DIALECTS}

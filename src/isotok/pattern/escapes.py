@@ -25,7 +25,7 @@ _REFUSED = {
     **dict.fromkeys("XyY", "a grapheme escape"),
 }
 # fancy-regex reads these letters as themselves inside brackets, and refuses all others.
-_PLAIN_IN_BRACKETS = "ABGKNORZkz"
+_PLAIN_IN_BRACKETS = "ABGKNORkz"
 
 
 def read_escape(cursor: Cursor, *, bracketed: bool, ignore_case: bool) -> str | CharSet:
@@ -38,7 +38,7 @@ def read_escape(cursor: Cursor, *, bracketed: bool, ignore_case: bool) -> str | 
         chars = named_sets.shorthand(cursor.dialect, _SHORTHANDS[char], bracketed)
         return chars if char in "dswh" else complement(chars)
     if char in "pP" and (cursor.sees("{") or not cursor.oniguruma):
-        return _property(cursor, char == "P", ignore_case, start)
+        return _property(cursor, char == "P", bracketed, ignore_case, start)
     if char in _REFUSED and not bracketed:
         raise cursor.unsupported(_REFUSED[char], start)
     if cursor.oniguruma:
@@ -50,13 +50,15 @@ def read_escape(cursor: Cursor, *, bracketed: bool, ignore_case: bool) -> str | 
     return char
 
 
-def _property(cursor: Cursor, negated: bool, ignore_case: bool, start: int) -> CharSet:
+def _property(
+    cursor: Cursor, negated: bool, bracketed: bool, ignore_case: bool, start: int
+) -> CharSet:
     if cursor.take("{"):
         negated ^= bool(cursor.take("^"))
         name = cursor.take_until("}", "property", start)
     else:
         name = cursor.take_char("property", start)
-    chars = named_sets.unicode_property(cursor.dialect, name)
+    chars = named_sets.unicode_property(cursor.dialect, name, bracketed)
     if chars is None:
         raise cursor.unsupported(f"the unknown property {name[:40]!r}", start)
     # Oniguruma folds only whole brackets; the regex crate folds each part before negating it.
@@ -66,6 +68,8 @@ def _property(cursor: Cursor, negated: bool, ignore_case: bool, start: int) -> C
 
 
 def _oniguruma_char(cursor: Cursor, char: str, start: int) -> str:
+    if char == "u" and cursor.done:
+        raise cursor.unsupported("an escape without its digits", start)
     if char == "u":
         return _number(cursor, 4, start)
     if char in "xo" and cursor.take("{"):

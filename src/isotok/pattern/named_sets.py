@@ -33,12 +33,16 @@ def posix(dialect: str, name: str) -> CharSet | None:
     return _look_up("regex_posix", dialect, name)
 
 
-def unicode_property(dialect: str, name: str) -> CharSet | None:
+def unicode_property(dialect: str, name: str, bracketed: bool) -> CharSet | None:
     name = name.translate(_LOOSE)
-    table_names: tuple[str, ...] = (_CATEGORIES, _SCRIPTS, "regex_properties")
-    key, equals, value = name.replace(":", "=").partition("=")
-    if dialect == "tiktoken" and equals and key in _TABLE_BY_KEY:
-        name, table_names = value, (_TABLE_BY_KEY[key],)
+    table_names: tuple[str, ...] = (_CATEGORIES, _SCRIPTS, "regex_properties", "regex_blocks")
+    if dialect == "tiktoken":
+        key, equals, value = name.replace(":", "=").partition("=")
+        if equals and key in _TABLE_BY_KEY:
+            name, table_names = value, (_TABLE_BY_KEY[key],)
+        name = name.removeprefix("is")
+    elif name == "word":
+        return shorthand(dialect, "w", bracketed)
     for table_name in table_names:
         if (found := _look_up(table_name, dialect, name)) is not None:
             return found

@@ -1,7 +1,7 @@
 """Reads a regex as its reference does: Oniguruma for tokenizers, fancy-regex for tiktoken."""
 
 from isotok.errors import FormatError, UnsupportedError
-from isotok.pattern import anchors, folding, shape
+from isotok.pattern import anchors, folding, rewrites, shape
 from isotok.pattern.brackets import read_brackets
 from isotok.pattern.cursor import DIGITS, LETTERS, Cursor
 from isotok.pattern.escapes import read_escape
@@ -39,16 +39,8 @@ def parse(pattern: Pattern) -> Node:
             f"A pattern has a lone surrogate at position {error.start}; remove it."
         ) from None
     if pattern.dialect == "literal":
-        return _concat([Chars(from_text(char)) for char in source])
+        return shape.concat([Chars(from_text(char)) for char in source])
     return _Parser(pattern).whole()
-
-
-def _concat(parts: list[Node]) -> Node:
-    return parts[0] if len(parts) == 1 else Concat(tuple(parts))
-
-
-def _parts(node: Node) -> tuple[Node, ...]:
-    return node.parts if isinstance(node, Concat) else (node,)
 
 
 class _Parser:
@@ -72,20 +64,32 @@ class _Parser:
         return node
 
     def _choice(self) -> Node:
+        start = self.cursor.at
         options = [self._sequence()]
         while self.cursor.take("|"):
             options.append(self._sequence())
-        return options[0] if len(options) == 1 else Choice(tuple(options))
+        if len(options) == 1:
+            return options[0]
+        choice = Choice(tuple(options))
+        if not self.cursor.oniguruma and rewrites.has_unsafe_prefix(choice):
+            raise self._misread("alternatives that all start with the same ambiguous part", start)
+        return choice
+
+    def _misread(self, shape_name: str, start: int) -> UnsupportedError:
+        return self.cursor.unsupported(f"{shape_name} (tiktoken does not run it as written)", start)
 
     def _sequence(self) -> Node:
-        cursor = self.cursor
+        cursor, first = self.cursor, self.cursor.at
         parts: list[Node] = []
         self._skip_ignored()
         while not (cursor.done or cursor.sees("|", ")")):
             start = cursor.at
-            parts += _parts(self._repeats(self._atom(), start))
-        self.folder.check_run(parts)
-        return _concat(parts)
+            parts += shape.parts_of(self._repeats(self._atom(), start))
+        if cursor.oniguruma:
+            self.folder.check_run(parts)
+        elif rewrites.has_unsafe_sandwich(parts):
+            raise self._misread("a sequence of the form x+y?x+", first)
+        return shape.concat(parts)
 
     def _skip_ignored(self) -> None:
         """Passes comments and, under the x flag, white space."""
@@ -264,6 +268,8 @@ class _Parser:
             raise self.cursor.unsupported("a repeat whose counts run backwards", start)
         self._skip_ignored()
         node = Repeat(body, least, most, greedy=bool(self.cursor.take("?")) == ("U" in self.flags))
+        if rewrites.is_unsafe_loop(node):
+            raise self._misread("a loop of the form (?:x+y?x*)+", start)
         return Atomic(node) if self.cursor.take("+") else node
 
     def _counts(self) -> tuple[int, int | None] | None:

@@ -1,6 +1,17 @@
 """Questions about a regex tree that decide whether the parser accepts it."""
 
+from collections.abc import Sequence
+
 from isotok.pattern.nodes import Chars, Choice, Concat, Edge, Look, Node, Repeat
+from isotok.unicode.charset import CharSet, union
+
+
+def concat(parts: Sequence[Node]) -> Node:
+    return parts[0] if len(parts) == 1 else Concat(tuple(parts))
+
+
+def parts_of(node: Node) -> tuple[Node, ...]:
+    return node.parts if isinstance(node, Concat) else (node,)
 
 
 def children(node: Node) -> tuple[Node, ...]:
@@ -33,6 +44,18 @@ def can_be_empty(node: Node) -> bool:
             return any(map(can_be_empty, options))
         case _:
             return all(map(can_be_empty, children(node)))
+
+
+def first_chars(node: Node) -> CharSet:
+    """The characters that a match can start with, and maybe others."""
+    if isinstance(node, Chars):
+        return node.chars
+    found = []
+    for child in children(node):
+        found.append(first_chars(child))
+        if isinstance(node, Concat) and not can_be_empty(child):
+            break
+    return union(*found)
 
 
 def is_assertion(node: Node) -> bool:
