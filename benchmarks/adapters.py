@@ -6,6 +6,9 @@ library that hands back opaque objects is not charged for reading their ids.
 Nothing is imported at the top, because the start-up suite charges every import to its library.
 """
 
+# The peers are installed only in their own environments, and two of them share a name.
+# mypy: disable-error-code="import-not-found, attr-defined"
+
 from __future__ import annotations
 
 TYPE_CHECKING = False
@@ -132,9 +135,14 @@ class Gigatoken(Adapter):
         return gigatoken.Tokenizer(path).backend
 
     def batch(self, texts: list[str]) -> Any:
+        # On one thread, its SentencePiece engine measures faster in a loop than in its batch call.
+        if self.threads == 1 and type(self.tokenizer).__name__ == "SentencePieceTokenizer":
+            return [self.tokenizer.encode(text) for text in texts]
         return self.tokenizer.encode_batch(texts, parallel=self.threads > 1)
 
     def rows(self, batch: Any) -> Iterable[Any]:
+        if isinstance(batch, list):
+            return batch
         return cut(batch.layout.content.data, batch.layout.offsets.data)
 
     def line(self, text: str) -> Any:

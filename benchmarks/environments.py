@@ -30,7 +30,7 @@ def python_with(*requirements: str) -> Path:
     if not finished.exists():
         print(f"Installing {' '.join(requirements)} in {folder}", file=sys.stderr)
         venv.create(folder, clear=True, symlinks=True, with_pip=True)
-        install = [str(python), "-m", "pip", "install", "--quiet", *requirements]
+        install = [str(python), "-m", "pip", "install", "--quiet", "--quiet", *requirements]
         subprocess.run(install, check=True, stdout=sys.stderr)
         finished.touch()
     return python

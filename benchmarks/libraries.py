@@ -17,6 +17,8 @@ class Peer:
     requirement: str
     only_for: tuple[str, ...] = ()
     """The vocabularies that a specialised library is made for. Others are tried on all."""
+    slow: bool = False
+    """Never near the best, and with little or no cache: timed on a sample of the texts."""
 
 
 PEERS = {
@@ -25,9 +27,9 @@ PEERS = {
     TOKENIZERS_1: Peer("tokenizers==1.0.1"),
     "tokie": Peer("tokie==0.1.4"),
     "nanotoken": Peer("nanotoken==0.1.0", only_for=("mbert",)),
-    "sentencepiece": Peer("sentencepiece==0.2.3", only_for=("xlmr",)),
-    "tiktoken": Peer("tiktoken==0.14.0", only_for=("gpt2", "qwen3", "gptoss")),
-    REFERENCE: Peer("tokenizers==0.23.3"),
+    "sentencepiece": Peer("sentencepiece==0.2.3", only_for=("xlmr",), slow=True),
+    "tiktoken": Peer("tiktoken==0.14.0", only_for=("gpt2", "qwen3", "gptoss"), slow=True),
+    REFERENCE: Peer("tokenizers==0.23.3", slow=True),
 }
 LIBRARIES = (OURS, *PEERS)
 

@@ -10,7 +10,7 @@ from benchmarks.targets import TARGETS, Target, judge
 
 NONE = "–"
 LEGEND = f"""\
-† The output differs from {REFERENCE}'s on that share of the texts. Such a peer still counts as the
+† The output differs from the reference's on that share of the texts. Such a peer still counts as the
 best peer, and targets are judged against it; "to best exact" leaves it out. A peer that cannot
 load, fails or times out does not count. {NONE} means not run."""
 
@@ -47,7 +47,7 @@ def figure(cell: Cell, library: str, measure: str) -> str:
         text = number(cost)
     else:
         text = number(cost * 1000 if shows_time(suite) else cell.speed(library, measure))
-    return f"{text} †{100 * entry.wrong / cell.texts:.3g}%" if entry.wrong else text
+    return f"{text} †{100 * entry.wrong:.3g}%" if entry.wrong else text
 
 
 def comparisons(

@@ -21,8 +21,8 @@ class Entry:
     """Like `first`, the seconds of each repeat."""
     resident: list[float] = field(default_factory=list)
     """Megabytes after each tenth of the memory suite."""
-    wrong: int = 0
-    """Texts whose result differs from the reference's, in the worst pass."""
+    wrong: float = 0
+    """The share of texts whose result differs from the reference's, in the worst pass."""
     problem: str | None = None
     detail: str = ""
 
@@ -32,7 +32,6 @@ class Cell:
     suite: str
     vocabulary: str
     language: str
-    texts: int
     size: int
     """Bytes of UTF-8."""
     entries: dict[str, Entry] = field(default_factory=dict)

@@ -16,7 +16,6 @@ from benchmarks.libraries import (
     OURS,
     OURS_ON_ONE_THREAD,
     PEERS,
-    REFERENCE,
     applies,
     interpreter,
 )
@@ -24,7 +23,8 @@ from benchmarks.results import CANNOT_LOAD, FAILED, TIMED_OUT, Cell, Entry
 from benchmarks.suites import Suite
 
 # A peer that takes over this many times as long as the best one is not run again.
-CONTENDER_FACTOR = 1.5
+CONTENDER_FACTOR = 1.3
+SLOW_PEER_STRIDE = 4
 
 
 class NoOutcome(Exception):
@@ -38,7 +38,9 @@ def outcome_of(process: CompletedProcess[str]) -> dict[str, Any]:
     if process.returncode == -signal.SIGALRM:
         raise NoOutcome(TIMED_OUT, "")
     last_words = process.stderr.strip().splitlines() or [f"exit status {process.returncode}"]
-    raise NoOutcome(FAILED if "loaded" in printed else CANNOT_LOAD, last_words[-1][:200])
+    # Some libraries append a Rust backtrace to their message.
+    message = next((line for line in reversed(last_words) if "Error: " in line), last_words[-1])
+    raise NoOutcome(FAILED if "loaded" in printed else CANNOT_LOAD, message[:200])
 
 
 @dataclass
@@ -53,7 +55,8 @@ class Task:
         self.input = inputs.store(self.texts)
         self.decodes = self.suite.work.startswith("decode")
         vocabulary = inputs.vocabulary_file(self.vocabulary).read_bytes()
-        digest = hashlib.sha256(vocabulary + PEERS[REFERENCE].requirement.encode()).hexdigest()
+        version = PEERS[self.suite.reference].requirement.encode()
+        digest = hashlib.sha256(vocabulary + version).hexdigest()
         stem = cache_folder("reference") / f"{digest[:20]}-{self.input.name}"
         self.checksum_file = stem.with_suffix(".decoded" if self.decodes else ".encoded")
         if self.decodes:
@@ -61,7 +64,7 @@ class Task:
 
     def reference_ids(self, path: Path) -> Path:
         if not path.exists():
-            self.run_worker(REFERENCE, work="save_ids", output=str(path))
+            self.run_worker(self.suite.reference, work="save_ids", threads=2, output=str(path))
         return path
 
     def run_worker(self, library: str, **changes: Any) -> dict[str, Any]:
@@ -71,11 +74,17 @@ class Task:
             "input": str(self.input),
             "work": self.suite.work,
             "threads": self.suite.threads,
-            "warm_pass": self.suite.warm_pass,
+            "stride": 1,
+            "warm_pass": False,
             "cap_seconds": self.suite.cap_seconds,
         } | changes
         python, arguments = interpreter(library), [json.dumps(job)]
         return outcome_of(run_pinned(python, "benchmarks.worker", arguments, cores=job["threads"]))
+
+    def stride(self, library: str) -> int:
+        """The library is given every n-th text. In decoding, no peer is slow enough for that."""
+        slow = library in PEERS and PEERS[library].slow
+        return SLOW_PEER_STRIDE if slow and not self.decodes else 1
 
     def run(self, library: str) -> dict[str, Any]:
         if library == OURS_ON_ONE_THREAD:
@@ -83,35 +92,39 @@ class Task:
         if self.suite.work == "startup":
             arguments = [library, str(inputs.file_for(library, self.vocabulary)), self.texts[0]]
             return outcome_of(run_pinned(interpreter(library), "benchmarks.startup", arguments))
-        return self.run_worker(library)
-
-    def remember(self, reference_outcome: dict[str, Any]) -> None:
-        self.checksum_file.write_text(json.dumps(reference_outcome["checksums"][0]))
+        stride = self.stride(library)
+        warm_pass = self.suite.warm_pass and stride == 1
+        return self.run_worker(library, stride=stride, warm_pass=warm_pass)
 
     def expected(self) -> list[int]:
         if not self.checksum_file.exists():
             work = "decode_lists" if self.decodes else "batch"
-            self.remember(self.run_worker(REFERENCE, work=work, warm_pass=False, cap_seconds=0))
+            outcome = self.run_worker(self.suite.reference, work=work, threads=2, cap_seconds=0)
+            self.checksum_file.write_text(json.dumps(outcome["checksums"][0]))
         return list(json.loads(self.checksum_file.read_bytes()))
+
+
+def size_of(texts: list[str]) -> int:
+    return sum(len(text.encode()) for text in texts)
 
 
 def sample(task: Task, library: str, entry: Entry) -> None:
     """Add one repeat to `entry`. The output that is checked is the output that was timed."""
+    stride = task.stride(library)
+    expected = task.expected()[::stride]
     try:
         outcome = task.run(library)
     except NoOutcome as error:
         entry.problem, entry.detail = error.args
         return
-    if library == REFERENCE:
-        task.remember(outcome)
-    expected = task.expected()
     for checksums in outcome["checksums"]:
         wrong = sum(theirs != right for theirs, right in zip_longest(checksums, expected))
-        entry.wrong = max(entry.wrong, wrong)
+        entry.wrong = max(entry.wrong, wrong / len(expected))
     entry.resident = outcome.get("resident", [])
+    to_whole = size_of(task.texts) / size_of(task.texts[::stride]) if stride > 1 else 1
     for measure, seconds in (("first", entry.first), ("warm", entry.warm)):
         if measure in outcome:
-            seconds.append(outcome[measure])
+            seconds.append(outcome[measure] * to_whole)
 
 
 def worth_repeating(suite: Suite, cell: Cell, library: str) -> bool:
@@ -123,7 +136,7 @@ def worth_repeating(suite: Suite, cell: Cell, library: str) -> bool:
         return True
     if suite.rival:
         return False
-    leaders = (cell.best_peer(), cell.best_peer(exact=True), cell.best_peer("warm"))
+    leaders = (cell.best_peer(), cell.best_peer(exact=True))
     best = cell.cost(leaders[0] or library) or cost
     return library in leaders or cost <= CONTENDER_FACTOR * best
 
@@ -150,15 +163,12 @@ def measure(
     earlier: list[Cell],
 ) -> Cell:
     task = Task(suite, vocabulary, suite.texts(language))
-    size = sum(len(text.encode()) for text in task.texts)
-    cell = Cell(suite.name, vocabulary, language, len(task.texts), size)
+    cell = Cell(suite.name, vocabulary, language, size_of(task.texts))
     for library in suite.libraries:
         chosen = (library if library in PEERS else OURS) in libraries
         if chosen and applies(library, vocabulary):
             cell.entries[library] = known_problem(earlier, cell, library)
-    # The reference goes first: its own pass then yields the checksums for the others.
     turn = [library for library, entry in cell.entries.items() if not entry.problem]
-    turn.sort(key=lambda library: library != REFERENCE)
     for _ in range(repeats):
         for library in turn:
             sample(task, library, cell.entries[library])

@@ -29,6 +29,7 @@ class Suite:
     libraries: tuple[str, ...] = LIBRARIES
     rival: str | None = None
     """The one library that the target names, where it does not ask for the best peer."""
+    reference: str = REFERENCE
     threads: int = 1
     warm_pass: bool = False
     cap_seconds: int = 60
@@ -69,6 +70,8 @@ def long_runs(megabytes: int) -> Suite:
         grid("qwen3", " ".join(inputs.RUN_CHARACTERS)),
         libraries=FAST,
         rival=TOKENIZERS_1,
+        # The regex engine of tokenizers 0.23 gives up on 10 MB of spaces.
+        reference=REFERENCE if megabytes == 1 else TOKENIZERS_1,
         cap_seconds=5,
     )
 
@@ -116,7 +119,7 @@ _SUITES = (
         "memory",
         inputs.new_words,
         grid("qwen3", "words"),
-        libraries=FAST,
+        libraries=(OURS, TOKENIZERS_1),
         rival=TOKENIZERS_1,
     ),
     long_runs(1),

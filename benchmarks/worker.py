@@ -20,14 +20,12 @@ from benchmarks.adapters import ADAPTERS, Adapter
 Job = dict[str, Any]
 Outcome = dict[str, Any]
 
-# A library this slow is far from the best, warm or not, and a second pass would double its cost.
-WARM_PASS_BELOW_SECONDS = 1.0
 MEMORY_MEGABYTES = 100
 
 
 def read(job: Job) -> Any:
     """New objects each time: a `str` that was encoded before carries a UTF-8 copy of itself."""
-    return pickle.loads(Path(job["input"]).read_bytes())
+    return pickle.loads(Path(job["input"]).read_bytes())[:: job["stride"]]
 
 
 def id_checksums(rows: Iterable[Any]) -> list[int]:
@@ -57,7 +55,7 @@ def encode_passes(
     first, result = timed(job, call, read(job))
     outcome: Outcome = {"first": first, "checksums": [id_checksums(rows(result))]}
     del result
-    if job["warm_pass"] and first < WARM_PASS_BELOW_SECONDS:
+    if job["warm_pass"]:
         outcome["warm"], result = timed(job, call, read(job))
         outcome["checksums"].append(id_checksums(rows(result)))
     return outcome
