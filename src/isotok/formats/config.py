@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from isotok.errors import FormatError
-from isotok.formats.files import Fields, brief, read_json, read_text
+from isotok.formats.files import Fields, brief, read_settings, read_text
 from isotok.formats.folder import Folder
 from isotok.formats.json_template import wrapping_template
+from isotok.formats.roles import ROLES
 from isotok.formats.tokenizer_json import added_token
 from isotok.spec import AddedToken, Template
 
@@ -17,7 +18,6 @@ CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 CHAT_TEMPLATE = "chat_template.jinja"
-ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 
 
@@ -49,7 +49,7 @@ class Config:
         if path is None:
             return None
         self.paths.append(str(path))
-        return read_json(path)
+        return read_settings(path)
 
     def option(self, key: str, kind: type[T]) -> T | None:
         return self._owners[key].optional(key, kind) if key in self._owners else None
@@ -161,11 +161,6 @@ class Config:
             for role, wanted in (("bos_token", bos), ("eos_token", eos))
         )
         return wrapping_template(before, after)
-
-
-def special_roles(**texts: str) -> dict[str, AddedToken]:
-    """Defaults for `Config.added_tokens`, from keywords such as `eos="</s>"`."""
-    return {f"{role}_token": AddedToken(0, text, special=True) for role, text in texts.items()}
 
 
 def names_a_token(key: str, value: object) -> bool:

@@ -71,9 +71,11 @@ def _download(name: str, known: KnownRanks, path: Path) -> None:
             "was discarded; try again, or check your proxy."
         ) from error
     except OSError as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
         raise SourceError(
             f"{name} is not in {path.parent} and cannot be downloaded there from {known.url} "
-            f"({error.strerror or type(error).__name__}); check the network, or set "
+            f"({cause}); check the network, or set "
             "TIKTOKEN_CACHE_DIR to a folder that holds it."
         ) from error
     finally:

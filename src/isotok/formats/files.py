@@ -2,6 +2,7 @@
 
 import codecs
 import gc
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,12 +51,31 @@ def read_lines(path: Path) -> list[str]:
 def read_json(path: Path) -> "Fields":
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
-        with paused_collector():
-            return Fields(orjson.loads(data), path)
+        return Fields(orjson.loads(data), path)
     except orjson.JSONDecodeError as error:
-        raise FormatError(
-            f"{path} is not valid JSON ({error}); it is cut short or damaged, so fetch it again."
-        ) from error
+        raise _not_json(path, error) from error
+
+
+def read_settings(path: Path) -> "Fields":
+    """JSON as Python writes it, where "no limit" is Infinity (read as None) or 1e30 in full."""
+    text = read_text(path)
+    try:
+        values = json.loads(
+            text,
+            parse_constant=lambda _: None,
+            parse_int=lambda digits: int(digits) if len(digits) < 19 else float(digits),
+        )
+        # Fails on a lone surrogate, which would otherwise surface only when saving.
+        orjson.dumps(values)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise _not_json(path, error) from error
+    return Fields(values, path)
+
+
+def _not_json(path: Path, error: Exception) -> FormatError:
+    return FormatError(
+        f"{path} is not valid JSON ({error}); it is cut short or damaged, so fetch it again."
+    )
 
 
 @contextmanager

@@ -90,8 +90,6 @@ class CachedRepo:
         # for one that does not exist could give other ids than the hub's.
         if self._snapshot.find(f"{PurePosixPath(name).parent}/tokenizer.json"):
             return None
-        if (self._snapshot.path / name).is_dir():
-            return None
         raise self.failure
 
     @property

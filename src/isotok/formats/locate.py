@@ -84,20 +84,21 @@ def _exists(path: Path) -> bool:
 
 def _looks_like_path(name: str) -> bool:
     """Such a name is not sent to the hub, where it could only fail more slowly."""
-    if name.startswith((".", "/", "~")) or name.endswith("/") or "\\" in name:
+    parts = name.split("/")
+    if name.startswith((".", "~")) or "\\" in name or "" in parts or ".." in parts:
         return True
-    if name.count("/") < 2:
+    if len(parts) < 3:
         return name.endswith(_FILE_SUFFIXES)
-    return Path(*name.split("/")[:2]).is_dir()
+    return Path(*parts[:2]).is_dir()
 
 
 def _in_repo(repo: Folder, inner: str) -> Located:
+    if Subfolder(repo, inner).names():
+        return _in_folder(Subfolder(repo, inner))
     parent, _, name = inner.rpartition("/")
     folder = Subfolder(repo, parent) if parent else repo
     if path := folder.find(name):
         return Located(folder, name, path, whole_folder=False)
-    if Subfolder(repo, inner).names():
-        return _in_folder(Subfolder(repo, inner))
     raise SourceError(f"{repo} has no file or folder {inner}; check the name.")
 
 

@@ -15,6 +15,7 @@ from isotok.formats.encodings import read_encoding
 from isotok.formats.files import Fields, is_id, paused_collector, read_bytes, read_json
 from isotok.formats.known_ranks import ENCODINGS
 from isotok.formats.locate import USUAL_NAMES, Located, locate
+from isotok.formats.roles import customary_roles
 from isotok.spec import Spec
 
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
@@ -88,7 +89,9 @@ def _read_json(root: Fields, found: Located, config: Config) -> Spec:
     if isinstance(root.values.get("model"), dict):
         if own_json.VERSION_KEY in root:
             return own_json.read(root)
-        return replace(tokenizer_json.read(root), config=config.values)
+        spec = tokenizer_json.read(root)
+        roles = customary_roles(config.values, spec.added_tokens)
+        return replace(spec, config=config.with_roles(roles))
     if isinstance(root.values.get("config"), dict):
         return tekken.read(root, config)
     if sum(map(is_id, root.values.values())) > 0.9 * len(root.values):

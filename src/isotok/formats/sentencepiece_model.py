@@ -10,8 +10,9 @@ from typing import Any
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats import sentencepiece_proto
-from isotok.formats.config import Config, special_roles
+from isotok.formats.config import Config
 from isotok.formats.files import brief
+from isotok.formats.roles import special_roles
 
 _UNIGRAM, _BPE = 1, 2
 _OTHER_MODELS = {3: "word", 4: "char"}
@@ -188,6 +189,8 @@ def _folder_tokens(
     vocab, sentinels = pieces.vocab, []
     if family in _T5_FAMILIES:
         count = config.option("extra_ids", int)
+        if count is not None and count > len(vocab):
+            raise FormatError(f"{config} has more extra_ids ({count:,}) than pieces; repair it.")
         texts = [f"<extra_id_{n}>" for n in reversed(range(100 if count is None else count))]
         if not vocab.keys() & texts:
             sentinels = [spec.AddedToken(n, text, True) for n, text in enumerate(texts, len(vocab))]

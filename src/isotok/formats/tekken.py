@@ -4,9 +4,10 @@ import binascii
 from dataclasses import replace
 
 from isotok.byte_alphabet import spell
-from isotok.formats.config import Config, special_roles
+from isotok.formats.config import Config
 from isotok.formats.files import Fields, brief
 from isotok.formats.ranks import check_bytes, rank_spec
+from isotok.formats.roles import special_roles
 from isotok.spec import AddedToken, Origin, Spec
 
 # Files up to version 7 may leave their control tokens to mistral-common, which has these.

@@ -7,12 +7,11 @@ from pathlib import Path
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats import split_patterns
-from isotok.formats.config import Config, special_roles
+from isotok.formats.config import Config
 from isotok.formats.files import Fields, brief, is_id, read_lines
 from isotok.formats.json_template import roberta_template
+from isotok.formats.roles import END_OF_TEXT, GPT2_ROLES, ROBERTA_ROLES, special_roles
 from isotok.formats.tokenizer_json import without_header
-
-_END = "<|endoftext|>"
 
 
 @dataclass(frozen=True)
@@ -28,19 +27,15 @@ class _Family:
     prompt: tuple[str, ...] = ()
 
 
-_GPT2 = _Family(special_roles(bos=_END, eos=_END, unk=_END))
-_ROBERTA = _Family(
-    special_roles(bos="<s>", eos="</s>", unk="<unk>", sep="</s>", pad="<pad>", cls="<s>")
-    | {"mask_token": spec.AddedToken(0, "<mask>", special=True, lstrip=True)},
-    frame=("cls_token", "sep_token"),
-)
+_GPT2 = _Family(GPT2_ROLES)
+_ROBERTA = _Family(ROBERTA_ROLES, frame=("cls_token", "sep_token"))
 _QWEN2 = _Family(
-    special_roles(eos=_END, unk=_END, pad=_END),
+    special_roles(eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
     (spec.UnicodeForm("NFC"),),
     (spec.Split(spec.Pattern(split_patterns.QWEN, "oniguruma")),),
 )
 _CLIP = _Family(
-    special_roles(bos="<|startoftext|>", eos=_END, unk=_END, pad=_END),
+    special_roles(bos="<|startoftext|>", eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
     (
         spec.UnicodeForm("NFC"),
         spec.Replace(spec.Pattern(r"\s+", "oniguruma"), " "),
@@ -99,7 +94,7 @@ def _family(vocab_file: Fields, config: Config) -> _Family:
         return _FAMILIES[name]
     if name is None and "Ġ" in vocab and "a</w>" not in vocab:
         # With no class to say so, a token that the vocabulary lacks is not made up.
-        return _GPT2 if _END in vocab else _Family({})
+        return _GPT2 if END_OF_TEXT in vocab else _Family({})
     cause = f"belongs to the class {brief(name)}" if name else "is not GPT-2's kind of vocabulary"
     raise UnsupportedError(
         f"{vocab_file.path} {cause}, whose way of splitting text is not in these files and is "

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
-from isotok.formats.config import Config, special_roles
+from isotok.formats.config import Config
 from isotok.formats.files import brief, read_lines
 from isotok.formats.json_template import bert_template
+from isotok.formats.roles import BERT_ROLES
 
 # Unicode's White_Space, which the reference trims from each line. `str.rstrip()` takes more.
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
-_BERT_ROLES = special_roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]")
 _BERT_FAMILIES = (
     *("bert", "distilbert", "electra", "mobilebert", "squeezebert", "convbert", "layoutlm"),
     *("lxmert", "ernie", "megatronbert", "dpr", "dprcontextencoder", "dprquestionencoder"),
@@ -21,7 +21,7 @@ _BERT_FAMILIES = (
 
 def read(path: Path, config: Config) -> spec.Spec:
     vocab = {line.rstrip(_WHITE_SPACE): n for n, line in enumerate(read_lines(path))}
-    roles = {key: token for key, token in _BERT_ROLES.items() if token.content in vocab}
+    roles = {key: token for key, token in BERT_ROLES.items() if token.content in vocab}
     values = config.with_roles(roles)
     _check_supported(path, config)
     unk_token = values.get("unk_token") or "[UNK]"

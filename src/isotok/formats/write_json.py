@@ -20,7 +20,7 @@ from isotok.spec import AddedToken, Bpe, Model, Spec, Unigram, WordPiece
 _PIPELINE_OPTIONS = (
     *("add_bos_token", "add_eos_token", "add_prefix_space", "trim_offsets", "legacy", "from_slow"),
     *("do_lower_case", "strip_accents", "tokenize_chinese_chars", "fix_mistral_regex", "backend"),
-    *("auto_map", "name_or_path", "fast_tokenizer_files"),
+    *("tokenizer_class", "auto_map", "name_or_path", "fast_tokenizer_files"),
 )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError
 from isotok.formats import own_json, write_json, write_ranks
 from isotok.formats.config import CHAT_TEMPLATE, CONFIG, SPECIAL_TOKENS_MAP
-from isotok.formats.files import brief, paused_collector, read_json, read_text
+from isotok.formats.files import brief, paused_collector, read_settings, read_text
 from isotok.formats.ranks import companion_path
 from isotok.spec import Spec
 
@@ -96,7 +96,7 @@ def _check_leftovers(spec: Spec, folder: Path) -> None:
         read_text(template).replace("\r\n", "\n") != spec.config.get("chat_template")
     ):
         leftover = template
-    elif special_map.is_file() and read_json(special_map).values.keys() - spec.config.keys():
+    elif special_map.is_file() and read_settings(special_map).values.keys() - spec.config.keys():
         leftover = special_map
     else:
         return

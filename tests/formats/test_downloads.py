@@ -1,0 +1,202 @@
+"""Hub names and encoding names, against a server on loopback."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+import pytest
+from huggingface_hub import constants
+from tokenizer_files import byte_vocab, document, rank_lines
+
+from isotok.errors import InputError, SourceError
+from isotok.formats import known_ranks, read, read_encoding
+
+MAIN, OLD = "a" * 40, "b" * 40
+TOKENIZER = json.dumps(document()).encode()
+VOCAB_TXT = b"[UNK]\n[CLS]\n[SEP]\na\n"
+
+
+@pytest.fixture
+def hub(server, tmp_path, monkeypatch):
+    """Serves `hub.files` as the repo acme/tok."""
+    server.files = {
+        "tokenizer.json": TOKENIZER,
+        "tokenizer_config.json": b'{"eos_token": "ab"}',
+        "vocab.txt": VOCAB_TXT,
+        "model.safetensors": b"weights",
+        "text/tokenizer.json": TOKENIZER,
+    }
+    server.commits = {"main": MAIN, "v1": OLD, MAIN: MAIN, OLD: OLD}
+    server.gated = False
+
+    def answer(path):
+        parts = path.partition("?")[0].split("/")
+        listing = parts[1] == "api"
+        if (parts[3:5] if listing else parts[1:3]) != ["acme", "tok"]:
+            return 401, {"X-Error-Code": "RepoNotFound"}, b""
+        commit = server.commits.get(parts[6] if listing else parts[4])
+        if commit is None:
+            return 404, {"X-Error-Code": "RevisionNotFound"}, b""
+        if listing:
+            siblings = [{"rfilename": name} for name in server.files]
+            info = {"id": "acme/tok", "sha": commit, "siblings": siblings}
+            return 200, {}, json.dumps(info).encode()
+        if server.gated:
+            return 403, {"X-Error-Code": "GatedRepo"}, b""
+        body = server.files["/".join(parts[5:])]
+        return 200, {"X-Repo-Commit": commit, "ETag": hashlib.sha1(body).hexdigest()}, body
+
+    server.answer = answer
+    template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "ENDPOINT", server.url)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setenv("HF_TOKEN", "hf_test")
+    monkeypatch.chdir(tmp_path)
+    return server
+
+
+def fetched(hub):
+    return {path.split("/", 5)[5] for _, path, _ in hub.requests if "/resolve/" in path}
+
+
+def test_only_the_files_in_use_are_fetched_and_only_once(hub):
+    spec = read("acme/tok")
+    assert (spec.origin.revision, spec.config) == (MAIN, {"eos_token": "ab"})
+    assert fetched(hub) == {"tokenizer.json", "tokenizer_config.json"}
+    assert {token for _, _, token in hub.requests} == {"Bearer hf_test"}
+    hub.requests.clear()
+    assert read("acme/tok") == spec
+    assert len(hub.requests) == 1
+
+
+def test_a_moved_branch_and_revisions(hub):
+    read("acme/tok")
+    hub.commits["main"] = OLD
+    hub.files["tokenizer_config.json"] = b'{"eos_token": "abc"}'
+    assert read("acme/tok").config == read("acme/tok", revision="v1").config == {"eos_token": "abc"}
+    assert read("acme/tok", revision=MAIN).config == {"eos_token": "ab"}
+
+
+def test_one_file_or_subfolder_of_a_repo(hub):
+    assert read("acme/tok/vocab.txt").origin.format == "vocab.txt"
+    assert read("acme/tok/text").config == read("acme/tok/text/tokenizer.json").config == {}
+
+
+@pytest.mark.parametrize("source", ["acme/tok", "acme/tok/vocab.txt", "acme/tok/text"])
+def test_a_warm_cache_needs_no_network(hub, monkeypatch, source):
+    spec = read(source)
+    hub.answer = lambda path: None
+    assert read(source) == spec
+    hub.requests.clear()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert read(source) == spec
+    assert hub.requests == []
+
+
+def test_offline_a_cached_file_does_not_stand_in_for_tokenizer_json(hub, monkeypatch):
+    read("acme/tok/vocab.txt")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(SourceError, match="HF_HUB_OFFLINE"):
+        read("acme/tok")
+
+
+def test_a_repo_without_tokenizer_json_works_offline_too(hub, monkeypatch):
+    del hub.files["tokenizer.json"]
+    spec = read("acme/tok")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert read("acme/tok") == spec
+    assert spec.origin.format == "vocab.txt"
+
+
+def test_no_network_fails_after_one_try(hub):
+    hub.answer = lambda path: None
+    with pytest.raises(SourceError, match="check the network"):
+        read("acme/tok")
+    assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "revision", "message"),
+    [
+        ("acme/other", None, "does not serve it"),
+        ("acme/tok", "v9", "no revision 'v9'"),
+        ("acme/tok/none.json", None, "no file or folder none.json"),
+        ("not a name", None, "not a valid hub name"),
+        ("acme/tok", None, "acme/tok is gated"),
+    ],
+)
+def test_hub_errors(hub, source, revision, message):
+    hub.gated = True
+    with pytest.raises(SourceError, match=message) as caught:
+        read(source, revision=revision)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "source", ["./tok", "/no/such", "out/tokenizer.json", "x.model", "out/", "acme/tok/../x"]
+)
+def test_a_mistyped_path_is_not_sent_to_the_hub(hub, source):
+    with pytest.raises(SourceError, match="There is no file or folder"):
+        read(source)
+    assert hub.requests == []
+
+
+@pytest.fixture
+def publisher(server, tmp_path, monkeypatch):
+    """Publishes a small rank file as r50k_base, and a small vocabulary as gpt2."""
+    files = {
+        "r50k_base": ("/r50k_base.tiktoken", rank_lines(b"ab")),
+        "gpt2": ("/encoder.json", json.dumps(byte_vocab("ab", "<|endoftext|>")).encode()),
+    }
+    for name, (path, body) in files.items():
+        digest = hashlib.sha256(body).hexdigest()
+        known = replace(known_ranks.ENCODINGS[name], url=server.url + path, sha256=digest)
+        monkeypatch.setitem(known_ranks.ENCODINGS, name, known)
+    server.answer = lambda path: (200, {}, dict(files.values())[path])
+    server.cache = tmp_path / "cache"
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(server.cache))
+    return server
+
+
+def test_an_encoding_is_downloaded_once_into_tiktokens_cache(publisher, capfd):
+    from tiktoken.load import load_tiktoken_bpe
+
+    assert read("r50k_base").model.vocab == read("r50k_base").model.vocab == byte_vocab("ab")
+    assert load_tiktoken_bpe(publisher.url + "/r50k_base.tiktoken")[b"ab"] == 256
+    assert len(publisher.requests) == 1
+    assert capfd.readouterr() == ("", "")
+
+
+def test_gpt2s_ranks_leave_out_its_special_token(publisher):
+    assert read_encoding("gpt2").model.vocab == byte_vocab("ab")
+
+
+def test_a_damaged_cache_entry_is_fetched_again(publisher):
+    spec = read("r50k_base")
+    next(publisher.cache.iterdir()).write_bytes(rank_lines())
+    assert read("r50k_base") == spec
+
+
+def test_an_empty_cache_setting_keeps_nothing(publisher, monkeypatch, tmp_path):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    monkeypatch.chdir(tmp_path)
+    assert read("r50k_base").model.vocab["ab"] == 256
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [((200, {}, b"other"), "published hash"), ((404, {}, b""), "404"), (None, "check the network")],
+)
+def test_a_failed_download_leaves_nothing(publisher, answer, message):
+    publisher.answer = lambda path: answer
+    with pytest.raises(SourceError, match=message):
+        read("r50k_base")
+    assert list(publisher.cache.iterdir()) == []
+
+
+def test_an_unknown_encoding():
+    with pytest.raises(InputError, match="choose from gpt2, r50k_base"):
+        read_encoding("o300k")
