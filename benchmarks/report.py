@@ -10,8 +10,8 @@ from benchmarks.targets import TARGETS, Target, judge
 
 NONE = "–"
 LEGEND = f"""\
-† The output differs from the reference's on that share of the texts. Such a peer still counts as the
-best peer, and targets are judged against it; "to best exact" leaves it out. A peer that cannot
+† The output differs from the reference's on that share of the texts. Such a peer still counts as
+the best peer, and targets are judged against it; "to best exact" leaves it out. A peer that cannot
 load, fails or times out does not count. {NONE} means not run."""
 
 
