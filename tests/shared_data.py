@@ -27,6 +27,26 @@ OTHER_FAMILIES = [
     "google-bert/bert-base-multilingual-cased",
     "sentence-transformers/all-MiniLM-L6-v2",
 ]
+RANK_FILES = [
+    "p50k_base",
+    "cl100k_base",
+    "o200k_base",
+    "vocab/tiktoken/qwen.tiktoken",
+    "vocab/tiktoken/whisper-multilingual.tiktoken",
+    "vocab/llama3-meta/tokenizer.model",
+    "vocab/llama4-meta/tokenizer.model",
+    "vocab/mistral/tekken_240718.json",
+]
+SENTENCEPIECE_MODELS = [
+    "vocab/mistral/tokenizer.model.v1",
+    "vocab/mistral/mistral_instruct_tokenizer_240323.model.v3",
+    "FacebookAI/xlm-roberta-base/sentencepiece.bpe.model",
+    "google-t5/t5-small/spiece.model",
+]
+VOCABULARIES = BYTE_LEVEL + OTHER_FAMILIES + RANK_FILES + SENTENCEPIECE_MODELS
+
+# Whole corpora and every code point, which takes several times as long.
+EXHAUSTIVE = bool(os.environ.get("ISOTOK_EXHAUSTIVE"))
 
 
 def data_path(relative):
@@ -64,3 +84,12 @@ def ntrex_lines(language):
     name = "src.eng" if language == "eng" else f"ref.{language}"
     text = data_path(f"ntrex/newstest2019-{name}.txt").read_text(encoding="utf-8-sig")
     return text.removesuffix("\n").split("\n")
+
+
+def ntrex_documents(every=1):
+    """Each language's lines, or each `every`-th, in documents of 20 with their line ends."""
+    documents = []
+    for path in sorted(data_path("ntrex").glob("*.txt")):
+        lines = path.read_bytes().decode().splitlines(keepends=True)[::every]
+        documents += ["".join(lines[start : start + 20]) for start in range(0, len(lines), 20)]
+    return documents

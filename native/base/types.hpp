@@ -1,0 +1,59 @@
+// The plain types that every stage shares. Kernels include this file, so it holds no functions
+// that a linker could pick an AVX2 copy of.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#define ISOTOK_INLINE [[gnu::always_inline]] inline
+
+namespace isotok {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using Char = char32_t;
+using Id = u32;
+
+constexpr u32 kNone = 0xFFFFFFFF;
+constexpr Char kPlaneSize = 0x10000;
+constexpr Char kCodePoints = 0x110000;
+
+// Values past Unicode travel in the text between pieces, so that many short segments and documents
+// share one pass: an added token is kEvent | id.
+constexpr Char kEvent = 0x80000000;
+constexpr Char kDocumentEnd = 0xFFFFFFFF;
+
+// One byte of these flags describes each character. `pattern/automaton.py` writes the same values.
+enum Mark : u8 {
+  kCut = 1,   // A piece starts here.
+  kDrop = 2,  // Left out of every piece; for a replacement, part of a match.
+  kEmptyBefore = 4,
+  kEmptyAfter = 8,
+  kImpossible = 128,  // Only in an automaton's table: no text leads to this entry.
+};
+
+struct Span {
+  u32 start, end;
+};
+
+// A value for each code point: flat for the first plane, sorted ranges above it.
+template <class T>
+struct CharLookup {
+  const T* plane;
+  const Char* starts;
+  const T* values;
+  size_t ranges;
+
+  ISOTOK_INLINE T operator[](Char c) const {
+    if (c < kPlaneSize) [[likely]]
+      return plane[c];
+    size_t low = 0;
+    for (size_t count = ranges; count > 1; count -= count / 2)
+      if (starts[low + count / 2] <= c) low += count / 2;
+    return values[low];
+  }
+};
+
+}  // namespace isotok

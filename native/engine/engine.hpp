@@ -1,0 +1,46 @@
+// A pipeline, the workers that wait to run it, and batches over threads.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "engine/worker.hpp"
+
+namespace isotok {
+
+class Engine {
+ public:
+  explicit Engine(Pipeline pipeline) : pipeline_(std::move(pipeline)) {}
+  Engine(const Engine&) = delete;
+  ~Engine();
+
+  // A worker for the time of one call. No lock is held, so a fork at any moment is harmless.
+  class Lease {
+   public:
+    explicit Lease(const Engine& engine);
+    Lease(const Lease&) = delete;
+    ~Lease();
+    Worker* operator->() const { return worker_; }
+
+   private:
+    const Engine& engine_;
+    Worker* worker_ = nullptr;
+  };
+
+  struct Batch {
+    Buffer<Id> ids;      // Empty if only counts were asked for.
+    Buffer<u64> starts;  // One more than there are documents.
+  };
+
+  // The calling thread calls `poll` now and then, which may throw to stop the batch.
+  Batch encode_batch(std::span<const Document> documents, const EncodeOptions& options,
+                     bool keep_ids, size_t threads, const std::function<void()>& poll) const;
+
+ private:
+  std::vector<Position> divide(std::span<const Document> documents, bool between_pieces) const;
+
+  Pipeline pipeline_;
+  mutable std::atomic<Worker*> idle_[256] = {};
+};
+
+}  // namespace isotok

@@ -1,0 +1,183 @@
+#include "engine/worker.hpp"
+
+#include <cstdio>
+
+namespace isotok {
+namespace {
+
+// Short documents wait until this many characters can share a pass.
+constexpr size_t kFlushAt = 3000;
+constexpr size_t kHuge = size_t{1} << 18;
+// Positions have 32 bits, and a character may become four symbols.
+constexpr size_t kLongestUndivided = size_t{1} << 29;
+
+void check_size(size_t chars) {
+  if (chars > kLongestUndivided)
+    throw unsupported("the text has a stretch of " + std::to_string(chars) +
+                      " characters that cannot be divided; isotok's limit is " +
+                      std::to_string(kLongestUndivided));
+}
+
+}  // namespace
+
+void read_source(const Source& source, size_t start, size_t end, const Kernels& kernels,
+                 TextBuffer& out, size_t number) {
+  check_size(end - start);
+  Char* chars = out.chars.resize(end - start);
+  const u8* from = static_cast<const u8*>(source.data) + start * source.width;
+  if (kernels.widen(from, source.width, end - start, chars)) return;
+  const Char* found = std::find_if(chars, out.chars.end(), is_surrogate);
+  char code[8];
+  std::snprintf(code, sizeof code, "U+%04X", static_cast<u16>(*found));
+  throw input_error((number == kNone ? "the text" : "text " + std::to_string(number)) +
+                    " has a lone surrogate, " + code + ", at index " +
+                    std::to_string(start + static_cast<size_t>(found - chars)) +
+                    "; that is not a character, so check how the text was decoded");
+}
+
+Worker::Worker(const Pipeline& pipeline)
+    : pipeline_(pipeline),
+      scratch_(pipeline.shortcuts),
+      cuts_(pipeline, scratch_),
+      pieces_(*pipeline.model, scratch_) {
+  for (const auto& step : pipeline.splits) needs_spans_ |= step->needs_spans();
+}
+
+Text Worker::read(const Document& document, size_t start, size_t end, size_t number) {
+  raw_.reset(pending_.text.tracked);
+  read_source(document.source, start, end, *scratch_.kernels, raw_, number);
+  const bool starts = start == 0 && !document.continues;
+  if (raw_.tracked) {
+    // Past a cut it only matters that no span starts at 0.
+    Span* spans = raw_.spans.resize(end - start);
+    for (u32 i = 0; i < end - start; ++i) spans[i] = {i + !starts, i + !starts + 1};
+  }
+  has_grown_ |= end - start > kHuge;
+  return raw_.text(starts);
+}
+
+void Worker::add_text(const Text& raw, const ControlPolicy& policy,
+                      std::vector<String>* token_texts) {
+  const auto add_token = [&](Id id, const Text& match) {
+    add_event(kEvent | id, {match.span(0).start, match.span(match.size - 1).end});
+    if (token_texts) token_texts->emplace_back(match.view());
+  };
+  const auto add_normalized = [&](const Text& segment) {
+    pending_.text.copy(segment, 0, segment.size);
+    u8* marks = pending_.marks.extend(segment.size);
+    std::memset(marks, 0, segment.size);
+    marks[0] = kCut;
+  };
+  const auto add_raw = [&](const Text& segment) {
+    const Text text = normalize(pipeline_.normalizers, segment, normalized_, scratch_);
+    pipeline_.normalized_tokens->split(text, policy, scratch_, firsts_[1], add_normalized,
+                                       add_token);
+  };
+  pipeline_.raw_tokens->split(raw, policy, scratch_, firsts_[0], add_raw, add_token);
+}
+
+void Worker::split_pending() {
+  if (pending_.marks.empty()) return;
+  for (const auto& step : pipeline_.splits) step->apply(pending_, spare_, scratch_);
+  check_size(pending_.marks.size());
+}
+
+void Worker::flush(const EncodeOptions& options, Output& out) {
+  if (pending_.marks.empty()) return;
+  split_pending();
+  if (options.pieces_only) {
+    pieces_.for_each_piece(pending_, [&](u32 start, u32) {
+      if (pending_.text.chars[start] == kDocumentEnd)
+        out.document_ends.push_back(out.ids.size());
+      else
+        out.ids.push_back(0);
+    });
+  } else {
+    pieces_.encode(pending_, options.parse_special, out);
+  }
+  pending_.reset(needs_spans_);
+}
+
+void Worker::encode(std::span<const Document> documents, Position start, Position end,
+                    const EncodeOptions& options, Output& out) {
+  const ControlPolicy policy{options.parse_special, {}};
+  const size_t chunk = pipeline_.shortcuts.chunk;
+  pending_.reset(needs_spans_);
+  for (Position at = start; at < end;) {
+    const Document& document = documents[at.document];
+    const size_t last = at.document == end.document ? end.offset : document.source.size;
+    const size_t stop = last - at.offset > 2 * chunk ? next_cut(document.source, at.offset + chunk,
+                                                                last, options.pieces_only)
+                                                     : last;
+    if (options.add_special_tokens && at.offset == 0)
+      for (Id id : pipeline_.before) add_event(kEvent | id);
+    add_text(read(document, at.offset, stop, documents.size() > 1 ? at.document : kNone), policy,
+             nullptr);
+    at.offset = stop;
+    if (stop == document.source.size) {
+      if (options.add_special_tokens)
+        for (Id id : pipeline_.after) add_event(kEvent | id);
+      at = {at.document + 1, 0};
+      if (documents.size() > 1) add_event(kDocumentEnd);
+    }
+    if (pending_.marks.size() >= kFlushAt) flush(options, out);
+  }
+  flush(options, out);
+  // A single document spares the event, which is a noticeable part of encoding one line.
+  if (documents.size() == 1 && end.document == 1) out.document_ends.push_back(out.ids.size());
+}
+
+std::span<const Id> Worker::encode(const Document& document, const EncodeOptions& options) {
+  single_.ids.clear();
+  single_.document_ends.clear();
+  expect(document.source.size);
+  encode({&document, 1}, {0, 0}, {1, 0}, options, single_);
+  return {single_.ids.data(), single_.ids.size()};
+}
+
+void Worker::encode_with_spans(const Source& source, const ControlPolicy& policy, Buffer<Id>& ids,
+                               Buffer<Span>& spans) {
+  pending_.reset(true);
+  add_text(read({source}, 0, source.size), policy, nullptr);
+  split_pending();
+  const Text text = pending_.text.text();
+  ModelWork work(scratch_);
+  work.allow_control = policy.parse_special && policy.literal.empty();
+  work.wants_spans = true;
+  pieces_.for_each_piece(pending_, [&](u32 start, u32 end) {
+    const size_t first = work.ids.size();
+    Request request{text.view().substr(start, end - start)};
+    if (text.chars[start] >= kEvent)
+      work.emit(text.chars[start] - kEvent, 0, 1);
+    else
+      pipeline_.model->encode(request, work);
+    for (Span* span = work.spans.data() + first; span != work.spans.end(); ++span)
+      *span = {text.spans[start + span->start].start, text.spans[start + span->end - 1].end};
+  });
+  ids = std::move(work.ids);
+  spans = std::move(work.spans);
+}
+
+std::vector<String> Worker::split(const Source& source, bool parse_special) {
+  std::vector<String> token_texts, pieces;
+  pending_.reset(needs_spans_);
+  add_text(read({source}, 0, source.size), {parse_special, {}}, &token_texts);
+  split_pending();
+  auto token_text = token_texts.begin();
+  pieces_.for_each_piece(pending_, [&](u32 start, u32 end) {
+    const Char* chars = &pending_.text.chars[start];
+    pieces.push_back(*chars >= kEvent ? *token_text++ : String(chars, end - start));
+  });
+  return pieces;
+}
+
+void Worker::tidy() {
+  if (!std::exchange(has_grown_, false)) return;
+  pieces_.shrink();
+  scratch_ = Scratch(pipeline_.shortcuts);
+  for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) *buffer = {};
+  for (Buffer<u8>& buffer : firsts_) buffer = {};
+  for (MarkedText* text : {&pending_, &spare_}) *text = {};
+}
+
+}  // namespace isotok

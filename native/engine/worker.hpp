@@ -1,0 +1,69 @@
+// One thread's way through a pipeline, with all the memory that it needs.
+#pragma once
+
+#include "engine/piece_encoder.hpp"
+#include "engine/pipeline.hpp"
+#include "engine/safe_cuts.hpp"
+
+namespace isotok {
+
+struct Document {
+  Source source;
+  bool continues = false;  // It is the rest of a text that was divided at a safe cut.
+};
+
+struct EncodeOptions {
+  bool add_special_tokens = false, parse_special = false;
+  // Writes one meaningless id for each piece, in place of its tokens.
+  bool pieces_only = false;
+};
+
+// A place in a list of documents.
+struct Position {
+  size_t document = 0, offset = 0;
+  auto operator<=>(const Position&) const = default;
+};
+
+class Worker {
+ public:
+  explicit Worker(const Pipeline& pipeline);
+
+  void expect(size_t chars) { pieces_.expect(chars); }
+  // Appends the ids of the text between two safe places.
+  void encode(std::span<const Document> documents, Position start, Position end,
+              const EncodeOptions& options, Output& out);
+  // The ids stay valid until the next call.
+  std::span<const Id> encode(const Document& document, const EncodeOptions& options);
+  // The plain way, without cache or cuts. Spans index the source.
+  void encode_with_spans(const Source& source, const ControlPolicy& policy, Buffer<Id>& ids,
+                         Buffer<Span>& spans);
+  std::vector<String> split(const Source& source, bool parse_special);
+  size_t next_cut(const Source& source, size_t start, size_t end, bool between_pieces) {
+    return cuts_.next(source, start, end, between_pieces);
+  }
+  // Lets go of the memory that one huge text needed.
+  void tidy();
+
+ private:
+  Text read(const Document& document, size_t start, size_t end, size_t number = kNone);
+  void add_text(const Text& raw, const ControlPolicy& policy, std::vector<String>* token_texts);
+  void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut); }
+  void split_pending();
+  void flush(const EncodeOptions& options, Output& out);
+
+  const Pipeline& pipeline_;
+  bool needs_spans_ = false, has_grown_ = false;
+  Scratch scratch_;
+  SafeCuts cuts_;
+  PieceEncoder pieces_;
+  TextBuffer raw_, normalized_[2];
+  Buffer<u8> firsts_[2];
+  MarkedText pending_, spare_;
+  Output single_;
+};
+
+// Copies a stretch of `source` into `out`. A surrogate is an error that names the text.
+void read_source(const Source& source, size_t start, size_t end, const Kernels& kernels,
+                 TextBuffer& out, size_t number = kNone);
+
+}  // namespace isotok

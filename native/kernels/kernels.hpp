@@ -1,0 +1,29 @@
+// The innermost loops. kernels.cpp is compiled twice, for AVX2 and for any processor, and one set
+// is chosen at run time. Kernels may read and write up to a `Buffer`'s slack past an array's end.
+#pragma once
+
+#include "base/types.hpp"
+#include "kernels/layouts.hpp"
+
+namespace isotok {
+
+struct Kernels {
+  // Copies 1, 2 or 4 bytes a character, without reading past the source. False on a surrogate.
+  bool (*widen)(const void* source, u32 width, size_t size, Char* out);
+  // Characters past the first plane, and events, become kWide.
+  void (*narrow)(const Char* chars, size_t size, u16* out);
+  void (*classify)(CharLookup<u8> table, bool only_ascii, const Char* chars, size_t size, u8* out);
+  // Writes the positions that have kCut, and returns how many.
+  size_t (*find_cuts)(const u8* marks, size_t size, u32* out);
+  void (*cut_junctions)(const Junctions& junctions, const u16* chars, size_t size, u8* marks);
+  // Writes the ids of the pieces that the cache holds, and lists the others.
+  Probed (*probe)(const ProbeInput& input, Id* ids, Miss* misses);
+  void (*merge_short)(const PairLookup& pairs, MergeWord<kShortWord>* words, size_t count);
+  void (*merge_medium)(const PairLookup& pairs, MergeWord<kMediumWord>* words, size_t count);
+};
+
+extern const Kernels kPortableKernels, kAvx2Kernels;
+
+const Kernels& select_kernels(bool vectors);
+
+}  // namespace isotok

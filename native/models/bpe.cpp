@@ -1,0 +1,220 @@
+#include "models/bpe.hpp"
+
+#include "models/bpe_merges.hpp"
+#include "models/merge_batch.hpp"
+#include "models/merge_queue.hpp"
+
+namespace isotok {
+namespace {
+
+// The text that a byte-level token stands for, or "" if it is no whole text.
+String unspelled_text(Chars token) {
+  std::string bytes;
+  String text;
+  if (!kByteAlphabet.unspell(token, bytes)) return {};
+  for (std::string_view rest = bytes; !rest.empty();) {
+    Char c = 0;
+    const size_t size = read_utf8(rest, c);
+    if (size == 0) return {};
+    text += c;
+    rest.remove_prefix(size);
+  }
+  return text;
+}
+
+}  // namespace
+
+Bpe::Bpe(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
+         std::vector<Merge> merges, Options options)
+    : Model(std::move(vocabulary), control),
+      options_(std::move(options)),
+      reserved_(options_.reserved),
+      fallback_ids_(byte_fallback_ids(*vocabulary_)) {
+  if (!options_.byte_fallback) fallback_ids_.fill(kNone);
+  is_plain_ = merges_depend_on_text_alone(merges);
+  if (is_plain_) merges = effective_merges(*vocabulary_, merges, reserved_);
+  pairs_ = PairTable(merges, !is_plain_);
+
+  const bool has_all_fallbacks = std::ranges::count(fallback_ids_, kNone) == 0;
+  byte_ids_.fill(kNone);
+  if (is_plain_ && options_.byte_level) {
+    for (size_t byte = 0; byte < 256; ++byte)
+      byte_ids_[byte] = vocabulary_->find({&kByteAlphabet.chars[byte], 1});
+    chars_.study_bytes(*vocabulary_, merges, pairs_, byte_ids_);
+  } else if (is_plain_) {
+    if (has_all_fallbacks) byte_ids_ = fallback_ids_;
+    chars_.study_chars(*vocabulary_, merges, single_char_ids(*vocabulary_, reserved_),
+                       has_all_fallbacks);
+  }
+  if (options_.ignore_merges) find_unreachable(merges);
+
+  for (const Merge& merge : merges) may_yield_control_ |= control_.contains(merge.id);
+  for (Id id : control)
+    may_yield_control_ |= vocabulary_->has(id) && (*vocabulary_)[id].size() == 1;
+}
+
+bool Bpe::merges_depend_on_text_alone(const std::vector<Merge>& merges) const {
+  std::vector<Id> ids(fallback_ids_.begin(), fallback_ids_.end());
+  ids.push_back(options_.unknown);
+  const IdSet stand_ins(ids);
+  const auto is_odd = [&](Id id) { return stand_ins.contains(id) || (*vocabulary_)[id].empty(); };
+  return options_.prefix.empty() && options_.suffix.empty() &&
+         std::ranges::none_of(merges, [&](Merge m) { return is_odd(m.left) || is_odd(m.right); });
+}
+
+void Bpe::find_unreachable(const std::vector<Merge>& merges) {
+  std::vector<bool> reachable(vocabulary_->size());
+  for (const Merge& merge : merges) reachable[merge.id] = is_plain_;
+  std::vector<std::pair<String, Id>> tokens;
+  for (Id id = 0; id < reachable.size(); ++id) {
+    if (reachable[id] || !vocabulary_->has(id)) continue;
+    const Chars token = (*vocabulary_)[id];
+    if (is_plain_ && token.size() == 1) continue;
+    String text = options_.byte_level ? unspelled_text(token) : String(token);
+    chars_.forbid_cuts_in(text);
+    if (!text.empty()) tokens.emplace_back(std::move(text), id);
+  }
+  unreachable_ = Trie({tokens.begin(), tokens.end()});
+  has_unreachable_ = !tokens.empty();
+}
+
+bool Bpe::separates(Char left, Char right) const {
+  // A part of a piece must not pass for a whole one.
+  return is_plain_ && !has_unreachable_ &&
+         !chars_.edges(left).may_break(kNone, chars_.edges(right).own) &&
+         !chars_.edges(right).may_break(chars_.edges(left).own, kNone) &&
+         !junctions_.may_span(BpeChars::narrow(left), BpeChars::narrow(right));
+}
+
+bool Bpe::encode_unreachable(Request& request, ModelWork& work) const {
+  const Id id = has_unreachable_ ? unreachable_.find(request.text) : kNone;
+  if (id == kNone) return false;
+  request.cacheable = false;
+  if (!request.whole || !admits(id, request, work)) return false;
+  work.emit(id, 0, request.text.size());
+  return true;
+}
+
+// Turns a piece into its first symbols by the reference's rules, with no shortcut.
+void Bpe::spell(Request& request, ModelWork& work) const {
+  const Chars text = request.text;
+  work.symbols.clear();
+  work.symbol_spans.clear();
+  const auto add = [&](Id id, Span span) {
+    work.symbols.push_back(id);
+    if (work.wants_spans) work.symbol_spans.push_back(span);
+  };
+  // An unknown token waits for the next known one, even past fallback bytes.
+  Span unknown{0, 0};
+  const auto add_unknown = [&] {
+    if (unknown.end) add(options_.unknown, std::exchange(unknown, {0, 0}));
+  };
+  String token;
+  const auto add_unit = [&](Char unit, u32 i, bool is_first, bool is_last) {
+    token.assign(is_first ? Chars() : options_.prefix).push_back(unit);
+    if (is_last) token += options_.suffix;
+    // A byte has no other spelling, so it keeps its token even if that is a control token.
+    const Id id = vocabulary_->find(token);
+    if (id != kNone && !reserved_.contains(id) &&
+        (options_.byte_level || admits(id, request, work))) {
+      add_unknown();
+      return add(id, {i, i + 1});
+    }
+    const std::string bytes = to_utf8(token);
+    if (std::ranges::none_of(bytes, [&](u8 byte) { return fallback_ids_[byte] == kNone; })) {
+      for (char byte : bytes) add(fallback_ids_[static_cast<u8>(byte)], {i, i + 1});
+    } else if (options_.unknown != kNone) {
+      if (!options_.fuse_unknown) add_unknown();
+      unknown = {unknown.end ? unknown.start : i, i + 1};
+    } else if (!options_.drop_unknown) {
+      throw missing_unknown(text.substr(i, 1));
+    }
+  };
+  for (u32 i = 0; i < text.size(); ++i) {
+    if (!options_.byte_level) {
+      add_unit(text[i], i, i == 0, i + 1 == text.size());
+      continue;
+    }
+    const Utf8 bytes(text[i]);
+    for (u32 k = 0; k < bytes.size; ++k)
+      add_unit(kByteAlphabet.chars[bytes.bytes[k]], i, i + k == 0,
+               i + 1 == text.size() && k + 1 == bytes.size);
+  }
+  add_unknown();
+}
+
+// Writes up to four symbols a character, starting from whole characters where that is safe.
+// Returns 0 if the piece needs `spell`.
+size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
+  size_t size = 0;
+  u32 before = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const Char c = text[i];
+    const CharEdges edges = chars_.edges(c);
+    const u32 after = i + 1 < text.size() ? chars_.edges(text[i + 1]).own : 0;
+    const Id whole = chars_.whole(c);
+    if ((whole != kNone) & !edges.may_break(before, after)) {
+      symbols[size++] = whole;
+    } else {
+      if (c >= kWide && !options_.byte_level) return 0;
+      for (u8 byte : Utf8(c))
+        if ((symbols[size++] = byte_ids_[byte]) == kNone) return 0;
+    }
+    before = edges.own;
+  }
+  return size;
+}
+
+void Bpe::encode(Request& request, ModelWork& work) const {
+  if (encode_unreachable(request, work)) return;
+  const bool is_quick = work.scratch.shortcuts.fast_merges && !work.wants_spans &&
+                        request.cacheable && !may_yield_control_;
+  const size_t size =
+      is_quick ? spell_quickly(request.text, work.symbols.resize(4 * request.text.size())) : 0;
+  if (size)
+    work.symbols.resize(size);
+  else
+    spell(request, work);
+  merge_by_queue(pairs_, work, [&](Id id) { return admits(id, request, work); });
+  for (u32 i = 0; i < work.symbols.size(); i = work.next[i]) {
+    work.ids.push_back(work.symbols[i]);
+    if (work.wants_spans)
+      work.spans.push_back({work.symbol_spans[i].start, work.symbol_spans[work.next[i] - 1].end});
+  }
+}
+
+void Bpe::encode_many(std::span<Request> requests, ModelWork& work) const {
+  if (!work.scratch.shortcuts.fast_merges) return Model::encode_many(requests, work);
+  MergeBatch batch(pairs_, *work.scratch.kernels, [&](u32 index, const auto& word) {
+    Request& request = requests[index];
+    Id* const first = work.ids.room(word.size);
+    Id* next = first;
+    for (u64 tokens = token_positions(word); tokens; tokens &= tokens - 1)
+      *next++ = word.symbols[__builtin_ctzll(tokens)];
+    if (may_yield_control_ &&
+        std::any_of(first, next, [&](Id id) { return control_.contains(id); }))
+      return encode_counted(request, work);
+    request.first = static_cast<u32>(work.ids.size());
+    request.count = static_cast<u32>(next - first);
+    work.ids.end_at(next);
+  });
+  u32 symbols[4 * kMediumWord];
+  for (u32 index = 0; index < requests.size(); ++index) {
+    Request& request = requests[index];
+    const bool may_batch = request.text.size() <= kMediumWord &&
+                           !(has_unreachable_ && unreachable_.find(request.text) != kNone);
+    size_t size = may_batch ? spell_quickly(request.text, symbols) : 0;
+    if (may_batch && size == 0) {
+      spell(request, work);
+      size = work.symbols.size();
+      std::copy_n(work.symbols.data(), std::min<size_t>(size, kMediumWord), symbols);
+    }
+    if (size > 0 && size <= kMediumWord)
+      batch.add(index, symbols, size);
+    else
+      encode_counted(request, work);
+  }
+  batch.flush();
+}
+
+}  // namespace isotok

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/scratch.hpp"
+#include "models/vocabulary.hpp"
+
+namespace isotok {
+
+// One piece to encode, and what came of it.
+struct Request {
+  Chars text;
+  bool whole = true;  // False for a fragment that a vocabulary cut made.
+  // Cleared where the result depends on `whole` or on whether control tokens are allowed.
+  bool cacheable = true;
+  u32 first = 0, count = 0;  // Its ids in `ModelWork::ids`.
+};
+
+// One thread's working memory for a model, and the model's output.
+struct ModelWork {
+  explicit ModelWork(const Scratch& scratch) : scratch(scratch) {}
+
+  void emit(Id id, size_t start, size_t end) {
+    ids.push_back(id);
+    if (wants_spans) spans.push_back({static_cast<u32>(start), static_cast<u32>(end)});
+  }
+
+  const Scratch& scratch;
+  bool allow_control = false, wants_spans = false;
+  Buffer<Id> ids;
+  Buffer<Span> spans;  // In characters of the piece.
+
+  Buffer<u32> symbols, next, previous;
+  Buffer<Span> symbol_spans;
+  Buffer<double> scores;
+};
+
+// A set of ids.
+class IdSet {
+ public:
+  explicit IdSet(const std::vector<Id>& ids) {
+    for (Id id : ids) {
+      if (id >= kNoSymbol) continue;
+      if (id >= members_.size()) members_.resize(id + 1);
+      members_[id] = true;
+    }
+  }
+  bool contains(Id id) const { return id < members_.size() && members_[id]; }
+
+ private:
+  std::vector<bool> members_;
+};
+
+// The ids of <0x00> to <0xFF>, or kNone.
+std::array<Id, 256> byte_fallback_ids(const Vocabulary& vocabulary);
+
+Error missing_unknown(Chars text);
+
+class Model {
+ public:
+  Model(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control)
+      : vocabulary_(std::move(vocabulary)), control_(control) {}
+  virtual ~Model() = default;
+
+  // Appends the piece's ids to `work`.
+  virtual void encode(Request& request, ModelWork& work) const = 0;
+  // Also sets each request's `first` and `count`.
+  virtual void encode_many(std::span<Request> requests, ModelWork& work) const {
+    for (Request& request : requests) encode_counted(request, work);
+  }
+  // Null unless pieces may be cut further.
+  virtual const Junctions* junctions() const { return nullptr; }
+  // True if a piece divided between these characters always gives the same ids.
+  virtual bool separates(Char, Char) const { return false; }
+
+ protected:
+  void encode_counted(Request& request, ModelWork& work) const {
+    request.first = static_cast<u32>(work.ids.size());
+    encode(request, work);
+    request.count = static_cast<u32>(work.ids.size() - request.first);
+  }
+  // Whether the text may yield this id.
+  bool admits(Id id, Request& request, const ModelWork& work) const {
+    if (!control_.contains(id)) [[likely]]
+      return true;
+    request.cacheable = false;
+    return work.allow_control;
+  }
+
+  std::shared_ptr<Vocabulary> vocabulary_;
+  IdSet control_;
+};
+
+}  // namespace isotok

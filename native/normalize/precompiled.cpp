@@ -1,0 +1,134 @@
+#include "normalize/precompiled.hpp"
+
+namespace isotok {
+namespace {
+
+enum Grapheme : u8 {
+  kOther,
+  kControl,
+  kExtend,
+  kLinker,
+  kPlainExtend,
+  kJoiner,
+  kSpacingMark,
+  kPrepend,
+  kLead,
+  kVowel,
+  kTail,
+  kLeadVowel,
+  kLeadVowelTail,
+  kPictographic,
+  kConsonant,
+};
+
+constexpr u32 kShortGraphemeBytes = 6;
+
+bool is_extend(u8 kind) { return kind >= kExtend && kind <= kPlainExtend; }
+
+bool joins_hangul(u8 left, u8 right) {
+  if (left == kLead) return right >= kLead && right <= kLeadVowelTail && right != kTail;
+  if (left == kLeadVowel || left == kVowel) return right == kVowel || right == kTail;
+  return (left == kLeadVowelTail || left == kTail) && right == kTail;
+}
+
+}  // namespace
+
+// Unicode's rules, less the one for flags: their halves have four bytes, so no pair is short.
+bool Precompiled::starts_grapheme(Chars text, size_t i) const {
+  if (i == 0 || i == text.size()) return true;
+  if (text[i - 1] == '\r' && text[i] == '\n') return false;
+  const u8 left = graphemes_[text[i - 1]], right = graphemes_[text[i]];
+  if (left == kControl || right == kControl) return true;
+  if ((right >= kExtend && right <= kSpacingMark) || left == kPrepend) return false;
+  if (right == kPictographic && left == kJoiner) {
+    for (--i; i > 0 && is_extend(graphemes_[text[i - 1]]);) --i;
+    return i == 0 || graphemes_[text[i - 1]] != kPictographic;
+  }
+  if (right == kConsonant) {
+    for (bool linked = false; i-- > 0;) {
+      const u8 kind = graphemes_[text[i]];
+      if (kind != kExtend && kind != kLinker && kind != kJoiner)
+        return !(linked && kind == kConsonant);
+      linked = linked || kind == kLinker;
+    }
+  }
+  return !joins_hangul(left, right);
+}
+
+// The size of the short grapheme that begins at `start`, or 1 if there is none.
+size_t Precompiled::short_grapheme_size(Chars text, size_t start) const {
+  size_t end = start + 1;
+  for (u32 bytes = Utf8(text[start]).size; !starts_grapheme(text, end); ++end)
+    if ((bytes += Utf8(text[end]).size) >= kShortGraphemeBytes) return 1;
+  return end > start + 1 && starts_grapheme(text, start) ? end - start : 1;
+}
+
+bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch&) const {
+  const Chars chars = text.view();
+  size_t copied = 0;
+  for (size_t i = 0; i < text.size; ++i) {
+    if (!charsmap_.may_match(chars[i], i + 1 < text.size ? chars[i + 1] : 0)) continue;
+    const size_t size = short_grapheme_size(chars, i);
+    const Charsmap::Match match = charsmap_.shortest(chars.substr(i, size));
+    if (match.size == 0) continue;
+    out.copy(text, copied, i);
+    for (size_t k = 0; k < match.replacement.size(); ++k)
+      out.push(match.replacement[k], text.span(i + std::min(k, size - 1)));
+    copied = i + size;
+    i = copied - 1;
+  }
+  if (copied) out.copy(text, copied, text.size);
+  return copied != 0;
+}
+
+bool Precompiled::separates(Char left, Char right) const {
+  return graphemes_[right] == kOther && graphemes_[left] != kPrepend;
+}
+
+Charsmap::Match SentencePieceNormalizer::next_unit(Chars text) const {
+  if (const size_t size = protected_.longest_at(text)) return {size, text.substr(0, size)};
+  if (charsmap_.may_match(text[0], text.size() > 1 ? text[1] : 0))
+    if (const Charsmap::Match match = charsmap_.longest(text); match.size) return match;
+  return {1, text.substr(0, 1)};
+}
+
+bool SentencePieceNormalizer::apply(const Text& text, TextBuffer& out, Scratch&) const {
+  const Chars chars = text.view();
+  const bool squeeze = options_.remove_extra_whitespaces;
+  size_t i = 0;
+  while (squeeze && text.starts_segment && i < text.size) {
+    const Charsmap::Match unit = next_unit(chars.substr(i));
+    if (unit.replacement != U" ") break;
+    i += unit.size;
+  }
+  if (i == text.size) return true;
+  if (options_.add_dummy_prefix && !options_.whitespace_as_suffix && text.starts_segment)
+    out.push(space(), text.span(i));
+  for (bool after_space = squeeze && text.starts_segment; i < text.size;) {
+    auto [size, replacement] = next_unit(chars.substr(i));
+    while (after_space && replacement.starts_with(' ')) replacement.remove_prefix(1);
+    for (Char c : replacement) out.push(c == ' ' ? space() : c, text.span(i));
+    if (!replacement.empty()) after_space = squeeze && replacement.back() == ' ';
+    i += size;
+  }
+  u32 end = text.span(text.size - 1).end;
+  while (squeeze && out.size() && out.chars.back() == space()) {
+    if (out.tracked) end = out.spans.back().start;
+    out.truncate(out.size() - 1);
+  }
+  if (options_.add_dummy_prefix && options_.whitespace_as_suffix) out.push(space(), {end, end});
+  // sentencepiece's spans tile the text: each runs to the start of the next.
+  for (size_t k = out.spans.size(); k-- > 0;)
+    out.spans[k].end = std::exchange(end, out.spans[k].start);
+  return true;
+}
+
+bool SentencePieceNormalizer::separates(Char left, Char right) const {
+  // The left character must stay what it is, and be no space that could be squeezed or stripped.
+  const bool left_stays = left != ' ' && left != space() && !charsmap_.may_continue(left) &&
+                          !charsmap_.longest({&left, 1}).size;
+  return left_stays && !options_.whitespace_as_suffix && !charsmap_.may_continue(right) &&
+         !protected_.spans(left, right);
+}
+
+}  // namespace isotok

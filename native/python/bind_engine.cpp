@@ -1,0 +1,184 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <optional>
+
+#include "engine/engine.hpp"
+#include "python/convert.hpp"
+
+namespace isotok {
+namespace {
+
+using namespace nb::literals;
+
+// Below this many characters a call is over sooner than another thread could take the GIL and
+// give it back.
+constexpr size_t kKeepGilBelow = 1024;
+// From this many on, one text goes the way of a batch, which Ctrl-C can end.
+constexpr size_t kLongText = size_t{1} << 18;
+
+class GilRelease {
+ public:
+  explicit GilRelease(size_t chars) {
+    if (chars >= kKeepGilBelow) release_.emplace();
+  }
+
+ private:
+  std::optional<nb::gil_scoped_release> release_;
+};
+
+class PythonEngine {
+ public:
+  explicit PythonEngine(Pipeline pipeline) : engine_(std::move(pipeline)) {}
+
+  nb::object encode(nb::handle text, bool add_special_tokens, bool parse_special) {
+    return encode_one(text, {add_special_tokens, parse_special}, true);
+  }
+  nb::object count(nb::handle text, bool add_special_tokens, bool parse_special) {
+    return encode_one(text, {add_special_tokens, parse_special}, false);
+  }
+
+  nb::object encode_batch(nb::handle texts, bool add_special_tokens, bool parse_special,
+                          bool keep_ids, bool pieces_only, size_t threads,
+                          const std::vector<bool>& continues) const {
+    if (PyUnicode_Check(texts.ptr()) || PyBytes_Check(texts.ptr()) ||
+        !nb::isinstance<nb::iterable>(texts))
+      throw type_error("texts must be a list of str, not " + class_name(texts));
+    // The tuple keeps the strings alive even if another thread changes the caller's list.
+    const auto held = nb::borrow<nb::tuple>(checked(PySequence_Tuple(texts.ptr())));
+    std::vector<Document> documents;
+    documents.reserve(held.size());
+    size_t chars = 0;
+    for (nb::handle text : held) {
+      const size_t index = documents.size();
+      if (!PyUnicode_Check(text.ptr()))
+        throw type_error("text " + std::to_string(index) + " must be a str, not " +
+                         class_name(text));
+      documents.push_back({source_of(text), index < continues.size() && continues[index]});
+      chars += documents.back().source.size;
+    }
+    Engine::Batch batch;
+    {
+      const GilRelease release(chars);
+      batch = engine_.encode_batch(documents, {add_special_tokens, parse_special, pieces_only},
+                                   keep_ids, threads, SignalPoll());
+    }
+    return nb::make_tuple(to_array<u32>(std::move(batch.ids)),
+                          to_array<std::int64_t>(std::move(batch.starts)));
+  }
+
+  nb::object encode_with_spans(nb::handle text, bool parse_special,
+                               const std::vector<std::pair<u32, u32>>& literal) {
+    const Source source = source_of(text);
+    std::vector<Span> literal_spans;
+    for (auto [start, end] : literal) literal_spans.push_back({start, end});
+    Buffer<Id> ids;
+    Buffer<Span> spans;
+    {
+      const GilRelease release(source.size);
+      Engine::Lease(engine_)->encode_with_spans(source, {parse_special, literal_spans}, ids, spans);
+    }
+    nb::list pairs;
+    for (Span span : spans) pairs.append(nb::make_tuple(span.start, span.end));
+    return nb::make_tuple(to_list({ids.data(), ids.size()}), pairs);
+  }
+
+  std::vector<String> split(nb::handle text, bool parse_special) const {
+    const Source source = source_of(text);
+    const GilRelease release(source.size);
+    return Engine::Lease(engine_)->split(source, parse_special);
+  }
+
+  size_t next_cut(nb::handle text, size_t start) const {
+    const Source source = source_of(text);
+    return Engine::Lease(engine_)->next_cut(source, start, source.size, false);
+  }
+
+ private:
+  nb::object to_list(std::span<const Id> ids) {
+    nb::object list = checked(PyList_New(static_cast<Py_ssize_t>(ids.size())));
+    PyObject** items = PySequence_Fast_ITEMS(list.ptr());
+    for (Id id : ids) {
+      if (id >= ints_.size() || !ints_[id].is_valid()) [[unlikely]]
+        make_int(id);
+      *items++ = ints_[id].inc_ref().ptr();
+    }
+    return list;
+  }
+
+  nb::object encode_one(nb::handle text, const EncodeOptions& options, bool keep_ids) {
+    const Document document{source_of(text)};
+    const size_t chars = document.source.size;
+    if (chars >= kLongText) {
+      Engine::Batch batch;
+      {
+        const GilRelease release(chars);
+        batch = engine_.encode_batch({&document, 1}, options, keep_ids, 1, SignalPoll());
+      }
+      return keep_ids ? to_list({batch.ids.data(), batch.ids.size()}) : nb::int_(batch.starts[1]);
+    }
+    const Engine::Lease worker(engine_);
+    std::span<const Id> ids;
+    {
+      const GilRelease release(chars);
+      ids = worker->encode(document, options);
+    }
+    return keep_ids ? to_list(ids) : nb::int_(ids.size());
+  }
+
+  void make_int(Id id) {
+    if (id >= kNoSymbol) throw input_error("id " + std::to_string(id) + " is out of range");
+    if (id >= ints_.size()) ints_.resize(id + 1);
+    ints_[id] = nb::int_(id);
+  }
+
+  Engine engine_;
+  // One int object for each id that has been in a list. The GIL guards it.
+  std::vector<nb::object> ints_;
+};
+
+using TokenFields = std::tuple<String, Id, bool, bool, bool, bool>;
+
+void make_added_tokens(AddedTokens* self, const std::vector<TokenFields>& fields,
+                       const CharRanges& word, const CharRanges& space) {
+  std::vector<AddedToken> tokens;
+  for (const auto& [content, id, special, single_word, lstrip, rstrip] : fields)
+    tokens.push_back({content, id, special, single_word, lstrip, rstrip});
+  new (self) AddedTokens(std::move(tokens), word, space);
+}
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  nb::class_<AddedTokens>(module, "AddedTokens").def("__init__", make_added_tokens);
+  nb::class_<Shortcuts>(module, "Shortcuts")
+      .def(nb::init<>())
+      .def_rw("vectors", &Shortcuts::vectors)
+      .def_rw("lanes", &Shortcuts::lanes)
+      .def_rw("cache", &Shortcuts::cache)
+      .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)
+      .def_rw("fast_merges", &Shortcuts::fast_merges)
+      .def_rw("chunk", &Shortcuts::chunk);
+  const auto text = "text"_a.none();
+  nb::class_<PythonEngine>(module, "Engine")
+      .def("__init__",
+           [](PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Normalizers normalizers,
+              std::shared_ptr<AddedTokens> normalized_tokens,
+              std::vector<std::shared_ptr<SplitStep>> splits, std::shared_ptr<Model> model,
+              std::vector<Id> before, std::vector<Id> after, const Shortcuts& shortcuts) {
+             new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, splits, model,
+                                      before, after, shortcuts});
+           })
+      .def("encode", &PythonEngine::encode, text, "add_special_tokens"_a, "parse_special"_a)
+      .def("count", &PythonEngine::count, text, "add_special_tokens"_a, "parse_special"_a)
+      .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), "add_special_tokens"_a,
+           "parse_special"_a, "keep_ids"_a, "pieces_only"_a, "threads"_a, "continues"_a)
+      .def("encode_with_spans", &PythonEngine::encode_with_spans, text, "parse_special"_a,
+           "literal"_a)
+      .def("split", &PythonEngine::split, text, "parse_special"_a)
+      .def("next_cut", &PythonEngine::next_cut, text, "start"_a);
+}
+
+}  // namespace isotok

@@ -1,0 +1,90 @@
+// Python objects to plain data and back. Only this folder sees Python.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <chrono>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace nb = nanobind;
+
+namespace isotok {
+
+inline std::string class_name(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+inline nb::object checked(PyObject* object) {
+  if (!object) throw nb::python_error();
+  return nb::steal(object);
+}
+
+// A str's own storage. Asking CPython for UTF-8 would leave a copy on every non-ASCII string.
+inline Source source_of(nb::handle text) {
+  if (!PyUnicode_Check(text.ptr())) throw type_error("text must be a str, not " + class_name(text));
+#if PY_VERSION_HEX < 0x030C0000
+  if (PyUnicode_READY(text.ptr()) != 0) throw nb::python_error();
+#endif
+  return {PyUnicode_DATA(text.ptr()), static_cast<size_t>(PyUnicode_GET_LENGTH(text.ptr())),
+          static_cast<u32>(PyUnicode_KIND(text.ptr()))};
+}
+
+// False if `text` is not a str.
+inline bool read_string(nb::handle text, String& out) {
+  if (!PyUnicode_Check(text.ptr())) return false;
+  const Source source = source_of(text);
+  out.resize(source.size);
+  if (source.width == 1) std::copy_n(static_cast<const u8*>(source.data), out.size(), out.data());
+  if (source.width == 2) std::copy_n(static_cast<const u16*>(source.data), out.size(), out.data());
+  if (source.width == 4) std::copy_n(static_cast<const u32*>(source.data), out.size(), out.data());
+  return true;
+}
+
+inline nb::object to_str(Chars chars) {
+  return checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars.data(),
+                                           static_cast<Py_ssize_t>(chars.size())));
+}
+
+inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+// A NumPy array that owns the buffer's memory.
+template <class Shown, class T>
+nb::object to_array(Buffer<T> buffer) {
+  static_assert(sizeof(Shown) == sizeof(T));
+  buffer.room(0);
+  auto* held = new Buffer<T>(std::move(buffer));
+  const nb::capsule owner(held, [](void* held) noexcept { delete static_cast<Buffer<T>*>(held); });
+  return nb::cast(nb::ndarray<nb::numpy, Shown>(held->data(), {held->size()}, owner));
+}
+
+// Lets Ctrl-C end a long call. Call it often, without the GIL.
+class SignalPoll {
+ public:
+  void operator()() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_ < std::chrono::milliseconds(100)) return;
+    last_ = now;
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace isotok
+
+template <>
+struct nanobind::detail::type_caster<std::u32string> {
+  NB_TYPE_CASTER(std::u32string, const_name("str"))
+
+  bool from_python(handle source, uint8_t, cleanup_list*) noexcept {
+    return isotok::read_string(source, value);
+  }
+  static handle from_cpp(const std::u32string& chars, rv_policy, cleanup_list*) noexcept {
+    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars.data(),
+                                     static_cast<Py_ssize_t>(chars.size()));
+  }
+};

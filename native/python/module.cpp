@@ -1,0 +1,35 @@
+#include "python/convert.hpp"
+
+namespace isotok {
+
+void bind_steps(nb::module_& module);
+void bind_models(nb::module_& module);
+void bind_engine(nb::module_& module);
+void bind_decoding(nb::module_& module);
+
+namespace {
+
+void translate(const std::exception_ptr& failure, void*) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    const nb::object kind = nb::module_::import_("isotok.errors").attr(error.kind);
+    const std::string message = error.what() + std::string(".");
+    const nb::object text = checked(PyUnicode_DecodeUTF8(
+        message.data(), static_cast<Py_ssize_t>(message.size()), "backslashreplace"));
+    PyErr_SetObject(kind.ptr(), text.ptr());
+  }
+}
+
+}  // namespace
+}  // namespace isotok
+
+NB_MODULE(_native, module) {
+  // Tokenizers that live until the interpreter ends are not leaks.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(isotok::translate);
+  isotok::bind_steps(module);
+  isotok::bind_models(module);
+  isotok::bind_engine(module);
+  isotok::bind_decoding(module);
+}

@@ -1,0 +1,40 @@
+// Runs the tables that `pattern/automaton.py` builds. That file explains them.
+#pragma once
+
+#include <vector>
+
+#include "base/scratch.hpp"
+
+namespace isotok {
+
+// What is certain about the place between two characters, whatever stands around them.
+enum class Junction : u8 {
+  kUnknown,
+  kUnsafe,  // Dividing the text here may change a result.
+  kOpen,    // Dividing it changes nothing else, but a piece may run across.
+  kCut,     // A piece always ends here, and dividing the text changes nothing.
+};
+
+class Automaton {
+ public:
+  using Table = std::vector<u32>;
+
+  // `left` is empty for a pattern that never looks behind.
+  Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward);
+
+  // A symbol is twice a character's class, plus 1 where a piece starts, as it must at 0.
+  // Returns each character's marks, in `scratch.output`.
+  const u8* run(u8* symbols, size_t size, Scratch& scratch) const;
+
+  Junction junction(u8 left_symbol, u8 right_symbol) const;
+
+  u32 classes() const { return classes_; }
+
+ private:
+  void validate() const;
+
+  u32 classes_, stride_;
+  Table left_, backward_, forward_;
+};
+
+}  // namespace isotok

@@ -1,0 +1,189 @@
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# (first, past the last, value), in order.
+_Ranges = Sequence[tuple[int, int, int]]
+
+class Automaton:
+    def __init__(
+        self,
+        classes: int,
+        stride: int,
+        left: Sequence[int],
+        backward: Sequence[int],
+        forward: Sequence[int],
+        /,
+    ) -> None: ...
+
+class SplitStep: ...
+
+class Splitter(SplitStep):
+    def __init__(self, classes: _Ranges, automata: Sequence[Automaton], /) -> None: ...
+
+class WordMark(SplitStep):
+    def __init__(self, mark: int, scheme: str, /) -> None: ...
+
+class ByteSpelling(SplitStep): ...
+class Normalizer: ...
+
+class CharMap(Normalizer):
+    def __init__(self, ranges: _Ranges, replacements: Sequence[Sequence[int]], /) -> None: ...
+
+class Substitute(Normalizer):
+    def __init__(self, old: int, new: int, /) -> None: ...
+
+class SpellBytes(Normalizer): ...
+
+class Prepend(Normalizer):
+    def __init__(self, prefix: str, /) -> None: ...
+
+class Replace(Normalizer):
+    def __init__(self, matcher: Splitter, content: str, /) -> None: ...
+
+class Rewrite(Normalizer):
+    def __init__(self, keys: Sequence[str], values: Sequence[str], /) -> None: ...
+
+class UnicodeForm(Normalizer):
+    def __init__(
+        self,
+        combining_classes: dict[int, int],
+        decompositions: dict[int, str],
+        compositions: dict[str, int],
+        /,
+    ) -> None: ...
+
+class Precompiled(Normalizer):
+    def __init__(self, charsmap: bytes, graphemes: _Ranges, /) -> None: ...
+
+class SentencePieceNormalizer(Normalizer):
+    def __init__(
+        self,
+        charsmap: bytes,
+        protected: Sequence[str],
+        add_dummy_prefix: bool,
+        remove_extra_whitespaces: bool,
+        escape_whitespaces: bool,
+        whitespace_as_suffix: bool,
+        /,
+    ) -> None: ...
+
+def normalize(steps: Sequence[Normalizer], text: str, /) -> str: ...
+
+class Vocabulary:
+    def __init__(
+        self, tokens: dict[str, int] | Sequence[tuple[str, float]], added: dict[int, str], /
+    ) -> None: ...
+    @property
+    def size(self) -> int: ...
+    def find(self, token: str, /) -> int | None: ...
+    def token(self, token_id: int, /) -> str | None: ...
+    def tokens(self) -> list[str | None]: ...
+
+class Model: ...
+
+class Bpe(Model):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        control: Sequence[int],
+        merges: Sequence[str | Sequence[str]] | None,
+        scores: Sequence[float],
+        byte_level: bool,
+        unknown: int | None,
+        drop_unknown: bool,
+        fuse_unknown: bool,
+        byte_fallback: bool,
+        ignore_merges: bool,
+        prefix: str,
+        suffix: str,
+        reserved: Sequence[int],
+    ) -> None: ...
+
+class Unigram(Model):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        control: Sequence[int],
+        scores: Sequence[float],
+        unknown: int | None,
+        unknown_score: float,
+        byte_fallback: bool,
+        sentencepiece: bool,
+        reserved: Sequence[int],
+    ) -> None: ...
+
+class WordPiece(Model):
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        control: Sequence[int],
+        unknown: int | None,
+        prefix: str,
+        max_chars: int,
+    ) -> None: ...
+
+class WordLevel(Model):
+    def __init__(
+        self, vocabulary: Vocabulary, control: Sequence[int], unknown: int | None
+    ) -> None: ...
+
+class AddedTokens:
+    # Each token is (content, id, special, single_word, lstrip, rstrip).
+    def __init__(
+        self,
+        tokens: Sequence[tuple[str, int, bool, bool, bool, bool]],
+        word: _Ranges,
+        space: _Ranges,
+        /,
+    ) -> None: ...
+
+class Shortcuts:
+    vectors: bool
+    lanes: bool
+    cache: bool
+    vocabulary_cuts: bool
+    fast_merges: bool
+    chunk: int
+
+class Engine:
+    def __init__(
+        self,
+        raw_tokens: AddedTokens,
+        normalizers: Sequence[Normalizer],
+        normalized_tokens: AddedTokens,
+        splits: Sequence[SplitStep],
+        model: Model,
+        before: Sequence[int],
+        after: Sequence[int],
+        shortcuts: Shortcuts,
+        /,
+    ) -> None: ...
+    def encode(self, text: str, add_special_tokens: bool, parse_special: bool) -> list[int]: ...
+    def count(self, text: str, add_special_tokens: bool, parse_special: bool) -> int: ...
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        add_special_tokens: bool,
+        parse_special: bool,
+        keep_ids: bool,
+        pieces_only: bool,
+        threads: int,
+        continues: Sequence[bool],
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+    def encode_with_spans(
+        self, text: str, parse_special: bool, literal: Sequence[tuple[int, int]]
+    ) -> tuple[list[int], list[tuple[int, int]]]: ...
+    def split(self, text: str, parse_special: bool) -> list[str]: ...
+    def next_cut(self, text: str, start: int) -> int: ...
+
+class TokenTable:
+    def __init__(self, entries: list[bytes | None], /) -> None: ...
+    @staticmethod
+    def byte_level(vocabulary: Vocabulary, /) -> TokenTable: ...
+    def without(self, ids: Sequence[int], /) -> TokenTable: ...
+    def join(self, ids: Any) -> bytes: ...
+    def text(self, ids: Any) -> str: ...
+    def valid_text(self, ids: Any) -> str | None: ...

@@ -1,0 +1,35 @@
+"""The ids of many texts in one flat array."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+class Batch:
+    """Text `i` has `ids[starts[i] : starts[i + 1]]`, which is also `batch[i]`."""
+
+    __slots__ = ("ids", "starts")
+
+    def __init__(self, ids: "NDArray[np.uint32]", starts: "NDArray[np.int64]") -> None:
+        self.ids = ids
+        self.starts = starts
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> "NDArray[np.uint32]":
+        position = range(len(self))[index]
+        return self.ids[self.starts[position] : self.starts[position + 1]]
+
+    def __iter__(self) -> Iterator["NDArray[np.uint32]"]:
+        return (self.ids[start:end] for start, end in pairwise(self.starts.tolist()))
+
+    def __repr__(self) -> str:
+        return f"<Batch of {len(self)} texts, {len(self.ids)} ids>"
+
+    def tolist(self) -> list[list[int]]:
+        return [row.tolist() for row in self]

@@ -1,0 +1,155 @@
+"""Turns a `Spec` into the native engine."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from isotok import _native, spec, unicode
+from isotok.errors import FormatError, UnsupportedError
+from isotok.normalizers import compile_normalizers
+from isotok.splits import compile_splits, model_spells_bytes
+from isotok.unicode.charset import ranges
+
+_UNKNOWN_PENALTY = 10.0
+
+
+class Compiled(NamedTuple):
+    engine: _native.Engine
+    vocabulary: _native.Vocabulary
+    normalizers: list[_native.Normalizer]
+    unk_id: int | None
+
+
+def compile_spec(description: spec.Spec, shortcuts: _native.Shortcuts | None = None) -> Compiled:
+    try:
+        return _compile(description, shortcuts or _native.Shortcuts())
+    except (FormatError, UnsupportedError) as error:
+        if not description.origin.files:
+            raise
+        raise type(error)(f"{description.origin.files[0]}: {error}") from None
+
+
+def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
+    model = description.model
+    normalizers = compile_normalizers(description.normalizers)
+    # The reference looks for a normalised token, and decodes it, in its normalised form.
+    added = [
+        (
+            token,
+            _native.normalize(normalizers, token.content) if token.normalized else token.content,
+        )
+        for token in description.added_tokens
+    ]
+    vocabulary = _native.Vocabulary(
+        model.pieces if isinstance(model, spec.Unigram) else _as_dict(model.vocab),
+        {token.id: text for token, text in reversed(added)},
+    )
+    if isinstance(model, spec.Unigram):
+        unk_id = model.unk_id
+    else:
+        unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
+    findable = [(token, text) for token, text in added if token.in_text]
+    engine = _native.Engine(
+        _added_tokens(pair for pair in findable if not pair[0].normalized),
+        normalizers,
+        _added_tokens(
+            [*_user_defined(description, vocabulary), *(p for p in findable if p[0].normalized)]
+        ),
+        compile_splits(description),
+        _model(description, vocabulary, unk_id),
+        *_around_text(description.template),
+        shortcuts,
+    )
+    return Compiled(engine, vocabulary, normalizers, unk_id)
+
+
+def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:
+    return vocab if isinstance(vocab, dict) else dict(vocab)
+
+
+def _added_tokens(tokens: Iterable[tuple[spec.AddedToken, str]]) -> _native.AddedTokens:
+    fields = [(text, t.id, t.special, t.single_word, t.lstrip, t.rstrip) for t, text in tokens]
+    word, space = (
+        [(start, stop, 1) for start, stop in ranges(unicode.char_set(name))]
+        for name in ("rust_word", "rust_space")
+    )
+    return _native.AddedTokens(fields, word, space)
+
+
+def _user_defined(
+    description: spec.Spec, vocabulary: _native.Vocabulary
+) -> Iterator[tuple[spec.AddedToken, str]]:
+    """sentencepiece's BPE finds these first and never merges them, just like added tokens."""
+    if isinstance(description.model, spec.Bpe):
+        control = {token.id for token in description.added_tokens if token.special}
+        for text in description.model.user_defined:
+            if (token_id := vocabulary.find(text)) is not None:
+                yield spec.AddedToken(token_id, text, special=token_id in control), text
+
+
+def _around_text(template: spec.Template) -> tuple[list[int], list[int]]:
+    sides: list[list[int]] = [[]]
+    for part in template.single:
+        if isinstance(part.content, tuple):
+            sides[-1] += part.content
+        else:
+            sides.append([])
+    if len(sides) != 2:
+        raise UnsupportedError("a template for single texts must hold the text exactly once.")
+    return sides[0], sides[1]
+
+
+def _model(
+    description: spec.Spec, vocabulary: _native.Vocabulary, unk_id: int | None
+) -> _native.Model:
+    control = [token.id for token in description.added_tokens if token.special]
+    match model := description.model:
+        case spec.Bpe():
+            return _native.Bpe(
+                vocabulary,
+                control,
+                merges=model.merges,
+                scores=model.scores or (),
+                byte_level=model_spells_bytes(description),
+                unknown=unk_id,
+                drop_unknown=description.reference == "tokenizers" and model.unk_token is None,
+                fuse_unknown=model.fuse_unk,
+                byte_fallback=model.byte_fallback,
+                ignore_merges=model.ignore_merges,
+                prefix=model.prefix,
+                suffix=model.suffix,
+                reserved=list(model.reserved),
+            )
+        case spec.Unigram():
+            is_sentencepiece = description.reference == "sentencepiece"
+            scores, unknown_score = _unigram_scores(model, vocabulary, is_sentencepiece)
+            return _native.Unigram(
+                vocabulary,
+                control,
+                scores=scores,
+                unknown=unk_id,
+                unknown_score=unknown_score,
+                byte_fallback=model.byte_fallback,
+                sentencepiece=is_sentencepiece,
+                reserved=list(model.reserved),
+            )
+        case spec.WordPiece():
+            return _native.WordPiece(vocabulary, control, unk_id, model.prefix, model.max_chars)
+        case spec.WordLevel():
+            return _native.WordLevel(vocabulary, control, unk_id)
+
+
+def _unigram_scores(
+    model: spec.Unigram, vocabulary: _native.Vocabulary, is_sentencepiece: bool
+) -> tuple[list[float], float]:
+    """Each piece's score, and that of an unknown character."""
+    scores = [score for _, score in model.pieces]
+    if not is_sentencepiece:
+        return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
+    user_defined = {vocabulary.find(text) for text in model.user_defined}
+    others = user_defined | model.reserved
+    lowest = min((score for id_, score in enumerate(scores) if id_ not in others), default=0.0)
+    for token_id in user_defined:
+        if token_id is not None:
+            # Above any path through ordinary pieces, whose scores are log probabilities.
+            scores[token_id] = 0.1 * (len(model.pieces[token_id][0].encode()) - 1)
+    return scores, lowest - _UNKNOWN_PENALTY

@@ -1,0 +1,1 @@
+"""Split patterns: text -> tree (`parse`) -> `program` -> `classes` and `automaton`."""

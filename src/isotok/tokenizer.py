@@ -1,0 +1,253 @@
+"""The tokenizer that users hold."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from isotok import _native, formats, templates
+from isotok.batch import Batch
+from isotok.compile import compile_spec
+from isotok.errors import InputError, InputTypeError
+from isotok.spec import Spec
+from isotok.splits import has_pieces
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from isotok.decoding import Decoder, Stream
+
+    Ids = Sequence[int] | NDArray[np.integer[Any]]
+
+
+def load(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+) -> "Tokenizer":
+    """Load a tokenizer from a hub name, an encoding name, a folder or a file."""
+    return Tokenizer(
+        formats.read(source, revision=revision, pattern=pattern, special_tokens=special_tokens)
+    )
+
+
+class Tokenizer:
+    """Immutable, so threads and forked processes may share one.
+
+    With `parse_special=False` text stays text: no input yields a control token's id, the unknown
+    token aside. `add_special_tokens=True` applies the template (BOS, `[CLS]` ...).
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
+
+    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Spec]]:
+        return Tokenizer, (self._spec,)
+
+    def __repr__(self) -> str:
+        model = type(self._spec.model).__name__
+        return f"<Tokenizer {self._spec.origin.source!r}: {model}, {self.vocab_size} ids>"
+
+    def encode(
+        self,
+        text: str,
+        pair: str | None = None,
+        *,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+    ) -> list[int]:
+        if pair is None:
+            return self._engine.encode(text, add_special_tokens, parse_special)
+        first = self._engine.encode(text, False, parse_special)
+        second = self._engine.encode(pair, False, parse_special)
+        parts = self._spec.template.pair
+        if not add_special_tokens:
+            parts = tuple(part for part in parts if isinstance(part.content, str))
+        return templates.arrange_ids(parts, first, second)
+
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        threads: int | None = None,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+        continues: Sequence[bool] = (),
+    ) -> Batch:
+        """Encode on `threads` threads, by default one for each usable core.
+
+        Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
+        """
+        return Batch(
+            *self._engine.encode_batch(
+                texts, add_special_tokens, parse_special, True, False, _threads(threads), continues
+            )
+        )
+
+    def count(
+        self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
+    ) -> int:
+        return self._engine.count(text, add_special_tokens, parse_special)
+
+    def count_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        threads: int | None = None,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+        continues: Sequence[bool] = (),
+    ) -> "NDArray[np.int64]":
+        _, starts = self._engine.encode_batch(
+            texts, add_special_tokens, parse_special, False, False, _threads(threads), continues
+        )
+        return starts[1:] - starts[:-1]
+
+    def encode_with_offsets(
+        self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """The ids, and for each the (start, end) in `text` that it came from."""
+        ids, spans = self._engine.encode_with_spans(text, parse_special, ())
+        template = self._spec.template
+        if template.trims:
+            # An added token may have taken spaces along, which its own text does not show.
+            tokens = [
+                text[start:end] if token_id in self._added_by_id else self.id_to_token(token_id)
+                for token_id, (start, end) in zip(ids, spans, strict=True)
+            ]
+            for trim in template.trims:
+                spans = templates.trim_spans(trim, tokens, spans)
+        if not add_special_tokens:
+            return ids, spans
+        parts = template.single
+        return templates.arrange_ids(parts, ids, []), templates.arrange_spans(parts, spans)
+
+    def encode_guarded(self, text: str, literal: Iterable[tuple[int, int]]) -> list[int]:
+        """Recognise special tokens, except any that overlap a `literal` (start, end) of `text`.
+
+        The stretches must not overlap each other.
+        """
+        stretches = sorted(span for span in literal if span[0] < span[1])
+        return self._engine.encode_with_spans(text, True, stretches)[0]
+
+    def normalize(self, text: str) -> str:
+        return _native.normalize(self._normalizers, text)
+
+    def split(self, text: str, *, parse_special: bool = False) -> list[str]:
+        """The pieces of the normalised text that merges never cross, added tokens among them."""
+        return self._engine.split(text, parse_special)
+
+    def count_pieces(
+        self, texts: Iterable[str], *, threads: int | None = None
+    ) -> "NDArray[np.int64] | None":
+        """How many pieces `split` gives for each text; None if the tokenizer has no split step."""
+        if not has_pieces(self._spec):
+            return None
+        _, starts = self._engine.encode_batch(
+            texts, False, False, False, True, _threads(threads), ()
+        )
+        return starts[1:] - starts[:-1]
+
+    def safe_cut(self, text: str, start: int = 0) -> int | None:
+        """An index from `start` on where `text` can be divided without changing its ids.
+
+        It stays safe however the text goes on. Encode the rest with `continues`. None if no such
+        place was found.
+        """
+        index = self._engine.next_cut(text, max(start, 0))
+        return index if index < len(text) else None
+
+    def decode(self, ids: "Ids", *, skip_special_tokens: bool = False) -> str:
+        return self._decoder.decode(_rereadable(ids), skip_special_tokens)
+
+    def decode_bytes(self, ids: "Ids") -> bytes:
+        """Like `decode`, but bytes that are not UTF-8 stay as they are."""
+        return self._decoder.decode_bytes(_rereadable(ids))
+
+    def decode_batch(
+        self, rows: Iterable["Ids"], *, skip_special_tokens: bool = False
+    ) -> list[str]:
+        decode = self._decoder.decode
+        return [decode(_rereadable(ids), skip_special_tokens) for ids in rows]
+
+    def token_bytes(self, token_id: int) -> bytes:
+        """What one token adds in the middle of a text."""
+        return self._decoder.token_bytes(token_id)
+
+    def stream(self, prompt_ids: "Ids" = (), *, skip_special_tokens: bool = False) -> "Stream":
+        """A decoder that takes one id at a time and gives only the text after the prompt."""
+        return self._decoder.stream(_rereadable(prompt_ids), skip_special_tokens)
+
+    def save(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write files that load with the same ids, and return their paths."""
+        return formats.save(self._spec, folder)
+
+    @property
+    def spec(self) -> Spec:
+        return self._spec
+
+    @property
+    def vocab_size(self) -> int:
+        """One more than the highest id, added tokens included."""
+        return self._vocabulary.size
+
+    @property
+    def unk_id(self) -> int | None:
+        return self._unk_id
+
+    @property
+    def special_tokens(self) -> dict[str, int]:
+        return {token.content: token.id for token in self._spec.added_tokens if token.special}
+
+    def token_to_id(self, token: str) -> int | None:
+        """The id of a token as the vocabulary spells it, or None."""
+        if not isinstance(token, str):
+            raise InputTypeError(f"a token must be a str, not {type(token).__name__}.")
+        added = self._added_by_text.get(token)
+        return self._vocabulary.find(token) if added is None else added
+
+    def id_to_token(self, token_id: int) -> str:
+        """A token as the vocabulary spells it."""
+        if not hasattr(token_id, "__index__"):
+            raise InputTypeError(f"an id must be an integer, not {type(token_id).__name__}.")
+        index = token_id.__index__()
+        token = self._vocabulary.token(index) if 0 <= index < self.vocab_size else None
+        if token is None:
+            raise InputError(
+                f"id {index} is not a token of this vocabulary, "
+                f"whose ids run from 0 to {self.vocab_size - 1}."
+            )
+        return self._added_by_id.get(index, token)
+
+    @cached_property
+    def _added_by_text(self) -> dict[str, int]:
+        return {token.content: token.id for token in self._spec.added_tokens}
+
+    @cached_property
+    def _added_by_id(self) -> dict[int, str]:
+        return {token.id: token.content for token in reversed(self._spec.added_tokens)}
+
+    @cached_property
+    def _decoder(self) -> "Decoder":
+        from isotok.decoding import Decoder
+
+        return Decoder(self._spec, self._vocabulary)
+
+
+def _threads(wanted: int | None) -> int:
+    if wanted is None:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if not isinstance(wanted, int) or wanted < 1:
+        raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
+    return wanted
+
+
+def _rereadable(ids: Any) -> Any:
+    return list(ids) if hasattr(ids, "__next__") else ids
