@@ -92,11 +92,12 @@ def test_config_holds_tokens_as_strings_and_only_for_usual_names(tmp_path):
         {"a.tiktoken": rank_lines(b"ab").decode()},
     ],
 )
-def test_windows_line_ends_a_bom_and_no_last_line_end_change_nothing(tmp_path, files):
+@pytest.mark.parametrize(("line_end", "ending"), [("\r\n", ""), (" \n", "\n\n  \n")])
+def test_a_bom_and_white_space_at_line_ends_change_nothing(tmp_path, files, line_end, ending):
     options = {"pattern": "."} if "a.tiktoken" in files else {}
     clean = read(put(tmp_path, files), **options)
     for name, text in files.items():
-        saved = text.removesuffix("\n").replace("\n", "\r\n")
+        saved = text.removesuffix("\n").replace("\n", line_end) + ending
         put(tmp_path, {name: codecs.BOM_UTF8 + saved.encode()})
     assert read(tmp_path, **options) == clean
 
@@ -207,7 +208,10 @@ def test_what_is_unsupported_is_named(tmp_path, files, message):
         ({"tokenizer.json": ""}, "is empty"),
         ({"tokenizer.json": json.dumps(document())[:-9]}, "not valid JSON"),
         ({"tokenizer.json": {"hidden_size": 8, "name": "x"}}, "holds no vocabulary"),
-        ({"tokenizer.json": "<!DOCTYPE html>\n<p>Sign in"}, "not a tokenizer file"),
+        ({"tokenizer.json": "<!DOCTYPE html>\n<p>Sign in"}, "not valid JSON"),
+        ({"tokenizer.model": "<!DOCTYPE html>\n<p>Sign in"}, "not a tokenizer file"),
+        ({**BPE_FILES, "merges.txt": ""}, "merges.txt is empty"),
+        ({**BPE_FILES, "tokenizer_config.json": {"model_max_length": "9"}}, "cannot be '9'"),
         ({"tokenizer.model": "version https://git-lfs.github.com/spec/v1\n"}, "git lfs pull"),
         ({"vocab.txt": VOCAB_TXT.encode("utf-16")}, "not UTF-8"),
         ({"tokenizer.json": document(), "tokenizer_config.json": {"eos_token": 2}}, "eos_token"),

@@ -19,6 +19,13 @@ SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 CHAT_TEMPLATE = "chat_template.jinja"
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
+# Settings that no reader looks at, but that users of `Spec.config` rely on.
+_SETTING_TYPES: dict[str, tuple[type, ...]] = {
+    "chat_template": (str, list, dict),
+    "model_max_length": (int, float),
+    "padding_side": (str,),
+    "truncation_side": (str,),
+}
 
 
 class Config:
@@ -172,6 +179,8 @@ def _plain(fields: Fields, key: str) -> Any:
     value = fields.values[key]
     if value is None:
         return None
+    if not isinstance(value, _SETTING_TYPES.get(key, object)):
+        raise fields.error(f"cannot be {brief(value)}", key)
     if names_a_token(key, value):
         return _content(value, fields, key)
     if key in TOKEN_LISTS:

@@ -42,12 +42,6 @@ def read_text(path: Path) -> str:
         ) from error
 
 
-def read_lines(path: Path) -> list[str]:
-    """Lines end at LF or CRLF only: tokens may hold the other characters that end a line."""
-    text = read_text(path).replace("\r\n", "\n")
-    return text.removesuffix("\n").split("\n") if text else []
-
-
 def read_json(path: Path) -> "Fields":
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:

@@ -114,4 +114,7 @@ def _content(path: Path) -> _Content:
         return "sentencepiece"
     if head.startswith(b"#version") or path.name.endswith("merges.txt"):
         return "merges"
-    return "ranks" if ranks.LINE.fullmatch(head.lstrip().splitlines()[0]) else "lines"
+    if ranks.LINE.fullmatch(head.lstrip().splitlines()[0]):
+        return "ranks"
+    # The content says nothing. The name picks the reader that can best explain what is wrong.
+    return "json" if path.suffix == ".json" else "lines"

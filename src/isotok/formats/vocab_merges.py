@@ -8,7 +8,7 @@ from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats import split_patterns
 from isotok.formats.config import Config
-from isotok.formats.files import Fields, brief, is_id, read_lines
+from isotok.formats.files import Fields, brief, is_id, read_text
 from isotok.formats.json_template import roberta_template
 from isotok.formats.roles import END_OF_TEXT, GPT2_ROLES, ROBERTA_ROLES, special_roles
 from isotok.formats.tokenizer_json import without_header
@@ -60,7 +60,7 @@ def read(vocab_file: Fields, merges_path: Path, config: Config) -> spec.Spec:
         if not is_id(token_id):
             raise vocab_file.error(f"gives {brief(token)} the id {brief(token_id)}")
     family = _family(vocab_file, config)
-    merges = without_header([line for line in read_lines(merges_path) if line])
+    merges = _merges(merges_path)
     added = config.added_tokens(vocab, family.roles)
     _check_complete(vocab, merges, added, merges_path)
     values = config.with_roles(family.roles)
@@ -86,6 +86,14 @@ def read(vocab_file: Fields, merges_path: Path, config: Config) -> spec.Spec:
             format="vocab.json", files=(str(vocab_file.path), str(merges_path), *config.paths)
         ),
     )
+
+
+def _merges(path: Path) -> list[str]:
+    # The byte alphabet has no white space, so none of it is part of a token.
+    lines = list(filter(None, map(str.strip, read_text(path).splitlines())))
+    if not lines:
+        raise FormatError(f"{path} is empty; fetch it again.")
+    return without_header(lines)
 
 
 def _family(vocab_file: Fields, config: Config) -> _Family:

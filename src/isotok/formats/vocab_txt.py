@@ -5,7 +5,7 @@ from pathlib import Path
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats.config import Config
-from isotok.formats.files import brief, read_lines
+from isotok.formats.files import brief, read_text
 from isotok.formats.json_template import bert_template
 from isotok.formats.roles import BERT_ROLES
 
@@ -20,7 +20,9 @@ _BERT_FAMILIES = (
 
 
 def read(path: Path, config: Config) -> spec.Spec:
-    vocab = {line.rstrip(_WHITE_SPACE): n for n, line in enumerate(read_lines(path))}
+    # Only LF ends a line: tokens may hold the other characters that `splitlines` cuts at.
+    lines = read_text(path).rstrip("\r\n\t ").split("\n")
+    vocab = {line.rstrip(_WHITE_SPACE): n for n, line in enumerate(lines)}
     roles = {key: token for key, token in BERT_ROLES.items() if token.content in vocab}
     values = config.with_roles(roles)
     _check_supported(path, config)
