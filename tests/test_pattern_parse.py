@@ -149,6 +149,14 @@ def test_shapes_that_the_references_rewrite(dialect):
     assert sum(agrees(source, dialect, texts) for source in sources) > 300
 
 
+@both_dialects
+def test_assertions_before_a_dot_loop(dialect):
+    texts = ["ba", "bab", "aab", "ab", "b\nab", "ca\nbb"]
+    guards = ["", "^", "$", r"\A", r"\b", r"\B", "(?=a)", "(?!a)", "(?<=b)", "(?<!b)"]
+    loops = [".*", ".+b", r"\O*", r"\O+b", ".*?b", r"\O*c|.*a", ".*b|a"]
+    assert sum(agrees(guard + loop, dialect, texts) for guard, loop in product(guards, loops)) > 35
+
+
 def test_a_literal_has_no_special_characters():
     assert tree_matches(parse(Pattern("[.\\", "literal")), "[a\\ [.\\") == ["[.\\"]
 
@@ -168,6 +176,7 @@ def test_a_literal_has_no_special_characters():
         ("tiktoken", "a?a|a?b", "same ambiguous part"),
         ("tiktoken", "c(?:a?b|a?c)|ca?a|ca?d", "same ambiguous part"),
         ("tiktoken", r"\d+\.?\d+", "does not run it as written"),
+        ("oniguruma", r"\B.*b", "before an opening"),
         ("oniguruma", "a{1001}", "count above 1,000"),
         pytest.param("tiktoken", "a{" + "9" * 5000 + "}", "count above", id="huge count"),
         ("oniguruma", "(?:a{1000}){1000}", "unroll"),

@@ -53,15 +53,17 @@ class _Parser:
         node = self._choice()
         if not self.cursor.done:
             raise self.cursor.malformed("a closing parenthesis with no group", self.cursor.at)
-        return self._bounded(node, 0)
+        self._check_size(node, 0)
+        if self.cursor.oniguruma and rewrites.has_guarded_dot_loop(node):
+            raise self._misread("an assertion before an opening .* or .+", 0)
+        return node
 
-    def _bounded(self, node: Node, start: int) -> Node:
+    def _check_size(self, node: Node, start: int) -> None:
         if shape.height(node) > MAX_HEIGHT:
             raise self.cursor.unsupported("too many nested groups and repeats", start)
         if shape.unrolled_size(node) > MAX_UNROLLED:
             what = f"repeats that unroll to more than {MAX_UNROLLED:,} characters"
             raise self.cursor.unsupported(what, start)
-        return node
 
     def _choice(self) -> Node:
         start = self.cursor.at
@@ -76,7 +78,8 @@ class _Parser:
         return choice
 
     def _misread(self, shape_name: str, start: int) -> UnsupportedError:
-        return self.cursor.unsupported(f"{shape_name} (tiktoken does not run it as written)", start)
+        what = f"{shape_name} (its own engine does not run it as written)"
+        return self.cursor.unsupported(what, start)
 
     def _sequence(self) -> Node:
         cursor, first = self.cursor, self.cursor.at
@@ -244,7 +247,7 @@ class _Parser:
                 node = self._oniguruma_repeat(node, *counts, cursor.source[sign_at : cursor.at])
             else:
                 node = self._fancy_repeat(node, *counts, sign_at)
-            self._bounded(node, start)
+            self._check_size(node, start)
             self._skip_ignored()
             if not cursor.oniguruma:
                 return node

@@ -1,4 +1,4 @@
-"""Shapes that tiktoken's regex engines rewrite into something that matches differently.
+"""Shapes that the references' regex engines rewrite into something that matches differently.
 
 Whether a rewrite fires depends on details of those engines, so the parser refuses the shapes. Each
 test errs towards refusing, but lets through the forms for which the rewrite changes nothing.
@@ -6,9 +6,12 @@ test errs towards refusing, but lets through the forms for which the rewrite cha
 
 from collections.abc import Sequence
 
-from isotok.pattern.nodes import Chars, Choice, Concat, Node, Repeat
+from isotok.pattern import anchors
+from isotok.pattern.nodes import Atomic, Chars, Choice, Concat, Look, Node, Repeat
 from isotok.pattern.shape import can_be_empty, children, concat, first_chars, is_assertion, parts_of
 from isotok.unicode.charset import intersection
+
+_Parts = tuple[Node, ...]
 
 
 def has_unsafe_sandwich(parts: Sequence[Node]) -> bool:
@@ -68,7 +71,7 @@ def has_unsafe_prefix(choice: Choice) -> bool:
     )
 
 
-def _is_settled(part: Node, rests: list[tuple[Node, ...]]) -> bool:
+def _is_settled(part: Node, rests: list[_Parts]) -> bool:
     """Whether each of `rests` can follow only the first way in which `part` matches."""
     match part:
         case Repeat(Chars(), least, most) if least == most:
@@ -81,15 +84,15 @@ def _is_settled(part: Node, rests: list[tuple[Node, ...]]) -> bool:
     return isinstance(part, Chars) or is_assertion(part)
 
 
-def _options(choice: Choice) -> list[tuple[Node, ...]]:
-    options: list[tuple[Node, ...]] = []
+def _options(choice: Choice) -> list[_Parts]:
+    options: list[_Parts] = []
     for parts in map(_factored, choice.options):
         nested = len(parts) == 1 and isinstance(parts[0], Choice)
         options += map(parts_of, children(parts[0])) if nested else [parts]
     return options
 
 
-def _shared_prefix(options: list[tuple[Node, ...]]) -> tuple[Node, ...]:
+def _shared_prefix(options: list[_Parts]) -> _Parts:
     if min(map(len, options)) < 2:
         return ()
     columns = list(zip(*options, strict=False))
@@ -97,7 +100,7 @@ def _shared_prefix(options: list[tuple[Node, ...]]) -> tuple[Node, ...]:
     return options[0][:length]
 
 
-def _factored(node: Node) -> tuple[Node, ...]:
+def _factored(node: Node) -> _Parts:
     """The parts of `node` as the regex crate simplifies them."""
     match node:
         case Concat(parts):
@@ -115,3 +118,41 @@ def _factored(node: Node) -> tuple[Node, ...]:
         case Repeat(body, least, most, greedy):
             return (Repeat(concat(_factored(body)), least, most, greedy),)
     return (node,)
+
+
+def has_guarded_dot_loop(root: Node) -> bool:
+    r"""Oniguruma tries a pattern that opens with .* once a line, even if \B or the like failed."""
+    openings = _dot_openings(root, (), looped=False)
+    if openings is None:
+        return False
+    # It knows to keep trying after a lookbehind, but forgets that among alternatives.
+    if len(openings) == 1 and any(isinstance(g, Look) and g.behind for g in openings[0][0]):
+        return False
+    return not all(
+        guard == anchors.TEXT_START
+        or (guard == anchors.line_start("oniguruma") and dot is anchors.NOT_NEWLINE)
+        for guards, dot in openings
+        for guard in guards
+    )
+
+
+def _dot_openings(node: Node, guards: _Parts, looped: bool) -> list[tuple[_Parts, Node]] | None:
+    """Each greedy loop over a dot that opens `node`, with the assertions that come before it.
+
+    None if `node` can open in another way.
+    """
+    match node:
+        case Concat(parts):
+            for at, part in enumerate(parts):
+                if not is_assertion(part):
+                    return _dot_openings(part, guards + parts[:at], looped=False)
+        case Choice(options):
+            found = [_dot_openings(option, guards, looped=False) for option in options]
+            return [each for openings in found for each in openings or ()] if all(found) else None
+        case Repeat(body, _, most, greedy):
+            return _dot_openings(body, guards, looped or (greedy and most is None))
+        case Atomic(body):
+            return _dot_openings(body, guards, looped=False)
+        case Chars() if looped and (node is anchors.ANY or node is anchors.NOT_NEWLINE):
+            return [(guards, node)]
+    return None

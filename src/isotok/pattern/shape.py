@@ -62,6 +62,8 @@ def is_assertion(node: Node) -> bool:
     """Whether `node` never consumes a character."""
     if isinstance(node, Chars | Look):
         return isinstance(node, Look)
+    if isinstance(node, Repeat) and node.most == 0:
+        return True
     return all(map(is_assertion, children(node)))
 
 
