@@ -31,7 +31,7 @@ def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
     start, text = 0, ""
     for end, token_id in enumerate(ids, 1):
         # A token that decodes to nothing, such as sentencepiece's <s>, is shown by its name.
-        data = tokenizer.token_bytes(token_id) or (tokenizer.id_to_token(token_id) or "").encode()
+        data = tokenizer.token_bytes(token_id) or tokenizer.id_to_token(token_id).encode()
         text += utf8.decode(data, final=end == len(ids))
         if not utf8.getstate()[0]:
             yield Group(list(ids[start:end]), text)

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 import typer
 
+from isotok import __version__
 from isotok.cli.terminal import warn
 from isotok.errors import IsotokError
 
@@ -22,6 +23,8 @@ COMMANDS = [
     "decode",
     "count",
     "show",
+    "cost",
+    "verify",
     "convert",
 ]
 
@@ -67,9 +70,7 @@ def _app(wanted: str) -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"isotok {version('isotok')}")
+        print(f"isotok {__version__}")
         raise typer.Exit
 
 

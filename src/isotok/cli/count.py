@@ -1,7 +1,8 @@
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import read_inputs
-from isotok.cli.terminal import print_json, printable
+from isotok.cli.terminal import print_json
+from isotok.display import printable
 
 
 def run(

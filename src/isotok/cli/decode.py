@@ -8,7 +8,8 @@ import typer
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import Input, read_inputs
-from isotok.cli.terminal import print_json, printable
+from isotok.cli.terminal import print_json
+from isotok.display import printable
 from isotok.errors import InputError
 
 
@@ -58,12 +59,12 @@ def _sequences(document: Input) -> list[list[int]]:
     if not text.lstrip().startswith("{"):
         return [[_id(name, word) for word in re.findall(r"[^\s,\[\]]+", text)]]
     try:
-        rows = [json.loads(line)["ids"] for line in text.split("\n") if line.strip()]
-        return [[_id(name, repr(value)) for value in row] for row in rows]
-    except (json.JSONDecodeError, RecursionError, KeyError, TypeError):
+        rows = [list(json.loads(line)["ids"]) for line in text.split("\n") if line.strip()]
+    except (ValueError, RecursionError, KeyError, TypeError):
         raise InputError(
             f'Cannot read {name} as JSON; each line must be an object such as {{"ids": [1, 2]}}.'
         ) from None
+    return [[_id(name, repr(value)) for value in row] for row in rows]
 
 
 def _id(name: str, word: str) -> int:

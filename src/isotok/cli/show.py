@@ -1,26 +1,19 @@
-import codecs
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import read_inputs
-from isotok.cli.terminal import console, print_json, print_table, printable
+from isotok.cli.terminal import console, print_json, print_table
+from isotok.display import Group, counted, printable, token_groups
 
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
 
 _STYLES = [f"color(16) on color({shade})" for shade in (153, 223, 157, 218, 183)]
-
-
-class Group(NamedTuple):
-    """The fewest neighbouring tokens that hold whole characters: usually one token."""
-
-    ids: list[int]
-    text: str
 
 
 def run(
@@ -45,7 +38,7 @@ def run(
         ids = tokenizer.encode(
             text, add_special_tokens=add_special_tokens, parse_special=parse_special
         )
-        groups = _groups(tokenizer, ids)
+        groups = token_groups(tokenizer, ids)
         if as_json:
             tokens = [tokenizer.id_to_token(token_id) for token_id in ids]
             parts = [group._asdict() for group in groups]
@@ -57,23 +50,11 @@ def run(
         else:
             _print_inline(groups)
         label = f"{printable(name)}: " if len(inputs or ()) > 1 else ""
-        print(f"{label}{_number(len(ids), 'token')}, {_number(len(text), 'character')}")
-
-
-def _groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
-    utf8 = codecs.getincrementaldecoder("utf-8")("backslashreplace")
-    start, text = 0, ""
-    for end, token_id in enumerate(ids, 1):
-        # A token that decodes to nothing, such as sentencepiece's <s>, is shown by its name.
-        data = tokenizer.token_bytes(token_id) or (tokenizer.id_to_token(token_id) or "").encode()
-        text += utf8.decode(data, final=end == len(ids))
-        if not utf8.getstate()[0]:
-            yield Group(list(ids[start:end]), text)
-            start, text = end, ""
+        print(f"{label}{counted(len(ids), 'token')}, {counted(len(text), 'character')}")
 
 
 def _row(tokenizer: "Tokenizer", group: Group) -> list[str]:
-    entries = " ".join(tokenizer.id_to_token(token_id) or "" for token_id in group.ids)
+    entries = " ".join(tokenizer.id_to_token(token_id) for token_id in group.ids)
     return [f'"{group.text}"', entries, " ".join(map(str, group.ids))]
 
 
@@ -93,7 +74,3 @@ def _print_inline(groups: Iterable[Group]) -> None:
             line = Text()
     if line:
         output.print(line, soft_wrap=True)
-
-
-def _number(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,23 +1,14 @@
 """Printing that keeps users' text from steering the terminal."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from isotok.display import UNSAFE, printable
+
 if TYPE_CHECKING:
     from rich.console import Console
-
-# Controls, line and paragraph separators, the marks that reorder a line, and lone surrogates.
-_UNSAFE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
-
-
-def printable(text: str) -> str:
-    """`text` on one line, with each character that a terminal would act on as an escape."""
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def warn(message: str) -> None:
@@ -55,4 +46,4 @@ def print_table(
 def print_json(value: object) -> None:
     """Print one line of JSON, in which other scripts stay readable and controls are escaped."""
     line = json.dumps(value, ensure_ascii=False)
-    print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
+    print(UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))

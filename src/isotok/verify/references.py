@@ -10,6 +10,7 @@ from typing import Any
 
 from isotok.errors import IsotokError, UnsupportedError
 from isotok.extras import require
+from isotok.formats import own_json
 from isotok.formats.files import read_text
 from isotok.formats.known_ranks import ENCODINGS
 from isotok.spec import Spec, Split
@@ -34,6 +35,11 @@ def open_reference(spec: Spec) -> Reference:
     if not spec.origin.files:
         raise UnsupportedError(
             "This tokenizer was not read from a file, so no reference can load it; save it first."
+        )
+    if spec.origin.format == own_json.NAME:
+        raise UnsupportedError(
+            f"{spec.origin.files[0]} is in isotok's own format, which no other library reads; "
+            "verify the tokenizer that it was saved from, or compare the two with --against."
         )
     try:
         return _OPENERS[spec.reference](spec, Path(spec.origin.files[0]))

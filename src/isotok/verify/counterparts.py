@@ -1,0 +1,126 @@
+"""What a tokenizer can be compared with: its reference, another loading, or transformers."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import isotok
+from isotok.errors import IsotokError, UnsupportedError
+from isotok.spec import Unigram
+from isotok.tokenizer import Tokenizer
+from isotok.verify.references import Reference, library, open_reference, release
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    ours: Tokenizer
+    theirs: Reference
+    # The counterpart as isotok loads it, which lets a difference be traced to a stage.
+    twin: Tokenizer | None = None
+    # What the comparison leaves out, as a sentence.
+    caveat: str | None = None
+
+    @cached_property
+    def renumbered(self) -> Mapping[int, int]:
+        """Our id to theirs, for each token that both have under different ids."""
+        return {ours: theirs for ours, theirs in self._id_pairs.items() if ours != theirs}
+
+    @cached_property
+    def shared_ids(self) -> Sequence[int]:
+        """Our ids of the tokens that both can decode."""
+        # Which of several texts with one id tiktoken decodes it to changes from run to run.
+        uses = Counter(token.id for token in self.ours.spec.added_tokens)
+        return [token_id for token_id in self._id_pairs if uses[token_id] < 2]
+
+    def their_ids(self, ids: list[int]) -> list[int]:
+        """`ids` in their numbering, lest one shifted id hide every other difference."""
+        return [self._id_pairs.get(n, -1) for n in ids] if self.renumbered else ids
+
+    @cached_property
+    def _id_pairs(self) -> Mapping[int, int]:
+        ours = tokens_by_id(self.ours)
+        if self.twin is None:
+            return {token_id: token_id for token_id in ours}
+        theirs = tokens_by_id(self.twin)
+        their_ids = {token: token_id for token_id, token in theirs.items()}
+        return {
+            token_id: token_id if theirs.get(token_id) == token else their_ids[token]
+            for token_id, token in ours.items()
+            if token in their_ids
+        }
+
+
+def tokens_by_id(tokenizer: Tokenizer) -> dict[int, str]:
+    model = tokenizer.spec.model
+    if isinstance(model, Unigram):
+        tokens = {token_id: piece for token_id, (piece, _) in enumerate(model.pieces)}
+    else:
+        tokens = {token_id: token for token, token_id in model.vocab.items()}
+    tokens |= {token.id: token.content for token in tokenizer.spec.added_tokens}
+    return dict(sorted(tokens.items()))
+
+
+def as_reference(tokenizer: Tokenizer) -> Reference:
+    return Reference(
+        tokenizer.spec.origin.source or "isotok",
+        lambda texts: tokenizer.encode_batch(texts, parse_special=True).tolist(),
+        tokenizer.decode,
+    )
+
+
+def its_reference(tokenizer: Tokenizer) -> Counterpart:
+    """The library that the tokenizer's format follows."""
+    spec, caveat = tokenizer.spec, None
+    if spec.origin.format == "sentencepiece" and len(spec.origin.files) > 1:
+        alone = isotok.load(spec.origin.files[0])
+        if (alone.spec.added_tokens, alone.spec.normalizers) != (
+            spec.added_tokens,
+            spec.normalizers,
+        ):
+            tokenizer = alone
+            caveat = (
+                "What the config files add is left out, since sentencepiece does not read them."
+            )
+    return Counterpart(tokenizer, open_reference(tokenizer.spec), caveat=caveat)
+
+
+def other_loading(tokenizer: Tokenizer, other: Tokenizer) -> Counterpart:
+    return Counterpart(tokenizer, as_reference(other), other)
+
+
+def auto_tokenizer(tokenizer: Tokenizer) -> Counterpart:
+    """What `transformers.AutoTokenizer` makes of the same repository or folder."""
+    origin = tokenizer.spec.origin
+    transformers = library("transformers")
+    source = Path(origin.source).parent if Path(origin.source).is_file() else origin.source
+    try:
+        auto = transformers.AutoTokenizer.from_pretrained(
+            source, revision=origin.revision, trust_remote_code=False
+        )
+    except Exception as error:  # It has no error type of its own.
+        reason = str(error).strip().partition("\n")[0]
+        raise UnsupportedError(
+            f"transformers cannot load {source} ({reason}); leave out --against to compare "
+            "with the reference."
+        ) from error
+    reference = Reference(
+        f"AutoTokenizer of {release('transformers')}",
+        lambda texts: auto(list(texts), add_special_tokens=False, verbose=False)["input_ids"],
+        auto.decode,
+    )
+    backend = getattr(auto, "backend_tokenizer", None)
+    return Counterpart(tokenizer, reference, backend and _load_json(backend.to_str()))
+
+
+def _load_json(tokenizer_json: str) -> Tokenizer | None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tokenizer.json")
+        path.write_bytes(tokenizer_json.encode())
+        try:
+            return isotok.load(path)
+        except IsotokError:
+            # The ids can still be compared; only the explanations are lost.
+            return None
