@@ -1,0 +1,108 @@
+"""Random components and vocabularies agree with the references, with any shortcut on or off."""
+
+import base64
+import io
+import json
+import random
+
+import pytest
+import random_pipelines
+import sentencepiece
+import shared_data
+import tiktoken
+from shared_data import EXHAUSTIVE
+from shortcuts import SHORTCUTS, with_shortcuts
+from tokenizers import Tokenizer
+
+import isotok
+
+
+@pytest.fixture(scope="module")
+def charsmap():
+    stored = json.loads(shared_data.tokenizer_json("google-t5/t5-small").read_bytes())
+    return base64.b64decode(stored["normalizer"]["precompiled_charsmap"])
+
+
+def seeds(count):
+    return pytest.mark.parametrize("seed", range(count * (10 if EXHAUSTIVE else 1)))
+
+
+def assert_ids_with_any_shortcut(tok, rng, texts, expected):
+    for name in ("all", "small chunks", rng.choice(list(SHORTCUTS))):
+        variant = with_shortcuts(tok, **SHORTCUTS[name])
+        for _ in ("cold", "warm"):
+            rows = variant.encode_batch(texts, parse_special=True, threads=2).tolist()
+            for text, ids, right in zip(texts, rows, expected, strict=True):
+                assert ids == right, (name, ascii(text))
+
+
+@seeds(250)
+def test_tokenizer_json(seed, charsmap, tmp_path):
+    rng = random.Random(seed)
+    description, contents = random_pipelines.pipeline(rng, charsmap)
+    (tmp_path / "tokenizer.json").write_text(description, encoding="utf-8")
+    tok, reference = isotok.load(tmp_path), Tokenizer.from_str(description)
+    texts = [
+        random_pipelines.text(rng, size, contents) for size in [6, 30] * 40 + [300] * 8 + [6000]
+    ]
+    expected = [reference.encode(text, add_special_tokens=False).ids for text in texts]
+    assert_ids_with_any_shortcut(tok, rng, texts, expected)
+    for text, ids in zip(texts[:30], expected, strict=False):
+        assert tok.encode_with_offsets(text, parse_special=True)[0] == ids, ascii(text)
+        assert tok.decode(ids) == reference.decode(ids, skip_special_tokens=False)
+    flags = {"add_special_tokens": True, "parse_special": True}
+    assert tok.encode(texts[0], **flags) == reference.encode(texts[0]).ids
+    assert tok.encode(texts[0], texts[1], **flags) == reference.encode(texts[0], texts[1]).ids
+
+
+@seeds(60)
+def test_ranks_that_cut_through_characters(seed, tmp_path):
+    rng = random.Random(seed)
+    letters = rng.sample("a éжकिा中文丁😀", 5)
+
+    def text(size):
+        return "".join(rng.choices(letters, k=rng.randint(1, size)))
+
+    tokens = {bytes([byte]): None for byte in range(256)}
+    data = text(400).encode() + b"  "
+    for longest in sorted(rng.choices([2, 3, 4, 6, 9], k=rng.choice([10, 40, 300]))):
+        start = rng.randrange(len(data))
+        tokens[data[start : start + rng.randint(2, longest)]] = None
+    ranks = {token: rank for rank, token in enumerate(rng.sample(list(tokens), len(tokens)))}
+    path = tmp_path / "random.tiktoken"
+    path.write_text("".join(f"{base64.b64encode(t).decode()} {n}\n" for t, n in ranks.items()))
+    pattern = rng.choice([r" ?[^ ]+| ", r"[\s\S]+"])
+    reference = tiktoken.Encoding(
+        "random", pat_str=pattern, mergeable_ranks=ranks, special_tokens={}
+    )
+    texts = [text(size) for size in [3, 20] * 100 + [200] * 10 + [9000]]
+    expected = [reference.encode(text) for text in texts]
+    assert_ids_with_any_shortcut(isotok.load(path, pattern=pattern), rng, texts, expected)
+
+
+@seeds(24)
+def test_sentencepiece_models(seed, tmp_path):
+    rng = random.Random(seed)
+    options = ("add_dummy_prefix", "remove_extra_whitespaces", "split_by_whitespace")
+    options += ("byte_fallback", "treat_whitespace_as_suffix", "allow_whitespace_only_pieces")
+    settings = {name: rng.random() < 0.5 for name in options}
+    stored = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([random_pipelines.text(rng) for _ in range(200)]),
+        model_writer=stored,
+        model_type=rng.choice(["bpe", "unigram"]),
+        vocab_size=120 + 256 * settings["byte_fallback"],
+        hard_vocab_limit=False,
+        normalization_rule_name=rng.choice(["identity", "nmt_nfkc", "nfkc_cf"]),
+        user_defined_symbols=rng.sample(["<u>", "ﬁa", "▁▁", "\n"], rng.randint(0, 2)),
+        minloglevel=2,
+        num_threads=1,
+        **settings,
+    )
+    path = tmp_path / "random.model"
+    path.write_bytes(stored.getvalue())
+    reference = sentencepiece.SentencePieceProcessor(model_proto=stored.getvalue())
+    extra = ["<u>", "<s>", "<unk>", "ж", "я", "ﬁa", "<0x41>"]
+    sizes = [6, 30] * 100 + [300] * 10 + [120_000]
+    texts = [random_pipelines.text(rng, size, extra) for size in sizes]
+    assert_ids_with_any_shortcut(isotok.load(path), rng, texts, reference.encode(texts))
