@@ -68,7 +68,7 @@ def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Proven
 
 
 def _ntrex() -> Shelf:
-    import pooch
+    import pooch  # type: ignore[import-untyped]
 
     url = os.environ.get("ISOTOK_NTREX_URL", _NTREX_ARCHIVE)
     pooch.get_logger().setLevel(logging.WARNING)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from isotok.errors import InputError
 from isotok.extras import require
 
 _SEPARATORS = "\t,;|"
+_ROW_ON_ONE_LINE = re.compile(r'\s*\{(?!.*"items"\s*:\s*\[).*\}[ \t,]*$', re.ASCII | re.MULTILINE)
 
 
 def read_table(path: Path) -> Table:
@@ -110,7 +112,11 @@ def _damaged(path: Path, kind: str, error: Exception) -> InputError:
 
 
 def _read_json(path: Path) -> Table:
-    rows = parse_json(read_text(path), path)
+    """People give both JSON and JSON Lines either suffix, so the content decides."""
+    text = read_text(path)
+    if _ROW_ON_ONE_LINE.match(text):
+        return _from_records(path, [(f"line {n:,}", row) for n, row in json_lines(path)])
+    rows = parse_json(text, path)
     if isinstance(rows, dict):
         rows = rows.get("items")
     if not isinstance(rows, list):
@@ -121,10 +127,6 @@ def _read_json(path: Path) -> Table:
     if rows and all(isinstance(row, list) for row in rows):
         return from_grid(_numbered(rows))
     return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(rows, 1)])
-
-
-def _read_jsonl(path: Path) -> Table:
-    return _from_records(path, [(f"line {n:,}", row) for n, row in json_lines(path)])
 
 
 def _from_records(path: Path, records: Sequence[tuple[str, Any]]) -> Table:
@@ -152,7 +154,7 @@ _READERS: dict[str, Callable[[Path], Table]] = {
     ".txt": _read_delimited,
     ".xlsx": _read_xlsx,
     ".json": _read_json,
-    ".jsonl": _read_jsonl,
-    ".ndjson": _read_jsonl,
+    ".jsonl": _read_json,
+    ".ndjson": _read_json,
     ".parquet": _read_parquet,
 }

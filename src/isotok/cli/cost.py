@@ -1,0 +1,192 @@
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isotok.cli.options import TOKENIZER_HELP
+from isotok.cli.terminal import console, print_json, warn
+from isotok.display import printable
+from isotok.errors import InputError, SourceError
+
+if TYPE_CHECKING:
+    from isotok.cost.measuring import Progress
+    from isotok.cost.rerun import Stored
+
+_DIFFERENCES_SHOWN = 20
+
+
+def _option(name: str, metavar: str, text: str, *aliases: str) -> object:
+    return typer.Option(name, *aliases, metavar=metavar, help=text, show_default=False)
+
+
+def run(
+    corpora: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CORPUS]...",
+            help="A folder of aligned files (en.txt, hi.txt ...); a CSV, TSV, xlsx, JSON, JSONL or "
+            "Parquet file with a column for each language; or flores+, in22-gen, ntrex or "
+            "built-in (the default: 60 model-written sentences).",
+        ),
+    ] = None,
+    tokenizers: Annotated[
+        list[str] | None,
+        _option("--tokenizer", "TOKENIZER", f"{TOKENIZER_HELP} Repeat it to compare.", "-t"),
+    ] = None,
+    preset: Annotated[
+        str | None, _option("--preset", "NAME", "A set of tokenizers and languages: indic.")
+    ] = None,
+    baseline: Annotated[
+        str, _option("--baseline", "LANG", "The language to compare with; English by default.")
+    ] = "en",
+    langs: Annotated[
+        list[str] | None, _option("--langs", "A,B", "Measure only these, and the baseline.")
+    ] = None,
+    limit: Annotated[int | None, _option("--limit", "N", "Take only the first N rows.")] = None,
+    prices: Annotated[
+        list[str] | None,
+        _option("--price", "TOKENIZER=AMOUNT", "A price per million tokens. Repeat it to compare."),
+    ] = None,
+    volume: Annotated[
+        int | None, _option("--volume", "N", "Price N sentences (rows); a million by default.")
+    ] = None,
+    context: Annotated[
+        int | None, _option("--context", "N", "Show how much fits in a window of N tokens.")
+    ] = None,
+    spot: Annotated[
+        int | None, _option("--spot", "N", "Show sentence N in tokens; by default a typical one.")
+    ] = None,
+    out: Annotated[
+        Path | None, _option("--out", "DIR", "Write report.html, JSON, CSV and Markdown here.")
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Write nothing, and fail if the results in --out differ."),
+    ] = False,
+    cross_check: Annotated[
+        bool,
+        typer.Option(
+            "--cross-check/--no-cross-check",
+            help="Recount with the reference libraries that are installed. On by default.",
+            show_default=False,
+        ),
+    ] = True,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print token_cost.json in place of the tables.")
+    ] = False,
+) -> None:
+    """Compare what the same sentences cost, in tokens, in each language."""
+    from isotok import cost
+    from isotok.cli.cost_table import print_report, say
+    from isotok.cost.measuring import NoTokenizerError
+
+    stored = _stored(out, check)
+    try:
+        with _progress() as progress:
+            report = cost.measure(
+                corpora or (),
+                tokenizers or (),
+                preset=preset,
+                baseline=baseline,
+                langs=[lang for part in langs or () for lang in part.split(",") if lang.strip()],
+                limit=limit,
+                prices=_prices(prices or ()),
+                volume=volume,
+                context=context,
+                spot=spot,
+                cross_check=cross_check,
+                progress=progress,
+            )
+    except NoTokenizerError as error:
+        for item in error.skipped:
+            warn(f"Skipped {item.name}: {item.reason}")
+        raise SourceError("No tokenizer can be loaded; name one that can with -t.") from error
+    changes = [] if stored is None else cost.differences(stored, report)
+    # The files come first, so that a reader that closes the pipe early does not cost the report.
+    written = cost.write_report(report, out) if out and not check else []
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        print_report(report)
+    for line in [*(() if stored is None else _verdict(changes)), *_closing(written, out)]:
+        say(line, stderr=as_json)
+    if check and changes:
+        raise typer.Exit(1)
+
+
+def _stored(out: Path | None, check: bool) -> "Stored | None":
+    """The earlier results, read before the run so that a fault costs no waiting."""
+    from isotok.cost import read_stored
+
+    if out and out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out takes a folder.")
+    stored = read_stored(out) if out else None
+    if check and stored is None:
+        where = f"{out} holds none" if out else "name its folder with --out"
+        raise InputError(f"--check compares with an earlier token_cost.json; {where}.")
+    return stored
+
+
+def _prices(arguments: Sequence[str]) -> dict[str, float]:
+    prices: dict[str, float] = {}
+    for argument in arguments:
+        name, _, amount = argument.rpartition("=")
+        try:
+            price = float(amount if name else "")
+        except ValueError:
+            raise InputError(
+                f"--price {argument} is not TOKENIZER=AMOUNT; write it like o200k_base=2.50."
+            ) from None
+        if name in prices:
+            raise InputError(f"There are two prices for {name}; give one.")
+        prices[name] = price
+    return prices
+
+
+def _verdict(changes: Sequence[str]) -> list[str]:
+    if not changes:
+        return ["IDENTICAL to the earlier token_cost.json."]
+    lines = [f"  {change}" for change in changes[:_DIFFERENCES_SHOWN]]
+    if more := len(changes) - len(lines):
+        lines.append(f"  and {more:,} more.")
+    return ["DIFFERENT from the earlier token_cost.json:", *lines]
+
+
+def _closing(written: Sequence[Path], out: Path | None) -> list[str]:
+    if written:
+        return [f"Wrote {written[0]}, with {', '.join(path.name for path in written[1:])}."]
+    return [] if out else ["Add --out DIR for the full report, with intervals, causes and charts."]
+
+
+@contextmanager
+def _progress() -> Iterator["Progress"]:
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+    from rich import progress as bars
+
+    # The hub would draw a bar of its own over ours for every file.
+    disable_progress_bars()
+    output = console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    last_line = time.monotonic()
+    with bars.Progress(
+        *columns, console=output, transient=True, disable=not output.is_terminal
+    ) as display:
+        bar = display.add_task("", total=None)
+
+        def update(task: str, done: int, total: int) -> None:
+            nonlocal last_line
+            display.update(bar, description=printable(task), completed=done, total=total or None)
+            # A log gets a line now and then in place of the bar.
+            if not output.is_terminal and total and time.monotonic() - last_line > 10:
+                last_line = time.monotonic()
+                warn(f"{task}: {done / total:.0%}")
+
+        yield update

@@ -1,0 +1,99 @@
+"""The tokenizers of a run, and what each makes of one language's sentences."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import isotok
+from isotok.cost.report import Shown, Skipped, TokenizerInfo
+from isotok.cost.sentences import Integers, Loss, Sentences
+from isotok.display import token_groups
+from isotok.errors import IsotokError
+from isotok.formats.locate import USUAL_NAMES
+from isotok.tokenizer import Tokenizer
+
+TokenizerSource = str | os.PathLike[str] | Tokenizer
+
+_UNSEEN, _WHOLE, _FRAGMENT = range(3)
+
+
+@dataclass(frozen=True)
+class Counts:
+    by_sentence: Integers
+    unknown: int
+    fragments: int
+    floor: int | None
+    loss: Loss
+
+
+class Counter:
+    """A tokenizer under the name that the report gives it."""
+
+    def __init__(self, name: str, label: str, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        origin = tokenizer.spec.origin
+        self.info = TokenizerInfo(
+            name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
+        )
+        self._kinds = np.full(tokenizer.vocab_size, _UNSEEN, dtype=np.uint8)
+
+    def count(self, sentences: Sentences) -> Counts:
+        batch = self.tokenizer.encode_batch(sentences.texts)
+        uses = np.bincount(batch.ids, minlength=len(self._kinds))
+        pieces = self.tokenizer.count_pieces(sentences.texts)
+        return Counts(
+            by_sentence=np.diff(batch.starts).astype(np.int64),
+            unknown=0 if self.tokenizer.unk_id is None else int(uses[self.tokenizer.unk_id]),
+            fragments=self._fragments(uses),
+            floor=None if pieces is None else int(pieces.sum()),
+            loss=sentences.loss(self.tokenizer, batch),
+        )
+
+    def show(self, text: str) -> list[Shown]:
+        return [
+            Shown(group.text, len(group.ids), self.tokenizer.unk_id in group.ids)
+            for group in token_groups(self.tokenizer, self.tokenizer.encode(text))
+        ]
+
+    def _fragments(self, uses: Integers) -> int:
+        used = np.flatnonzero(uses)
+        for token_id in used[self._kinds[used] == _UNSEEN].tolist():
+            data = self.tokenizer.token_bytes(token_id)
+            is_whole = data.decode(errors="ignore").encode() == data
+            self._kinds[token_id] = _WHOLE if is_whole else _FRAGMENT
+        return int(uses[used[self._kinds[used] == _FRAGMENT]].sum())
+
+
+def load_counters(sources: Mapping[str, TokenizerSource]) -> list[Counter | Skipped]:
+    """All at once, so that the waits for downloads, and for hosts that do not answer, overlap."""
+
+    def load(name: str, label: str) -> Counter | Skipped:
+        source = sources[name]
+        try:
+            tokenizer = source if isinstance(source, Tokenizer) else isotok.load(source)
+            return Counter(name, label, tokenizer)
+        except (IsotokError, OSError) as error:
+            return Skipped("tokenizer", name, " ".join(str(error).splitlines()))
+
+    with ThreadPoolExecutor(max_workers=10) as pool:
+        return list(pool.map(load, sources, short_labels(list(sources))))
+
+
+def short_labels(names: Sequence[str]) -> list[str]:
+    """`gpt2` for `openai-community/gpt2` or `gpt2/tokenizer.json`, unless that is ambiguous."""
+    short = [
+        next((part for part in reversed(Path(name).parts) if part not in USUAL_NAMES), name)
+        for name in names
+    ]
+    return [s if short.count(s) == 1 else name for s, name in zip(short, names, strict=True)]
+
+
+def _digest(files: Sequence[str]) -> str | None:
+    if not files or not all(Path(file).is_file() for file in files):
+        return None
+    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()

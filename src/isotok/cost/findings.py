@@ -1,0 +1,245 @@
+"""What the numbers say, in sentences; the terminal, the page and the Markdown share them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from isotok.cost.report import CorpusInfo, Report, Row, Section
+from isotok.cost.rows import NOTABLE_RATIO
+from isotok.display import counted
+
+
+class Finding(NamedTuple):
+    title: str
+    text: str
+    is_warning: bool = False
+
+
+def times(ratio: float | None) -> str:
+    return "n/a" if ratio is None else f"{ratio:.2f}×"
+
+
+def interval(row: Row) -> str:
+    return "n/a" if row.ratio_low is None else f"{row.ratio_low:.2f}–{row.ratio_high:.2f}"
+
+
+def money(amount: float | None) -> str:
+    if amount is None:
+        return "n/a"
+    # Small amounts keep two significant digits.
+    return f"{amount:,.{max(2, 1 - math.floor(math.log10(amount or 1)))}f}"
+
+
+def amount(number: float | None) -> str:
+    return "n/a" if number is None else f"{number:,.{0 if number >= 10 else 1}f}"
+
+
+def mark(row: Row) -> str:
+    return "!" if row.lossy else "*" if row.rank_tokens == 1 else ""
+
+
+def describe(corpus: CorpusInfo) -> str:
+    size = (
+        f"{counted(corpus.n_sentences, 'sentence')} in {counted(len(corpus.languages), 'language')}"
+    )
+    return " ".join([f"{size}, compared with {corpus.languages[corpus.baseline]}.", *corpus.notes])
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def findings(report: Report, section: Section) -> list[Finding]:
+    writer = _Writer(report, section)
+    parts = writer.gap, writer.fewest, writer.flattery, writer.cause, writer.loss, writer.bill
+    return [finding for part in (*parts, writer.window) for finding in part()]
+
+
+def cross_check_finding(report: Report) -> Finding | None:
+    """How the recounts went; None where none was asked for."""
+    checks = report.cross_checks
+    missed = [item for item in report.skipped if item.kind == "cross-check"]
+    if not checks and not missed:
+        return None
+    parts = [
+        f"{check.implementation} on {report.labels[check.tokenizer]}'s {check.file} counts "
+        f"{check.mismatches:,} of {counted(check.sentences, 'sentence')} of {check.dataset} "
+        "differently."
+        for check in checks
+        if check.mismatches
+    ]
+    differs = bool(parts)
+    if agreed := [check for check in checks if not check.mismatches]:
+        libraries = listed(sorted({check.implementation for check in agreed}))
+        parts.append(
+            f"{counted(len(agreed), 'other recount' if differs else 'recount')} with {libraries} "
+            "found no mismatch."
+        )
+    for reason in dict.fromkeys(item.reason for item in missed):
+        labels = [report.labels[item.name] for item in missed if item.reason == reason]
+        who = listed(labels) if checks else "any tokenizer"
+        parts.append(f"A recount was not made for {who}. {reason}")
+    return Finding("Cross-check", " ".join(parts), differs)
+
+
+class _Writer:
+    def __init__(self, report: Report, section: Section) -> None:
+        self._section = section
+        self._settings = report.settings
+        self._labels = report.labels
+        self._names = section.corpus.languages
+        self._base = section.grid[section.corpus.baseline]
+        self._base_name = self._names[section.corpus.baseline]
+        # The rows whose ratio means something.
+        self._sound = [
+            row for row in section.rows() if row.rank_ratio and row.lang != section.corpus.baseline
+        ]
+
+    def _pair(self, row: Row) -> str:
+        return f"{self._names[row.lang]} with {self._labels[row.tokenizer]}"
+
+    def gap(self) -> Iterator[Finding]:
+        if not self._sound:
+            return
+        worst = max(self._sound, key=_ratio)
+        text = (
+            f"{self._pair(worst)} takes {times(worst.ratio)} the tokens of {self._base_name} "
+            f"(95% interval {interval(worst)})."
+        )
+        best = self._section.best(worst.lang)
+        if best and best.tokens < worst.tokens:
+            text += (
+                f" {self._labels[best.tokenizer]} needs {1 - best.tokens / worst.tokens:.0%} "
+                f"fewer tokens for the same {self._names[worst.lang]} text."
+            )
+        yield Finding("Widest gap" if _ratio(worst) > 1 else "Highest ratio", text)
+
+    def fewest(self) -> Iterator[Finding]:
+        if len(self._labels) < 2:
+            return
+        won: dict[str, list[str]] = {}
+        for lang, rows in self._section.grid.items():
+            if winners := [self._labels[name] for name in rows if rows[name].rank_tokens == 1]:
+                won.setdefault(listed(winners), []).append(self._names[lang])
+        parts = [
+            f"{winners} for {listed(names, 6)}"
+            for winners, names in sorted(won.items(), key=lambda item: -len(item[1]))
+        ]
+        close = {
+            row.lang: self._names[row.lang] for row in self._section.rows() if row.close_to_best
+        }
+        caveat = f" Too close to call: {listed([*close.values()])}." if close else ""
+        if parts:
+            yield Finding("Fewest tokens", f"{'; '.join(parts)}.{caveat}")
+
+    def flattery(self) -> Iterator[Finding]:
+        """The clearest case where the lowest ratio is not the fewest tokens."""
+        cases = [
+            (row, best)
+            for row in self._sound
+            if row.rank_ratio == 1 and row.rank_tokens != 1 and not row.close_to_best
+            if (best := self._section.best(row.lang)) and best.rank_ratio not in (None, 1)
+        ]
+        if cases:
+            row, best = max(cases, key=lambda case: case[0].tokens / case[1].tokens)
+            yield Finding(
+                "A ratio can flatter",
+                f"{self._labels[row.tokenizer]} has the lowest ratio for {self._names[row.lang]} "
+                f"({times(row.ratio)}) only because it spends more on {self._base_name}: it takes "
+                f"{row.tokens:,} tokens where {self._labels[best.tokenizer]} takes "
+                f"{best.tokens:,}.",
+            )
+
+    def cause(self) -> Iterator[Finding]:
+        dear = [row for row in self._sound if _ratio(row) > NOTABLE_RATIO]
+        if not dear:
+            return
+        held = [row for row in dear if row.limited_by != "vocabulary"]
+        text = f"A larger vocabulary could close the gaps to {self._base_name}."
+        if held:
+            worst = max(held, key=lambda row: row.floor_ratio or 0)
+            text = (
+                f"split pattern sets a floor: no vocabulary would bring {self._pair(worst)} below "
+                f"{times(worst.floor_ratio)}."
+            )
+            opening = (
+                f"In {len(dear) - len(held):,} of the {len(dear):,} cases that cost clearly more "
+                f"than {self._base_name}, a larger vocabulary could close the gap. Elsewhere the"
+            )
+            text = f"{opening if len(held) < len(dear) else 'The'} {text}"
+        yield Finding("Why", text)
+
+    def loss(self) -> Iterator[Finding]:
+        parts = []
+        for name, label in self._labels.items():
+            rows = sorted(self._section.column(name), key=lambda row: -row.lost_share)
+            if lossy := [row for row in rows if row.lossy]:
+                shares = [f"{row.lost_share:.1%} of {self._names[row.lang]}" for row in lossy]
+                parts.append(f"{label} loses {listed(shares, 3)}")
+        if parts:
+            yield Finding(
+                "Lost text",
+                f"{'; '.join(parts)}. Characters are dropped, replaced or folded there, so these "
+                "counts are marked ! and never ranked.",
+                is_warning=True,
+            )
+
+    def bill(self) -> Iterator[Finding]:
+        if priced := [row for row in self._sound if row.cost is not None]:
+            row = max(priced, key=lambda row: row.cost or 0)
+            rivals = (other for other in priced if other.lang == row.lang)
+            cheapest = min(rivals, key=lambda other: other.cost or 0)
+            text = (
+                f"{counted(self._settings.volume or 0, 'sentence')} cost {money(row.cost)} in "
+                f"{self._pair(row)}, against {money(self._base[row.tokenizer].cost)} in "
+                f"{self._base_name}."
+            )
+            if cheapest.cost != row.cost:
+                text += f" {self._pair(cheapest)} costs {money(cheapest.cost)}."
+            yield Finding("Money", text)
+
+    def window(self) -> Iterator[Finding]:
+        if self._settings.context and self._sound:
+            row = max(self._sound, key=lambda row: row.tokens)
+            yield Finding(
+                "Context",
+                f"A window of {counted(self._settings.context, 'token')} holds "
+                f"{amount(row.context_sentences)} sentences of {self._pair(row)}, against "
+                f"{amount(self._base[row.tokenizer].context_sentences)} of {self._base_name}.",
+            )
+
+
+class Summary(NamedTuple):
+    """One tokenizer over all the languages of a corpus."""
+
+    label: str
+    total: int
+    median_ratio: float | None
+    gini: float
+    wins: int
+    lossy: int
+
+
+def summaries(report: Report, section: Section) -> list[Summary]:
+    result = []
+    for name, label in report.labels.items():
+        rows = section.column(name)
+        ratios = [_ratio(row) for row in rows[1:] if row.rank_ratio]
+        result.append(
+            Summary(
+                label,
+                total=sum(row.tokens for row in rows),
+                median_ratio=median(ratios) if ratios else None,
+                gini=rows[0].gini,
+                wins=sum(row.rank_tokens == 1 for row in rows),
+                lossy=sum(row.lossy for row in rows),
+            )
+        )
+    return result
+
+
+def _ratio(row: Row) -> float:
+    return row.ratio or 0.0

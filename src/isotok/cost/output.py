@@ -1,0 +1,84 @@
+"""The files of a report."""
+
+import csv
+import io
+import os
+import tempfile
+from dataclasses import fields
+from pathlib import Path
+
+import orjson
+
+from isotok.cost.markdown import render_markdown
+from isotok.cost.page import render_page
+from isotok.cost.report import Report, Row, Shown
+from isotok.cost.rerun import JSON_NAME
+from isotok.display import counted, printable
+from isotok.errors import SourceError
+
+
+def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write the report's five files. None is replaced until all are complete on the disk."""
+    contents = {
+        "report.html": render_page(report).encode(),
+        "token_cost.md": render_markdown(report).encode(),
+        "token_cost.csv": _render_csv(report).encode(),
+        "spot_check.txt": _render_spot_check(report).encode(),
+        JSON_NAME: orjson.dumps(
+            report.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+        ),
+    }
+    folder = Path(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".isotok-") as staging:
+            for name, data in contents.items():
+                with Path(staging, name).open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+            return [Path(staging, name).replace(folder / name) for name in contents]
+    except OSError as error:
+        raise SourceError(
+            f"Cannot write the report to {folder}: {error.strerror}; choose another folder."
+        ) from error
+
+
+def _render_csv(report: Report) -> str:
+    output = io.StringIO()
+    writer = csv.DictWriter(output, [field.name for field in fields(Row)])
+    writer.writeheader()
+    for row in report.rows:
+        cells = vars(row) | {
+            "tokens_per_word": row.tokens_per_word if row.spaced else None,
+            "lost_examples": " ".join(f"U+{ord(char):04X}" for char in row.lost_examples),
+        }
+        writer.writerow({name: _csv_cell(value) for name, value in cells.items()})
+    return output.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would run a cell that starts like a formula.
+    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+
+
+def _render_spot_check(report: Report) -> str:
+    lines = ["│ parts tokens. ⟨3⟩ follows characters that take 3 tokens between them."]
+    for section in report.sections:
+        spot = section.spot
+        lines += ["", f"==== {section.corpus.name}, sentence {spot.number:,} ===="]
+        for lang, name in section.corpus.languages.items():
+            lines += ["", f"{name} [{lang}]", f"  {spot.texts[lang]}"]
+            for tokenizer, groups in spot.tokens[lang].items():
+                count = counted(sum(group.tokens for group in groups), "token")
+                mark = " (! lossy in this language)" * section.grid[lang][tokenizer].lossy
+                lines += [f"  {tokenizer}: {count}{mark}", f"    {'│'.join(map(_spell, groups))}"]
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _spell(group: Shown) -> str:
+    return group.text + f"⟨{group.tokens}⟩" * (group.tokens > 1)

@@ -1,0 +1,124 @@
+"""`report.html`: one file that needs no network. Findings and tables need no script either."""
+
+from bisect import bisect_left
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from isotok.cost import findings, languages
+from isotok.cost.appendix import appendix, overview
+from isotok.cost.report import Report, Row, Section
+from isotok.display import printable
+
+# The upper ends of the heat map's shades, as multiples of the baseline.
+_SHADES = (0.9, 1.1, 1.5, 2, 3, 5, 10)
+
+
+class Figure(NamedTuple):
+    """What a cell of the heat map shows under one of the measures."""
+
+    value: float | None
+    text: str
+    shade: int | None
+
+
+def render_page(report: Report) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return environment.get_template("report.html").render(
+        report=report,
+        words=findings,
+        measures=_measures(report),
+        shades=_SHADES,
+        figures=_figures,
+        details=_details,
+        overview=overview,
+        appendix=appendix(report),
+    )
+
+
+def _measures(report: Report) -> dict[str, tuple[str, str]]:
+    """The button and the caption of each measure that the heat map can show."""
+    settings = report.settings
+    shading = "Shaded by the multiple of the lowest figure for the baseline."
+    measures = {
+        "ratio": ("Ratio", "Tokens as a multiple of the baseline's under the same tokenizer."),
+        "tokens": ("Tokens", f"Tokens for the whole corpus. {shading}"),
+    }
+    if settings.volume:
+        measures["cost"] = ("Money", f"The price of {settings.volume:,} sentences. {shading}")
+    if settings.context:
+        caption = f"Sentences that fit in {settings.context:,} tokens. Shaded by tokens."
+        measures["context"] = ("Context", caption)
+    return measures
+
+
+def _figures(section: Section, row: Row) -> dict[str, Figure]:
+    baselines = [base for base in section.grid[section.corpus.baseline].values() if not base.lossy]
+    by_tokens = _shade(row.tokens, min((base.tokens for base in baselines), default=0))
+    by_cost = _shade(row.cost, min((base.cost for base in baselines if base.cost), default=0))
+    return {
+        "ratio": Figure(row.ratio, findings.times(row.ratio), _shade(row.ratio, 1)),
+        "tokens": Figure(row.tokens, f"{row.tokens:,}", by_tokens),
+        "cost": Figure(row.cost, findings.money(row.cost), by_cost),
+        "context": Figure(row.context_sentences, findings.amount(row.context_sentences), by_tokens),
+    }
+
+
+def _shade(value: float | None, unit: float) -> int | None:
+    return bisect_left(_SHADES, value / unit) if value is not None and unit else None
+
+
+def _details(report: Report, section: Section) -> list[dict[str, Any]]:
+    """What the script needs to draw one language at a time, the baseline first."""
+    labels = report.labels
+    return [
+        {
+            "name": name,
+            "code": language.code.replace("_", "-")
+            if (language := languages.identify(lang))
+            else "",
+            "text": section.spot.texts[lang],
+            "rows": [
+                _detail(section, row, labels[row.tokenizer]) for row in section.grid[lang].values()
+            ],
+        }
+        for lang, name in section.corpus.languages.items()
+    ]
+
+
+def _detail(section: Section, row: Row, label: str) -> dict[str, Any]:
+    facts = [f"one sentence in 20 is above {findings.times(row.ratio_p95)}"]
+    if row.bytes_per_token:
+        facts.append(f"{row.bytes_per_token:.1f} bytes per token")
+    if row.spaced:
+        facts.append(f"{row.tokens_per_word:.1f} tokens per word")
+    if row.unk_tokens:
+        facts.append(f"{row.unk_tokens:,} unknown")
+    if row.lost_chars:
+        examples = " ".join(map(printable, row.lost_examples))
+        facts.append(
+            f"loses characters in {row.lossy_sentences:,} sentences, most often {examples}"
+        )
+    groups = section.spot.tokens[row.lang][row.tokenizer]
+    return {
+        "label": label,
+        "tokens": row.tokens,
+        "rank": row.rank_tokens,
+        "close": row.close_to_best,
+        "lossy": row.lossy,
+        "ratio": row.ratio,
+        "low": row.ratio_low,
+        "high": row.ratio_high,
+        "floor": row.floor_ratio,
+        "cause": row.cause,
+        "facts": facts,
+        "spot": [[printable(group.text), group.tokens, int(group.unknown)] for group in groups],
+    }

@@ -1,0 +1,87 @@
+"""Comparing a run with the one that an earlier `token_cost.json` stores."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from isotok.cost.corpus import parse_json, read_text
+from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
+from isotok.errors import InputError
+
+JSON_NAME = "token_cost.json"
+
+# Each list that is compared, the fields that tell its entries apart, and those that are compared.
+# When, where and with which packages a run was made is no part of its result.
+_COMPARED = (
+    ("corpora", ("name",), ("sha256", "baseline")),
+    ("tokenizers", ("name",), ("revision", "sha256")),
+    ("rows", ("tokenizer", "dataset", "lang"), None),
+)
+_FIELDS_SHOWN = 3
+
+Stored = Mapping[str, Any]
+
+
+def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
+    """The `token_cost.json` in `folder`, or None where there is none."""
+    path = Path(folder, JSON_NAME)
+    if not path.exists():
+        return None
+    way_out = "move it away, or choose another folder with --out"
+    try:
+        stored = parse_json(read_text(path), path)
+    except InputError as error:
+        raise InputError(f"{path} is damaged, so it cannot be compared; {way_out}.") from error
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise InputError(f"{path} was not written by isotok cost; {way_out}.")
+    if stored.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {stored.get('format_version')}, and this isotok reads "
+            f"version {FORMAT_VERSION}; upgrade isotok, {way_out}."
+        )
+    for part, keys, _ in _COMPARED:
+        entries = stored.get(part)
+        if not isinstance(entries, list) or not all(_has(entry, keys) for entry in entries):
+            raise InputError(f"{path} is damaged in its {part}; {way_out}.")
+    return stored
+
+
+def _has(entry: object, keys: tuple[str, ...]) -> bool:
+    return isinstance(entry, dict) and all(isinstance(entry.get(key), str) for key in keys)
+
+
+def differences(stored: Stored, report: Report) -> list[str]:
+    """A line for each corpus, tokenizer and row in which `report` differs from `stored`."""
+    current = report.to_dict()
+    return [
+        line
+        for part, keys, fields in _COMPARED
+        for line in _compare(stored[part], current[part], keys, fields)
+    ]
+
+
+def _compare(
+    old: list[Stored], new: list[Stored], keys: tuple[str, ...], fields: tuple[str, ...] | None
+) -> Iterator[str]:
+    before = {tuple(entry[key] for key in keys): entry for entry in old}
+    after = {tuple(entry[key] for key in keys): entry for entry in new}
+    for key in before | after:
+        name = ", ".join(key)
+        if key not in before or key not in after:
+            yield f"{name}: {'added' if key in after else 'removed'}"
+            continue
+        changes = [
+            f"{field} {_brief(before[key].get(field))} -> {_brief(after[key][field])}"
+            for field in fields or after[key]
+            # The tokenizer's own line reports a new version once, not once for every row.
+            if field != "tokenizer_version" and before[key].get(field) != after[key][field]
+        ]
+        more = len(changes) - _FIELDS_SHOWN
+        if changes:
+            yield f"{name}: {', '.join(changes[:_FIELDS_SHOWN])}" + f" and {more} more" * (more > 0)
+
+
+def _brief(value: object) -> str:
+    text = "none" if value is None else str(value)
+    return text if len(text) <= 20 else f"{text[:12]}..."

@@ -1,0 +1,58 @@
+"""Which corpora and languages a run measures, and which language is the baseline of each."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from isotok.cost.corpus import Corpus, Shelf
+from isotok.cost.named import UnavailableError
+from isotok.cost.reading import CorpusSource, open_corpus
+from isotok.cost.report import Skipped
+from isotok.errors import InputError, SourceError
+
+
+def select(
+    sources: Sequence[CorpusSource],
+    *,
+    baseline: str,
+    langs: Sequence[str],
+    may_lack_langs: bool,
+    limit: int | None,
+) -> tuple[list[Corpus], list[Skipped]]:
+    """The corpora that can be had, each with its baseline as the first language."""
+    shelves, skipped = _open_all(sources)
+    for wanted in () if may_lack_langs else langs:
+        # A language that only a skipped corpus has is no fault of the caller's.
+        if not skipped and not any(shelf.find(wanted) for shelf in shelves):
+            have = "; ".join(f"{shelf.name} has {shelf.listing()}" for shelf in shelves)
+            raise InputError(f"There is no language {wanted}: {have}.")
+    corpora = []
+    for shelf in shelves:
+        base = shelf.find(baseline)
+        if base is None:
+            raise InputError(
+                f"{shelf.name} has no language {baseline} to compare with; "
+                f"pass --baseline with one of {shelf.listing()}."
+            )
+        tags = [tag for tag in map(shelf.find, langs) if tag] if langs else shelf.languages
+        corpora.append(shelf.read([base, *tags], limit))
+    return corpora, skipped
+
+
+def _open_all(sources: Sequence[CorpusSource]) -> tuple[list[Shelf], list[Skipped]]:
+    shelves: list[Shelf] = []
+    skipped = []
+    for source in sources:
+        try:
+            shelves.append(open_corpus(source))
+        except UnavailableError as error:
+            skipped.append(Skipped("corpus", str(source), str(error)))
+    if not shelves:
+        raise SourceError(" ".join(["No corpus can be read.", *(item.reason for item in skipped)]))
+    names = [shelf.name for shelf in shelves]
+    shelves = [
+        shelf if names.count(shelf.name) == 1 else replace(shelf, name=shelf.provenance.source)
+        for shelf in shelves
+    ]
+    if len({shelf.name for shelf in shelves}) < len(shelves):
+        raise InputError(f"Two of the corpora ({', '.join(names)}) are the same; give each once.")
+    return shelves, skipped

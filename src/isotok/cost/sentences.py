@@ -1,0 +1,107 @@
+"""One language's sentences as they are measured, and what of them a tokenizer loses."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.cost.corpus import WHITE_SPACE
+from isotok.normalizers import normalizer
+from isotok.spec import UnicodeForm
+from isotok.unicode import table
+from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges, union
+
+if TYPE_CHECKING:
+    from isotok import Batch, Tokenizer
+
+Integers = NDArray[np.int64]
+
+_UNSPACED_SCRIPTS = "han hiragana katakana thai lao khmer myanmar tibetan yi javanese balinese"
+_nfc = normalizer([UnicodeForm("NFC")])
+
+
+class Loss(NamedTuple):
+    sentences: int = 0
+    chars: int = 0
+    # The characters lost most often.
+    examples: tuple[str, ...] = ()
+
+
+class Sentences:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = [_nfc(text.strip(WHITE_SPACE)) for text in texts]
+        joined = " ".join(self.texts)
+        points = _code_points(joined)
+        is_space = _mask(from_text(WHITE_SPACE))[points]
+        self.chars = len(joined) - (len(texts) - 1)
+        self.bytes = len(joined.encode()) - (len(texts) - 1)
+        self.words = 1 + int(np.count_nonzero(is_space[:-1] & ~is_space[1:]))
+        self.content_chars = len(joined) - int(np.count_nonzero(is_space))
+        unspaced = int(np.count_nonzero(_mask(_unspaced())[points]))
+        self.spaced = 2 * unspaced < self.content_chars
+
+    def loss(self, tokenizer: "Tokenizer", batch: "Batch") -> Loss:
+        """What does not come back from `batch`, spacing and Unicode composition aside."""
+        # The unknown token is skipped, lest the letters of its name pass for survivors.
+        if tokenizer.decode(batch.ids, skip_special_tokens=True) == "".join(self.texts):
+            return Loss()
+        decoded = _contents(tokenizer.decode_batch(batch, skip_special_tokens=True))
+        unequal = (pair for pair in zip(self._contents, decoded, strict=True) if pair[0] != pair[1])
+        pairs = [(ours, back) for ours, theirs in unequal if (back := _nfc(theirs)) != ours]
+        if not pairs:
+            return Loss()
+        points, counts = _missing(*zip(*pairs, strict=True))
+        totals = np.bincount(points, weights=counts)
+        lost = np.flatnonzero(totals)
+        commonest = lost[np.argsort(-totals[lost], kind="stable")[:5]]
+        return Loss(len(pairs), int(counts.sum()), tuple(map(chr, commonest)))
+
+    @cached_property
+    def _contents(self) -> list[str]:
+        # Without its space, a mark may compose with the letter before it.
+        return [_nfc(text) for text in _contents(self.texts)]
+
+
+def _contents(texts: list[str]) -> list[str]:
+    joined = "".join(texts)
+    for space in WHITE_SPACE:
+        if space in joined:
+            texts = [text.replace(space, "") for text in texts]
+    return texts
+
+
+def _missing(originals: Sequence[str], results: Sequence[str]) -> tuple[Integers, Integers]:
+    """Each character that a result holds fewer times than its original, and how many fewer."""
+    keys, counts = _tally(originals)
+    kept_keys, kept_counts = _tally(results)
+    places = np.searchsorted(keys, kept_keys).clip(max=len(keys) - 1)
+    shared = keys[places] == kept_keys
+    counts[places[shared]] -= kept_counts[shared]
+    return keys[counts > 0] % CODE_POINTS, counts[counts > 0]
+
+
+def _tally(texts: Sequence[str]) -> tuple[Integers, Integers]:
+    """Each distinct (text, character) as one number, in order, and how often it occurs."""
+    offsets = np.repeat(np.arange(len(texts)) * CODE_POINTS, [len(text) for text in texts])
+    return np.unique(offsets + _code_points("".join(texts)), return_counts=True)
+
+
+def _code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
+
+
+@cache
+def _unspaced() -> CharSet:
+    scripts = table("regex_scripts")
+    places = (scripts["oniguruma"][name] for name in _UNSPACED_SCRIPTS.split())
+    return union(*(tuple(scripts["sets"][place]) for place in places))
+
+
+@cache
+def _mask(chars: CharSet) -> NDArray[np.bool_]:
+    mask = np.zeros(CODE_POINTS, dtype=np.bool_)
+    for start, stop in ranges(chars):
+        mask[start:stop] = True
+    return mask
