@@ -14,9 +14,10 @@ from regex_oracles import (
 )
 from tiktoken_ext.openai_public import r50k_pat_str
 
+from isotok import Tokenizer
 from isotok.errors import FormatError, UnsupportedError
 from isotok.pattern.parse import parse
-from isotok.spec import Pattern
+from isotok.spec import Pattern, Spec, Split, WordLevel
 from isotok.unicode import table
 
 both_dialects = pytest.mark.parametrize("dialect", DIALECTS)
@@ -155,6 +156,33 @@ def test_assertions_before_a_dot_loop(dialect):
     guards = ["", "^", "$", r"\A", r"\b", r"\B", "(?=a)", "(?!a)", "(?<=b)", "(?<!b)"]
     loops = [".*", ".+b", r"\O*", r"\O+b", ".*?b", r"\O*c|.*a", ".*b|a"]
     assert sum(agrees(guard + loop, dialect, texts) for guard, loop in product(guards, loops)) > 35
+
+
+@both_dialects
+def test_assertions_among_the_alternatives_of_a_lookbehind(dialect):
+    texts = ["aaab", "b ab", "abc a", " bca\nb"]
+    forms = ["(?<={}|{}).", "(?<!{}|{}).", "(?<=({}|{}))."]
+    cases = product(forms, ["^", "$", r"\A", r"\b", r"\B", "(?<=b)"], ["a", "a*b", "(?:a|bc)c"])
+    assert sum(agrees(form.format(*pair), dialect, texts) for form, *pair in cases) > 20
+
+
+@both_dialects
+def test_random_patterns_through_the_engine(dialect):
+    rng = random.Random(3)
+    compared = 0
+    for source in [*REALISTIC, *(random_pattern(rng, dialect) for _ in range(150))]:
+        texts = random_texts(rng)
+        if (expected := reference_matches(source, dialect, texts)) is None:
+            continue
+        step = Split(Pattern(source, dialect), "Removed", invert=True)
+        try:
+            tokenizer = Tokenizer(Spec(WordLevel({"<unk>": 0}), splits=(step,)))
+        except UnsupportedError:
+            assert source not in REALISTIC
+            continue
+        assert [tokenizer.split(text) for text in texts] == expected, source
+        compared += 1
+    assert compared > 100
 
 
 def test_a_literal_has_no_special_characters():

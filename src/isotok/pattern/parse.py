@@ -222,6 +222,9 @@ class _Parser:
     def _behind(self, body: Node, negated: bool, start: int) -> Node:
         if shape.is_plain(body):
             return Look(body, behind=True, negated=negated)
+        written = self.cursor.source[start : self.cursor.at]
+        if self.cursor.oniguruma and "|" in written and ("\\b" in written or "\\B" in written):
+            raise self._misread("a word boundary among the alternatives of a lookbehind", start)
         # An anchor reads the same in both directions, so (?<=^|,) is (?=^|(?<=,)).
         if isinstance(body, Choice):
             body = Choice(tuple(self._behind(option, False, start) for option in body.options))
