@@ -1,6 +1,7 @@
 """Which file a source means, and what config files add to a bare vocabulary."""
 
 import codecs
+import gc
 import json
 
 import pytest
@@ -270,3 +271,31 @@ def test_a_config_without_a_length_limit_is_read_and_saved(tmp_path, limit, expe
     )
     save(read(tmp_path), tmp_path / "out")
     assert read(tmp_path / "out").config["model_max_length"] == expected
+
+
+def test_reading_leaves_the_collector_as_it_was(tmp_path):
+    put(tmp_path, {"tokenizer.json": document()})
+    read(tmp_path)
+    assert gc.isenabled()
+    gc.disable()
+    try:
+        read(tmp_path)
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"isotok_format": 2}, UnsupportedError, "upgrade isotok"),
+        ({"reference": "other"}, FormatError, "reference cannot be 'other'"),
+        ({"splits": [{"type": "FixedLength"}]}, FormatError, r"splits\[0\].length is missing"),
+        ({"colour": 1}, FormatError, "colour is not a field"),
+    ],
+)
+def test_our_own_format_is_checked(tmp_path, change, error, message):
+    (path,) = save(read(put(tmp_path, {"a.model": sentencepiece_model()})), tmp_path / "out")
+    write_json(path, json.loads(path.read_bytes()) | change)
+    with pytest.raises(error, match=message):
+        read(path)

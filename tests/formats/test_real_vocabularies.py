@@ -1,6 +1,7 @@
 """Each reader on real files, through the engine, against its reference."""
 
 import shutil
+from functools import partial
 
 import pytest
 import sentencepiece
@@ -8,9 +9,17 @@ import shared_data
 import tiktoken
 import tokenizers
 from command_line import isotok_cli
-from tokenizer_files import TEXTS, sentencepiece_model, tiktoken_of
+from tokenizer_files import (
+    TEXTS,
+    byte_vocab,
+    rank_lines,
+    sentencepiece_model,
+    tiktoken_of,
+    write_json,
+)
 
 import isotok
+from isotok.byte_alphabet import ALPHABET
 from isotok.formats import known_ranks, read
 
 
@@ -38,18 +47,12 @@ def test_encodings_are_tiktokens(name):
     )
 
 
-def test_r50k_base_is_known_by_the_hash_of_gpt2s_ranks(tmp_path):
-    path, companion = isotok.formats.convert(read("openai-community/gpt2"), "tiktoken", tmp_path)
-    companion.unlink()
-    assert read(path).splits[0].pattern.source == known_ranks.ENCODINGS["r50k_base"].pattern
-
-
 @pytest.mark.parametrize(
     ("ranks", "twin", "names"),
     [
         ("tiktoken/whisper-multilingual.tiktoken", "openai/whisper-tiny", ["<|su|>", "<|30.00|>"]),
         ("tiktoken/qwen.tiktoken", "vocab/qwen3", ["<|im_end|>"]),
-        ("llama3-meta/tokenizer.model", "vocab/llama3_1", ["<|eot_id|>", "<|python_tag|>"]),
+        ("llama3-meta/tokenizer.model", "vocab/llama3_1", ["<|eot_id|>", "<|end_header_id|>"]),
     ],
 )
 def test_known_rank_files_agree_with_their_tokenizer_json(tmp_path, ranks, twin, names):
@@ -133,11 +136,13 @@ def test_t5_without_its_tokenizer_json(tmp_path):
 
 
 def test_tekken():
+    from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
     from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 
     path = shared_data.source("vocab/mistral/tekken_240718.json")
     reference, tok = Tekkenizer.from_file(path), isotok.load(path)
-    assert_like(tok, lambda text: reference.encode(text, False, False), reference.decode)
+    decode = partial(reference.decode, special_token_policy=SpecialTokenPolicy.KEEP)
+    assert_like(tok, partial(reference.encode, bos=False, eos=False), decode)
     assert tok.encode("a", add_special_tokens=True) == reference.encode("a", True, False)
     assert tok.special_tokens == {reference.id_to_piece(n): n for n in range(1000)}
     assert tok.vocab_size == reference.n_words
@@ -159,6 +164,29 @@ def test_a_saved_folder_loads_here_and_in_autotokenizer(tmp_path, name):
     assert (again.vocab_size, again.special_tokens) == (tok.vocab_size, tok.special_tokens)
 
 
+@pytest.mark.parametrize("name", ["Qwen2Tokenizer", "CLIPTokenizer"])
+def test_a_class_supplies_the_pipeline_that_transformers_builds(tmp_path, name):
+    from transformers import AutoTokenizer
+
+    merges = ["1 2", "l l", "e ll", "Ġ w", "' s", "l d</w>", "Ċ Ċ", "Ã ©"]
+    tokens = [*(char + "</w>" for char in ALPHABET), *(m.replace(" ", "") for m in merges)]
+    named = ["<|startoftext|>", "<|endoftext|>"]
+    write_json(tmp_path / "vocab.json", byte_vocab(*tokens, *named))
+    write_json(tmp_path / "tokenizer_config.json", {"tokenizer_class": name})
+    (tmp_path / "merges.txt").write_text("\n".join(["#version: 0.2", *merges]), encoding="utf-8")
+    auto = AutoTokenizer.from_pretrained(tmp_path)
+    assert_like(isotok.load(tmp_path), auto.encode, add_special_tokens=True)
+
+
+def test_a_saved_special_token_stays_out_of_plain_text(tmp_path):
+    (tmp_path / "ranks").write_bytes(rank_lines(b"<e"))
+    tok = isotok.load(tmp_path / "ranks", pattern=r"\S+", special_tokens={"<e>": 300})
+    tok.save(tmp_path / "out")
+    again = isotok.load(tmp_path / "out")
+    assert again.spec.model.vocab["<e>"] == 300
+    assert again.encode("<e>") == tok.encode("<e>") == [256, ord(">")]
+
+
 def test_the_convert_command(tmp_path):
     out = tmp_path / "gpt2.tiktoken"
     args = ("convert", "-t", "openai-community/gpt2", "--to", "tiktoken", "-o", str(out))
@@ -168,6 +196,9 @@ def test_the_convert_command(tmp_path):
     assert again.status == 1
     assert "--force" in again.err
     assert isotok_cli(*args, "--force").status == 0
+    # Byte for byte OpenAI's r50k_base, which is known by its hash.
+    (tmp_path / "gpt2.tiktoken.json").unlink()
+    assert read(out).splits[0].pattern.source == known_ranks.ENCODINGS["r50k_base"].pattern
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,11 @@ def paused_collector() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            # This moves the new lists to the oldest generation unscanned; they would be scanned
+            # twice on their way there. A program that froze objects itself keeps them frozen.
+            if not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 
