@@ -118,7 +118,7 @@ def _print_check(check: "Check", counterpart: "Counterpart") -> None:
 def _value(value: "Outcome", tokenizer: "Tokenizer") -> str:
     if isinstance(value, str):
         # Strings that differ often look alike.
-        return repr(value) if value.isascii() else f"{value!r} = {value!a}"
+        return repr(value) if repr(value).isascii() else f"{value!r} = {value!a}"
     if isinstance(value, list):
         return f"{value} {[_token(tokenizer, token_id) for token_id in value]}"
     return value.error

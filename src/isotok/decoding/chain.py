@@ -22,6 +22,12 @@ class Chain:
             tokens = link.feed(tokens, final)
         return "".join(tokens)
 
+    def idle(self) -> bool:
+        for link in self.links:  # noqa: SIM110 (a generator costs as much as the whole check)
+            if not link.idle():
+                return False
+        return True
+
     def fork(self) -> "Chain":
         return Chain(link.fork() for link in self.links)
 

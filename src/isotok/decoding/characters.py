@@ -40,6 +40,9 @@ class Assembler(Step):
         # Whether the bytes that were held at the last fork turned out valid; None until known.
         self.verdict: bool | None = None
 
+    def idle(self) -> bool:
+        return not self._held
+
     def fork(self) -> Self:
         self.verdict = None
         return copy.copy(self)
@@ -83,6 +86,9 @@ class ByteFallback(Assembler):
         super().__init__(lossless)
         self._run = bytearray()
         self._spoiled = False
+
+    def idle(self) -> bool:
+        return not self._run
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         output: list[str] = []
@@ -128,13 +134,16 @@ class SentencePiece(Assembler):
         self._surfaces, self._byte_pieces = surfaces, byte_pieces
         self._drops_every_mark = step.remove_extra_whitespaces
         # Whether a word mark at the head of the next piece is dropped.
-        self.at_start = step.add_dummy_prefix or step.remove_extra_whitespaces
+        self._at_start = step.add_dummy_prefix or step.remove_extra_whitespaces
+
+    def idle(self) -> bool:
+        return not self._held and not self._at_start
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         output = []
         for piece in items:
             if byte := self._byte_pieces.get(piece):
-                self.at_start = False
+                self._at_start = False
                 output.append(self._bytes(byte, final=False))
                 continue
             if self._held:
@@ -149,9 +158,9 @@ class SentencePiece(Assembler):
     def _piece(self, piece: str) -> str:
         text = self._surfaces.get(piece)
         if text is None:
-            if self.at_start and piece.startswith(WORD_MARK):
-                piece, self.at_start = piece[1:], self._drops_every_mark
+            if self._at_start and piece.startswith(WORD_MARK):
+                piece, self._at_start = piece[1:], self._drops_every_mark
             text = piece.replace(WORD_MARK, " ")
         if text:
-            self.at_start = False
+            self._at_start = False
         return text

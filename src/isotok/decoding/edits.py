@@ -79,6 +79,9 @@ def _native(step: spec.Replace | spec.Rewrite) -> Change:
 def _strip(step: spec.StripDecoder) -> Change:
     content, start, stop = step.content, step.start, step.stop
 
+    if (start, stop) == (1, 0):
+        return lambda token: token.removeprefix(content)
+
     def change(token: str) -> str:
         token = token[:start].lstrip(content) + token[start:]
         return token[:-stop] + token[-stop:].rstrip(content) if stop else token

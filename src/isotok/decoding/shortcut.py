@@ -5,7 +5,7 @@ at most one step that joins the tokens, which is the table's concatenation; and 
 token that is left, which are made on the text. Only the start of a text needs more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -15,6 +15,9 @@ from isotok.decoding import edits
 from isotok.decoding.chain import BYTE_FALLBACK, BYTE_LEVEL, FUSE
 from isotok.decoding.characters import BYTE_TOKENS, WORD_MARK, level_bytes
 from isotok.decoding.lexicon import Lexicon
+
+# The text of some ids, or None where only the chain can tell.
+Reader = Callable[[Sequence[int]], str | None]
 
 
 class Plan(NamedTuple):
@@ -67,7 +70,28 @@ def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
     return TokenTable([t if t is None else fixed[t] if t in fixed else t.encode() for t in tokens])
 
 
-class Opening(NamedTuple):
+def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, *, skip_special: bool) -> Reader:
+    """A function with no more layers than the plan needs, since short calls feel each one."""
+    if plan is None:
+        return lambda ids: None
+    skipped = lexicon.special_ids if skip_special else frozenset()
+    if skipped:
+        table = table.without(sorted(skipped))
+    # Only ByteLevel replaces invalid bytes as the table does.
+    replaces_alike = plan.join == BYTE_LEVEL and not (skipped and lexicon.skipped_tokens_divide)
+    read: Reader = table.text if replaces_alike else table.valid_text
+    if _has_openings(plan):
+        read = _with_openings(read, plan, table, lexicon, skipped)
+    for step in plan.after:
+        read = _with_change(read, edits.edit(step).first)
+    return read
+
+
+def _with_change(read: Reader, change: edits.Change) -> Reader:
+    return lambda ids: None if (text := read(ids)) is None else change(text)
+
+
+class _Opening(NamedTuple):
     """How a token at the start of a text differs from its table entry."""
 
     text: str
@@ -76,17 +100,39 @@ class Opening(NamedTuple):
     closes: bool
 
 
-def opening(plan: Plan, token: str, entry: bytes) -> Opening:
-    if not isinstance(plan.join, spec.SentencePieceDecoder):
-        for change, _ in plan.before:
-            token = change(token)
-        return Opening(token, len(entry.decode()), True)
-    if not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
-        return Opening("", 0, bool(entry))
-    return Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)
-
-
-def has_openings(plan: Plan) -> bool:
+def _has_openings(plan: Plan) -> bool:
     if isinstance(plan.join, spec.SentencePieceDecoder):
         return plan.join.add_dummy_prefix or plan.join.remove_extra_whitespaces
     return any(edit.first is not edit.later for edit in plan.before)
+
+
+def _with_openings(
+    read: Reader, plan: Plan, table: TokenTable, lexicon: Lexicon, skipped: frozenset[int]
+) -> Reader:
+    known = dict.fromkeys(skipped, _Opening("", 0, False))
+
+    def read_from_start(ids: Sequence[int]) -> str | None:
+        text = read(ids)
+        if text is None:
+            return None
+        start = 0
+        for token_id in ids:
+            if token_id not in known:
+                known[token_id] = _opening(plan, lexicon.token(token_id), table.join((token_id,)))
+            head, replaced_length, closes = known[token_id]
+            start += replaced_length
+            if closes:
+                return head + text[start:]
+        return ""
+
+    return read_from_start
+
+
+def _opening(plan: Plan, token: str, entry: bytes) -> _Opening:
+    if not isinstance(plan.join, spec.SentencePieceDecoder):
+        for change, _ in plan.before:
+            token = change(token)
+        return _Opening(token, len(entry.decode()), True)
+    if not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
+        return _Opening("", 0, bool(entry))
+    return _Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)

@@ -19,6 +19,10 @@ class Step(ABC):
     def feed(self, items: list[str], final: bool) -> list[str]:
         """The output that is certain after `items`; all that is left if they are `final`."""
 
+    def idle(self) -> bool:
+        """Whether the step is past the start and holds nothing: its past no longer matters."""
+        return False
+
     def fork(self) -> Self:
         """A step in the same state that goes its own way."""
         return copy.copy(self)
@@ -27,6 +31,9 @@ class Step(ABC):
 class EachToken(Step):
     def __init__(self, edit: Edit) -> None:
         self._next, self._later = edit
+
+    def idle(self) -> bool:
+        return self._next is self._later
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         if not items:
@@ -44,6 +51,9 @@ class Suffixes(Step):
         self._may_divide = ends_chain
         self._if_followed: list[str] = []
         self._if_last: list[str] = []
+
+    def idle(self) -> bool:
+        return not self._if_followed and not self._if_last
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         output = []
@@ -108,6 +118,9 @@ class Substitute(Step):
         self._keys = keys
         self._held = ""
 
+    def idle(self) -> bool:
+        return not self._held
+
     def feed(self, items: list[str], final: bool) -> list[str]:
         text = self._held + "".join(items)
         end = len(text) if final else self._keys.settled(text)
@@ -121,6 +134,9 @@ class Trim(Step):
     def __init__(self, step: spec.StripDecoder) -> None:
         self._content, self._start, self._stop = step.content, step.start, step.stop
         self._held = ""
+
+    def idle(self) -> bool:
+        return not self._start and not self._held
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         text = self._held + "".join(items)
@@ -141,6 +157,9 @@ class Whole(Step):
         self._step = step
         self._room = longest
         self._held: list[str] = []
+
+    def idle(self) -> bool:
+        return self._room < 0
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         self._held += items

@@ -20,6 +20,7 @@ class Stream:
         chain: Chain,
         tokens: Callable[[Sequence[int]], list[str]],
         prompt_ids: Sequence[int],
+        known: dict[int, str],
     ) -> None:
         self._chain: Chain | None = chain
         self._tokens = tokens
@@ -28,19 +29,27 @@ class Stream:
         # The chain may hold the prompt's end, and what that reads as can depend on what follows.
         self._at_prompt_end = chain.fork() if prompt else None
         self._prompt_rest = ""
+        # An id that finds the chain idle and leaves it so gives the same text every time.
+        self._known = known
+        self._idle = False
 
     def push(self, token_id: int) -> str:
         """The text that is certain now; empty while a character is unfinished."""
+        if self._idle and type(token_id) is int and (text := self._known.get(token_id)):
+            return text
         if self._chain is None:
             raise InputError("This stream has been flushed; start another to decode more ids.")
         text = self._chain.feed(self._tokens((token_id,)), False)
-        if text and (self._at_prompt_end or self._prompt_rest):
-            return self._without_prompt(self._chain, text)
+        if self._at_prompt_end or self._prompt_rest:
+            return text and self._without_prompt(self._chain, text)
+        was_idle, self._idle = self._idle, self._chain.idle()
+        if was_idle and self._idle:
+            self._known[int(token_id)] = text
         return text
 
     def flush(self) -> str:
         """End the stream, and give the text that it still holds."""
-        chain, self._chain = self._chain, None
+        chain, self._chain, self._idle = self._chain, None, False
         return self._without_prompt(chain, chain.feed([], final=True)) if chain else ""
 
     def _without_prompt(self, chain: Chain, text: str) -> str:

@@ -11,7 +11,7 @@ _LONGEST_STEP = 160
 def where_they_part(first: Tokenizer, second: Tokenizer, text: str) -> str:
     """The earliest stage at which the two treat `text` differently."""
     sides = [(side, side.encode(text, parse_special=True)) for side in (first, second)]
-    added = [_added_tokens(side, ids) for side, ids in sides]
+    added = [_added_tokens(side, text, ids) for side, ids in sides]
     if added[0] != added[1]:
         return f"Added tokens: the first finds {added[0]}, the second {added[1]}."
     seen = [
@@ -33,9 +33,14 @@ def where_they_part(first: Tokenizer, second: Tokenizer, text: str) -> str:
     return f"{cause}: both see the same text and pieces, but choose different tokens."
 
 
-def _added_tokens(tokenizer: Tokenizer, ids: Sequence[int]) -> list[str]:
-    contents = {token.id: token.content for token in tokenizer.spec.added_tokens}
-    return [contents[n] for n in ids if n in contents and n != tokenizer.unk_id]
+def _added_tokens(tokenizer: Tokenizer, text: str, ids: Sequence[int]) -> list[str]:
+    contents = {
+        token.id: token.content
+        for token in tokenizer.spec.added_tokens
+        # The model gives the unknown token too, for any text that it lacks.
+        if token.id != tokenizer.unk_id or token.content in text
+    }
+    return [contents[token_id] for token_id in ids if token_id in contents]
 
 
 def differences(counterpart: Counterpart) -> Iterator[str]:
