@@ -26,10 +26,22 @@ class Trie {
 
   ISOTOK_INLINE bool step(Cursor& cursor, Char c) const {
     if (!(cursor.children & child_bit(c))) return false;
-    const u64 hash = next_hash(cursor.hash, c);
-    const u32 index = locate(hash, cursor.node, c);
+    cursor.hash = next_hash(cursor.hash, c);
+    return land(cursor, c);
+  }
+
+  // `step` in two halves, for callers that advance many walks at once. `aim` tells whether there
+  // may be a child and asks for its memory; after that, `land` moves there if it exists.
+  ISOTOK_INLINE bool aim(Cursor& cursor, Char c) const {
+    const bool may_exist = cursor.children & child_bit(c);
+    cursor.hash = next_hash(cursor.hash, c);
+    __builtin_prefetch(&nodes_[home(cursor.hash) & -size_t{may_exist}]);
+    return may_exist;
+  }
+  ISOTOK_INLINE bool land(Cursor& cursor, Char c) const {
+    const u32 index = locate(cursor.hash, cursor.node, c);
     const Node& node = nodes_[index];
-    cursor = {hash, index, node.children, node.value};
+    cursor = {cursor.hash, index, node.children, node.value};
     return node.key != 0;
   }
 
@@ -62,10 +74,11 @@ class Trie {
   static u64 key_of(u32 parent, Char c) { return u64{parent} << 32 | (c + 1); }
   static u64 next_hash(u64 hash, Char c) { return ((hash >> 23) ^ hash ^ (c + 1)) * kGolden; }
 
+  size_t home(u64 hash) const { return (hash >> 32) * nodes_.size() >> 32; }
   ISOTOK_INLINE u32 locate(u64 hash, u32 parent, Char c) const {
     const u64 key = key_of(parent, c);
-    size_t index = (hash >> 32) * nodes_.size() >> 32;
-    while (nodes_[index].key != key && nodes_[index].key != 0)
+    size_t index = home(hash);
+    while ((nodes_[index].key != key) & (nodes_[index].key != 0))
       if (++index == nodes_.size()) index = 0;
     return static_cast<u32>(index);
   }

@@ -157,6 +157,7 @@ void PieceEncoder::shrink() {
        {&starts_, &kept_ends_, &work_.ids, &work_.symbols, &work_.next, &work_.previous})
     *buffer = {};
   work_.scores = {};
+  work_.chars = {};
   narrow_ = {};
   fine_marks_ = {};
 }

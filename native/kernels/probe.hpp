@@ -39,7 +39,7 @@ ISOTOK_INLINE bool key_equals(const Slot& slot, const u16* chars, const u16* mas
 }
 
 Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
-  constexpr size_t kAhead = 24;
+  constexpr size_t kAhead = 48;
   const ProbeInput in = shared;
   u32 places[kProbeBatch];
   const auto place = [&](size_t i) {

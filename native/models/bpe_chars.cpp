@@ -5,13 +5,13 @@
 namespace isotok {
 namespace {
 
-constexpr CharEdges kAnything{kNone, kNone};
+constexpr CharEdges kAnything{kAnyByte, kAnyByte};
 
-u32 last_byte_kind(u8 byte) { return 1u << (byte == ' ' ? 0 : byte < 0x80 ? 1 : 2 + byte % 22); }
+u32 last_byte_kind(u8 byte) { return 1u << (byte == ' ' ? 0 : byte < 0x80 ? 1 : 2 + byte % 8); }
 
 u32 first_byte_kind(u8 byte) {
-  constexpr u8 kLimits[] = {0x80, 0xD0, 0xD8, 0xE0, 0xE1, 0xE4, 0xEA};
-  return 1u << (24 + std::ranges::count_if(kLimits, [&](u8 limit) { return byte >= limit; }));
+  constexpr u8 kLimits[] = {0x80, 0xE0, 0xE1, 0xE4, 0xEA};
+  return 1u << (10 + std::ranges::count_if(kLimits, [&](u8 limit) { return byte >= limit; }));
 }
 
 // For each token that is part of a character, the neighbours that merge with it, by rank.
@@ -107,8 +107,8 @@ void BpeChars::study_bytes(const Vocabulary& vocabulary, const std::vector<Merge
     // A missing byte may vanish, and let any two others meet.
     if (std::ranges::count(parts, kNone)) continue;
     const Formation formation = form(parts, bytes.size, pairs, thefts);
-    edges_[c].own = first_byte_kind(bytes.bytes[0]) | last_byte_kind(bytes.end()[-1]);
-    edges_[c].thieves = formation.thieves;
+    const u32 own = first_byte_kind(bytes.bytes[0]) | last_byte_kind(bytes.end()[-1]);
+    edges_[c] = {static_cast<u16>(own), static_cast<u16>(formation.thieves)};
     if (formation.id != kNone && (c < 0x80 || first_use[formation.id] > formation.highest_rank))
       whole_[c] = formation.id;
   }

@@ -19,6 +19,12 @@ struct Request {
   u32 first = 0, count = 0;  // Its ids in `ModelWork::ids`.
 };
 
+// A token that may stand at some place in a text.
+struct LatticeEdge {
+  u32 start, end;
+  Id id;
+};
+
 // One thread's working memory for a model, and the model's output.
 struct ModelWork {
   explicit ModelWork(const Scratch& scratch) : scratch(scratch) {}
@@ -36,6 +42,8 @@ struct ModelWork {
   Buffer<u32> symbols, next, previous;
   Buffer<Span> symbol_spans;
   Buffer<double> scores;
+  Buffer<Char> chars;
+  Buffer<LatticeEdge> edges, sorted_edges;
 };
 
 // A set of ids.

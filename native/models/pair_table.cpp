@@ -40,9 +40,9 @@ PairTable::PairTable(const std::vector<Merge>& merges, bool numbered) {
   }
   const u32 bits = static_cast<u32>(std::bit_width(merges.size() * 6 / 5 + 64));
   lookup_.slot_shift = 64 - bits;
-  lookup_.pilot_shift = 64 - (bits - 2);
+  lookup_.bucket_shift = 64 - (bits - 2);
   lookup_.slots = slots_.resize(size_t{1} << bits);
-  lookup_.pilots = pilots_.resize(size_t{1} << (bits - 2));
+  lookup_.buckets = buckets_.resize(size_t{1} << (bits - 2));
   for (lookup_.seed = kGolden; !place_all(entries);) lookup_.seed *= kGolden;
 }
 
@@ -50,15 +50,15 @@ PairTable::PairTable(const std::vector<Merge>& merges, bool numbered) {
 // slots.
 bool PairTable::place_all(const std::vector<u64>& entries) {
   const auto hash = [&](u64 entry) { return (entry >> kValueBits) * lookup_.seed; };
-  std::vector<u32> starts(pilots_.size() + 2);
-  for (u64 entry : entries) ++starts[(hash(entry) >> lookup_.pilot_shift) + 2];
+  std::vector<u32> starts(buckets_.size() + 2);
+  for (u64 entry : entries) ++starts[(hash(entry) >> lookup_.bucket_shift) + 2];
   const u32 fullest = *std::max_element(starts.begin(), starts.end());
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   Buffer<u64> grouped;
   grouped.resize(entries.size());
-  for (u64 entry : entries) grouped[starts[(hash(entry) >> lookup_.pilot_shift) + 1]++] = entry;
+  for (u64 entry : entries) grouped[starts[(hash(entry) >> lookup_.bucket_shift) + 1]++] = entry;
   std::vector<std::vector<u32>> by_size(fullest + 1);
-  for (u32 bucket = 0; bucket < pilots_.size(); ++bucket)
+  for (u32 bucket = 0; bucket < buckets_.size(); ++bucket)
     by_size[starts[bucket + 1] - starts[bucket]].push_back(bucket);
 
   std::fill(slots_.begin(), slots_.end(), kFree);
@@ -82,8 +82,11 @@ bool PairTable::place_all(const std::vector<u64>& entries) {
         const auto same_pair = [&](u64 other) { return (other ^ grouped[i]) >> kValueBits == 0; };
         if (std::ranges::none_of(members, same_pair)) members.push_back(grouped[i]);
       }
-      for (pilots_[bucket] = 0; !try_pilot(pilots_[bucket]);)
-        if (++pilots_[bucket] == 0) return false;
+      u16 pilot = 0;
+      while (!try_pilot(pilot))
+        if (++pilot == 0) return false;
+      buckets_[bucket] = u32{pilot} << 16;
+      for (u64 member : members) buckets_[bucket] |= 1u << PairLookup::filter_bit(hash(member));
     }
   }
   return true;

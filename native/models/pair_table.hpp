@@ -30,7 +30,7 @@ class PairTable {
   bool place_all(const std::vector<u64>& entries);
 
   Buffer<u64> slots_;
-  Buffer<u16> pilots_;
+  Buffer<u32> buckets_;
   Buffer<MergeResult> results_;
   PairLookup lookup_{};
 };

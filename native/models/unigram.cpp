@@ -2,12 +2,17 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace isotok {
 namespace {
 
 // sentencepiece moves its sums back to 0 when they pass this size, which changes their rounding.
 constexpr float kRebaseAt = 100000.0f;
+
+// Stands after each piece of a batch. No token holds it.
+constexpr Char kSeparator = kCodePoints;
+constexpr u32 kWindow = 256;
 
 }  // namespace
 
@@ -29,45 +34,81 @@ Unigram::Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& 
     if (vocabulary_->has(id) && !reserved.contains(id))
       entries.emplace_back((*vocabulary_)[id], id);
   }
+  for (const auto& entry : entries) longest_ = std::max(longest_, entry.first.size());
   trie_ = Trie(entries);
 }
 
-// Leaves, for each position, the last token of the best path to it and where that token starts.
+// Lists, in order of their start, the tokens that start from `first` to before `end`. All walks
+// through the trie go one character deeper together, so that their cache misses overlap.
+void Unigram::find_edges(const Char* chars, u32 first, u32 end, ModelWork& work) const {
+  struct Walk {
+    Trie::Cursor cursor;
+    u32 start;
+  } walks[kWindow];
+  u32 places[kWindow + 1] = {};
+  size_t count = 0;
+  for (u32 start = first; start < end; ++start) {
+    walks[count] = {{}, start};
+    trie_.aim(walks[count].cursor, chars[start]);
+    count += chars[start] != kSeparator;
+  }
+  work.edges.clear();
+  for (u32 depth = 1; count; ++depth) {
+    LatticeEdge* edge = work.edges.room(count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; ++i) {
+      Walk walk = walks[i];
+      const u32 next = walk.start + depth;
+      const bool exists = trie_.land(walk.cursor, chars[next - 1]);
+      const Id id = walk.cursor.value | -u32{!exists};
+      // A single character is listed even without a token.
+      const bool listed = (id != kNone) | (depth == 1);
+      __builtin_prefetch(&scores_[id == kNone ? 0 : id]);
+      *edge = {walk.start, next, id};
+      edge += listed;
+      places[walk.start - first + 1] += listed;
+      const bool goes_on = trie_.aim(walk.cursor, chars[next]);
+      walks[kept] = walk;
+      kept += goes_on;
+    }
+    work.edges.end_at(edge);
+    count = kept;
+  }
+  std::partial_sum(places, places + (end - first), places);
+  LatticeEdge* sorted = work.sorted_edges.resize(work.edges.size());
+  for (const LatticeEdge& edge : work.edges) sorted[places[edge.start - first]++] = edge;
+}
+
+// Keeps, for each position, the last token of the best path to it and where that token starts.
 template <class Score>
-void Unigram::find_best_path(Request& request, ModelWork& work) const {
-  const Chars text = request.text;
-  double* best = work.scores.resize(text.size() + 1);
-  u32* starts = work.previous.resize(text.size() + 1);
-  Id* ids = work.symbols.resize(text.size() + 1);
-  std::fill_n(best + 1, text.size(), -std::numeric_limits<double>::infinity());
-  best[0] = 0;
-  size_t frontier = 0;
-  for (u32 start = 0; start < text.size(); ++start) {
+void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelWork& work) const {
+  double* best = work.scores.data();
+  u32* starts = work.previous.data();
+  Id* ids = work.symbols.data();
+  for (auto [start, end, id] : work.sorted_edges) {
     if (std::is_same_v<Score, float> && std::abs(best[start]) > kRebaseAt) {
       const Score offset = static_cast<Score>(best[start]);
-      for (size_t i = start; i <= frontier; ++i) best[i] = static_cast<Score>(best[i]) - offset;
+      for (size_t i = start; i <= start + longest_ && (i == start || chars[i - 1] != kSeparator);
+           ++i)
+        best[i] = static_cast<Score>(best[i]) - offset;
     }
-    const Score so_far = static_cast<Score>(best[start]);
+    if (control_.contains(id)) [[unlikely]] {
+      // `first` holds each request's place in `chars` until its ids are out.
+      Request& request = std::ranges::upper_bound(requests, start, {}, &Request::first)[-1];
+      if (!admits(id, request, work)) id = kNone;
+      if (id == kNone && end > start + 1) continue;
+    }
+    const double score = id == kNone ? options_.unknown_score : scores_[id];
+    const double total = static_cast<Score>(score) + static_cast<Score>(best[start]);
     // Only a higher score replaces a path, so the earliest start wins a tie.
-    const auto offer = [&](size_t end, Id id, double score) {
-      const double total = static_cast<Score>(score) + so_far;
-      const u32 better = -u32{total > best[end]};
-      best[end] = std::max(best[end], total);
-      starts[end] ^= (starts[end] ^ start) & better;
-      ids[end] ^= (ids[end] ^ id) & better;
-      if constexpr (std::is_same_v<Score, float>) frontier = std::max(frontier, end);
-      return better;
-    };
-    bool is_known = false;
-    Trie::Cursor cursor;
-    for (size_t i = start; i < text.size() && trie_.step(cursor, text[i]); ++i) {
-      if (cursor.value == kNone || !admits(cursor.value, request, work)) continue;
-      offer(i + 1, cursor.value, scores_[cursor.value]);
-      is_known |= i == start;
+    const u32 better = -u32{total > best[end]};
+    if (id == kNone) [[unlikely]] {
+      id = options_.unknown;
+      if (id == kNone && better) throw missing_unknown({chars + start, 1});
     }
-    if (!is_known && offer(start + 1, options_.unknown, options_.unknown_score) &&
-        options_.unknown == kNone)
-      throw missing_unknown(text.substr(start, 1));
+    best[end] = std::max(best[end], total);
+    starts[end] ^= (starts[end] ^ start) & better;
+    ids[end] ^= (ids[end] ^ id) & better;
   }
 }
 
@@ -89,22 +130,46 @@ void Unigram::emit_unknown(Request& request, size_t start, size_t end, ModelWork
                 options_.sentencepiece ? i + 1 : end);
 }
 
-void Unigram::encode(Request& request, ModelWork& work) const {
-  if (options_.sentencepiece)
-    find_best_path<float>(request, work);
-  else
-    find_best_path<double>(request, work);
-  const u32 size = static_cast<u32>(request.text.size());
-  u32* ends = work.next.resize(size + 1);
-  for (u32 end = size; end > 0; end = work.previous[end]) ends[work.previous[end]] = end;
-  for (u32 start = 0, end; start < size; start = end) {
+void Unigram::emit_path(Request& request, u32 base, ModelWork& work) const {
+  const u32 last = base + static_cast<u32>(request.text.size());
+  const Id* ids = work.symbols.data();
+  u32* ends = work.next.data();
+  for (u32 end = last; end > base; end = work.previous[end]) ends[work.previous[end]] = end;
+  for (u32 start = base, end; start < last; start = end) {
     end = ends[start];
-    if (work.symbols[end] != options_.unknown) {
-      work.emit(work.symbols[end], start, end);
+    if (ids[end] != options_.unknown) {
+      work.emit(ids[end], start - base, end - base);
       continue;
     }
-    while (end < size && work.symbols[ends[end]] == options_.unknown) end = ends[end];
-    emit_unknown(request, start, end, work);
+    while (end < last && ids[ends[end]] == options_.unknown) end = ends[end];
+    emit_unknown(request, start - base, end - base, work);
+  }
+}
+
+void Unigram::encode(Request& request, ModelWork& work) const { encode_many({&request, 1}, work); }
+
+void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
+  work.chars.clear();
+  for (Request& request : requests) {
+    request.first = static_cast<u32>(work.chars.size());
+    work.chars.append(request.text.data(), request.text.size());
+    work.chars.push_back(kSeparator);
+  }
+  const u32 size = static_cast<u32>(work.chars.size());
+  std::fill_n(work.scores.resize(size), size, -std::numeric_limits<double>::infinity());
+  for (const Request& request : requests) work.scores[request.first] = 0;
+  for (Buffer<u32>* buffer : {&work.previous, &work.next, &work.symbols}) buffer->resize(size);
+  for (u32 first = 0; first < size; first += kWindow) {
+    find_edges(work.chars.data(), first, std::min(first + kWindow, size), work);
+    if (options_.sentencepiece)
+      relax_edges<float>(requests, work.chars.data(), work);
+    else
+      relax_edges<double>(requests, work.chars.data(), work);
+  }
+  for (Request& request : requests) {
+    const u32 base = std::exchange(request.first, static_cast<u32>(work.ids.size()));
+    emit_path(request, base, work);
+    request.count = static_cast<u32>(work.ids.size() - request.first);
   }
 }
 

@@ -19,15 +19,19 @@ class Unigram final : public Model {
   Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
           std::vector<double> scores, const Options& options);
   void encode(Request& request, ModelWork& work) const override;
+  void encode_many(std::span<Request> requests, ModelWork& work) const override;
 
  private:
+  void find_edges(const Char* chars, u32 first, u32 end, ModelWork& work) const;
   template <class Score>
-  void find_best_path(Request& request, ModelWork& work) const;
+  void relax_edges(std::span<Request> requests, const Char* chars, ModelWork& work) const;
+  void emit_path(Request& request, u32 base, ModelWork& work) const;
   void emit_unknown(Request& request, size_t start, size_t end, ModelWork& work) const;
 
   std::vector<double> scores_;
   Options options_;
   std::array<Id, 256> byte_ids_;
+  size_t longest_ = 1;
   Trie trie_;
 };
 

@@ -24,9 +24,18 @@ Charsmap::Charsmap(std::string_view blob) {
   units_.resize(trie_bytes / 4);
   std::memcpy(units_.data(), blob.data() + 4, trie_bytes);
   read_replacements(blob.substr(4 + size_t{trie_bytes}));
-  check_nodes();
-  for (Char c = 1; c < kPlaneSize; ++c)
-    if (Node node = enter(0); step(node, c)) first_kinds_[c] = node.has_value ? kKey : kPrefix;
+  kinds_ = CharTable<u8>(classify_chars(check_nodes()));
+}
+
+CharRanges Charsmap::classify_chars(const std::bitset<256>& inner_bytes) const {
+  CharRanges ranges;
+  for (Char c = 1; c < kPlaneSize; ++c) {
+    u32 kind = inner_bytes[Utf8(c).bytes[0]] ? kInner : 0;
+    if (Node node = enter(0); step(node, c)) kind |= node.has_value ? kKey : kPrefix;
+    if (kind) ranges.emplace_back(c, c + 1, kind);
+  }
+  ranges.emplace_back(kPlaneSize, kCodePoints, kKey | kInner);
+  return ranges;
 }
 
 void Charsmap::read_replacements(std::string_view block) {
@@ -42,8 +51,10 @@ void Charsmap::read_replacements(std::string_view block) {
   replacement_at_.back() = static_cast<u32>(replacements_.size());
 }
 
-// Visits every node once, so that matching need not check values.
-void Charsmap::check_nodes() {
+// Visits every node once, so that matching need not check values. Returns the bytes that stand in
+// a key after its first.
+std::bitset<256> Charsmap::check_nodes() const {
+  std::bitset<256> inner_bytes;
   std::vector<bool> seen(units_.size() + 256);
   std::vector<Node> waiting{enter(0)};
   for (bool is_root = true; !waiting.empty(); is_root = false) {
@@ -52,7 +63,7 @@ void Charsmap::check_nodes() {
     for (u32 byte = 1; byte < 256; ++byte) {
       Node node = parent;
       if (!step(node, static_cast<u8>(byte))) continue;
-      if (!is_root) inner_bytes_[byte] = true;
+      if (!is_root) inner_bytes[byte] = true;
       if (node.has_value) {
         const u32 offset = node.base < units_.size() ? units_[node.base] & ~kIsValue : kNone;
         if (offset >= replacement_at_.size() || replacement_at_[offset] == kNone)
@@ -64,6 +75,7 @@ void Charsmap::check_nodes() {
       }
     }
   }
+  return inner_bytes;
 }
 
 Charsmap::Node Charsmap::enter(u32 index) const {

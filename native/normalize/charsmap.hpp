@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/char_table.hpp"
 #include "base/chars.hpp"
 
 namespace isotok {
@@ -22,18 +23,14 @@ class Charsmap {
   Match shortest(Chars text) const { return match(text, true); }
   Match longest(Chars text) const { return match(text, false); }
 
-  // A quick test that is true wherever a key starts with `c`, followed by `next`.
-  bool may_match(Char c, Char next) const {
-    if (c >= kPlaneSize) return true;
-    const u8 kind = first_kinds_[c];
-    return kind && (kind == kKey || may_continue(next));
-  }
-  // True for every character that stands in a key after the first.
-  bool may_continue(Char c) const { return inner_bytes_[Utf8(c).bytes[0]]; }
+  // Quick tests that may err only towards true. A character may be a key, start a longer key, or
+  // stand in one after the first.
+  static constexpr u8 kKey = 1, kPrefix = 2, kInner = 4;
+  const CharTable<u8>& kinds() const { return kinds_; }
+  static bool may_match(u8 kind, u8 next_kind) { return kind & (kKey | (next_kind & kInner) >> 1); }
+  bool may_continue(Char c) const { return kinds_[c] & kInner; }
 
  private:
-  static constexpr u8 kPrefix = 1, kKey = 2;
-
   // A node's children are at `base ^ byte`, and its value at `base`.
   struct Node {
     u32 base;
@@ -45,13 +42,13 @@ class Charsmap {
   bool step(Node& node, Char c) const;
   Match match(Chars text, bool shortest) const;
   void read_replacements(std::string_view block);
-  void check_nodes();
+  std::bitset<256> check_nodes() const;
+  CharRanges classify_chars(const std::bitset<256>& inner_bytes) const;
 
   std::vector<u32> units_;
   String replacements_;
   std::vector<u32> replacement_at_;  // By byte offset; kNone inside a character.
-  std::vector<u8> first_kinds_ = std::vector<u8>(kPlaneSize);
-  std::bitset<256> inner_bytes_;
+  CharTable<u8> kinds_{CharRanges()};
 };
 
 }  // namespace isotok

@@ -63,11 +63,15 @@ size_t Precompiled::short_grapheme_size(Chars text, size_t start) const {
   return end > start + 1 && starts_grapheme(text, start) ? end - start : 1;
 }
 
-bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch&) const {
+bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch& scratch) const {
   const Chars chars = text.view();
+  u8* __restrict kinds = scratch.classify(charsmap_.kinds(), text, scratch.classes);
+  u8* __restrict candidates = scratch.symbols.resize(text.size);
+  kinds[chars.size()] = 0;
+  for (size_t i = 0; i < chars.size(); ++i)
+    candidates[i] = Charsmap::may_match(kinds[i], kinds[i + 1]);
   size_t copied = 0;
-  for (size_t i = 0; i < text.size; ++i) {
-    if (!charsmap_.may_match(chars[i], i + 1 < text.size ? chars[i + 1] : 0)) continue;
+  for (size_t i = 0; (i = next_nonzero(candidates, i, text.size)) < text.size; ++i) {
     const size_t size = short_grapheme_size(chars, i);
     const Charsmap::Match match = charsmap_.shortest(chars.substr(i, size));
     if (match.size == 0) continue;
@@ -87,7 +91,8 @@ bool Precompiled::separates(Char left, Char right) const {
 
 Charsmap::Match SentencePieceNormalizer::next_unit(Chars text) const {
   if (const size_t size = protected_.longest_at(text)) return {size, text.substr(0, size)};
-  if (charsmap_.may_match(text[0], text.size() > 1 ? text[1] : 0))
+  const CharTable<u8>& kinds = charsmap_.kinds();
+  if (Charsmap::may_match(kinds[text[0]], text.size() > 1 ? kinds[text[1]] : 0))
     if (const Charsmap::Match match = charsmap_.longest(text); match.size) return match;
   return {1, text.substr(0, 1)};
 }

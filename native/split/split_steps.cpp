@@ -39,31 +39,42 @@ Junction Splitter::junction(Char& left, Char& right) const {
   return known;
 }
 
-void WordMark::apply(MarkedText& pieces, MarkedText& spare, Scratch&) const {
+void WordMark::apply(MarkedText& pieces, MarkedText& spare, Scratch& scratch) const {
+  const Char word_mark = mark_;
+  for (Char& c : pieces.text.chars) c = c == ' ' ? word_mark : c;
   const Text text = pieces.text.text();
   const u8* marks = pieces.marks.data();
+  u32* starts = scratch.rows.resize(text.size + 1);
+  const size_t count = scratch.kernels->find_cuts(marks, text.size, starts);
+  starts[count] = static_cast<u32>(text.size);
+
   spare.reset(pieces.text.tracked);
-  Char* chars_out = spare.text.chars.room(2 * text.size);
-  u8* marks_out = spare.marks.room(2 * text.size);
-  Span* spans_out = text.spans ? spare.text.spans.room(2 * text.size) : nullptr;
-  const Char word_mark = mark_;
+  Char* chars_out = spare.text.chars.room(text.size + count);
+  u8* marks_out = spare.marks.room(text.size + count);
+  std::memset(marks_out, 0, text.size + count);
   const Scheme scheme = scheme_;
   size_t size = 0;
-  for (size_t i = 0; i < text.size; ++i) {
-    const Char c = text.chars[i] == ' ' ? word_mark : text.chars[i];
-    const bool is_event = c >= kEvent;
-    const bool kept = !(marks[i] & kDrop) | is_event;
-    bool prefixed = (marks[i] & kCut) & kept & !is_event & (c != word_mark);
-    if (scheme != Scheme::kAlways) prefixed &= scheme == Scheme::kFirst && text.spans[i].start == 0;
-    if (spans_out) spans_out[size] = spans_out[size + 1] = text.spans[i];
-    chars_out[size] = word_mark;
+  for (size_t piece = 0; piece < count; ++piece) {
+    const size_t start = starts[piece], length = starts[piece + 1] - start;
+    const Char first = text.chars[start];
+    const size_t kept = !(marks[start] & kDrop) | (first >= kEvent);
+    size_t prefixed = kept & (first < kEvent) & (first != word_mark);
+    if (scheme != Scheme::kAlways)
+      prefixed &= scheme == Scheme::kFirst && text.spans[start].start == 0;
+    // A dropped piece is written too, and the next one overwrites it. Copies go in whole blocks.
     marks_out[size] = kCut;
+    chars_out[size] = word_mark;
     size += prefixed;
-    chars_out[size] = c;
-    marks_out[size] = marks[i] & kCut & !prefixed;
-    size += kept;
+    size_t copied = 0;
+    do std::memcpy(chars_out + size + copied, text.chars + start + copied, 16 * sizeof(Char));
+    while ((copied += 16) < length);
+    size += length & -kept;
+    if (text.spans && kept) {
+      spare.text.spans.append(prefixed, text.spans[start]);
+      spare.text.spans.append(text.spans + start, length);
+    }
   }
-  spare.text.truncate(size);
+  spare.text.chars.resize(size);
   spare.marks.resize(size);
   std::swap(pieces, spare);
 }
