@@ -59,6 +59,7 @@ SAVED = {
     "blank_rows.csv": delimited([[], *ROWS[:2], ["", " ", ""], *ROWS[2:], []]),
     "title.csv": delimited([["Our sentences", "", ""], ["Source", "English"], [], *ROWS]),
     "header_case.csv": delimited([[" ID", " EN ", "Hi\xa0"], *ROWS[1:]]),
+    "two_headers.csv": delimited([ROWS[0], ["No.", "English", "Hindi"], *ROWS[1:]]),
     "pandas_index.csv": delimited([["", "en", "hi"], *ROWS[1:]]),
     "trailing_separator.csv": delimited([[*row, ""] for row in ROWS]),
     "joined.csv": delimited([*ROWS[:2], ROWS[0], *ROWS[2:]]),
@@ -131,7 +132,7 @@ def test_columns_that_are_not_languages_are_named_and_can_be_picked(tmp_path):
             f"Hi {n}.",
             "ok",
             f"Good day {n}.",
-            "A",
+            "Class one",
             "2024-01-02",
             "Apa kabar kamu",
         ]

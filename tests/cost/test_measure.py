@@ -220,6 +220,15 @@ def test_the_cross_check_uses_every_file_that_a_library_can_read():
     assert {check.sentences for check in report.cross_checks} == {120}
 
 
+def test_llama_3_as_meta_ships_it_is_recounted_by_tiktoken(tmp_path):
+    (tmp_path / "tokenizer.json").symlink_to(tokenizer_json("vocab/llama3_1"))
+    (tmp_path / "original").symlink_to(data_path("vocab/llama3-meta"))
+    assert checks(measure("built-in", tmp_path)) == [
+        ("tokenizers", "tokenizer.json", 0),
+        ("tiktoken", "original/tokenizer.model", 0),
+    ]
+
+
 def test_files_that_disagree_are_reported(tmp_path):
     shutil.copy(tokenizer_json(GPT2), tmp_path)
     shutil.copy(source(f"{T5}/spiece.model"), tmp_path)

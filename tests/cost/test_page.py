@@ -45,7 +45,10 @@ def show(browser, tmp_path):
 
 
 def codes(page):
-    return page.locator(".heat tbody tr:visible small").all_text_contents()
+    return [
+        name.split()[-1].lower()
+        for name in page.locator(".heat tbody th:visible").all_text_contents()
+    ]
 
 
 def test_sorting_filtering_and_measures(show):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from isotok.cost.rerun import Stored
 
 _DIFFERENCES_SHOWN = 20
+_SECONDS_PER_LINE = 10
 
 
 def _option(name: str, metavar: str, text: str, *aliases: str) -> object:
@@ -185,7 +186,9 @@ def _progress() -> Iterator["Progress"]:
             nonlocal last_line
             display.update(bar, description=printable(task), completed=done, total=total or None)
             # A log gets a line now and then in place of the bar.
-            if not output.is_terminal and total and time.monotonic() - last_line > 10:
+            if not total:
+                last_line = time.monotonic()
+            elif not output.is_terminal and time.monotonic() - last_line > _SECONDS_PER_LINE:
                 last_line = time.monotonic()
                 warn(f"{task}: {done / total:.0%}")
 

@@ -16,6 +16,7 @@ from isotok.display import counted, printable
 
 WIDTH = 80
 _LONGEST_NAME = 26
+_LONGEST_TITLE = 18
 _LONGEST_HEADING = 13
 _HEAT = ((5, "bold red"), (2, "red"), (1.5, "yellow"))
 
@@ -131,7 +132,7 @@ def _print_grid(
 ) -> None:
     """Languages down, tokenizers across, in as many tables as the width needs."""
     names = [_language(lang, name) for lang, name in section.corpus.languages.items()]
-    first = _Column(textwrap.wrap(title, _LONGEST_NAME), names)
+    first = _Column(textwrap.wrap(title, _LONGEST_TITLE), names)
     show_best = len(tokenizers) > 1 and cells is _tokens_and_ratio
     columns = []
     for name in tokenizers:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 import isotok
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.sentences import Integers, Loss, Sentences
-from isotok.display import token_groups
+from isotok.display import printable, token_groups
 from isotok.errors import IsotokError
 from isotok.formats.locate import USUAL_NAMES
 from isotok.tokenizer import Tokenizer
@@ -20,6 +20,7 @@ from isotok.tokenizer import Tokenizer
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
 _UNSEEN, _WHOLE, _FRAGMENT = range(3)
+_MOST_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ class Counter:
         )
         self._kinds = np.full(tokenizer.vocab_size, _UNSEEN, dtype=np.uint8)
 
-    def count(self, sentences: Sentences) -> Counts:
-        batch = self.tokenizer.encode_batch(sentences.texts)
+    def count(self, sentences: Sentences, threads: int | None) -> Counts:
+        batch = self.tokenizer.encode_batch(sentences.texts, threads=threads)
         uses = np.bincount(batch.ids, minlength=len(self._kinds))
-        pieces = self.tokenizer.count_pieces(sentences.texts)
+        pieces = self.tokenizer.count_pieces(sentences.texts, threads=threads)
         return Counts(
             by_sentence=np.diff(batch.starts).astype(np.int64),
             unknown=0 if self.tokenizer.unk_id is None else int(uses[self.tokenizer.unk_id]),
@@ -69,6 +70,25 @@ class Counter:
         return int(uses[used[self._kinds[used] == _FRAGMENT]].sum())
 
 
+def count_all(
+    counters: Sequence[Counter], languages: Mapping[str, Sentences]
+) -> Iterator[tuple[tuple[str, str], Counts]]:
+    """The counts by (language, tokenizer).
+
+    Pairs run side by side, so that one's work in Python overlaps another's in the engine.
+    """
+    pairs = [(lang, counter) for counter in counters for lang in languages]
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    threads = 1 if len(pairs) >= workers else None
+
+    def count(pair: tuple[str, Counter]) -> tuple[tuple[str, str], Counts]:
+        lang, counter = pair
+        return (lang, counter.info.name), counter.count(languages[lang], threads)
+
+    with ThreadPoolExecutor(workers) as pool:
+        yield from pool.map(count, pairs)
+
+
 def load_counters(sources: Mapping[str, TokenizerSource]) -> list[Counter | Skipped]:
     """All at once, so that the waits for downloads, and for hosts that do not answer, overlap."""
 
@@ -78,7 +98,7 @@ def load_counters(sources: Mapping[str, TokenizerSource]) -> list[Counter | Skip
             tokenizer = source if isinstance(source, Tokenizer) else isotok.load(source)
             return Counter(name, label, tokenizer)
         except (IsotokError, OSError) as error:
-            return Skipped("tokenizer", name, " ".join(str(error).splitlines()))
+            return Skipped("tokenizer", name, printable(str(error)))
 
     with ThreadPoolExecutor(max_workers=10) as pool:
         return list(pool.map(load, sources, short_labels(list(sources))))

@@ -1,7 +1,8 @@
 """Recounting with the reference libraries, from every file that they can read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +12,16 @@ from isotok.cost.counting import Counter
 from isotok.cost.report import CrossCheck, Skipped
 from isotok.cost.sentences import Integers, Sentences
 from isotok.errors import IsotokError
+from isotok.formats.folder import LocalFolder
 from isotok.formats.known_ranks import ENCODINGS
 from isotok.formats.locate import USUAL_NAMES, locate
-from isotok.spec import Origin
+from isotok.spec import Origin, Spec
 from isotok.verify.references import Reference, open_reference
 
 # Files that publishers ship beside one another, each for another library.
-_COMPANIONS = (
-    *(name for name in USUAL_NAMES if name.endswith(".model")),
-    "tokenizer.json",
-    "tekken.json",
-    "original/tokenizer.model",
-)
+_META_RANKS = "original/tokenizer.model"
+_COMPANIONS = {"tokenizer.json", "tekken.json", _META_RANKS}
+_COMPANIONS |= {name for name in USUAL_NAMES if name.endswith(".model")}
 
 
 @dataclass(frozen=True)
@@ -52,29 +51,36 @@ class Recounter:
 
 def open_recounters(counter: Counter) -> list[Recounter | Skipped]:
     spec = counter.tokenizer.spec
-    found: list[Recounter | Skipped] = []
+    origin = spec.origin
+    is_encoding = origin.source in ENCODINGS and spec.reference == "tiktoken"
+
+    def attempt(file: str, read: Callable[[], Spec]) -> Recounter | Skipped:
+        try:
+            return Recounter(counter, open_reference(read()), file)
+        except IsotokError as error:
+            return Skipped("cross-check", counter.info.name, str(error))
+
+    if is_encoding or not origin.files:
+        return [attempt(origin.source, lambda: spec)]
+    found = [attempt(Path(origin.files[0]).name, lambda: spec)]
     try:
-        reference = open_reference(spec)
-        is_encoding = spec.origin.source in ENCODINGS and spec.reference == "tiktoken"
-        file = spec.origin.source if is_encoding else Path(spec.origin.files[0]).name
-        found.append(Recounter(counter, reference, file))
+        for name, path in _companions(origin):
+            found.append(attempt(name, partial(formats.read, path)))
     except IsotokError as error:
         found.append(Skipped("cross-check", counter.info.name, str(error)))
-    try:
-        for name, path in _companions(spec.origin):
-            found.append(Recounter(counter, open_reference(formats.read(path)), name))
-    except IsotokError as error:
-        found.append(Skipped("cross-check", counter.info.name, str(error)))
-    return list({getattr(item, "reason", id(item)): item for item in found}.values())
+    return found
 
 
 def _companions(origin: Origin) -> Iterator[tuple[str, Path]]:
-    if not origin.files or (origin.source in ENCODINGS and origin.revision is None):
-        return
     own = locate(origin.source, origin.revision)
     # A file under an unusual name may only happen to lie in this folder.
-    if own.whole_folder or own.name in USUAL_NAMES:
-        ranks = [name for name in own.folder.names() if name.endswith(".tiktoken")]
-        for name in (*_COMPANIONS, *ranks):
-            if name != own.name and (path := own.folder.find(name)):
-                yield name, path
+    if not own.whole_folder and own.name not in USUAL_NAMES:
+        return
+    names = own.folder.names()
+    if isinstance(own.folder, LocalFolder):
+        # Only a hub repo lists the files of its subfolders.
+        names.append(_META_RANKS)
+    for name in names:
+        is_companion = name in _COMPANIONS or (name.endswith(".tiktoken") and "/" not in name)
+        if is_companion and name != own.name and (path := own.folder.find(name)):
+            yield name, path

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from isotok.cost.report import CorpusInfo, Report, Row, Section
 from isotok.cost.rows import NOTABLE_RATIO
-from isotok.display import counted
+from isotok.display import counted, printable
 
 
 class Finding(NamedTuple):
@@ -79,7 +79,7 @@ def cross_check_finding(report: Report) -> Finding | None:
             "found no mismatch."
         )
     for reason in dict.fromkeys(item.reason for item in missed):
-        labels = [report.labels[item.name] for item in missed if item.reason == reason]
+        labels = sorted({report.labels[item.name] for item in missed if item.reason == reason})
         who = listed(labels) if checks else "any tokenizer"
         parts.append(f"A recount was not made for {who}. {reason}")
     return Finding("Cross-check", " ".join(parts), differs)
@@ -125,7 +125,7 @@ class _Writer:
             if winners := [self._labels[name] for name in rows if rows[name].rank_tokens == 1]:
                 won.setdefault(listed(winners), []).append(self._names[lang])
         parts = [
-            f"{winners} for {listed(names, 6)}"
+            f"{winners} for {listed(names, 7) if len(names) <= 7 else f'{len(names)} languages'}"
             for winners, names in sorted(won.items(), key=lambda item: -len(item[1]))
         ]
         close = {
@@ -144,13 +144,13 @@ class _Writer:
             if (best := self._section.best(row.lang)) and best.rank_ratio not in (None, 1)
         ]
         if cases:
-            row, best = max(cases, key=lambda case: case[0].tokens / case[1].tokens)
+            row, best = max(cases, key=lambda case: _reversal(*case))
             yield Finding(
                 "A ratio can flatter",
                 f"{self._labels[row.tokenizer]} has the lowest ratio for {self._names[row.lang]} "
                 f"({times(row.ratio)}) only because it spends more on {self._base_name}: it takes "
                 f"{row.tokens:,} tokens where {self._labels[best.tokenizer]} takes "
-                f"{best.tokens:,}.",
+                f"{best.tokens:,} ({times(best.ratio)}).",
             )
 
     def cause(self) -> Iterator[Finding]:
@@ -178,7 +178,9 @@ class _Writer:
             rows = sorted(self._section.column(name), key=lambda row: -row.lost_share)
             if lossy := [row for row in rows if row.lossy]:
                 shares = [f"{row.lost_share:.1%} of {self._names[row.lang]}" for row in lossy]
-                parts.append(f"{label} loses {listed(shares, 3)}")
+                if len(lossy) == 1:
+                    shares[0] += f' (most often "{printable(lossy[0].lost_examples[0])}")'
+                parts.append(f"{label} loses {listed(shares, 2)}")
         if parts:
             yield Finding(
                 "Lost text",
@@ -239,6 +241,11 @@ def summaries(report: Report, section: Section) -> list[Summary]:
             )
         )
     return result
+
+
+def _reversal(flattered: Row, best: Row) -> float:
+    """How clearly one row wins by ratio while the other wins by tokens."""
+    return min(flattered.tokens / best.tokens, _ratio(best) / _ratio(flattered))
 
 
 def _ratio(row: Row) -> float:

@@ -16,6 +16,7 @@ from isotok.cost.corpus import (
     missing_translation,
     read_text,
 )
+from isotok.display import printable
 from isotok.errors import InputError
 
 _TEXT_SUFFIXES = {"txt", "text", "dev", "devtest", "test", "train", "jsonl"}
@@ -37,7 +38,7 @@ def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenanc
         if tag := _language_of(file.name):
             files[_unique(tag, file, files)] = file
         elif not file.name.startswith(("token_cost.", "report.")):
-            unused.append(file.name)
+            unused.append(printable(file.name))
     if len(files) < 2:
         raise InputError(
             f"{provenance.source} does not hold a file for each of two or more languages; "

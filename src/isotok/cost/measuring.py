@@ -10,7 +10,14 @@ from typing import TypeVar
 import orjson
 
 from isotok.cost.corpus import Corpus
-from isotok.cost.counting import Counter, Counts, TokenizerSource, load_counters, short_labels
+from isotok.cost.counting import (
+    Counter,
+    Counts,
+    TokenizerSource,
+    count_all,
+    load_counters,
+    short_labels,
+)
 from isotok.cost.cross_check import Recounter, open_recounters
 from isotok.cost.languages import display_names
 from isotok.cost.named import BUILT_IN
@@ -20,6 +27,7 @@ from isotok.cost.report import CorpusInfo, CrossCheck, Report, Section, Settings
 from isotok.cost.rows import METHOD, build_grid
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
+from isotok.display import printable
 from isotok.errors import InputError, SourceError
 from isotok.tokenizer import Tokenizer
 
@@ -98,15 +106,14 @@ class _CorpusRun:
     def __init__(self, corpus: Corpus, progress: Progress) -> None:
         self._corpus = corpus
         self._progress = progress
-        self._sentences: dict[str, Sentences] = {}
+        self._sentences = {lang: Sentences(texts) for lang, texts in corpus.texts.items()}
         self._counts: dict[tuple[str, str], Counts] = {}
 
     def section(self, counters: Sequence[Counter], settings: Settings, row: int) -> Section:
-        for done, (lang, texts) in enumerate(self._corpus.texts.items()):
-            self._progress(f"Counting {self._corpus.name}", done, len(self._corpus.texts))
-            sentences = self._sentences[lang] = Sentences(texts)
-            for counter in counters:
-                self._counts[lang, counter.info.name] = counter.count(sentences)
+        for done, (key, counts) in enumerate(count_all(counters, self._sentences), 1):
+            self._counts[key] = counts
+            total = len(counters) * len(self._sentences)
+            self._progress(f"Counting {self._corpus.name}", done, total)
         info = self._info()
         tokenizers = [counter.info for counter in counters]
         grid = build_grid(info, self._sentences, tokenizers, self._counts, settings)
@@ -171,7 +178,7 @@ def _by_name(tokenizers: Tokenizers) -> dict[str, TokenizerSource]:
             name = source.spec.origin.source
             named[name if name and name not in named else f"tokenizer {number}"] = source
         else:
-            named[os.fspath(source)] = source
+            named[printable(os.fspath(source))] = source
     return named
 
 

@@ -9,6 +9,7 @@ from isotok.cost.folders import open_folder
 from isotok.cost.named import BUILT_IN, NAMED
 from isotok.cost.table_files import read_table
 from isotok.cost.tables import open_table
+from isotok.display import printable
 from isotok.errors import InputError, SourceError
 
 CorpusSource = str | os.PathLike[str] | Corpus
@@ -44,11 +45,11 @@ def open_corpus(source: CorpusSource) -> Shelf:
             lambda tags, limit: {tag: texts[tag][:limit] for tag in tags},
         )
     path = Path(source)
-    provenance = Provenance(str(source))
+    provenance = Provenance(printable(str(source)))
     if str(source) and path.is_dir():
-        return open_folder(path.resolve().name, path.iterdir(), provenance)
+        return open_folder(printable(path.resolve().name), path.iterdir(), provenance)
     if path.is_file():
-        return open_table(path.stem, read_table(path), provenance)
+        return open_table(printable(path.stem), read_table(path), provenance)
     if opener := NAMED.get(str(source).lower()):
         return opener()
     raise SourceError(

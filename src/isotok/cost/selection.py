@@ -20,11 +20,12 @@ def select(
 ) -> tuple[list[Corpus], list[Skipped]]:
     """The corpora that can be had, each with its baseline as the first language."""
     shelves, skipped = _open_all(sources)
-    for wanted in () if may_lack_langs else langs:
-        # A language that only a skipped corpus has is no fault of the caller's.
-        if not skipped and not any(shelf.find(wanted) for shelf in shelves):
-            have = "; ".join(f"{shelf.name} has {shelf.listing()}" for shelf in shelves)
-            raise InputError(f"There is no language {wanted}: {have}.")
+    absent = [wanted for wanted in langs if not any(shelf.find(wanted) for shelf in shelves)]
+    # A preset's languages may be absent, as may those that only a skipped corpus has, as long as
+    # two are left to compare.
+    if absent and (len(langs) - len(absent) < 2 or not (may_lack_langs or skipped)):
+        have = "; ".join(f"{shelf.name} has {shelf.listing()}" for shelf in shelves)
+        raise InputError(f"There is no language {' or '.join(absent)}: {have}; pick with --langs.")
     corpora = []
     for shelf in shelves:
         base = shelf.find(baseline)

@@ -47,7 +47,11 @@ def cell_text(value: object) -> str:
 
 
 def _language_count(cells: Sequence[object]) -> int:
-    return len({languages.identify(cell_text(cell)) for cell in cells} - {None})
+    return len({*_languages(cells)} - {None})
+
+
+def _languages(cells: Sequence[object]) -> list[languages.Language | None]:
+    return [languages.identify(cell_text(cell)) for cell in cells]
 
 
 def _width(line: Line) -> int:
@@ -67,7 +71,15 @@ def from_grid(grid: Sequence[Line]) -> Table:
     header = lines[start].cells
     # Exports that were joined repeat their header.
     body = [line for line in lines[start + 1 :] if line.cells != header]
+    if body and _language_count(header) >= 2 and _is_second_header(body[0].cells, header):
+        del body[0]
     return Table([cell_text(cell) for cell in header], body)
+
+
+def _is_second_header(cells: Sequence[object], header: Sequence[object]) -> bool:
+    """Whether `cells` name the same languages again, as codes below names do."""
+    pairs = zip(_languages(cells), _languages(header), strict=False)
+    return sum(below is not None and below == above for below, above in pairs) >= 2
 
 
 def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
@@ -76,7 +88,8 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
         raise InputError(
             f"{provenance.source} has no rows below a header that names the languages."
         )
-    tags = [tag for tag, cells in columns.items() if _is_language(tag, cells)]
+    variety = max((_variety(cells) for cells in columns.values() if _is_text(cells)), default=0)
+    tags = [tag for tag, cells in columns.items() if _is_language(tag, cells, variety)]
     if sum(languages.identify(tag) is not None for tag in tags) >= 2:
         # Beside named languages, `source` says where a sentence is from.
         tags = [tag for tag in tags if tag != "source"]
@@ -120,7 +133,11 @@ def _is_text(cells: Sequence[object]) -> bool:
     return 2 * texts >= len(filled) > 0
 
 
-def _is_language(tag: str, cells: Sequence[object]) -> bool:
+def _variety(cells: Sequence[object]) -> int:
+    return len({*map(cell_text, cells)} - {""})
+
+
+def _is_language(tag: str, cells: Sequence[object], most_variety: int) -> bool:
     texts = [text for cell in cells if (text := cell_text(cell))]
     words = languages.words(tag)
     if words == ["id"]:
@@ -129,7 +146,7 @@ def _is_language(tag: str, cells: Sequence[object]) -> bool:
     if languages.identify(tag) and _ABOUT_THE_ROW.isdisjoint(words[1:]):
         # An empty column is a language whose translations are missing.
         return _is_text(cells) or not texts
-    are_labels = 2 * len(set(texts)) <= len(texts) and not any(" " in text for text in texts)
+    are_labels = 2 * _variety(cells) <= most_variety
     return _is_text(cells) and not are_labels and _ABOUT_THE_ROW.isdisjoint(words)
 
 

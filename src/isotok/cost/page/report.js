@@ -17,6 +17,10 @@ function setUpHeatMap(section) {
   const measures = section.querySelectorAll(".switch button");
   let column = null;
   let direction = 1;
+  const frame = section.querySelector(".tall");
+  if (frame.scrollWidth > frame.clientWidth) {
+    section.querySelector(".hint").append(" Scroll sideways for the other tokenizers.");
+  }
 
   function sort() {
     if (column === null) return;
