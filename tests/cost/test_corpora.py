@@ -158,6 +158,8 @@ def test_columns_that_are_not_languages_are_named_and_can_be_picked(tmp_path):
         ("a.csv", "en,hi\nGo, now.,जाओ।\n", "row 2 has text in column 3, which has no heading"),
         ("a.csv", 'en,hi\nGo.,जाओ।\n"Stop,रुको\n', "row 3 has a quotation mark out of place"),
         ("a.csv", "en,hi,EN\nGo.,जाओ।,Go.\n", "two columns named en"),
+        ("a.csv", "en,hi,notes\nGo.,जा,\nGo, now.,जा,\n", "row 3 has more cells than the header"),
+        ("a.json", '{"en": ["Go."], "hi": ["जा"]}', "has no column of sentences"),
         ("a.csv", "en,hi\n", "has no rows"),
         ("a.csv", "", "has no rows"),
         ("a.txt", "One line\nAnother line\n", "only one column"),

@@ -45,7 +45,21 @@ def _read_delimited(path: Path) -> Table:
 
     separator = max(_SEPARATORS, key=fit)
     rows = _tab_rows(text, path) if separator == "\t" else _quoted_rows(text, separator, path)
-    return from_grid(_numbered(rows))
+    table = from_grid(_numbered(rows))
+    _refuse_shifted_row(table, path)
+    return table
+
+
+def _refuse_shifted_row(table: Table, path: Path) -> None:
+    """An unquoted separator pushes text to the right, unseen if the last cell was empty."""
+    width = len(table.header)
+    if any(len(line.cells) == width and not cell_text(line.cells[-1]) for line in table.lines):
+        for line in table.lines:
+            if len(line.cells) > width and cell_text(line.cells[width - 1]):
+                raise InputError(
+                    f"{path}: {line.place} has more cells than the header; "
+                    "quote the cell that holds a separator."
+                )
 
 
 def _quoted_rows(text: str, separator: str, path: Path) -> list[list[str]]:

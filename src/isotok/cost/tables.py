@@ -99,6 +99,11 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
             f"{provenance.source} has only one column; a corpus needs a column for each language, "
             "or a folder with a file for each."
         )
+    if not tags:
+        raise InputError(
+            f"{provenance.source} has no column of sentences; each row must hold one text for "
+            "each language."
+        )
     notes = table.notes
     if unused := [tag for tag in others if tag != "id"]:
         notes += (f"Columns not read as languages: {', '.join(unused)}.",)
