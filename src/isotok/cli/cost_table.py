@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from isotok.cli.terminal import console
@@ -171,5 +171,10 @@ def _language(lang: str, name: str) -> Text:
 
 def _heading(label: str) -> list[str]:
     """`label` in short lines, which end above the figures and not above their marks."""
-    lines = textwrap.wrap(printable(label), _LONGEST_HEADING) or [""]
+    lines = [""]
+    for part in re.findall(r"[^-./]*[-./]?", printable(label)):
+        if lines[-1] and cell_len(lines[-1] + part) > _LONGEST_HEADING:
+            lines.append("")
+        lines[-1] += part
+    lines = [piece for line in lines if line for piece in chop_cells(line, _LONGEST_HEADING)]
     return [line if line.endswith("-") else f"{line} " for line in lines]
