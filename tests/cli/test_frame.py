@@ -8,6 +8,7 @@ import pytest
 from command_line import isotok_cli
 
 from isotok.cli import COMMANDS
+from shared_data import tokenizer_json
 
 ISOTOK = [sys.executable, "-m", "isotok"]
 GPT2 = "openai-community/gpt2"
@@ -66,7 +67,7 @@ def test_a_closed_pipe_ends_quietly(command, repeats):
     os.close(read_end)
     with os.fdopen(write_end, "wb") as closed:
         result = subprocess.run(
-            [*ISOTOK, command, "-t", GPT2],
+            [*ISOTOK, command, "-t", tokenizer_json(GPT2)],
             input=b"a b\n" * repeats,
             stdout=closed,
             stderr=subprocess.PIPE,
@@ -76,7 +77,7 @@ def test_a_closed_pipe_ends_quietly(command, repeats):
 
 def test_output_is_utf8_whatever_the_locale():
     result = subprocess.run(
-        [*ISOTOK, "decode", "-t", GPT2, "2634"],
+        [*ISOTOK, "decode", "-t", tokenizer_json(GPT2), "2634"],
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
         capture_output=True,
     )
