@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from isotok.formats.locate import USUAL_NAMES, locate
 from isotok.spec import Origin, Spec
 from isotok.verify.references import Reference, open_reference
 
+_LIBRARIES = ("tokenizers", "sentencepiece", "tiktoken", "mistral_common")
 # Files that publishers ship beside one another, each for another library.
 _META_RANKS = "original/tokenizer.model"
 _COMPANIONS = {"tokenizer.json", "tekken.json", _META_RANKS}
@@ -63,6 +65,9 @@ def open_recounters(counter: Counter) -> list[Recounter | Skipped]:
     if is_encoding or not origin.files:
         return [attempt(origin.source, lambda: spec)]
     found = [attempt(Path(origin.files[0]).name, lambda: spec)]
+    if not any(map(find_spec, _LIBRARIES)):
+        # Nothing could read the other files, so they are not downloaded.
+        return found
     try:
         for name, path in _companions(origin):
             found.append(attempt(name, partial(formats.read, path)))

@@ -62,8 +62,8 @@ def cross_check_finding(report: Report) -> Finding | None:
     """How the recounts went; None where none was asked for."""
     checks = report.cross_checks
     missed = [item for item in report.skipped if item.kind == "cross-check"]
-    if not checks and not missed:
-        return None
+    if not checks:
+        return Finding("Cross-check", f"None was made. {missed[0].reason}") if missed else None
     parts = [
         f"{check.implementation} on {report.labels[check.tokenizer]}'s {check.file} counts "
         f"{check.mismatches:,} of {counted(check.sentences, 'sentence')} of {check.dataset} "
@@ -80,8 +80,7 @@ def cross_check_finding(report: Report) -> Finding | None:
         )
     for reason in dict.fromkeys(item.reason for item in missed):
         labels = sorted({report.labels[item.name] for item in missed if item.reason == reason})
-        who = listed(labels) if checks else "any tokenizer"
-        parts.append(f"A recount was not made for {who}. {reason}")
+        parts.append(f"A recount was not made for {listed(labels)}. {reason}")
     return Finding("Cross-check", " ".join(parts), differs)
 
 
@@ -161,15 +160,16 @@ class _Writer:
         text = f"A larger vocabulary could close the gaps to {self._base_name}."
         if held:
             worst = max(held, key=lambda row: row.floor_ratio or 0)
-            text = (
-                f"split pattern sets a floor: no vocabulary would bring {self._pair(worst)} below "
-                f"{times(worst.floor_ratio)}."
-            )
             opening = (
                 f"In {len(dear) - len(held):,} of the {len(dear):,} cases that cost clearly more "
                 f"than {self._base_name}, a larger vocabulary could close the gap. Elsewhere the"
+                if len(held) < len(dear)
+                else "The"
             )
-            text = f"{opening if len(held) < len(dear) else 'The'} {text}"
+            text = (
+                f"{opening} split pattern sets a floor: no vocabulary would bring "
+                f"{self._pair(worst)} below {times(worst.floor_ratio)}."
+            )
         yield Finding("Why", text)
 
     def loss(self) -> Iterator[Finding]:
