@@ -29,21 +29,19 @@ class CharTable {
         values_.insert(values_.end(), {static_cast<T>(value), T{}});
       }
     }
-    only_ascii_ = covered < 0x80;
+    if (!ranges.empty()) lowest_ = std::get<0>(ranges[0]), highest_ = covered - 1;
   }
 
   CharLookup<T> lookup() const {
-    return {plane_.data(), starts_.data(), values_.data(), starts_.size()};
+    return {plane_.data(), starts_.data(), values_.data(), starts_.size(), lowest_, highest_};
   }
   T operator[](Char c) const { return lookup()[c]; }
-  // True if everything from U+007F up has the value 0.
-  bool only_ascii() const { return only_ascii_; }
 
  private:
   std::vector<T> plane_;
   std::vector<Char> starts_{kPlaneSize};
   std::vector<T> values_{T{}};
-  bool only_ascii_;
+  Char lowest_ = 0, highest_ = 0;
 };
 
 }  // namespace isotok

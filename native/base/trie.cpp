@@ -1,31 +1,104 @@
 #include "base/trie.hpp"
 
-namespace isotok {
+#include <unordered_map>
 
-Trie::Trie(const Entries& entries) {
-  size_t slots = 5 * entries.size() + 64;
-  do nodes_ = Buffer<Node>::zeros(std::exchange(slots, 2 * slots));
-  while (!fill(entries));
+namespace isotok {
+namespace {
+
+// A leaf's base sends every lookup past the end.
+constexpr Trie::Node kUnused{0x80000000, kNone, kNone};
+constexpr size_t kMostNodes = size_t{1} << 28;
+
+CharRanges codes_by_frequency(const Trie::Entries& entries) {
+  std::unordered_map<Char, size_t> counts;
+  for (const auto& entry : entries)
+    for (Char c : entry.first) ++counts[c];
+  std::vector<std::pair<size_t, Char>> order;
+  for (auto [c, count] : counts) order.emplace_back(count, c);
+  std::sort(order.rbegin(), order.rend());
+  CharRanges ranges;
+  for (auto [count, c] : order) ranges.emplace_back(c, c + 1, ranges.size() + 1);
+  std::sort(ranges.begin(), ranges.end());
+  return ranges;
 }
 
-bool Trie::fill(const Entries& entries) {
-  size_t free_slots = nodes_.size() * 6 / 10;
-  for (const auto& [key, value] : entries) {
-    u64 hash = 0;
-    u32 parent = kNone;
-    for (Char c : key) {
-      hash = next_hash(hash, c);
-      const u32 index = locate(hash, parent, c);
-      if (nodes_[index].key == 0) {
-        if (free_slots-- == 0) return false;
-        nodes_[index] = {key_of(parent, c), kNone, 0};
-        if (parent != kNone) nodes_[parent].children |= child_bit(c);
-      }
-      parent = index;
+// Finds room for the children of one node after another, 64 places at a time.
+class Places {
+ public:
+  // `codes` ascend. Returns the place of the first.
+  size_t take(const std::vector<u32>& codes) {
+    while (free_from(64 * first_word_) == 0) ++first_word_;
+    // Nodes with many children fit nowhere in the crowded start, so they do not search it again.
+    size_t& hint = hints_[std::min(codes.size(), std::size(hints_) - 1)];
+    for (size_t word = std::max(first_word_, hint - std::min<size_t>(hint, 16));; ++word) {
+      u64 fits = ~u64{0};
+      for (size_t i = 0; i < codes.size() && fits; ++i)
+        fits &= free_from(64 * word + codes[i] - codes[0]);
+      if (!fits) continue;
+      const size_t first = 64 * word + static_cast<size_t>(__builtin_ctzll(fits));
+      for (u32 code : codes) mark(first + code - codes[0]);
+      hint = word;
+      return first;
     }
-    if (parent != kNone) nodes_[parent].value = value;
   }
-  return true;
+
+ private:
+  u64 word(size_t index) const { return index < taken_.size() ? taken_[index] : 0; }
+  u64 free_from(size_t place) const {
+    const size_t shift = place % 64;
+    return ~(word(place / 64) >> shift | word(place / 64 + 1) << 1 << (63 - shift));
+  }
+  void mark(size_t place) {
+    if (place >= kMostNodes) throw unsupported("the tokens are too many and too long for a trie");
+    if (place / 64 >= taken_.size()) taken_.resize(place / 64 + 1);
+    taken_[place / 64] |= u64{1} << (place % 64);
+  }
+
+  std::vector<u64> taken_{(2 << Trie::kRoot) - 1};
+  size_t first_word_ = 0;
+  size_t hints_[32] = {};
+};
+
+}  // namespace
+
+Trie::Trie(const Entries& entries) : codes_(codes_by_frequency(entries)) {
+  // The entries from `first` to before `end` in `order` all pass through `node`.
+  struct Branch {
+    u32 node, depth;
+    size_t first, end;
+  };
+  // The code at the current depth, then the entry's index.
+  std::vector<std::pair<u32, u32>> order(entries.size());
+  for (u32 index = 0; index < order.size(); ++index) order[index].second = index;
+  std::vector<Branch> waiting{{kRoot, 0, 0, order.size()}};
+  std::vector<u32> codes;
+  Places places;
+  nodes_.append(kRoot + 1, kUnused);
+  while (!waiting.empty()) {
+    auto [node, depth, first, end] = waiting.back();
+    waiting.pop_back();
+    for (size_t i = first; i < end; ++i) {
+      const Chars key = entries[order[i].second].first;
+      order[i].first = depth < key.size() ? code(key[depth]) : 0;
+    }
+    std::sort(order.data() + first, order.data() + end);
+    for (; first < end && order[first].first == 0; ++first)
+      if (depth) nodes_[node].value = entries[order[first].second].second;
+    codes.clear();
+    for (size_t i = first; i < end; ++i)
+      if (codes.empty() || codes.back() != order[i].first) codes.push_back(order[i].first);
+    if (codes.empty()) continue;
+    const u32 base = nodes_[node].base = static_cast<u32>(places.take(codes)) - codes[0];
+    if (const u32 top = base + codes.back(); top >= nodes_.size())
+      nodes_.append(top + 1 - nodes_.size(), kUnused);
+    for (size_t stop = end, i = end; i-- > first;) {
+      if (i > first && order[i - 1].first == order[i].first) continue;
+      nodes_[base + order[i].first].parent = node;
+      waiting.push_back({base + order[i].first, depth + 1, i, std::exchange(stop, i)});
+    }
+  }
+  last_ = static_cast<u32>(nodes_.size());
+  nodes_.push_back(kUnused);
 }
 
 }  // namespace isotok

@@ -31,6 +31,7 @@ enum Mark : u8 {
   kDrop = 2,  // Left out of every piece; for a replacement, part of a match.
   kEmptyBefore = 4,
   kEmptyAfter = 8,
+  kKeep = 16,         // An event, which stays even where a pattern marks it kDrop.
   kImpossible = 128,  // Only in an automaton's table: no text leads to this entry.
 };
 
@@ -45,6 +46,7 @@ struct CharLookup {
   const Char* starts;
   const T* values;
   size_t ranges;
+  Char lowest, highest;  // Only characters from one to the other have a value that is not 0.
 
   ISOTOK_INLINE T operator[](Char c) const {
     if (c < kPlaneSize) [[likely]]

@@ -6,17 +6,13 @@ namespace {
 // Room for the neighbours that the junction kernel reads before the first character.
 constexpr size_t kLead = 16;
 
-// Sizes that no probe matches. A claimed slot's `count` is the request that will fill it.
-constexpr u16 kClaimed = 0xFFFF, kInLongCache = 0xFFFE;
+// Counts of slots without a key: the piece is in the long cache, or waits for a request.
+constexpr u32 kInLongCache = kNone, kFirstClaim = 1 << 16;
 
-// Copies a piece of at most kKeyChars characters. False if a key cannot hold one of them.
-bool write_key(const u16* __restrict chars, u16 size, u16* __restrict key) {
+bool can_be_stored(const u16 (&key)[kKeyChars]) {
   u16 wide = 0;
-  for (u16 i = 0; i < kKeyChars; ++i) {
-    key[i] = chars[i] & (i < size ? 0xFFFF : 0);
-    wide |= key[i] == kWide ? 0xFFFF : 0;
-  }
-  return wide == 0;
+  for (u16 c : key) wide |= c == kWide ? 0xFFFF : 0;
+  return (wide | key[kKeyChars - 1]) == 0;
 }
 
 }  // namespace
@@ -31,49 +27,27 @@ const u8* PieceEncoder::add_vocabulary_cuts(const MarkedText& pieces) {
   return fine_marks_.data();
 }
 
-void PieceEncoder::list_pieces(const MarkedText& pieces, const u8* marks) {
-  const size_t size = pieces.marks.size();
-  u32* starts = starts_.resize(size + 1);
-  count_ = scratch_.kernels->find_cuts(marks, size, starts);
-  starts[count_] = static_cast<u32>(size);
-  ends_ = starts + 1;
-  u8 all_marks = 0;
-  for (size_t i = 0; i < size; ++i) all_marks |= marks[i];
-  if (!(all_marks & kDrop)) return;
-  u32* ends = kept_ends_.resize(count_);
-  const Char* chars = pieces.text.chars.data();
-  size_t kept = 0;
-  for (size_t i = 0, count = count_; i < count; ++i) {
-    const u32 start = starts[i];
-    ends[kept] = starts[i + 1];
-    starts[kept] = start;
-    kept += !(marks[start] & kDrop) | (chars[start] >= kEvent);
-  }
-  count_ = kept;
-  ends_ = ends;
-}
-
 void PieceEncoder::encode(const MarkedText& pieces, bool allow_control, Output& out) {
   const size_t size = pieces.marks.size();
   u16* narrow = narrow_.resize(kLead + size + 64);
   std::fill_n(narrow, kLead, kWide);
   scratch_.kernels->narrow(pieces.text.chars.data(), size, narrow + kLead);
   std::fill_n(narrow + kLead + size, 64, kWide);
-  list_pieces(pieces, add_vocabulary_cuts(pieces));
+  const auto [starts, ends, count] = scratch_.find_pieces(add_vocabulary_cuts(pieces), size);
   work_.allow_control = allow_control;
-  for (size_t first = 0; first < count_; first += kProbeBatch) {
-    const ProbeInput input{narrow + kLead, &starts_[first],
-                           ends_ + first,  std::min(kProbeBatch, count_ - first),
+  for (size_t first = 0; first < count; first += kProbeBatch) {
+    const ProbeInput input{narrow + kLead, starts + first,
+                           ends + first,   std::min(kProbeBatch, count - first),
                            short_.slots(), short_.shift()};
     const Probed probed =
         scratch_.kernels->probe(input, out.ids.room(kSlotIds * input.pieces), misses_);
-    resolve(pieces, first, probed, out);
+    resolve(pieces, input, probed, out);
   }
 }
 
 // Answers a miss at once if it can, and otherwise files a request for the model.
-PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, size_t piece, Slot& slot) {
-  const u32 start = starts_[piece], end = ends_[piece];
+inline PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, u32 start, u32 end,
+                                              const Miss& miss) {
   const Chars text(&pieces.text.chars[start], end - start);
   const auto answer = [&](std::span<const Id> ids) {
     const u32 first = static_cast<u32>(work_.ids.size());
@@ -83,51 +57,52 @@ PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, size_t piece, S
   if (text[0] == kDocumentEnd) return {kNone, kNone, 0};
   if (const Id added = text[0] - kEvent; text[0] >= kEvent) return answer({&added, 1});
 
+  Slot& slot = *miss.slot;
   const bool whole =
       (pieces.marks[start] & kCut) & ((end == pieces.marks.size()) | (pieces.marks[end] & kCut));
+  const bool is_short = can_be_stored(miss.key);
   // New words tend to come back within a few lines, before the model has answered.
-  if (slot.size == kClaimed && slot.count < request_count_ && requests_[slot.count].text == text &&
-      requests_[slot.count].whole == whole)
-    return {slot.count, 0, 0};
-  u16 key[kKeyChars];
-  const bool is_short = text.size() <= kKeyChars &&
-                        write_key(&narrow_[kLead + start], static_cast<u16>(text.size()), key);
-  if ((!is_short || slot.size == kInLongCache) && text.size() <= LongCache::kLongestPiece)
+  if (const u32 claim = slot.count - kFirstClaim;
+      claim < request_count_ && claims_[claim] && requests_[claim].whole == whole &&
+      std::memcmp(claims_[claim]->key, miss.key, sizeof miss.key) == 0)
+    return {claim, 0, 0};
+  if ((!is_short || slot.count == kInLongCache) && text.size() <= LongCache::kLongestPiece)
     if (const auto ids = long_.find(text); !ids.empty()) return answer(ids);
   if (is_short) {
-    std::memcpy(slot.key, key, sizeof key);
-    slot.size = kClaimed;
-    slot.count = static_cast<u16>(request_count_);
+    std::memset(slot.key, 0, sizeof slot.key);
+    slot.count = kFirstClaim + request_count_;
   }
-  claims_[request_count_] = is_short ? &slot : nullptr;
+  claims_[request_count_] = is_short ? &miss : nullptr;
   requests_[request_count_] = {text, whole};
   return {request_count_++, 0, 0};
 }
 
-void PieceEncoder::remember(const Request& request, Slot* slot) {
+inline void PieceEncoder::remember(u32 index) {
+  const Request& request = requests_[index];
+  const Miss* claim = claims_[index];
   const Id* ids = &work_.ids[request.first];
-  if (slot && request.count <= kSlotIds) {
-    // A later piece may have claimed the slot since.
-    if (slot->size != kClaimed || &requests_[slot->count] != &request) return;
-    std::memcpy(slot->ids, ids, sizeof slot->ids);
-    slot->size = static_cast<u16>(request.text.size());
-    slot->count = static_cast<u16>(request.count);
+  if (claim && request.count <= kSlotIds) {
+    std::memcpy(claim->slot->key, claim->key, sizeof claim->key);
+    std::memcpy(claim->slot->ids, ids, kSlotIds * sizeof(Id));
+    claim->slot->count = request.count;
   } else if (request.text.size() <= LongCache::kLongestPiece) {
-    if (slot) slot->size = kInLongCache;
+    if (claim) *claim->slot = {{}, {}, kInLongCache};
     long_.add(request.text, {ids, request.count});
   }
 }
 
 // Finds the ids of the misses, and moves the ids of the hits apart to make room for them.
-void PieceEncoder::resolve(const MarkedText& pieces, size_t first_piece, Probed probed,
+void PieceEncoder::resolve(const MarkedText& pieces, const ProbeInput& input, Probed probed,
                            Output& out) {
   work_.ids.resize(0);
   request_count_ = 0;
-  for (size_t i = 0; i < probed.misses; ++i)
-    answers_[i] = ask(pieces, first_piece + misses_[i].piece, short_.slots()[misses_[i].slot]);
+  for (size_t i = 0; i < probed.misses; ++i) {
+    const Miss& miss = misses_[i];
+    answers_[i] = ask(pieces, input.starts[miss.piece], input.ends[miss.piece], miss);
+  }
   if (request_count_) model_.encode_many({requests_, request_count_}, work_);
   for (u32 i = 0; i < request_count_ && scratch_.shortcuts.cache; ++i)
-    if (requests_[i].cacheable) remember(requests_[i], claims_[i]);
+    if (requests_[i].cacheable) remember(i);
 
   const size_t base = out.ids.size();
   size_t added = 0;
@@ -154,7 +129,7 @@ void PieceEncoder::resolve(const MarkedText& pieces, size_t first_piece, Probed 
 
 void PieceEncoder::shrink() {
   for (Buffer<u32>* buffer :
-       {&starts_, &kept_ends_, &work_.ids, &work_.symbols, &work_.next, &work_.previous})
+       {&work_.ids, &work_.codes, &work_.symbols, &work_.next, &work_.previous})
     *buffer = {};
   work_.scores = {};
   work_.chars = {};

@@ -86,7 +86,7 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
   if (pending_.marks.empty()) return;
   split_pending();
   if (options.pieces_only) {
-    pieces_.for_each_piece(pending_, [&](u32 start, u32) {
+    for_each_piece([&](u32 start, u32) {
       if (pending_.text.chars[start] == kDocumentEnd)
         out.document_ends.push_back(out.ids.size());
       else
@@ -144,7 +144,7 @@ void Worker::encode_with_spans(const Source& source, const ControlPolicy& policy
   ModelWork work(scratch_);
   work.allow_control = policy.parse_special && policy.literal.empty();
   work.wants_spans = true;
-  pieces_.for_each_piece(pending_, [&](u32 start, u32 end) {
+  for_each_piece([&](u32 start, u32 end) {
     const size_t first = work.ids.size();
     Request request{text.view().substr(start, end - start)};
     if (text.chars[start] >= kEvent)
@@ -164,7 +164,7 @@ std::vector<String> Worker::split(const Source& source, bool parse_special) {
   add_text(read({source}, 0, source.size), {parse_special, {}}, &token_texts);
   split_pending();
   auto token_text = token_texts.begin();
-  pieces_.for_each_piece(pending_, [&](u32 start, u32 end) {
+  for_each_piece([&](u32 start, u32 end) {
     const Char* chars = &pending_.text.chars[start];
     pieces.push_back(*chars >= kEvent ? *token_text++ : String(chars, end - start));
   });

@@ -47,8 +47,13 @@ class Worker {
  private:
   Text read(const Document& document, size_t start, size_t end, size_t number = kNone);
   void add_text(const Text& raw, const ControlPolicy& policy, std::vector<String>* token_texts);
-  void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut); }
+  void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut | kKeep); }
   void split_pending();
+  // Calls `found(start, end)` for each piece and event.
+  void for_each_piece(auto found) {
+    const auto pieces = scratch_.find_pieces(pending_.marks.data(), pending_.marks.size());
+    for (size_t i = 0; i < pieces.count; ++i) found(pieces.starts[i], pieces.ends[i]);
+  }
   void flush(const EncodeOptions& options, Output& out);
 
   const Pipeline& pipeline_;

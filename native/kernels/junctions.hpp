@@ -6,70 +6,49 @@
 namespace isotok {
 namespace {
 
-// Words that the pattern has already made short gain less from cuts than finding them costs.
-ISOTOK_INLINE bool is_split_finely(const u16* chars, const u8* marks) {
-  u64 all = 0;
-  for (int i = 0; i < 32; i += 4) all |= load64(chars + i);
-  return (all & 0xFF80FF80FF80FF80) == 0 && __builtin_popcount(cut_bits(marks)) > 1;
-}
-
-#ifdef ISOTOK_AVX2
-ISOTOK_INLINE __m256i gather(const void* table, __m256i indexes) {
-  return _mm256_i32gather_epi32(static_cast<const int*>(table), indexes, 4);
-}
-
-ISOTOK_INLINE __m256i load_chars(const u16* chars) {
-  return _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(chars)));
-}
-#endif
-
-// Looks up the edges of the characters from two before `chars` to at least one past `size`, and
-// for each character whether a token may span the place before it.
-ISOTOK_INLINE void look_up_edges(const Junctions junctions, const u16* chars, size_t size,
-                                 u32* __restrict edges, u32* __restrict spanned) {
-#ifdef ISOTOK_AVX2
-  for (size_t i = 0; i < size + 3; i += 8)
-    store(edges + i, gather(junctions.edges, load_chars(chars + i - 2)));
-  const __m256i multiplier = _mm256_set1_epi32(static_cast<int>(Junctions::kMultiplier));
-  for (size_t i = 0; i < size; i += 8) {
-    const __m256i pairs = load_chars(chars + i - 1) | _mm256_slli_epi32(load_chars(chars + i), 16);
-    const __m256i bits =
-        _mm256_srli_epi32(_mm256_mullo_epi32(pairs, multiplier), 32 - Junctions::kBits);
-    const __m256i words = gather(junctions.spanned, _mm256_srli_epi32(bits, 5));
-    store(spanned + i,
-          _mm256_srlv_epi32(words, bits & _mm256_set1_epi32(31)) & _mm256_set1_epi32(1));
-  }
-#else
-  for (size_t i = 0; i < size + 3; ++i)
-    __builtin_memcpy(edges + i, junctions.edges + *(chars + i - 2), 4);
-  for (size_t i = 0; i < size; ++i) spanned[i] = junctions.may_span(*(chars + i - 1), chars[i]);
-#endif
+// Finding cuts in 32 characters does not pay if the pattern has made the pieces very short, or has
+// split words of a script in which the vocabulary joins nearly all letters.
+ISOTOK_INLINE bool is_split_finely(const Junctions& junctions, const u16* chars, const u8* marks) {
+  u16 highest = 0;
+#pragma GCC unroll 1
+  for (int i = 0; i < 32; ++i) highest = chars[i] > highest ? chars[i] : highest;
+  const int cuts = __builtin_popcount(mark_bits<0>(marks));
+  return cuts >= (junctions.is_dense[highest / Junctions::kScriptSize] ? 2 : 9);
 }
 
 constexpr size_t kLongestStretch = 256;
 
-ISOTOK_INLINE void cut_stretch(const Junctions junctions, const u16* chars, size_t size,
+// The loops that look tables up hold nothing else, so that the others become vector code.
+ISOTOK_INLINE void cut_stretch(const Junctions junctions, const u16* __restrict chars, size_t size,
                                u8* __restrict marks) {
-  u32 edges[kLongestStretch + 8], spanned[kLongestStretch];
-  look_up_edges(junctions, chars, size, edges, spanned);
-  // `CharEdges::may_break` on whole words, which the compiler turns into vector code.
-  const auto thieves_near = [&](size_t i) {
-    return edges[i] >> 16 & ((edges[i - 1] & kLastByteBits) | (edges[i + 1] & kFirstByteBits));
-  };
+  constexpr size_t kRoom = kLongestStretch + 16;
+  u32 thieves[kRoom], own[kRoom], bits[kRoom], words[kRoom];
+  const u16* from = chars - 2;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size + 8; ++i) thieves[i] = in_register(junctions.chars[from[i]].thieves);
+  for (size_t i = 0; i < size + 8; ++i) own[i] = CharEdges::own_kinds(from[i], thieves[i]);
+  for (size_t i = 0; i < size; ++i) {
+    bits[i] = Junctions::bit(from[i + 1], from[i + 2]);
+    words[i] = bits[i] / 32;
+  }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size; ++i) words[i] = in_register(junctions.spanned[words[i]]);
   for (size_t i = 0; i < size; ++i)
-    marks[i] |= (spanned[i] | thieves_near(i + 1) | thieves_near(i + 2)) == 0;
+    marks[i] |=
+        ((words[i] >> bits[i] % 32 & 1) | CharEdges::near(thieves[i + 1], own[i], own[i + 2]) |
+         CharEdges::near(thieves[i + 2], own[i + 1], own[i + 3])) == 0;
 }
 
 // `chars` is readable from two before its start to 64 past its end.
 void cut_junctions(const Junctions& junctions, const u16* chars, size_t size, u8* marks) {
   for (size_t start = 0, end = 0; start < size; start = end) {
     while (end < size && end - start < kLongestStretch &&
-           !is_split_finely(chars + end, marks + end))
+           !is_split_finely(junctions, chars + end, marks + end))
       end += 32;
     if (end == start)
       end += 32;
     else
-      cut_stretch(junctions, chars + start, end - start, marks + start);
+      cut_stretch(junctions, chars + start, (end - start) / 32 * 32, marks + start);
   }
 }
 

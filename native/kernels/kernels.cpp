@@ -10,7 +10,8 @@
 namespace isotok {
 
 const Kernels ISOTOK_KERNELS = {
-    widen, narrow, classify, find_cuts, cut_junctions, probe, merge<kShortWord>, merge<kMediumWord>,
+    widen,         narrow, classify,          find_pieces,
+    cut_junctions, probe,  merge<kShortWord>, merge<kMediumWord>,
 };
 
 }  // namespace isotok

@@ -10,11 +10,13 @@ namespace isotok {
 struct Kernels {
   // Copies 1, 2 or 4 bytes a character, without reading past the source. False on a surrogate.
   bool (*widen)(const void* source, u32 width, size_t size, Char* out);
-  // Characters past the first plane, and events, become kWide.
+  // NUL, characters past the first plane and events become kWide.
   void (*narrow)(const Char* chars, size_t size, u16* out);
-  void (*classify)(CharLookup<u8> table, bool only_ascii, const Char* chars, size_t size, u8* out);
-  // Writes the positions that have kCut, and returns how many.
-  size_t (*find_cuts)(const u8* marks, size_t size, u32* out);
+  // False only if every value is 0.
+  bool (*classify)(const CharLookup<u8>& table, const Char* chars, size_t size, u8* out);
+  // Writes where the pieces that are not dropped start and end, and returns how many there are.
+  // If none is dropped, `ends` is pointed into `starts`.
+  size_t (*find_pieces)(const u8* marks, size_t size, u32* starts, u32*& ends);
   void (*cut_junctions)(const Junctions& junctions, const u16* chars, size_t size, u8* marks);
   // Writes the ids of the pieces that the cache holds, and lists the others.
   Probed (*probe)(const ProbeInput& input, Id* ids, Miss* misses);

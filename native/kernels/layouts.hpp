@@ -11,25 +11,28 @@ constexpr u16 kWide = 0xFFFF;
 constexpr u32 kKeyChars = 16, kSlotIds = 7;
 constexpr size_t kProbeBatch = 2048;
 
+// A key is a piece's characters, none of them 0, and then zeros. A stored key ends with a zero, so
+// no piece of kKeyChars characters or more matches one, and no piece matches a key of only zeros.
 struct alignas(64) Slot {
-  u16 key[kKeyChars];  // Zero past `size`.
+  u16 key[kKeyChars];
   Id ids[kSlotIds];
-  u16 size;
-  u16 count;
+  u32 count;
 };
 
 struct ProbeInput {
   const u16* chars;
-  // Piece i is starts[i] to ends[i]. At most kProbeBatch of them.
+  // Piece i is starts[i] to ends[i]. At most kProbeBatch of them, and seven more that are only
+  // read.
   const u32 *starts, *ends;
   size_t pieces;
-  const Slot* slots;
+  Slot* slots;
   u32 shift;  // Turns a 32-bit hash into a slot's index.
 };
 
 struct Miss {
+  u16 key[kKeyChars];
+  Slot* slot;
   u32 piece;
-  u32 slot;
   u32 position;  // How many ids the pieces before it gave.
 };
 
@@ -95,23 +98,38 @@ struct MergeWord {
 
 // Vocabulary cuts
 
-// The low 10 bits of a mask are kinds of last byte, the high 6 kinds of first byte.
-constexpr u16 kLastByteBits = 0x03FF, kFirstByteBits = 0xFC00, kAnyByte = 0xFFFF;
-
+// Characters fall into 20 kinds by their last byte, and 12 by what comes before it. A mask has a
+// bit for each kind.
 struct CharEdges {
-  u16 own;      // The kinds of this character's first and last byte.
-  u16 thieves;  // The kinds of neighbouring byte that may merge with a part of it.
+  static constexpr u32 kLastKinds = 20, kLastMask = (1u << kLastKinds) - 1;
+  // The thieves of a character that follows no rule; it may also pass for any kind.
+  static constexpr u32 kIrregular = kNone;
 
-  ISOTOK_INLINE bool may_break(u32 own_before, u32 own_after) const {
-    return (thieves & ((own_before & kLastByteBits) | (own_after & kFirstByteBits))) != 0;
+  ISOTOK_INLINE static u32 last_kind(u32 c) {
+    return (1 + (((c & 63) * 0x9E37 & 0xFFFF) * (kLastKinds - 1) >> 16)) & -u32{c >= 0x80};
   }
+  ISOTOK_INLINE static u32 first_kind(u32 c) {
+    return kLastKinds + (((c >> 6) * 0x9E37 & 0xFFFF) * (32 - kLastKinds) >> 16);
+  }
+  ISOTOK_INLINE static u32 own_kinds(u32 c, u32 thieves) {
+    return 1u << last_kind(c) | 1u << first_kind(c) | -u32{thieves == kIrregular};
+  }
+  // Not 0 if a neighbour may break the character.
+  ISOTOK_INLINE static u32 near(u32 thieves, u32 kinds_before, u32 kinds_after) {
+    return thieves & ((kinds_before & kLastMask) | (kinds_after & ~kLastMask));
+  }
+
+  u32 thieves;  // The kinds of neighbour that may merge with a part of this character.
+  u32 last : 5, first : 5;
+  u32 whole : 22;  // The token to start from, or kNoSymbol.
 };
 
 struct Junctions {
-  static constexpr u32 kBits = 20, kMultiplier = 0x9E3779B1;
+  static constexpr u32 kBits = 20, kMultiplier = 0x9E3779B1, kScriptSize = 128;
 
-  const CharEdges* edges;  // For the first plane; kWide's say that anything may happen.
+  const CharEdges* chars;  // For the first plane; kWide is irregular.
   const u32* spanned;      // A bit set over hashed pairs. A false hit only costs a cut.
+  const bool* is_dense;    // For each kScriptSize code points: many merges join two of them.
 
   ISOTOK_INLINE static u32 bit(u32 left, u32 right) {
     return (left | right << 16) * kMultiplier >> (32 - kBits);

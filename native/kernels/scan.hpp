@@ -23,7 +23,10 @@ bool widen(const void* source, u32 width, size_t size, Char* out) {
 }
 
 void narrow(const Char* __restrict chars, size_t size, u16* __restrict out) {
-  for (size_t i = 0; i < size; ++i) out[i] = chars[i] < kWide ? static_cast<u16>(chars[i]) : kWide;
+  for (size_t i = 0; i < size; ++i) {
+    const u32 less_one = chars[i] - 1;
+    out[i] = static_cast<u16>((less_one < kWide - 1 ? less_one : kWide - 1) + 1);
+  }
 }
 
 #ifdef ISOTOK_AVX2
@@ -46,28 +49,40 @@ ISOTOK_INLINE __m256i classify_ascii(const u8* table, const Char* chars) {
 }
 #endif
 
-void classify(CharLookup<u8> table, [[maybe_unused]] bool only_ascii, const Char* __restrict chars,
-              size_t size, u8* __restrict out) {
+bool classify(const CharLookup<u8>& shared, const Char* __restrict chars, size_t size,
+              u8* __restrict out) {
+  const CharLookup<u8> table = shared;
   size_t i = 0;
+  u8 any = 0;
 #ifdef ISOTOK_AVX2
+  const __m256i lowest = _mm256_set1_epi32(static_cast<int>(table.lowest));
+  const __m256i width = _mm256_set1_epi32(static_cast<int>(table.highest - table.lowest));
+  const bool is_selective = table.lowest > ' ' || table.highest < 0x7F;
   for (; i + 32 <= size; i += 32) {
     const Char* block = chars + i;
+    if (is_selective) {
+      const auto distance = [&](int k) { return _mm256_sub_epi32(load(block + k), lowest); };
+      const __m256i nearest = _mm256_min_epu32(_mm256_min_epu32(distance(0), distance(8)),
+                                               _mm256_min_epu32(distance(16), distance(24)));
+      if (!_mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_min_epu32(nearest, width), nearest))) {
+        store(out + i, _mm256_setzero_si256());
+        continue;
+      }
+    }
     const __m256i all = load(block) | load(block + 8) | load(block + 16) | load(block + 24);
-    if (only_ascii || _mm256_testz_si256(all, _mm256_set1_epi32(~0x7F))) {
+    if (table.highest < 0x7F || _mm256_testz_si256(all, _mm256_set1_epi32(~0x7F))) {
       store(out + i, classify_ascii(table.plane, block));
     } else if (_mm256_testz_si256(all, _mm256_set1_epi32(~0xFFFF))) {
 #pragma GCC unroll 32
-      for (size_t k = 0; k < 32; ++k) {
-        u8 value = table.plane[block[k]];
-        asm("" : "+r"(value));  // Plain stores beat the vector that a compiler would assemble.
-        out[i + k] = value;
-      }
+      for (size_t k = 0; k < 32; ++k) out[i + k] = in_register(table.plane[block[k]]);
     } else {
       for (size_t k = 0; k < 32; ++k) out[i + k] = table[block[k]];
     }
+    any = 1;
   }
 #endif
-  for (; i < size; ++i) out[i] = table[chars[i]];
+  for (; i < size; ++i) any |= out[i] = table[chars[i]];
+  return any;
 }
 
 // For each pattern of eight bits, the positions of those that are set.
@@ -81,25 +96,55 @@ struct BitPositions {
   u8 counts[256] = {};
 };
 
-size_t find_cuts(const u8* marks, size_t size, u32* out) {
+// Appends `first` plus the position of each set bit, and writes up to eight values more.
+ISOTOK_INLINE u32* write_positions(u32 bits, u32 first, u32* out) {
   static constexpr BitPositions kTable;
-  size_t count = 0;
-  for (u32 block = 0; block < size; block += 32) {
-    u32 bits = cut_bits(marks + block);
-    if (size - block < 32) bits &= (1u << (size - block)) - 1;
-    for (u32 base = block; base != block + 32; base += 8, bits >>= 8) {
-      const u8* positions = kTable.positions[bits & 255];
+#pragma GCC unroll 4
+  for (u32 base = 0; base < 32; base += 8) {
+    const u8* positions = kTable.positions[bits >> base & 255];
 #ifdef ISOTOK_AVX2
-      const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(positions));
-      store(out + count, _mm256_add_epi32(_mm256_cvtepu8_epi32(bytes),
-                                          _mm256_set1_epi32(static_cast<int>(base))));
+    const __m128i bytes = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(positions));
+    const __m256i offset = _mm256_add_epi32(_mm256_set1_epi32(static_cast<int>(first)),
+                                            _mm256_set1_epi32(static_cast<int>(base)));
+    store(out, _mm256_add_epi32(_mm256_cvtepu8_epi32(bytes), offset));
 #else
-      for (size_t k = 0; k < 8; ++k) out[count + k] = base + positions[k];
+    for (size_t k = 0; k < 8; ++k) out[k] = first + base + positions[k];
 #endif
-      count += kTable.counts[bits & 255];
-    }
+    out += kTable.counts[bits >> base & 255];
   }
-  return count;
+  return out;
+}
+
+size_t find_pieces(const u8* marks, size_t size, u32* starts, u32*& ends) {
+  static_assert(kCut == 1 << 0 && kDrop == 1 << 1 && kKeep == 1 << 4);
+  const auto inside = [&](u32 block) {
+    return size - block < 32 ? (1u << (size - block)) - 1 : kNone;
+  };
+  const auto dropped = [&](u32 block) {
+    return mark_bits<1>(marks + block) & ~mark_bits<4>(marks + block) & inside(block);
+  };
+  u32* start = starts;
+  u32 any_dropped = 0;
+  for (u32 block = 0; block < size; block += 32) {
+    any_dropped |= dropped(block);
+    start = write_positions(mark_bits<0>(marks + block) & ~dropped(block) & inside(block), block,
+                            start);
+  }
+  u32* end = start;
+  if (any_dropped) {
+    end = ends;
+    for (u32 block = 0, carry = 1; block < size; block += 32) {
+      const u32 after_dropped = dropped(block) << 1 | carry;
+      end =
+          write_positions(mark_bits<0>(marks + block) & ~after_dropped & inside(block), block, end);
+      carry = dropped(block) >> 31;
+    }
+  } else {
+    ends = starts + 1;
+  }
+  // The last piece may end with the text, and the probe reads whole groups.
+  for (size_t i = 0; i < 16; ++i) start[i] = end[i] = static_cast<u32>(size);
+  return static_cast<size_t>(start - starts);
 }
 
 }  // namespace

@@ -30,14 +30,30 @@ ISOTOK_INLINE void store(void* to, __m256i value) {
 }
 #endif
 
-// A bit for each of 32 marks that has kCut.
-ISOTOK_INLINE u32 cut_bits(const u8* marks) {
+ISOTOK_INLINE void copy32(void* to, const void* from) {
 #ifdef ISOTOK_AVX2
-  return static_cast<u32>(_mm256_movemask_epi8(_mm256_slli_epi16(load(marks), 7)));
+  store(to, load(from));
+#else
+  __builtin_memcpy(to, from, 32);
+#endif
+}
+
+// Keeps a table lookup scalar: loads and stores beat the vector that a compiler would assemble.
+template <class T>
+ISOTOK_INLINE T in_register(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+// Bit number `Bit` of each of 32 marks.
+template <int Bit>
+ISOTOK_INLINE u32 mark_bits(const u8* marks) {
+#ifdef ISOTOK_AVX2
+  return static_cast<u32>(_mm256_movemask_epi8(_mm256_slli_epi16(load(marks), 7 - Bit)));
 #else
   u64 bits = 0;
   for (int i = 0; i < 32; i += 8)
-    bits |= (load64(marks + i) & 0x0101010101010101) * 0x0102040810204080 >> 56 << i;
+    bits |= (load64(marks + i) >> Bit & 0x0101010101010101) * 0x0102040810204080 >> 56 << i;
   return static_cast<u32>(bits);
 #endif
 }

@@ -80,10 +80,7 @@ void Bpe::find_unreachable(const std::vector<Merge>& merges) {
 
 bool Bpe::separates(Char left, Char right) const {
   // A part of a piece must not pass for a whole one.
-  return is_plain_ && !has_unreachable_ &&
-         !chars_.edges(left).may_break(kNone, chars_.edges(right).own) &&
-         !chars_.edges(right).may_break(chars_.edges(left).own, kNone) &&
-         !junctions_.may_span(BpeChars::narrow(left), BpeChars::narrow(right));
+  return is_plain_ && !has_unreachable_ && chars_.separates(left, right);
 }
 
 bool Bpe::encode_unreachable(Request& request, ModelWork& work) const {
@@ -146,21 +143,30 @@ void Bpe::spell(Request& request, ModelWork& work) const {
 // Writes up to four symbols a character, starting from whole characters where that is safe.
 // Returns 0 if the piece needs `spell`.
 size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
+  const CharEdges* table = junctions_.chars;
+  const auto edges = [&](size_t i) { return table[std::min<Char>(text[i], kWide)]; };
+  u32 all_thieves = 0, highest = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    all_thieves |= edges(i).thieves;
+    highest = std::max(highest, symbols[i] = edges(i).whole);
+  }
+  if (all_thieves == 0 && highest != kNoSymbol) return text.size();
+
+  // Beside an irregular character, any thief may strike.
+  const u32 always = all_thieves == CharEdges::kIrregular ? kNone : 0;
   size_t size = 0;
   u32 before = 0;
   for (size_t i = 0; i < text.size(); ++i) {
-    const Char c = text[i];
-    const CharEdges edges = chars_.edges(c);
-    const u32 after = i + 1 < text.size() ? chars_.edges(text[i + 1]).own : 0;
-    const Id whole = chars_.whole(c);
-    if ((whole != kNone) & !edges.may_break(before, after)) {
-      symbols[size++] = whole;
+    const CharEdges current = edges(i);
+    const u32 after = u32{i + 1 < text.size()} << edges(std::min(i + 1, text.size() - 1)).first;
+    if ((current.whole != kNoSymbol) & !(current.thieves & (before | after | always))) {
+      symbols[size++] = current.whole;
     } else {
-      if (c >= kWide && !options_.byte_level) return 0;
-      for (u8 byte : Utf8(c))
+      if (text[i] >= kWide && !options_.byte_level) return 0;
+      for (u8 byte : Utf8(text[i]))
         if ((symbols[size++] = byte_ids_[byte]) == kNone) return 0;
     }
-    before = edges.own;
+    before = 1u << current.last;
   }
   return size;
 }

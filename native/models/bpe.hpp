@@ -44,7 +44,7 @@ class Bpe final : public Model {
   bool may_yield_control_ = false;
   PairTable pairs_;
   BpeChars chars_;
-  Junctions junctions_ = chars_.junctions();
+  const Junctions junctions_ = chars_.junctions();
   // With `ignore_merges`, the tokens that a piece may equal but that merging would not give.
   Trie unreachable_;
   bool has_unreachable_ = false;

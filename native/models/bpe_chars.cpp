@@ -5,13 +5,23 @@
 namespace isotok {
 namespace {
 
-constexpr CharEdges kAnything{kAnyByte, kAnyByte};
+constexpr u32 kMergesOfDenseScript = 256;
 
-u32 last_byte_kind(u8 byte) { return 1u << (byte == ' ' ? 0 : byte < 0x80 ? 1 : 2 + byte % 8); }
+u32 narrow(Char c) { return std::min<Char>(c, kWide); }
 
-u32 first_byte_kind(u8 byte) {
-  constexpr u8 kLimits[] = {0x80, 0xE0, 0xE1, 0xE4, 0xEA};
-  return 1u << (10 + std::ranges::count_if(kLimits, [&](u8 limit) { return byte >= limit; }));
+// The kinds of the characters that may end as `bytes` do.
+u32 kinds_ending(std::string_view bytes) {
+  return 1u << CharEdges::last_kind(static_cast<u8>(bytes.back()));
+}
+
+// The kinds of the characters that may start as `bytes` do.
+u32 kinds_starting(std::string bytes) {
+  const u8 lead = static_cast<u8>(bytes[0]);
+  if (bytes.size() == 1 && lead >= 0xE0 && lead < 0xF0) return ~CharEdges::kLastMask;
+  // The last byte does not count. Past the first plane, a character passes for any kind.
+  Char c = 0;
+  read_utf8(bytes.append(1, '\x80'), c);
+  return 1u << CharEdges::first_kind(narrow(c));
 }
 
 // For each token that is part of a character, the neighbours that merge with it, by rank.
@@ -64,14 +74,25 @@ Formation form(Id* parts, size_t size, const PairTable& pairs, const Thefts& the
 
 }  // namespace
 
-BpeChars::BpeChars()
-    : edges_(kPlaneSize, kAnything),
-      whole_(kPlaneSize, kNone),
-      spanned_((size_t{1} << Junctions::kBits) / 32) {}
+BpeChars::BpeChars() : spanned_((size_t{1} << Junctions::kBits) / 32) {
+  for (Char c = 0; c < kPlaneSize; ++c)
+    chars_.push_back({CharEdges::kIrregular, CharEdges::last_kind(c) & 31,
+                      CharEdges::first_kind(c) & 31, kNoSymbol});
+}
 
 void BpeChars::span(Char left, Char right) {
   const u32 bit = Junctions::bit(narrow(left), narrow(right));
   spanned_[bit / 32] |= 1u << (bit % 32);
+  const size_t script = narrow(left) / Junctions::kScriptSize;
+  if (script == narrow(right) / Junctions::kScriptSize)
+    is_dense_[script] = ++merges_within_[script] >= kMergesOfDenseScript;
+}
+
+bool BpeChars::separates(Char left, Char right) const {
+  const u32 left_thieves = (*this)[left].thieves, right_thieves = (*this)[right].thieves;
+  return !CharEdges::near(left_thieves, kNone, CharEdges::own_kinds(right, right_thieves)) &&
+         !CharEdges::near(right_thieves, CharEdges::own_kinds(left, left_thieves), kNone) &&
+         !junctions().may_span(narrow(left), narrow(right));
 }
 
 void BpeChars::forbid_cuts_in(Chars text) {
@@ -96,9 +117,9 @@ void BpeChars::study_bytes(const Vocabulary& vocabulary, const std::vector<Merge
     const bool ends_whole = read_utf8(std::string_view(left).substr(tail), last);
     const bool starts_whole = read_utf8(right, first);
     if (ends_whole && starts_whole) span(last, first);
-    if (!starts_whole) thefts.add(merge.right, rank, last_byte_kind(static_cast<u8>(left.back())));
+    if (!starts_whole) thefts.add(merge.right, rank, kinds_ending(left));
     if (is_continuation(static_cast<u8>(left[tail])))
-      thefts.add(merge.left, rank, first_byte_kind(static_cast<u8>(right[0])));
+      thefts.add(merge.left, rank, kinds_starting(right));
   }
   for (Char c = 0; c < kWide; ++c) {
     const Utf8 bytes(c);
@@ -107,19 +128,19 @@ void BpeChars::study_bytes(const Vocabulary& vocabulary, const std::vector<Merge
     // A missing byte may vanish, and let any two others meet.
     if (std::ranges::count(parts, kNone)) continue;
     const Formation formation = form(parts, bytes.size, pairs, thefts);
-    const u32 own = first_byte_kind(bytes.bytes[0]) | last_byte_kind(bytes.end()[-1]);
-    edges_[c] = {static_cast<u16>(own), static_cast<u16>(formation.thieves)};
+    chars_[c].thieves = formation.thieves;
     if (formation.id != kNone && (c < 0x80 || first_use[formation.id] > formation.highest_rank))
-      whole_[c] = formation.id;
+      chars_[c].whole = formation.id & kNoSymbol;
   }
 }
 
 void BpeChars::study_chars(const Vocabulary& vocabulary, const std::vector<Merge>& merges,
-                           std::vector<Id> single_ids, bool has_inert_fallback) {
-  whole_ = std::move(single_ids);
+                           const std::vector<Id>& single_ids, bool has_inert_fallback) {
   for (const Merge& merge : merges) span(vocabulary[merge.left].back(), vocabulary[merge.right][0]);
-  for (Char c = 0; c < kWide; ++c)
-    if (has_inert_fallback || whole_[c] != kNone) edges_[c].thieves = 0;
+  for (Char c = 0; c < kWide; ++c) {
+    chars_[c].whole = single_ids[c] & kNoSymbol;
+    if (has_inert_fallback || single_ids[c] != kNone) chars_[c].thieves = 0;
+  }
 }
 
 }  // namespace isotok

@@ -2,7 +2,7 @@
 //
 // Whole characters. In a byte-level vocabulary a character's bytes merge among themselves unless a
 // neighbour merges with a part of it first. That takes a merge whose rank is no higher than those
-// that use the part up, and `CharEdges::thieves` lists the neighbouring bytes that have one. If
+// that use the part up, and `CharEdges::thieves` lists the neighbours that have one. If
 // no thief is near, and every merge that uses the finished character ranks after those that make
 // it, merging may start from the character's token.
 //
@@ -26,21 +26,21 @@ class BpeChars {
                    const PairTable& pairs, const std::array<Id, 256>& byte_ids);
   // `has_inert_fallback`: a character without a token becomes byte tokens that never merge.
   void study_chars(const Vocabulary& vocabulary, const std::vector<Merge>& merges,
-                   std::vector<Id> single_ids, bool has_inert_fallback);
+                   const std::vector<Id>& single_ids, bool has_inert_fallback);
   void forbid_cuts_in(Chars text);
 
-  static u16 narrow(Char c) { return static_cast<u16>(std::min<Char>(c, kWide)); }
-  const CharEdges& edges(Char c) const { return edges_[narrow(c)]; }
-  // The token to start from, or kNone.
-  Id whole(Char c) const { return whole_[narrow(c)]; }
-  Junctions junctions() const { return {edges_.data(), spanned_.data()}; }
+  const CharEdges& operator[](Char c) const { return chars_[std::min<Char>(c, kWide)]; }
+  bool separates(Char left, Char right) const;
+  Junctions junctions() const { return {chars_.data(), spanned_.data(), is_dense_}; }
 
  private:
   void span(Char left, Char right);
 
-  std::vector<CharEdges> edges_;
-  std::vector<Id> whole_;
+  Buffer<CharEdges> chars_;
   std::vector<u32> spanned_;
+  static constexpr size_t kScripts = kPlaneSize / Junctions::kScriptSize;
+  u32 merges_within_[kScripts] = {};
+  bool is_dense_[kScripts] = {};
 };
 
 }  // namespace isotok

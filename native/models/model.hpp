@@ -39,7 +39,7 @@ struct ModelWork {
   Buffer<Id> ids;
   Buffer<Span> spans;  // In characters of the piece.
 
-  Buffer<u32> symbols, next, previous;
+  Buffer<u32> symbols, next, previous, codes;
   Buffer<Span> symbol_spans;
   Buffer<double> scores;
   Buffer<Char> chars;
@@ -52,14 +52,15 @@ class IdSet {
   explicit IdSet(const std::vector<Id>& ids) {
     for (Id id : ids) {
       if (id >= kNoSymbol) continue;
-      if (id >= members_.size()) members_.resize(id + 1);
+      if (id + 1 >= members_.size()) members_.resize(id + 2);
       members_[id] = true;
     }
   }
-  bool contains(Id id) const { return id < members_.size() && members_[id]; }
+  // No branch, since the highest member often lies among the ids in use.
+  bool contains(Id id) const { return members_[std::min<size_t>(id, members_.size() - 1)]; }
 
  private:
-  std::vector<bool> members_;
+  std::vector<u8> members_{0};
 };
 
 // The ids of <0x00> to <0xFF>, or kNone.

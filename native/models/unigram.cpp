@@ -40,43 +40,46 @@ Unigram::Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& 
 
 // Lists, in order of their start, the tokens that start from `first` to before `end`. All walks
 // through the trie go one character deeper together, so that their cache misses overlap.
-void Unigram::find_edges(const Char* chars, u32 first, u32 end, ModelWork& work) const {
-  struct Walk {
-    Trie::Cursor cursor;
-    u32 start;
-  } walks[kWindow];
+void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) const {
+  const Trie::Node* nodes = trie_.nodes();
+  u32 starts[kWindow], parents[kWindow], children[kWindow];
   u32 places[kWindow + 1] = {};
   size_t count = 0;
   for (u32 start = first; start < end; ++start) {
-    walks[count] = {{}, start};
-    trie_.aim(walks[count].cursor, chars[start]);
-    count += chars[start] != kSeparator;
+    starts[count] = start;
+    parents[count] = Trie::kRoot;
+    children[count] = trie_.place(nodes[Trie::kRoot].base, codes[start]);
+    count += work.chars[start] != kSeparator;
   }
   work.edges.clear();
   for (u32 depth = 1; count; ++depth) {
     LatticeEdge* edge = work.edges.room(count);
     size_t kept = 0;
     for (size_t i = 0; i < count; ++i) {
-      Walk walk = walks[i];
-      const u32 next = walk.start + depth;
-      const bool exists = trie_.land(walk.cursor, chars[next - 1]);
-      const Id id = walk.cursor.value | -u32{!exists};
+      const u32 start = starts[i], child = children[i];
+      const Trie::Node node = nodes[child];
+      const u32 exists = node.parent == parents[i];
+      const Id id = node.value | (exists - 1);
       // A single character is listed even without a token.
-      const bool listed = (id != kNone) | (depth == 1);
-      __builtin_prefetch(&scores_[id == kNone ? 0 : id]);
-      *edge = {walk.start, next, id};
+      const u32 listed = (id != kNone) | (depth == 1);
+      *edge = {start, start + depth, id};
       edge += listed;
-      places[walk.start - first + 1] += listed;
-      const bool goes_on = trie_.aim(walk.cursor, chars[next]);
-      walks[kept] = walk;
-      kept += goes_on;
+      places[start - first + 1] += listed;
+      const u32 code = codes[start + depth];
+      starts[kept] = start;
+      parents[kept] = child;
+      __builtin_prefetch(nodes + (children[kept] = trie_.place(node.base, code)));
+      kept += exists & (code != 0);
     }
     work.edges.end_at(edge);
     count = kept;
   }
   std::partial_sum(places, places + (end - first), places);
   LatticeEdge* sorted = work.sorted_edges.resize(work.edges.size());
-  for (const LatticeEdge& edge : work.edges) sorted[places[edge.start - first]++] = edge;
+  for (const LatticeEdge edge : work.edges) {
+    __builtin_prefetch(&scores_[edge.id == kNone ? 0 : edge.id]);
+    sorted[places[edge.start - first]++] = edge;
+  }
 }
 
 // Keeps, for each position, the last token of the best path to it and where that token starts.
@@ -156,11 +159,13 @@ void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
     work.chars.push_back(kSeparator);
   }
   const u32 size = static_cast<u32>(work.chars.size());
+  std::ranges::transform(work.chars, work.codes.resize(size),
+                         [&](Char c) { return trie_.code(c); });
   std::fill_n(work.scores.resize(size), size, -std::numeric_limits<double>::infinity());
   for (const Request& request : requests) work.scores[request.first] = 0;
   for (Buffer<u32>* buffer : {&work.previous, &work.next, &work.symbols}) buffer->resize(size);
   for (u32 first = 0; first < size; first += kWindow) {
-    find_edges(work.chars.data(), first, std::min(first + kWindow, size), work);
+    find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
     if (options_.sentencepiece)
       relax_edges<float>(requests, work.chars.data(), work);
     else

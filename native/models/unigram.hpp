@@ -22,7 +22,7 @@ class Unigram final : public Model {
   void encode_many(std::span<Request> requests, ModelWork& work) const override;
 
  private:
-  void find_edges(const Char* chars, u32 first, u32 end, ModelWork& work) const;
+  void find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) const;
   template <class Score>
   void relax_edges(std::span<Request> requests, const Char* chars, ModelWork& work) const;
   void emit_path(Request& request, u32 base, ModelWork& work) const;

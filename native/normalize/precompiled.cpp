@@ -65,7 +65,8 @@ size_t Precompiled::short_grapheme_size(Chars text, size_t start) const {
 
 bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch& scratch) const {
   const Chars chars = text.view();
-  u8* __restrict kinds = scratch.classify(charsmap_.kinds(), text, scratch.classes);
+  scratch.classify(charsmap_.kinds(), text, scratch.classes);
+  u8* __restrict kinds = scratch.classes.data();
   u8* __restrict candidates = scratch.symbols.resize(text.size);
   kinds[chars.size()] = 0;
   for (size_t i = 0; i < chars.size(); ++i)

@@ -5,14 +5,8 @@
 namespace isotok {
 namespace {
 
-constexpr u32 kListed = 0x80000000;
-
-CharRanges table_entries(CharRanges ranges, const std::vector<std::vector<u32>>& replacements) {
-  for (auto& [first, stop, value] : ranges) {
-    const auto& replacement = replacements.at(value);
-    const bool single = replacement.size() == 1 && replacement[0] != CharMap::kSelf;
-    value = single ? replacement[0] + 1 : kListed | value;
-  }
+CharRanges as_flags(CharRanges ranges) {
+  for (auto& range : ranges) std::get<2>(range) = 1;
   return ranges;
 }
 
@@ -34,32 +28,24 @@ CharRanges first_chars(const std::vector<String>& keys) {
 }  // namespace
 
 CharMap::CharMap(const CharRanges& ranges, const std::vector<std::vector<u32>>& replacements)
-    : table_(table_entries(ranges, replacements)) {
-  for (const auto& replacement : replacements) {
+    : changes_(as_flags(ranges)), indexes_(ranges) {
+  for (const auto& replacement : replacements)
     replacements_.emplace_back(replacement.begin(), replacement.end());
-    longest_ = std::max(longest_, replacement.size());
-  }
+  for (const auto& range : ranges)
+    if (std::get<2>(range) >= replacements.size()) throw format_error("a replacement is missing");
 }
 
-bool CharMap::apply(const Text& text, TextBuffer& out, Scratch&) const {
-  constexpr size_t kBlock = 256;
-  const CharLookup<u32> table = table_.lookup();
-  for (size_t block = 0; block < text.size; block += kBlock) {
-    Char* next = out.chars.room(kBlock * longest_);
-    for (size_t i = block; i < std::min(block + kBlock, text.size); ++i) {
-      const Char c = text.chars[i];
-      const u32 entry = table[c];
-      const Char* first = next;
-      if (entry < kListed) {
-        *next++ = entry ? entry - 1 : c;
-      } else {
-        for (Char part : replacements_[entry - kListed]) *next++ = part == kSelf ? c : part;
-      }
-      if (text.spans) out.spans.append(static_cast<size_t>(next - first), text.spans[i]);
-    }
-    out.chars.end_at(next);
+bool CharMap::apply(const Text& text, TextBuffer& out, Scratch& scratch) const {
+  if (!scratch.classify(changes_, text, scratch.classes)) return false;
+  size_t copied = 0;
+  for (size_t i; (i = next_nonzero(scratch.classes.data(), copied, text.size)) < text.size;) {
+    out.copy(text, copied, i);
+    const Char c = text.chars[i];
+    for (Char part : replacements_[indexes_[c]]) out.push(part == kSelf ? c : part, text.span(i));
+    copied = i + 1;
   }
-  return true;
+  if (copied) out.copy(text, copied, text.size);
+  return copied != 0;
 }
 
 bool Substitute::apply(const Text& text, TextBuffer& out, Scratch&) const {

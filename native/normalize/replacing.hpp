@@ -22,9 +22,8 @@ class CharMap final : public Normalizer {
 
  private:
   std::vector<String> replacements_;
-  // 0 keeps a character; below kListed is its one replacement plus 1; above, an index.
-  CharTable<u32> table_;
-  size_t longest_ = 1;
+  CharTable<u8> changes_;
+  CharTable<u32> indexes_;
 };
 
 // One character for another, which is all that most SentencePiece vocabularies need.
@@ -74,7 +73,8 @@ class KeySet {
 
   // Calls `found(start, end, index)` for each match. `firsts` is working memory.
   void scan(const Text& text, const Scratch& scratch, Buffer<u8>& firsts, auto found) const {
-    const u8* starts = scratch.classify(firsts_, text, firsts);
+    if (!scratch.classify(firsts_, text, firsts)) return;
+    const u8* starts = firsts.data();
     for (size_t i = 0; (i = next_nonzero(starts, i, text.size)) < text.size;) {
       const Trie::Match match = trie_.longest(text.view().substr(i));
       if (match.size) found(i, i + match.size, match.value);

@@ -116,7 +116,8 @@ void UnicodeForm::normalize_run(Chars chars, Run& run) const {
 }
 
 bool UnicodeForm::apply(const Text& text, TextBuffer& out, Scratch& scratch) const {
-  const u8* checks = scratch.classify(checks_, text, scratch.classes);
+  if (!scratch.classify(checks_, text, scratch.classes)) return false;
+  const u8* checks = scratch.classes.data();
   u8* trouble = scratch.symbols.resize(text.size);
   find_trouble(checks, text.size, trouble);
   Run run;

@@ -1,5 +1,6 @@
 #include "split/automaton.hpp"
 
+#include <map>
 #include <utility>
 
 namespace isotok {
@@ -37,8 +38,9 @@ template <class Step>
   size_t position = 0;
   u32 state = 0;
   if (lanes) {
-    walk_lanes<6, 336>(position, size, state, step);
-    walk_lanes<6, 56>(position, size, state, step);
+    walk_lanes<6, 160>(position, size, state, step);
+    walk_lanes<6, 40>(position, size, state, step);
+    walk_lanes<3, 16>(position, size, state, step);
   }
   for (; position < size; ++position) state = step(state, position);
 }
@@ -60,6 +62,70 @@ Automaton::Automaton(u32 classes, u32 stride, Table left, Table backward, Table 
       backward_(std::move(backward)),
       forward_(std::move(forward)) {
   validate();
+  if (left_.empty()) pair_up();
+}
+
+void Automaton::pair_up() {
+  const u32 symbols = 2 * classes_, row_size = (symbols * symbols + 15) / 16 * 16;
+  const size_t contexts = backward_.size() / stride_;
+  const u32 states = (*std::max_element(forward_.begin(), forward_.end()) >> 8) + 1;
+  if (contexts * row_size > 1 << 20 || states > 256) return;
+
+  // What two characters do to each forward state depends on the context of the second and on the
+  // symbol of the first. Most such effects are equal, and share a column.
+  std::map<Table, u32> columns;
+  Table entries(contexts * symbols), effect(states);
+  for (size_t second = 0; second < contexts; ++second) {
+    for (u32 symbol = 0; symbol < symbols; ++symbol) {
+      const u32 first_row = backward_[second * stride_ + symbol];
+      for (u32 state = 0; state < states; ++state) {
+        const u32 one = forward_[first_row + state], two = forward_[second * stride_ + (one >> 8)];
+        effect[state] = (two >> 8) << 16 | (two & 255) << 8 | (one & 255);
+      }
+      const u32 column = columns.try_emplace(effect, columns.size()).first->second;
+      if (columns.size() > 1 << 12 || columns.size() * states > 1 << 16) return;
+      entries[second * symbols + symbol] = first_row / stride_ * row_size << 12 | column;
+    }
+  }
+  backward_pairs_.resize(contexts * row_size);
+  for (size_t context = 0; context < contexts; ++context)
+    for (u32 second = 0; second < symbols; ++second)
+      std::copy_n(&entries[backward_[context * stride_ + second] / stride_ * symbols], symbols,
+                  &backward_pairs_[context * row_size + second * symbols]);
+  const u32 width = static_cast<u32>(columns.size());
+  forward_pairs_.resize(width * states);
+  for (const auto& [effects, column] : columns)
+    for (u32 state = 0; state < states; ++state)
+      forward_pairs_[state * width + column] =
+          (effects[state] >> 16) * width << 16 | (effects[state] & 0xFFFF);
+}
+
+const u8* Automaton::run_in_pairs(u8* symbols, size_t size, Scratch& scratch) const {
+  // An odd text gets a piece of one character after it, which does not affect the rest.
+  symbols[size] = kCut;
+  const size_t count = (size + 1) / 2;
+  u16* pairs = scratch.pairs.resize(count);
+  const u16 symbol_count = static_cast<u16>(2 * classes_);
+  for (size_t i = 0; i < count; ++i) {
+    u16 both;
+    std::memcpy(&both, symbols + 2 * i, 2);
+    pairs[i] = static_cast<u16>((both >> 8) * symbol_count + (both & 255));
+  }
+  u16* columns = scratch.pair_rows.resize(count);
+  walk(count, true,
+       [table = backward_pairs_.data(), pairs = pairs + count, columns = columns + count](
+           u32 row, size_t i) {
+         const u32 entry = table[row + *(pairs - 1 - i)];
+         *(columns - 1 - i) = static_cast<u16>(entry);
+         return entry >> 12;
+       });
+  u8* output = scratch.output.resize(size);
+  walk(count, true, [table = forward_pairs_.data(), columns, output](u32 row, size_t i) {
+    const u32 entry = table[row + columns[i]];
+    std::memcpy(output + 2 * i, &entry, 2);
+    return entry >> 16;
+  });
+  return output;
 }
 
 void Automaton::validate() const {
@@ -74,6 +140,7 @@ void Automaton::validate() const {
 
 const u8* Automaton::run(u8* symbols, size_t size, Scratch& scratch) const {
   const bool lanes = scratch.shortcuts.lanes;
+  if (lanes && !backward_pairs_.empty()) return run_in_pairs(symbols, size, scratch);
   u8* output = scratch.output.resize(size);
   if (!left_.empty()) {
     walk_forward(left_.data(), symbols, size, lanes, output);

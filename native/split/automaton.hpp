@@ -32,9 +32,15 @@ class Automaton {
 
  private:
   void validate() const;
+  void pair_up();
+  const u8* run_in_pairs(u8* symbols, size_t size, Scratch& scratch) const;
 
   u32 classes_, stride_;
   Table left_, backward_, forward_;
+  // The same automaton in steps of two characters, if that fits the entries. A backward entry has
+  // the next row from bit 12 up, and below it a column of the forward table. A forward entry has
+  // the next row in its high half and two marks in its low.
+  Table backward_pairs_, forward_pairs_;
 };
 
 }  // namespace isotok

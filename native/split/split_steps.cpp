@@ -12,7 +12,8 @@ Splitter::Splitter(const CharRanges& classes, std::vector<Automaton> automata)
 
 void Splitter::apply(MarkedText& pieces, MarkedText&, Scratch& scratch) const {
   const size_t size = pieces.marks.size();
-  const u8* __restrict classes = scratch.classify(symbols_, pieces.text.text(), scratch.classes);
+  scratch.classify(symbols_, pieces.text.text(), scratch.classes);
+  const u8* __restrict classes = scratch.classes.data();
   u8* __restrict marks = pieces.marks.data();
   u8* symbols = scratch.symbols.resize(size);
   for (const Automaton& automaton : automata_) {
@@ -23,7 +24,8 @@ void Splitter::apply(MarkedText& pieces, MarkedText&, Scratch& scratch) const {
 }
 
 const u8* Splitter::marks(const Text& text, Scratch& scratch) const {
-  u8* symbols = scratch.classify(symbols_, text, scratch.symbols);
+  scratch.classify(symbols_, text, scratch.symbols);
+  u8* symbols = scratch.symbols.data();
   symbols[0] |= kCut;
   return automata_.at(0).run(symbols, text.size, scratch);
 }
@@ -44,9 +46,7 @@ void WordMark::apply(MarkedText& pieces, MarkedText& spare, Scratch& scratch) co
   for (Char& c : pieces.text.chars) c = c == ' ' ? word_mark : c;
   const Text text = pieces.text.text();
   const u8* marks = pieces.marks.data();
-  u32* starts = scratch.rows.resize(text.size + 1);
-  const size_t count = scratch.kernels->find_cuts(marks, text.size, starts);
-  starts[count] = static_cast<u32>(text.size);
+  const auto [starts, ends, count] = scratch.find_pieces(marks, text.size);
 
   spare.reset(pieces.text.tracked);
   Char* chars_out = spare.text.chars.room(text.size + count);
@@ -55,21 +55,19 @@ void WordMark::apply(MarkedText& pieces, MarkedText& spare, Scratch& scratch) co
   const Scheme scheme = scheme_;
   size_t size = 0;
   for (size_t piece = 0; piece < count; ++piece) {
-    const size_t start = starts[piece], length = starts[piece + 1] - start;
+    const size_t start = starts[piece], length = ends[piece] - start;
     const Char first = text.chars[start];
-    const size_t kept = !(marks[start] & kDrop) | (first >= kEvent);
-    size_t prefixed = kept & (first < kEvent) & (first != word_mark);
+    size_t prefixed = (first < kEvent) & (first != word_mark);
     if (scheme != Scheme::kAlways)
       prefixed &= scheme == Scheme::kFirst && text.spans[start].start == 0;
-    // A dropped piece is written too, and the next one overwrites it. Copies go in whole blocks.
-    marks_out[size] = kCut;
+    marks_out[size] = marks[start] & (kCut | kKeep);
     chars_out[size] = word_mark;
     size += prefixed;
     size_t copied = 0;
     do std::memcpy(chars_out + size + copied, text.chars + start + copied, 16 * sizeof(Char));
     while ((copied += 16) < length);
-    size += length & -kept;
-    if (text.spans && kept) {
+    size += length;
+    if (text.spans) {
       spare.text.spans.append(prefixed, text.spans[start]);
       spare.text.spans.append(text.spans + start, length);
     }
@@ -91,7 +89,7 @@ void ByteSpelling::apply(MarkedText& pieces, MarkedText& spare, Scratch&) const 
   for (size_t i = 0; i < text.size; ++i) {
     u8 mark = pieces.marks[i];
     if (text.chars[i] >= kEvent) {
-      spare.push(text.chars[i], text.span(i), kCut);
+      spare.push(text.chars[i], text.span(i), kCut | kKeep);
     } else if (!(mark & kDrop)) {
       for (u8 byte : Utf8(text.chars[i]))
         spare.push(kByteAlphabet.chars[byte], text.span(i), std::exchange(mark, 0));

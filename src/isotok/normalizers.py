@@ -6,7 +6,15 @@ from functools import cache, partial
 from isotok import _native, spec, unicode
 from isotok.pattern import nodes
 from isotok.pattern.splitter import matcher
-from isotok.unicode.charset import CODE_POINTS, CharSet, complement, intersection, ranges
+from isotok.unicode.charset import (
+    CODE_POINTS,
+    CharSet,
+    complement,
+    from_text,
+    intersection,
+    ranges,
+    union,
+)
 
 # In a replacement, the character that is replaced.
 _SELF = CODE_POINTS
@@ -92,7 +100,8 @@ def _bert(step: spec.BertNormalizer) -> Iterator[_native.Normalizer]:
     rules: list[tuple[CharSet, list[int]]] = []
     if step.clean_text:
         removed = unicode.char_set("bert_removed")
-        spaces = intersection(unicode.char_set("bert_space"), complement(removed))
+        unchanged = union(removed, from_text(" "))
+        spaces = intersection(unicode.char_set("bert_space"), complement(unchanged))
         rules += (removed, []), (spaces, [_SPACE])
     if step.handle_chinese_chars:
         rules.append((unicode.char_set("bert_chinese"), [_SPACE, _SELF, _SPACE]))
