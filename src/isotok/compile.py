@@ -32,11 +32,9 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
     model = description.model
     normalizers = compile_normalizers(description.normalizers)
     # The reference looks for a normalised token, and decodes it, in its normalised form.
+    of_tokens = [step for step in normalizers if not isinstance(step, _native.Rewrite)]
     added = [
-        (
-            token,
-            _native.normalize(normalizers, token.content) if token.normalized else token.content,
-        )
+        (token, _native.normalize(of_tokens, token.content) if token.normalized else token.content)
         for token in description.added_tokens
     ]
     vocabulary = _native.Vocabulary(

@@ -99,7 +99,10 @@ class SentencePieceNormalizer:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Replaces each leftmost-longest key by its value. Both a normaliser and a decoder step."""
+    """Replaces each leftmost-longest key by its value. Both a normaliser and a decoder step.
+
+    It does not apply to the content of normalised added tokens, which spell rewritten text.
+    """
 
     mapping: Mapping[str, str] = field(repr=False)
 

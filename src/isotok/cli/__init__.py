@@ -24,6 +24,7 @@ COMMANDS = [
     "count",
     "show",
     "cost",
+    "morphscore",
     "verify",
     "convert",
 ]

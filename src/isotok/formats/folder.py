@@ -6,6 +6,8 @@ from typing import Protocol
 
 from isotok.errors import SourceError
 
+MORPHEME_MAP = "morf_map.json"
+
 
 class Folder(Protocol):
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from isotok.errors import SourceError
-from isotok.formats.folder import Folder, LocalFolder
+from isotok.formats.folder import MORPHEME_MAP, Folder, LocalFolder
 
 
 def open_repo(repo: str, revision: str | None) -> Folder:
@@ -86,9 +86,10 @@ class CachedRepo:
         path = self._snapshot.find(name)
         if path or _absence_marker(self.cache, self.revision, name).exists():
             return path
-        # tokenizer.json settles the ids alone. Otherwise, to take a file that was never fetched
-        # for one that does not exist could give other ids than the hub's.
-        if self._snapshot.find(f"{PurePosixPath(name).parent}/tokenizer.json"):
+        # No file but a morpheme map changes the ids of a tokenizer.json. Otherwise, to take a file
+        # that was never fetched for one that does not exist could give other ids than the hub's.
+        wanted = PurePosixPath(name)
+        if wanted.name != MORPHEME_MAP and self._snapshot.find(f"{wanted.parent}/tokenizer.json"):
             return None
         raise self.failure
 

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Literal
 
 from isotok.errors import FormatError, InputError, InputTypeError
-from isotok.formats import own_json, ranks, tekken, tokenizer_json, vocab_merges, vocab_txt
+from isotok.formats import (
+    morpheme_map,
+    own_json,
+    ranks,
+    tekken,
+    tokenizer_json,
+    vocab_merges,
+    vocab_txt,
+)
 from isotok.formats.config import Config
 from isotok.formats.encodings import read_encoding
 from isotok.formats.files import Fields, is_id, paused_collector, read_bytes, read_json
@@ -44,7 +52,7 @@ def read(
         return read_encoding(source, pattern=pattern, special_tokens=special_tokens)
     found = locate(source, revision)
     with paused_collector():
-        spec = _read_file(found, pattern, special_tokens)
+        spec = morpheme_map.attach(_read_file(found, pattern, special_tokens), found)
     origin = replace(spec.origin, source=os.fspath(source), revision=found.folder.revision)
     return replace(spec, origin=origin)
 

@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError
-from isotok.formats import own_json, write_json, write_ranks
+from isotok.formats import morpheme_map, morpheme_steps, own_json, write_json, write_ranks
 from isotok.formats.config import CHAT_TEMPLATE, CONFIG, SPECIAL_TOKENS_MAP
 from isotok.formats.files import brief, paused_collector, read_settings, read_text
+from isotok.formats.folder import MORPHEME_MAP, LocalFolder
 from isotok.formats.ranks import companion_path
 from isotok.spec import Spec
 
@@ -20,17 +21,19 @@ def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
     """Writes `spec` into `folder`, in place of an earlier save, and returns the files.
 
     They are tokenizer.json and its config where those are exact, and otherwise isotok.json.
+    A SARF tokenizer adds morf_map.json.
     """
     root = _path(folder)
     try:
         with paused_collector():
-            files = _hf_folder(spec, root)
+            files = _saved_folder(spec, root)
     except UnsupportedError as reason:
         if (root / _TOKENIZER_JSON).exists():
             raise SourceError(
                 f"{root} holds a tokenizer.json, which would be loaded instead of the "
                 f"{own_json.NAME} that this tokenizer needs; move it or save to another folder."
             ) from reason
+        _check_no_map(root)
         files = {root / own_json.NAME: own_json.dumps(spec)}
     return write_all(files)
 
@@ -73,14 +76,28 @@ def _path(path: str | os.PathLike[str]) -> Path:
 
 
 def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
+    if morpheme_steps.morphemes_of(spec) is not None:
+        raise UnsupportedError("it rewrites morphemes, and no other library reads its map")
     if to == "tiktoken":
         if os.path.isdir(path):  # noqa: PTH112 - Path's own raises where access is denied
             path /= "tokenizer.tiktoken"
         ranks, arguments = write_ranks.rank_files(spec)
         return {companion_path(path): arguments, path: ranks}
     if path.suffix == ".json":
+        if path.name == _TOKENIZER_JSON:
+            _check_no_map(path.parent)
         return {path: write_json.tokenizer_json(spec)}
-    return _hf_folder(spec, path)
+    return _saved_folder(spec, path)
+
+
+def _saved_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
+    morphemes = morpheme_steps.morphemes_of(spec)
+    if morphemes is None:
+        _check_no_map(folder)
+        return _hf_folder(spec, folder)
+    files = _hf_folder(morpheme_steps.without_morphemes(spec, morphemes), folder)
+    # The map comes first, so that a new folder never holds the BPE without it.
+    return {folder / MORPHEME_MAP: morpheme_map.dumps(morphemes), **files}
 
 
 def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
@@ -95,13 +112,19 @@ def _check_leftovers(spec: Spec, folder: Path) -> None:
     if template.is_file() and (
         read_text(template).replace("\r\n", "\n") != spec.config.get("chat_template")
     ):
-        leftover = template
-    elif special_map.is_file() and read_settings(special_map).values.keys() - spec.config.keys():
-        leftover = special_map
-    else:
-        return
-    raise SourceError(
-        f"{leftover} belongs to another tokenizer and would be loaded with this one; move it or "
+        raise _leftover(template)
+    if special_map.is_file() and read_settings(special_map).values.keys() - spec.config.keys():
+        raise _leftover(special_map)
+
+
+def _check_no_map(folder: Path) -> None:
+    if path := LocalFolder(folder).find(MORPHEME_MAP):
+        raise _leftover(path)
+
+
+def _leftover(path: Path) -> SourceError:
+    return SourceError(
+        f"{path} belongs to another tokenizer and would be loaded with this one; move it or "
         "choose another folder."
     )
 

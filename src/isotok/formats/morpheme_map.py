@@ -1,0 +1,95 @@
+"""morf_map.json, which makes the tokenizer.json beside it a SARF tokenizer."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import orjson
+
+from isotok.byte_alphabet import unspell
+from isotok.errors import FormatError, SourceError, UnsupportedError
+from isotok.formats.files import brief, read_text
+from isotok.formats.folder import MORPHEME_MAP
+from isotok.formats.locate import USUAL_NAMES, Located
+from isotok.formats.morpheme_steps import PRIVATE_USE, with_morphemes
+from isotok.spec import ByteLevel, Spec, Unigram
+
+_PARTNER = "tokenizer.json"
+# Ordinary vocabularies have stray private-use characters, but in far fewer of their tokens.
+_REWRITTEN_SHARE = 0.01
+
+
+def attach(spec: Spec, found: Located) -> Spec:
+    """`spec` with the map that lies beside its file, if there is one."""
+    path = _find(spec, found)
+    if path is None:
+        return spec
+    if found.name != _PARTNER or spec.origin.format != _PARTNER:
+        if found.name not in USUAL_NAMES and _PARTNER in found.folder.names():
+            return spec
+        raise SourceError(
+            f"{found.path} lies beside a {MORPHEME_MAP}, which only a {_PARTNER} can take; "
+            "load that file if they belong together, and otherwise move one of the two."
+        )
+    morphemes = read(path)
+    try:
+        spec = with_morphemes(spec, morphemes)
+    except (FormatError, UnsupportedError) as error:
+        raise type(error)(f"{path}: {error}") from None
+    return replace(spec, origin=replace(spec.origin, files=(*spec.origin.files, str(path))))
+
+
+def read(path: Path) -> dict[str, str]:
+    try:
+        # As pairs, so that a morpheme that is listed twice is seen.
+        pairs = json.loads(read_text(path), object_pairs_hook=tuple)
+    except FormatError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise FormatError(
+            f"{path} is not valid JSON ({error}); it is cut short or damaged, so fetch it again."
+        ) from error
+    if not isinstance(pairs, tuple):
+        raise FormatError(
+            f"{path} holds {brief(pairs)}; it must be an object from each morpheme to one "
+            "private-use character."
+        )
+    morphemes: dict[str, str] = {}
+    for morpheme, target in pairs:
+        if morphemes.setdefault(morpheme, target) != target:
+            raise FormatError(
+                f"{path} lists {brief(morpheme)} twice, with different characters; keep the one "
+                "that the model was trained with."
+            )
+    return morphemes
+
+
+def dumps(morphemes: Mapping[str, str]) -> bytes:
+    return orjson.dumps(dict(morphemes), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _find(spec: Spec, found: Located) -> Path | None:
+    try:
+        return found.folder.find(MORPHEME_MAP)
+    except SourceError as error:
+        if MORPHEME_MAP in found.folder.names():
+            raise
+        # The hub is out of reach, and the library that filled its cache never asked for the map.
+        if _looks_rewritten(spec):
+            raise SourceError(
+                f"{found.folder} looks like a SARF tokenizer, but its {MORPHEME_MAP} is not in "
+                "the hub's cache and the hub cannot be asked; load it once online."
+            ) from error
+        return None
+
+
+def _looks_rewritten(spec: Spec) -> bool:
+    model = spec.model
+    tokens = [text for text, _ in model.pieces] if isinstance(model, Unigram) else list(model.vocab)
+    if any(isinstance(step, ByteLevel) for step in spec.splits):
+        tokens = [(unspell(token) or b"").decode(errors="ignore") for token in tokens]
+    tokens += [token.content for token in spec.added_tokens]
+    private = re.compile("|".join(f"[{chr(area[0])}-{chr(area[-1])}]" for area in PRIVATE_USE))
+    return sum(1 for token in tokens if private.search(token)) > _REWRITTEN_SHARE * len(tokens)
