@@ -135,6 +135,11 @@ def test_fragments_are_tokens_that_are_no_whole_characters(tmp_path):
     assert [row.fragment_share for row in report.rows] == [0, 0.75]
 
 
+def test_byte_fallback_gives_fragments():
+    report = run(Corpus("c", {"en": ["the"], "dv": ["\u0780"]}), "vocab/llama2")
+    assert [row.fragment_share for row in report.rows] == [0, pytest.approx(2 / 3, abs=1e-6)]
+
+
 def test_a_low_ratio_is_not_the_fewest_tokens(tmp_path):
     plain = {"type": "BPE", "vocab": byte_vocab(), "merges": []}
     sources = {

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,11 +16,11 @@ from isotok.cost.sentences import Integers, Loss, Sentences
 from isotok.display import printable, token_groups
 from isotok.errors import IsotokError
 from isotok.formats.locate import USUAL_NAMES
+from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
 from isotok.tokenizer import Tokenizer
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
-_UNSEEN, _WHOLE, _FRAGMENT = range(3)
 _MOST_WORKERS = 8
 
 
@@ -41,11 +42,16 @@ class Counter:
         self.info = TokenizerInfo(
             name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
         )
-        self._kinds = np.full(tokenizer.vocab_size, _UNSEEN, dtype=np.uint8)
+        self._has_bytes = _has_bytes(tokenizer.spec)
+        # Filled in as ids are met, since a small corpus uses few of them.
+        self._is_known = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
+        self._is_fragment = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
+        # numpy corrupts memory if a mask changes while another thread indexes with it.
+        self._lock = threading.Lock()
 
     def count(self, sentences: Sentences, threads: int | None) -> Counts:
         batch = self.tokenizer.encode_batch(sentences.texts, threads=threads)
-        uses = np.bincount(batch.ids, minlength=len(self._kinds))
+        uses = np.bincount(batch.ids, minlength=self.info.vocab_size)
         pieces = self.tokenizer.count_pieces(sentences.texts, threads=threads)
         return Counts(
             by_sentence=np.diff(batch.starts).astype(np.int64),
@@ -62,12 +68,20 @@ class Counter:
         ]
 
     def _fragments(self, uses: Integers) -> int:
-        used = np.flatnonzero(uses)
-        for token_id in used[self._kinds[used] == _UNSEEN].tolist():
-            data = self.tokenizer.token_bytes(token_id)
-            is_whole = data.decode(errors="ignore").encode() == data
-            self._kinds[token_id] = _WHOLE if is_whole else _FRAGMENT
-        return int(uses[used[self._kinds[used] == _FRAGMENT]].sum())
+        if not self._has_bytes:
+            return 0
+        with self._lock:
+            for token_id in np.flatnonzero((uses > 0) & ~self._is_known).tolist():
+                data = self.tokenizer.token_bytes(token_id)
+                self._is_fragment[token_id] = data.decode(errors="ignore").encode() != data
+                self._is_known[token_id] = True
+            return int(uses[self._is_fragment].sum())
+
+
+def _has_bytes(spec: Spec) -> bool:
+    """Whether a token can be less than a character."""
+    is_byte_level = NamedDecoder("ByteLevel") in (spec.decoders or ())
+    return is_byte_level or (isinstance(spec.model, Bpe | Unigram) and spec.model.byte_fallback)
 
 
 def count_all(
