@@ -6,9 +6,9 @@ import sys
 
 import pytest
 from command_line import isotok_cli
+from shared_data import tokenizer_json
 
 from isotok.cli import COMMANDS
-from shared_data import tokenizer_json
 
 ISOTOK = [sys.executable, "-m", "isotok"]
 GPT2 = "openai-community/gpt2"
