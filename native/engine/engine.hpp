@@ -14,6 +14,8 @@ class Engine {
   Engine(const Engine&) = delete;
   ~Engine();
 
+  const Pipeline& pipeline() const { return pipeline_; }
+
   // A worker for the time of one call. No lock is held, so a fork at any moment is harmless.
   class Lease {
    public:

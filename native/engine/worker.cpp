@@ -6,7 +6,7 @@ namespace isotok {
 namespace {
 
 // Short documents wait until this many characters can share a pass.
-constexpr size_t kFlushAt = 3000;
+constexpr size_t kFlushAt = 10000;
 constexpr size_t kHuge = size_t{1} << 18;
 // Positions have 32 bits, and a character may become four symbols.
 constexpr size_t kLongestUndivided = size_t{1} << 29;
@@ -86,7 +86,9 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
   if (pending_.marks.empty()) return;
   split_pending();
   if (options.pieces_only) {
-    for_each_piece([&](u32 start, u32) {
+    for_each_piece([&](u32 start, u32 end) {
+      if (options.each_piece && pending_.text.chars[start] < kEvent)
+        (*options.each_piece)({&pending_.text.chars[start], end - start});
       if (pending_.text.chars[start] == kDocumentEnd)
         out.document_ends.push_back(out.ids.size());
       else

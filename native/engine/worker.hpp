@@ -1,6 +1,8 @@
 // One thread's way through a pipeline, with all the memory that it needs.
 #pragma once
 
+#include <functional>
+
 #include "engine/piece_encoder.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/safe_cuts.hpp"
@@ -16,6 +18,8 @@ struct EncodeOptions {
   bool add_special_tokens = false, parse_special = false;
   // Writes one meaningless id for each piece, in place of its tokens.
   bool pieces_only = false;
+  // With `pieces_only`, is shown each piece that is not an added token.
+  const std::function<void(Chars)>* each_piece = nullptr;
 };
 
 // A place in a list of documents.

@@ -91,6 +91,8 @@ class PythonEngine {
     return Engine::Lease(engine_)->split(source, parse_special);
   }
 
+  Pipeline pipeline() const { return engine_.pipeline(); }
+
   size_t next_cut(nb::handle text, size_t start) const {
     const Source source = source_of(text);
     return Engine::Lease(engine_)->next_cut(source, start, source.size, false);
@@ -178,6 +180,7 @@ void bind_engine(nb::module_& module) {
       .def("encode_with_spans", &PythonEngine::encode_with_spans, text, "parse_special"_a,
            "literal"_a)
       .def("split", &PythonEngine::split, text, "parse_special"_a)
+      .def("pipeline", &PythonEngine::pipeline)
       .def("next_cut", &PythonEngine::next_cut, text, "start"_a);
 }
 

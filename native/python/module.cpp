@@ -6,6 +6,8 @@ void bind_steps(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_decoding(nb::module_& module);
+void bind_train(nb::module_& module);
+void bind_pack(nb::module_& module);
 
 namespace {
 
@@ -32,4 +34,6 @@ NB_MODULE(_native, module) {
   isotok::bind_models(module);
   isotok::bind_engine(module);
   isotok::bind_decoding(module);
+  isotok::bind_train(module);
+  isotok::bind_pack(module);
 }

@@ -85,7 +85,7 @@ class Tokenizer:
         """
         return Batch(
             *self._engine.encode_batch(
-                texts, add_special_tokens, parse_special, True, False, _threads(threads), continues
+                texts, add_special_tokens, parse_special, True, False, thread_count(threads), continues
             )
         )
 
@@ -104,7 +104,7 @@ class Tokenizer:
         continues: Sequence[bool] = (),
     ) -> "NDArray[np.int64]":
         _, starts = self._engine.encode_batch(
-            texts, add_special_tokens, parse_special, False, False, _threads(threads), continues
+            texts, add_special_tokens, parse_special, False, False, thread_count(threads), continues
         )
         return starts[1:] - starts[:-1]
 
@@ -149,7 +149,7 @@ class Tokenizer:
         if not has_pieces(self._spec):
             return None
         _, starts = self._engine.encode_batch(
-            texts, False, False, False, True, _threads(threads), ()
+            texts, False, False, False, True, thread_count(threads), ()
         )
         return starts[1:] - starts[:-1]
 
@@ -239,7 +239,7 @@ class Tokenizer:
         return Decoder(self._spec, self._vocabulary)
 
 
-def _threads(wanted: int | None) -> int:
+def thread_count(wanted: int | None) -> int:
     if wanted is None:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))

@@ -27,6 +27,8 @@ COMMANDS = [
     "morphscore",
     "verify",
     "convert",
+    "train",
+    "extend",
 ]
 
 

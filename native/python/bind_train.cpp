@@ -1,0 +1,81 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "python/convert.hpp"
+#include "train/merger.hpp"
+#include "train/word_counts.hpp"
+
+namespace isotok {
+namespace {
+
+using namespace nb::literals;
+
+template <class T>
+using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), array.size()};
+}
+
+void count_texts(WordCounter& counter, const std::vector<std::pair<nb::str, bool>>& texts) {
+  std::vector<Document> documents;
+  for (const auto& [text, continues] : texts) documents.push_back({source_of(text), continues});
+  const nb::gil_scoped_release release;
+  counter.add(documents, SignalPoll());
+}
+
+// All words in one array of UTF-8, where each starts, and their counts.
+nb::object counted_words(WordCounter& counter) {
+  Buffer<char> texts;
+  Buffer<u64> starts, counts;
+  {
+    const nb::gil_scoped_release release;
+    const std::vector<WordCounts::Word> words = counter.sorted(SignalPoll());
+    size_t size = 0;
+    for (const auto& word : words) size += word.text.size();
+    texts.room(size);
+    starts.push_back(0);
+    for (const auto& [text, count] : words) {
+      texts.append(text.data(), text.size());
+      starts.push_back(texts.size());
+      counts.push_back(count);
+    }
+  }
+  return nb::make_tuple(to_array<u8>(std::move(texts)), to_array<std::int64_t>(std::move(starts)),
+                        to_array<u64>(std::move(counts)));
+}
+
+void make_merger(Merger* self, Id first_new, Merger::Score inside, Merger::Score joining,
+                 Merger::Score crossing) {
+  new (self) Merger(first_new, {inside, joining, crossing});
+}
+
+void add_words(Merger& merger, const Array<Id>& symbols, const Array<std::int64_t>& starts,
+               const Array<u64>& counts, const Array<bool>& opens) {
+  merger.add({span_of(symbols), span_of(starts), span_of(counts), span_of(opens)});
+}
+
+}  // namespace
+
+void bind_train(nb::module_& module) {
+  nb::class_<Pipeline>(module, "Pipeline");
+  nb::class_<WordCounter>(module, "WordCounter")
+      .def(nb::init<Pipeline, size_t>())
+      .def("next_cut", [](WordCounter& counter, nb::handle text,
+                          size_t start) { return counter.next_cut(source_of(text), start); })
+      .def("add", count_texts)
+      .def("words", counted_words);
+  nb::class_<Merger>(module, "Merger")
+      .def("__init__", make_merger, "first_new"_a, "inside"_a, "joining"_a, "crossing"_a)
+      .def("add", add_words)
+      .def(
+          "index", [](Merger& merger) { merger.index(SignalPoll()); },
+          nb::call_guard<nb::gil_scoped_release>())
+      .def("take_best", &Merger::take_best)
+      .def("merge", &Merger::merge)
+      .def_prop_ro("tokens", &Merger::tokens);
+}
+
+}  // namespace isotok

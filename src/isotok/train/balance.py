@@ -1,0 +1,36 @@
+"""Matching training files with the languages of a parallel corpus."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from isotok.cost.reading import CorpusSource, open_corpus
+from isotok.errors import InputError
+from isotok.train.files import TextFile
+
+
+class Group(NamedTuple):
+    """The files of one language, and its side of the parallel corpus."""
+
+    files: Sequence[TextFile]
+    sentences: Sequence[str] = ()
+
+
+def by_language(files: Sequence[TextFile], corpus: CorpusSource) -> list[Group]:
+    shelf = open_corpus(corpus)
+    grouped: dict[str, list[TextFile]] = {}
+    for file in files:
+        if (tag := shelf.find(file.language)) is None:
+            raise InputError(
+                f"{shelf.name} has no language {file.language}, which is taken to be that of "
+                f"{file.path}; write LANG={file.path} with one of {shelf.listing()}."
+            )
+        grouped.setdefault(tag, []).append(file)
+    if len(grouped) < 2:
+        raise InputError(
+            f"All training files are in one language, {next(iter(grouped))}, so there is nothing "
+            "to balance; add files in another, or leave out --balance."
+        )
+    # Sorted, so that the order of the files decides no tie.
+    tags = sorted(grouped)
+    texts = shelf.read(tags, None).texts
+    return [Group(grouped[tag], texts[tag]) for tag in tags]

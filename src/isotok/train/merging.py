@@ -1,0 +1,143 @@
+"""The loop that adds merges to a BPE model, empty or not."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _native
+from isotok.formats import merge_order
+from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
+from isotok.tokenizer import Tokenizer
+from isotok.train.progress import Progress
+from isotok.train.words import Words
+
+# Gives a piece as the model will see it, and the byte offsets where its later morphemes start.
+Marker = Callable[[str], tuple[str, Sequence[int]]]
+
+# A run of one character would otherwise double itself into tokens of any length.
+_LONGEST_TOKEN = 128
+_REPORT_EVERY = 256
+
+
+class Worth(NamedTuple):
+    """What a merge gains at one place: in a morpheme, between whole ones, or across a boundary."""
+
+    inside: int = 1
+    joining: int = 1
+    crossing: int = 1
+
+
+@dataclass
+class Vocabulary:
+    """A model that grows. Tokens are in its own spelling, and `tokens` has None for unused ids."""
+
+    base: Bpe
+    byte_level: bool
+    # No new token may spell one of these, and none of them is merged.
+    added: Collection[AddedToken] = ()
+    tokens: list[str | None] = field(init=False)
+    merges: list[tuple[str, str]] = field(init=False)
+    ids: dict[str, int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.ids = dict(self.base.vocab)
+        self.merges = merge_order.pairs(self.base.merges or ())
+        self.tokens = [None] * (max([*self.ids.values(), *(t.id for t in self.added)]) + 1)
+        for token, token_id in self.ids.items():
+            self.tokens[token_id] = token
+
+    def add(self, token: str) -> None:
+        self.ids[token] = len(self.tokens)
+        self.tokens.append(token)
+
+    def add_merge(self, left: str, right: str) -> None:
+        self.merges.append((left, right))
+        self.add(left + right)
+
+    def model(self) -> Bpe:
+        return replace(self.base, vocab=dict(self.ids), merges=list(self.merges))
+
+
+class Indexer:
+    """Encodes counted words with a vocabulary as it stands, for new merges to go on from there."""
+
+    def __init__(self, vocabulary: Vocabulary, worth: Worth, marker: Marker | None = None) -> None:
+        control = tuple(token for token in vocabulary.added if token.special)
+        splits = (ByteLevel(),) if vocabulary.byte_level else ()
+        self._encoder = Tokenizer(Spec(vocabulary.model(), control, splits=splits))
+        self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
+        self._worth, self._marker = worth, marker
+
+    def __call__(self, words: Words) -> _native.Merger:
+        merger = _native.Merger(len(self._lengths), *self._worth)
+        for pieces, counts in words.slices():
+            marked = list(map(self._marker, pieces)) if self._marker else []
+            batch = self._encoder.encode_batch([text for text, _ in marked] or pieces, threads=1)
+            opens = self._opens(batch.ids, marked) if marked else np.zeros(0, np.bool_)
+            merger.add(batch.ids, batch.starts, counts, opens)
+        merger.index()
+        return merger
+
+    def _opens(
+        self, ids: NDArray[np.uint32], marked: Sequence[tuple[str, Sequence[int]]]
+    ) -> NDArray[np.bool_]:
+        offsets: list[int] = []
+        size = 0
+        for text, cuts in marked:
+            offsets += [size + cut for cut in cuts]
+            size += len(text.encode())
+        is_cut = np.zeros(size, np.bool_)
+        is_cut[offsets] = True
+        lengths = self._lengths[ids]
+        opens: NDArray[np.bool_] = is_cut[np.cumsum(lengths) - lengths]
+        return opens
+
+
+class Language(NamedTuple):
+    """Text that proposes merges, and text whose tokens tell how much it needs one."""
+
+    training: _native.Merger
+    parallel: _native.Merger | None = None
+
+    def cost(self) -> int:
+        return self.parallel.tokens if self.parallel else 0
+
+
+def learn_merges(
+    vocabulary: Vocabulary,
+    languages: Sequence[Language],
+    size: int,
+    allows: Callable[[str], object],
+    stage: str,
+    progress: Progress,
+) -> None:
+    """Grows `vocabulary` to `size` ids, or until no pair is left. The dearest language picks."""
+    mergers = [merger for language in languages for merger in language if merger]
+    added = {token.content for token in vocabulary.added}
+    frozen = added | {vocabulary.base.unk_token} | _byte_tokens(vocabulary.base)
+    tokens, first, hungry = vocabulary.tokens, len(vocabulary.tokens), list(languages)
+    while len(tokens) < size and hungry:
+        language = max(hungry, key=Language.cost)
+        if (pair := language.training.take_best()) is None:
+            hungry.remove(language)
+            continue
+        left, right = tokens[pair[0]], tokens[pair[1]]
+        if left is None or right is None or left in frozen or right in frozen:
+            continue
+        token = left + right
+        is_new = token not in vocabulary.ids and token not in added
+        if is_new and len(token) <= _LONGEST_TOKEN and allows(token):
+            vocabulary.add_merge(left, right)
+            for merger in mergers:
+                merger.merge(*pair)
+            if len(tokens) % _REPORT_EVERY == 0:
+                progress(stage, len(tokens) - first, size - first)
+    progress(stage, len(tokens) - first, len(tokens) - first)
+
+
+def _byte_tokens(model: Bpe) -> set[str]:
+    """The decoder reads these as bytes only while each is a token by itself."""
+    return {f"<0x{byte:02X}>" for byte in range(256)} if model.byte_fallback else set()

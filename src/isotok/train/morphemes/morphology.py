@@ -1,0 +1,133 @@
+"""From counted pieces to the places where their morphemes meet."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+from isotok import sarf
+from isotok.errors import InputError, InputTypeError
+from isotok.train.files import PathLike
+from isotok.train.merging import Marker
+from isotok.train.morphemes import affixes, stems
+from isotok.train.morphemes.affixes import Affixes, Chain
+from isotok.train.morphemes.letters import word_pattern
+from isotok.train.morphemes.lists import read_list
+from isotok.train.progress import Progress
+from isotok.train.words import Words
+
+# Arabic's vowel signs and tatweel, which the same word is written with and without.
+_OPTIONAL = re.compile("[\u0640\u064b-\u0652\u0670]")
+# Anything longer is a phrase of a script without spaces.
+_LONGEST_WORD = 32
+# An automatic SARF map has at most one morpheme for this many tokens, and fits the first plane.
+_TOKENS_PER_MORPHEME, _LARGEST_MAP = 16, 6000
+_WORDS_TO_JUDGE_A_MAP, _PRUNING_ROUNDS = 50_000, 3
+
+
+class Morphology:
+    """Segments words by the list in a file, or with "auto" by what the text itself shows."""
+
+    def __init__(self, source: PathLike) -> None:
+        if not isinstance(source, str | os.PathLike):
+            raise InputTypeError(
+                f'morphemes must be "auto" or the path of a file, not {type(source).__name__}.'
+            )
+        self._listed = None if source == "auto" else read_list(Path(source))
+        self._counts: Counter[str] = Counter()
+        self._segments: dict[str, Chain] = {}
+
+    def learn(self, corpora: Iterable[Words], progress: Progress) -> None:
+        find_word = word_pattern().search
+        for words in corpora:
+            for piece, count in words.items():
+                if (word := find_word(piece)) and 0 < len(bare := _bare(word[0])) <= _LONGEST_WORD:
+                    self._counts[bare] += count
+        done = 0
+
+        def report(more: int) -> None:
+            nonlocal done
+            done += more
+            progress("Finding morphemes", done, len(self._counts))
+
+        for texts, choices in self._languages():
+            counts = {text: self._counts[text] for text in texts}
+            self._segments |= stems.segment(counts, choices, report)
+        report(len(self._counts) - done)
+        if self._listed:
+            for word, segments in self._listed.words.items():
+                self._segments[_bare(word)] = tuple(filter(None, map(_bare, segments)))
+
+    def _languages(self) -> list[tuple[list[str], Affixes]]:
+        words = list(self._counts)
+        if self._listed:
+            return [(words, self._listed.affixes(words))]
+        others = [word for word in words if not affixes.is_arabic(word)]
+        return [
+            (list(filter(affixes.is_arabic, words)), affixes.arabic()),
+            (others, affixes.discovered(others)),
+        ]
+
+    def cuts(self, piece: str) -> Sequence[int]:
+        """The indexes in `piece` where its word's later morphemes start."""
+        if not (word := word_pattern().search(piece)):
+            return ()
+        bare = _bare(word[0])
+        cuts = accumulate(map(len, self._segments.get(bare, ())[:-1]))
+        if bare == word[0]:
+            return [word.start() + cut for cut in cuts]
+        letters = [n for n, char in enumerate(word[0], word.start()) if _bare(char)]
+        return [letters[cut] for cut in cuts]
+
+    def marker(self, morpheme_map: Mapping[str, str]) -> Marker:
+        """With a map, pieces are rewritten, and a cut that falls inside a match is lost."""
+        rewrite = sarf.rewriter(morpheme_map) if morpheme_map else str
+
+        def mark(piece: str) -> tuple[str, Sequence[int]]:
+            text = rewrite(piece)
+            heads = (rewrite(piece[:cut]) for cut in self.cuts(piece))
+            return text, [len(head.encode()) for head in heads if text.startswith(head)]
+
+        return mark
+
+    def sarf_map(self, vocab_size: int, special: Iterable[str]) -> dict[str, str]:
+        if self._listed:
+            return sarf.make_map(self._listed.morphemes, avoid=special)
+        words = self._counts.most_common(_WORDS_TO_JUDGE_A_MAP)
+        uses: Counter[str] = Counter()
+        for word, count in words:
+            for segment in self._segments.get(word, (word,)):
+                # A letter is one character already.
+                if len(segment) > 1:
+                    uses[segment] += count
+        limit = min(vocab_size // _TOKENS_PER_MORPHEME, _LARGEST_MAP)
+        morphemes = [morpheme for morpheme, _ in uses.most_common(limit)]
+        for _ in range(_PRUNING_ROUNDS):
+            morphemes = self._mostly_right(morphemes, words)
+        if not morphemes:
+            raise InputError(
+                "The text has no morphemes for a SARF map; train on more words, or leave out --sarf."
+            )
+        return sarf.make_map(morphemes, avoid=special)
+
+    def _mostly_right(self, morphemes: list[str], words: Iterable[tuple[str, int]]) -> list[str]:
+        """The rewriting is blind, so a morpheme is dropped if it mostly matches where it is none."""
+        if not morphemes:
+            return []
+        targets = sarf.make_map(morphemes)
+        rewrite, sources = sarf.rewriter(targets), {char: text for text, char in targets.items()}
+        balance: Counter[str] = Counter()
+        for word, count in words:
+            bounds = {0, *self.cuts(word), len(word)}
+            start = 0
+            for char in rewrite(word):
+                end = start + len(text := sources.get(char, char))
+                balance[text] += count if start in bounds and end in bounds else -count
+                start = end
+        return [morpheme for morpheme in morphemes if balance[morpheme] > 0]
+
+
+def _bare(word: str) -> str:
+    return _OPTIONAL.sub("", word)

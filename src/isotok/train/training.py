@@ -1,0 +1,217 @@
+"""Training a byte-level BPE tokenizer from nothing."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from isotok.byte_alphabet import ALPHABET, spell, unspell
+from isotok.errors import InputError, InputTypeError
+from isotok.formats.files import brief
+from isotok.sarf import add_morphemes
+from isotok.spec import AddedToken, NamedDecoder, Spec
+from isotok.tokenizer import Tokenizer, thread_count
+from isotok.train import patterns
+from isotok.train.balance import Group, by_language
+from isotok.train.files import Files, PathLike, Reading, check_rereadable, text_files
+from isotok.train.merging import Indexer, Language, Marker, Vocabulary, Worth, learn_merges
+from isotok.train.morphemes import Morphology
+from isotok.train.output import OutputFolder
+from isotok.train.progress import Progress, silent
+from isotok.train.words import BYTES, Counter, Words
+
+if TYPE_CHECKING:
+    from isotok.cost.reading import CorpusSource
+
+_LARGEST_VOCABULARY = 2_000_000
+_MORPHEME_WORTH = Worth(inside=4, joining=4, crossing=-4)
+_SUPERWORD_SHARE = 0.2
+_WORDS_IN_A_SUPERWORD = 4
+# Phrases seldom repeat, so the second stage's memory grows with its text. Beyond this, it samples.
+_SUPERWORD_BYTES = 1 << 29
+_SPACE = spell(b" ")
+# Whole characters, or the start of one: a token that ends one character and starts the next is
+# of use in few words, and keeps the two from joining their other neighbours.
+_WHOLE = rb"(?:[\0-\x7f]|[\xc2-\xdf].|[\xe0-\xef]..|[\xf0-\xf4]...)+|[\xe0-\xf4].|[\xf0-\xf4].."
+_ALIGNED = re.compile(_WHOLE, re.DOTALL)
+
+
+def train(
+    files: Files,
+    vocab_size: int,
+    *,
+    out: PathLike | None = None,
+    force: bool = False,
+    special_tokens: Iterable[str] = (),
+    balance: "CorpusSource | None" = None,
+    superwords: bool = False,
+    morphemes: PathLike | None = None,
+    sarf: bool = False,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Tokenizer:
+    """Train a lossless byte-level BPE on UTF-8 text files, and save it to `out` if that is given.
+
+    `vocab_size` counts the 256 bytes and the special tokens, which take the last ids. `balance`
+    is a parallel corpus, and `morphemes` is "auto" or a file. Warns if the text yields fewer tokens.
+    """
+    texts, special = text_files(files), _special_tokens(special_tokens)
+    _check_size(vocab_size, len(special))
+    if sarf and morphemes is None:
+        raise InputError("--sarf needs morphemes; add --morphemes auto or --morphemes FILE.")
+    if superwords:
+        check_rereadable(texts, "--superwords")
+    folder = None if out is None else OutputFolder(out, force)
+    morphology = None if morphemes is None else Morphology(morphemes)
+    groups = [Group(texts)] if balance is None else by_language(texts, balance)
+
+    run = _Run(groups, special, vocab_size - len(special), thread_count(threads), progress, sarf)
+    spec = run.train(morphology, superwords)
+    tokenizer = Tokenizer(spec)
+    if folder:
+        folder.write(spec, {})
+    if tokenizer.vocab_size < vocab_size:
+        warnings.warn(
+            f"The text gave only {tokenizer.vocab_size:,} of the {vocab_size:,} tokens asked for; "
+            "train on more text to get the rest.",
+            stacklevel=2,
+        )
+    return tokenizer
+
+
+def _special_tokens(given: Iterable[str]) -> list[str]:
+    texts = list(given)
+    if isinstance(given, str) or not all(isinstance(text, str) for text in texts):
+        raise InputTypeError("special_tokens must be a list of strings.")
+    for text in texts:
+        data = text.encode(errors="ignore")
+        if data.decode() != text:
+            raise InputError(f"The special token {brief(text)} is not valid Unicode; retype it.")
+        if len(data) < 2 or unspell(text) not in (None, data):
+            raise InputError(
+                f"{brief(text)} cannot be a special token, since a byte-level decoder would read it "
+                "as ordinary bytes; use a name in ASCII of two or more characters."
+            )
+    return list(dict.fromkeys(texts))
+
+
+def _check_size(size: int, special: int) -> None:
+    if not isinstance(size, int) or isinstance(size, bool):
+        raise InputTypeError(f"vocab_size must be a whole number, not {type(size).__name__}.")
+    if size < len(ALPHABET) + special:
+        others = f" and the special tokens {special:,} more" if special else ""
+        raise InputError(
+            f"A vocabulary of {size:,} is too small: the bytes take {len(ALPHABET)} ids{others}; "
+            f"ask for at least {len(ALPHABET) + special:,}."
+        )
+    if size > _LARGEST_VOCABULARY:
+        raise InputError(
+            f"A vocabulary of {size:,} is past isotok's limit; ask for at most "
+            f"{_LARGEST_VOCABULARY:,}."
+        )
+
+
+@dataclass
+class _Run:
+    groups: Sequence[Group]
+    special: Sequence[str]
+    # Without the special tokens.
+    size: int
+    threads: int
+    progress: Progress
+    sarf: bool
+
+    def __post_init__(self) -> None:
+        self.vocabulary = Vocabulary(BYTES, byte_level=True)
+        self.splits = patterns.word_splits(private_use=self.sarf)
+        self.morpheme_map: dict[str, str] = {}
+
+    def train(self, morphology: Morphology | None, superwords: bool) -> Spec:
+        share = _SUPERWORD_SHARE if superwords else 0
+        self._learn_words(morphology, self.size - int(share * (self.size - len(ALPHABET))))
+        if superwords:
+            self._learn_phrases()
+        return self._spec()
+
+    def _spec(self) -> Spec:
+        numbered = enumerate(self.special, len(self.vocabulary.tokens))
+        spec = Spec(
+            self.vocabulary.model(),
+            tuple(AddedToken(number, text, special=True) for number, text in numbered),
+            splits=self.splits,
+            decoders=(NamedDecoder("ByteLevel"),),
+            config={"clean_up_tokenization_spaces": False},
+        )
+        return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
+
+    def _count(self, stage: str, every: int = 1) -> tuple[list[Words], list[Words]]:
+        counter = Counter(self._spec(), self.threads)
+        reading = Reading([f for group in self.groups for f in group.files], stage, self.progress)
+        return (
+            [counter.count_files(group.files, reading, every) for group in self.groups],
+            [counter.count_sentences(group.sentences) for group in self.groups],
+        )
+
+    def _learn_words(self, morphology: Morphology | None, size: int) -> None:
+        training, parallel = self._count("Counting words")
+        marker: Marker | None = None
+        if morphology:
+            morphology.learn(training, self.progress)
+            if self.sarf:
+                self._start_with(morphology.sarf_map(size, self.special))
+            marker = morphology.marker(self.morpheme_map)
+        index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), marker)
+        self._merge(index, training, parallel, size, _is_aligned, "Merging")
+
+    def _start_with(self, morpheme_map: dict[str, str]) -> None:
+        """Makes each morpheme's character a token first, so that none is ever cut in two."""
+        self.morpheme_map = morpheme_map
+        for char in morpheme_map.values():
+            spelled = spell(char.encode())
+            for end in range(1, len(spelled)):
+                if spelled[: end + 1] not in self.vocabulary.ids:
+                    self.vocabulary.add_merge(spelled[:end], spelled[end])
+        if (needed := len(self.vocabulary.tokens)) > self.size:
+            raise InputError(
+                f"The vocabulary is too small for a map of {len(morpheme_map):,} morphemes; ask "
+                f"for well over {needed + len(self.special):,} tokens, or list fewer morphemes."
+            )
+
+    def _learn_phrases(self) -> None:
+        self.splits = patterns.phrase_splits()
+        size = sum(file.size or 0 for group in self.groups for file in group.files)
+        training, parallel = self._count("Counting phrases", math.ceil(size / _SUPERWORD_BYTES))
+        index = Indexer(self.vocabulary, Worth())
+        self._merge(index, training, parallel, self.size, _is_superword, "Merging across spaces")
+
+    def _merge(
+        self,
+        index: Indexer,
+        training: list[Words],
+        parallel: list[Words],
+        size: int,
+        allows: Callable[[str], bool],
+        stage: str,
+    ) -> None:
+        self.progress(stage, 0, 0)
+        # Popped, so that the words' memory is free as soon as they are indexed.
+        languages = [Language(index(training.pop(0)), index(words)) for words in parallel]
+        special = set(self.special)
+        learn_merges(
+            self.vocabulary,
+            languages,
+            size,
+            lambda token: token not in special and allows(token),
+            stage,
+            self.progress,
+        )
+
+
+def _is_aligned(token: str) -> bool:
+    return _ALIGNED.fullmatch(unspell(token) or b"") is not None
+
+
+def _is_superword(token: str) -> bool:
+    return token.count(_SPACE, 1) < _WORDS_IN_A_SUPERWORD and _is_aligned(token)

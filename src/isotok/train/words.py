@@ -1,0 +1,69 @@
+"""Counting the pieces that a tokenizer's own steps cut a text into."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _native
+from isotok.byte_alphabet import ALPHABET
+from isotok.compile import compile_spec
+from isotok.spec import Bpe, ByteLevel, Spec
+from isotok.splits import model_spells_bytes
+from isotok.train.files import Block, Reading, TextFile
+
+BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
+
+_BLOCKS_PER_THREAD = 4
+_SLICE_WORDS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Words:
+    """Distinct pieces in byte order: piece `i` is `text[starts[i] : starts[i + 1]]`."""
+
+    text: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+    counts: NDArray[np.uint64]
+
+    def slices(self) -> Iterator[tuple[list[str], NDArray[np.uint64]]]:
+        """A few pieces at a time with their counts, since a str takes several times the room."""
+        for first in range(0, len(self.counts), _SLICE_WORDS):
+            starts = self.starts[first : first + _SLICE_WORDS + 1]
+            text = self.text[starts[0] : starts[-1]].tobytes()
+            bounds = pairwise((starts - starts[0]).tolist())
+            pieces = [text[start:end].decode() for start, end in bounds]
+            yield pieces, self.counts[first : first + _SLICE_WORDS]
+
+    def items(self) -> Iterator[tuple[str, int]]:
+        for pieces, counts in self.slices():
+            yield from zip(pieces, counts.tolist(), strict=True)
+
+
+class Counter:
+    """Counts with the added tokens, normalisers and split steps of `spec`."""
+
+    def __init__(self, spec: Spec, threads: int) -> None:
+        added = (replace(token, id=n) for n, token in enumerate(spec.added_tokens, len(ALPHABET)))
+        # With a last ByteLevel step the engine leaves the pieces as text.
+        splits = spec.splits if model_spells_bytes(spec) else (*spec.splits, ByteLevel())
+        steps = Spec(BYTES, tuple(added), spec.normalizers, splits)
+        self._pipeline, self._threads = compile_spec(steps).engine.pipeline(), threads
+
+    def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Words:
+        """Counts each `every`-th block of each file."""
+        counter = _native.WordCounter(self._pipeline, self._threads)
+        for file in files:
+            self._add(counter, islice(reading.blocks(file, counter.next_cut), 0, None, every))
+        return Words(*counter.words())
+
+    def count_sentences(self, sentences: Iterable[str]) -> Words:
+        counter = _native.WordCounter(self._pipeline, 1)
+        counter.add([(sentence, False) for sentence in sentences])
+        return Words(*counter.words())
+
+    def _add(self, counter: _native.WordCounter, blocks: Iterator[Block]) -> None:
+        while batch := list(islice(blocks, _BLOCKS_PER_THREAD * self._threads)):
+            counter.add(batch)
