@@ -27,6 +27,13 @@ def run(
     skip_special_tokens: Annotated[
         bool, typer.Option("--skip-special-tokens", help="Leave control tokens out of the text.")
     ] = False,
+    repair_spacing: Annotated[
+        bool,
+        typer.Option(
+            "--repair-spacing",
+            help="Remove the spaces that early SARF models wrote between morphemes.",
+        ),
+    ] = False,
     as_json: options.AsJson = False,
     revision: options.Revision = None,
     pattern: options.SplitPattern = None,
@@ -44,6 +51,8 @@ def run(
     for document in documents:
         for ids in _sequences(document):
             text = tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
+            if repair_spacing:
+                text = isotok.sarf.repair_spacing(text)
             if as_json:
                 print_json({"input": document.name, "text": text})
             elif sys.stdout.isatty():

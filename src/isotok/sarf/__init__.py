@@ -1,5 +1,6 @@
 """SARF tokenizers, which rewrite morphemes to private-use characters before their BPE."""
 
 from isotok.sarf.maps import add_morphemes, make_map, morpheme_map, rewriter
+from isotok.sarf.spacing import repair_spacing
 
-__all__ = ["add_morphemes", "make_map", "morpheme_map", "rewriter"]
+__all__ = ["add_morphemes", "make_map", "morpheme_map", "repair_spacing", "rewriter"]
