@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from isotok.formats.morpheme_steps import escape_of, morphemes_of
+
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
 
@@ -27,6 +29,25 @@ def printable(text: str) -> str:
 
 
 def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
+    groups = _character_groups(tokenizer, ids)
+    morphemes = morphemes_of(tokenizer.spec)
+    if morphemes is None:
+        return groups
+    return _restored(tokenizer, list(groups), escape_of(morphemes))
+
+
+def _restored(tokenizer: "Tokenizer", groups: list[Group], escape: str) -> Iterator[Group]:
+    """A SARF morpheme or escape that several tokens spell is text only when they are together."""
+    ids: list[int] = []
+    for number, group in enumerate(groups, 1):
+        ids += group.ids
+        if number == len(groups) or not group.text.endswith(escape):
+            text = tokenizer.decode_bytes(ids).decode(errors="backslashreplace")
+            yield Group(ids, text) if len(ids) > 1 else group
+            ids = []
+
+
+def _character_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
     utf8 = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     start, text = 0, ""
     for end, token_id in enumerate(ids, 1):

@@ -5,11 +5,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 from tokenizer_files import byte_vocab, document, rank_lines
 
+from isotok.byte_alphabet import spell
 from isotok.errors import InputError, SourceError
 from isotok.formats import known_ranks, read, read_encoding
+from isotok.sarf import morpheme_map
 
 MAIN, OLD = "a" * 40, "b" * 40
 TOKENIZER = json.dumps(document()).encode()
@@ -200,3 +202,28 @@ def test_a_failed_download_leaves_nothing(publisher, answer, message):
 def test_an_unknown_encoding():
     with pytest.raises(InputError, match="choose from gpt2, r50k_base"):
         read_encoding("o300k")
+
+
+def test_a_morpheme_map_is_fetched_and_cached(hub, monkeypatch):
+    hub.files["morf_map.json"] = b'{"ab": "\\ue000"}'
+    spec = read("acme/tok")
+    assert morpheme_map(spec) == {"ab": "\ue000"}
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert read("acme/tok") == spec
+
+
+@pytest.mark.parametrize("sign", [None, "vocabulary", "config"])
+def test_offline_with_a_cache_that_another_library_filled(hub, monkeypatch, sign):
+    if sign == "vocabulary":
+        model = {"type": "BPE", "vocab": byte_vocab(spell("\ue000".encode())), "merges": []}
+        hub.files["tokenizer.json"] = json.dumps(document(model=model)).encode()
+    if sign == "config":
+        hub.files["tokenizer_config.json"] = b'{"morpheme_map": "morf_map.json"}'
+    for name in ("tokenizer.json", "tokenizer_config.json"):
+        hf_hub_download("acme/tok", name)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    if sign is None:
+        assert morpheme_map(read("acme/tok")) is None
+    else:
+        with pytest.raises(SourceError, match="load it once online"):
+            read("acme/tok")

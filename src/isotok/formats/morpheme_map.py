@@ -17,14 +17,21 @@ from isotok.formats.morpheme_steps import PRIVATE_USE, with_morphemes
 from isotok.spec import ByteLevel, Spec, Unigram
 
 _PARTNER = "tokenizer.json"
-# Ordinary vocabularies have stray private-use characters, but in far fewer of their tokens.
-_REWRITTEN_SHARE = 0.01
+# In the config of a pair that isotok saved, so that a copy without the map is refused.
+_MARKER = "morpheme_map"
+# Twice the share of tokens with a private-use character in Gemma 3, the most that we know of.
+_REWRITTEN_SHARE = 0.0025
 
 
 def attach(spec: Spec, found: Located) -> Spec:
     """`spec` with the map that lies beside its file, if there is one."""
     path = _find(spec, found)
     if path is None:
+        if spec.config.get(_MARKER) == MORPHEME_MAP:
+            raise SourceError(
+                f"{found.folder} holds a SARF tokenizer without its {MORPHEME_MAP}, and would give "
+                f"wrong ids; put that file beside {_PARTNER}."
+            )
         return spec
     if found.name != _PARTNER or spec.origin.format != _PARTNER:
         if found.name not in USUAL_NAMES and _PARTNER in found.folder.names():
@@ -38,7 +45,14 @@ def attach(spec: Spec, found: Located) -> Spec:
         spec = with_morphemes(spec, morphemes)
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{path}: {error}") from None
-    return replace(spec, origin=replace(spec.origin, files=(*spec.origin.files, str(path))))
+    config = {key: value for key, value in spec.config.items() if key != _MARKER}
+    origin = replace(spec.origin, files=(*spec.origin.files, str(path)))
+    return replace(spec, config=config, origin=origin)
+
+
+def marked(spec: Spec) -> Spec:
+    """`spec` with a config that says it needs its map."""
+    return replace(spec, config={**spec.config, _MARKER: MORPHEME_MAP})
 
 
 def read(path: Path) -> dict[str, str]:
@@ -77,7 +91,7 @@ def _find(spec: Spec, found: Located) -> Path | None:
         if MORPHEME_MAP in found.folder.names():
             raise
         # The hub is out of reach, and the library that filled its cache never asked for the map.
-        if _looks_rewritten(spec):
+        if _MARKER in spec.config or _looks_rewritten(spec):
             raise SourceError(
                 f"{found.folder} looks like a SARF tokenizer, but its {MORPHEME_MAP} is not in "
                 "the hub's cache and the hub cannot be asked; load it once online."

@@ -71,12 +71,13 @@ def encoding(morphemes: Mapping[str, str]) -> dict[str, str]:
     from the left restores any text. No escaped spelling holds a morpheme's character.
     """
     _check(morphemes)
-    escape = _escape(morphemes)
+    escape = escape_of(morphemes)
     escaped = enumerate(sorted([*morphemes.values(), escape]), _FIRST_STAND_IN)
     return {char: escape + chr(stand_in) for stand_in, char in escaped} | dict(morphemes)
 
 
-def _escape(morphemes: Mapping[str, str]) -> str:
+def escape_of(morphemes: Mapping[str, str]) -> str:
+    """The highest private-use character that the map does not use."""
     used = {*morphemes.values(), *"".join(morphemes)}
     for char in map(chr, chain.from_iterable(map(reversed, reversed(PRIVATE_USE)))):
         if char not in used:
@@ -141,7 +142,7 @@ def _added_tokens(spec: Spec, morphemes: Mapping[str, str]) -> tuple[AddedToken,
 
     Control tokens are the exception: a morpheme inside one must not hide it.
     """
-    targets, escape, overlaps = set(morphemes.values()), _escape(morphemes), _Overlaps(morphemes)
+    targets, escape, overlaps = set(morphemes.values()), escape_of(morphemes), _Overlaps(morphemes)
     has_spaces = any(morpheme != morpheme.strip() for morpheme in morphemes)
 
     def placed(token: AddedToken) -> AddedToken:

@@ -95,9 +95,9 @@ def _saved_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
     if morphemes is None:
         _check_no_map(folder)
         return _hf_folder(spec, folder)
-    files = _hf_folder(morpheme_steps.without_morphemes(spec, morphemes), folder)
+    bare = morpheme_map.marked(morpheme_steps.without_morphemes(spec, morphemes))
     # The map comes first, so that a new folder never holds the BPE without it.
-    return {folder / MORPHEME_MAP: morpheme_map.dumps(morphemes), **files}
+    return {folder / MORPHEME_MAP: morpheme_map.dumps(morphemes), **_hf_folder(bare, folder)}
 
 
 def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:

@@ -13,8 +13,10 @@ from isotok.extras import require
 from isotok.formats import own_json
 from isotok.formats.files import read_text
 from isotok.formats.known_ranks import ENCODINGS
+from isotok.formats.morpheme_steps import morphemes_of
 from isotok.spec import Spec, Split
 from isotok.verify import bare_vocabularies
+from isotok.verify.rewriting import rewritings
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def open_reference(spec: Spec) -> Reference:
             "verify the tokenizer that it was saved from, or compare the two with --against."
         )
     try:
-        return _OPENERS[spec.reference](spec, Path(spec.origin.files[0]))
+        return _with_rewriting(spec, _OPENERS[spec.reference](spec, Path(spec.origin.files[0])))
     except IsotokError:
         raise
     except Exception as error:  # tokenizers raises plain Exception.
@@ -50,6 +52,18 @@ def open_reference(spec: Spec) -> Reference:
             f"{spec.reference} cannot load {spec.origin.files[0]} ({error}), "
             "so there is nothing to compare with."
         ) from error
+
+
+def _with_rewriting(spec: Spec, bare: Reference) -> Reference:
+    morphemes = morphemes_of(spec)
+    if morphemes is None:
+        return bare
+    rewrite, restore = rewritings(spec, morphemes)
+    return Reference(
+        f"{bare.name} on text rewritten by re",
+        lambda texts: bare.encode_batch([rewrite(text) for text in texts]),
+        lambda ids: restore(bare.decode(ids)),
+    )
 
 
 def library(module: str) -> ModuleType:

@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from command_line import isotok_cli
+from shared_data import data_path, load
+from tokenizer_files import byte_vocab, document, write_json
+
+import isotok
+from isotok import morphscore, sarf
+from isotok.morphscore import Gold, Score
+
+GOLD = "abcd\tabc d\nabab\ta bab\nabc\tabc\n"
+WORDS = [["abc", "d"], ["a", "bab"], ["abc"]]
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write_json(tmp_path / "tokenizer.json", document())
+
+
+def gold_file(folder, content):
+    path = folder / "gold.tsv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def test_counts(source, tmp_path):
+    score = morphscore.score(isotok.load(source), gold_file(tmp_path, GOLD + "xyz\txy z\n"))
+    # abc|d, ab|ab, abc and x|y|z, each after a space token.
+    assert score == Score(4, 12, token_boundaries=4, gold_boundaries=3, correct_boundaries=2)
+    assert (score.precision, score.recall, score.f1) == (2 / 4, 2 / 3, 4 / 7)
+
+
+def test_no_boundaries(source):
+    score = morphscore.score(isotok.load(source), Gold([["abc"]], []))
+    assert (score.precision, score.recall, score.f1) == (0, 0, 0)
+
+
+def test_a_cut_inside_a_character_is_wrong(source):
+    score = morphscore.score(isotok.load(source), Gold([["é", "é"]], []))
+    assert (score.token_boundaries, score.correct_boundaries) == (3, 1)
+
+
+def test_sarf_boundaries_are_in_the_word_itself(tmp_path):
+    model = {"type": "BPE", "vocab": byte_vocab("\ue000", "\ue001"), "merges": []}
+    bare = isotok.load(write_json(tmp_path / "t.json", document(model=model, pre_tokenizer=None)))
+    tok = isotok.Tokenizer(sarf.add_morphemes(bare.spec, sarf.make_map(["walk", "ing"])))
+    assert morphscore.score(tok, Gold([["walk", "ing"]], [])).f1 == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["vocab/gptoss", "FacebookAI/xlm-roberta-base", "vocab/llama2", "google-t5/t5-small"]
+)
+def test_real_vocabularies_against_their_tokens_texts(name):
+    tok, gold = load(name), morphscore.read_gold(data_path("eval/ar_morphemes.tsv"))
+    assert (len(gold.words), gold.skipped_lines) == (6630, [])
+    words = [["un", "break", "able"], ["token", "iz", "er", "s"], ["xq", "zzy"], *gold.words[::5]]
+    checked, found, correct = [], 0, 0
+    for segments in words:
+        word = "".join(segments).encode()
+        parts = [tok.token_bytes(n).strip() for n in tok.encode(" " + word.decode())]
+        if b"".join(parts) == word:
+            cuts = {b"".join(parts[:n]) for n in range(len(parts))} - {b""}
+            found += len(cuts)
+            correct += sum("".join(segments[:n]).encode() in cuts for n in range(len(segments)))
+            checked.append(segments)
+    score = morphscore.score(tok, Gold(checked, []))
+    assert (score.token_boundaries, score.correct_boundaries) == (found, correct)
+    assert correct
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + GOLD.replace("\n", "\r\n"),
+        GOLD.replace("\n", "\r"),
+        "\n" + GOLD.replace("\n", "\t\n\t\n"),
+        GOLD.replace(" ", "\t"),
+        GOLD.replace("\t", " \t ").replace("c d", "c \xa0d"),
+        GOLD.replace("\n", "\tnoun\n"),
+        '"abcd"\t"abc d"\n"abab"\t"a bab"\n"abc"\t"abc"',
+    ],
+)
+def test_files_as_people_save_them(tmp_path, content):
+    assert morphscore.read_gold(gold_file(tmp_path, content)) == Gold(WORDS, [])
+
+
+def test_quotation_marks_can_be_text(tmp_path):
+    gold = morphscore.read_gold(gold_file(tmp_path, '"ab\t" ab\na"b\ta" b\n'))
+    assert gold.words == [['"', "ab"], ['a"', "b"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\n", "holds no words"),
+        (GOLD + "abc,ab c\n", "Line 4 of .* has no tab"),
+        (GOLD.replace(" ", "+"), "line 2 of .* do not spell its word"),
+        (GOLD.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_bad_files(tmp_path, content, message):
+    with pytest.raises(isotok.InputError, match=message):
+        morphscore.read_gold(gold_file(tmp_path, content))
+
+
+def test_the_command(source, tmp_path):
+    path = gold_file(tmp_path, "word\tsegments\n" + GOLD + "went\tgo ed\n")
+    result = isotok_cli("morphscore", "-t", source, path)
+    assert result.out.splitlines() == [
+        "Precision  0.500  (1 of 2 token boundaries)",
+        "Recall     0.500  (1 of 2 gold boundaries)",
+        "F1         0.500",
+        "3 words, 2.67 tokens a word",
+    ]
+    assert result.err == "isotok: Left out 2 lines whose segments do not spell the word: 1, 5\n"
+    report = json.loads(isotok_cli("morphscore", "-t", source, path, "--json").out)
+    assert (report["f1"], report["words"], report["skipped_lines"]) == (0.5, 3, [1, 5])
+    missing = isotok_cli("morphscore", "-t", source, tmp_path / "none.tsv")
+    assert (missing.status, "none.tsv" in missing.err) == (1, True)
