@@ -93,7 +93,7 @@ def test_decode_can_skip_control_tokens():
         ("decode", [], b'{"ids": [1', "standard input"),
         ("decode", [], b'{"ids": [%s]}' % (b"9" * 5000), "standard input"),
         ("count", ["-f", "missing.txt"], b"", "missing.txt: No such file"),
-        ("count", ["-f", "."], b"", "Is a directory"),
+        ("encode", ["-f", "."], b"", "Is a directory"),
         ("count", [], b"a\ncaf\xe9", "byte 0xE9 on line 2"),
         ("count", [], "a".encode("utf-16"), "not UTF-8"),
         ("encode", ["a\udcff"], b"", "argument 1 is not UTF-8"),

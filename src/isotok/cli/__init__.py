@@ -27,6 +27,7 @@ COMMANDS = [
     "morphscore",
     "verify",
     "convert",
+    "pack",
     "train",
     "extend",
 ]

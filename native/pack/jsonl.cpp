@@ -1,0 +1,261 @@
+#include "pack/jsonl.hpp"
+
+#include <array>
+#include <bit>
+
+namespace isotok {
+namespace {
+
+// No single step reads further ahead than this; the longest is an escaped surrogate pair.
+constexpr size_t kLookahead = 16;
+constexpr size_t kDeepest = 1024, kLongestScalar = 65536, kKeysShown = 120;
+constexpr u64 kOnes = 0x0101010101010101;
+constexpr Char kNotHex = 0x10000;
+const char kNotJson[] = "it is not valid JSON";
+
+constexpr auto kHexDigits = [] {
+  std::array<Char, 256> digits;
+  digits.fill(kNotHex);
+  for (Char i = 0; i < 16; ++i) digits["0123456789abcdef"[i]] = digits["0123456789ABCDEF"[i]] = i;
+  return digits;
+}();
+
+constexpr auto kEscapes = [] {
+  std::array<u8, 256> meanings{};
+  for (int i = 0; i < 8; ++i) meanings["\"\\/bfnrt"[i]] = "\"\\/\b\f\n\r\t"[i];
+  return meanings;
+}();
+
+// At least kNotHex unless there are four hexadecimal digits.
+Char read_hex(const u8* at) {
+  return kHexDigits[at[0]] << 12 | kHexDigits[at[1]] << 8 | kHexDigits[at[2]] << 4 |
+         kHexDigits[at[3]];
+}
+
+// How many of the next eight bytes are ASCII that stands for itself. A borrow can only mark bytes
+// after the first true mark.
+size_t count_plain(const u8* at) {
+  static_assert(std::endian::native == std::endian::little);
+  u64 word;
+  std::memcpy(&word, at, 8);
+  const u64 marks = word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) |
+                    ((word ^ kOnes * '\\') - kOnes);
+  return static_cast<size_t>(std::countr_zero(marks & kOnes * 0x80)) / 8;
+}
+
+// The readers of one character return its size in bytes, or 0 if it is malformed.
+size_t read_escape(const u8* at, Char& c) {
+  if (at[1] != 'u') return (c = kEscapes[at[1]]) ? 2 : 0;
+  c = read_hex(at + 2);
+  if (c - 0xD800 >= 0x400 || at[6] != '\\' || at[7] != 'u') return c < kNotHex ? 6 : 0;
+  const Char low = read_hex(at + 8) - 0xDC00;
+  if (low >= 0x400) return 6;
+  c = kPlaneSize + ((c - 0xD800) << 10) + low;
+  return 12;
+}
+
+size_t read_multibyte(const u8* at, Char& c) {
+  u32 word;
+  std::memcpy(&word, at, 4);
+  if ((word & 0xC0C0F0) == 0x8080E0) {
+    c = (word & 0xF) << 12 | (word >> 2 & 0xFC0) | (word >> 16 & 0x3F);
+    if (c >= 0x800 && !is_surrogate(c)) [[likely]]
+      return 3;
+  } else if ((word & 0xC0E0) == 0x80C0 && (word & 0x1E)) {
+    c = (word & 0x1F) << 6 | (word >> 8 & 0x3F);
+    return 2;
+  }
+  Char rare = 0;
+  const size_t size = read_utf8({reinterpret_cast<const char*>(at), 4}, rare);
+  c = rare;
+  return size;
+}
+
+bool is_space(u8 byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+
+bool is_scalar(std::string_view text) {
+  // Python writes the last three, and they stand in fields that are not read.
+  for (auto word : {"true", "false", "null", "NaN", "Infinity", "-Infinity"})
+    if (text == word) return true;
+  const auto take = [&](std::string_view set, size_t most = 1) {
+    const size_t count = std::min({text.find_first_not_of(set), text.size(), most});
+    text.remove_prefix(count);
+    return count > 0;
+  };
+  const auto digits = [&] { return take("0123456789", text.size()); };
+  take("-");
+  if (!take("0") && !digits()) return false;
+  if (take(".") && !digits()) return false;
+  if (take("eE") && (take("+-"), !digits())) return false;
+  return text.empty();
+}
+
+}  // namespace
+
+const JsonlScanner::Found& JsonlScanner::feed(std::string_view block) {
+  found_.chars.clear();
+  found_.ends.clear();
+  found_.bad.clear();
+  found_.drops_open = false;
+  input_.append(reinterpret_cast<const u8*>(block.data()), block.size());
+  if (block.empty()) {
+    if (!input_.empty() && input_.back() != '\n') input_.push_back('\n');
+    std::memset(input_.extend(kLookahead), '\n', kLookahead);
+  }
+  // The last bytes wait for the next block, so that no step meets half a character.
+  const u8* at = input_.data();
+  const u8* end = at + input_.size() - std::min(input_.size(), kLookahead);
+  while (at < end) at = state_ == State::kString ? read_string(at, end) : step(at);
+  const size_t left = static_cast<size_t>(input_.end() - at);
+  if (left) std::memmove(input_.data(), at, left);
+  input_.resize(block.empty() ? 0 : left);
+  found_.is_open = was_open_ = has_text_;
+  if (has_text_) found_.ends.push_back(found_.chars.size());
+  return found_;
+}
+
+const u8* JsonlScanner::step(const u8* at) {
+  const u8 byte = *at;
+  if (state_ == State::kScalar) return read_scalar(at);
+  if (byte == '\n') end_line();
+  if (byte == '\n' || is_space(byte) || state_ == State::kBadLine) return at + 1;
+  if (state_ == State::kLineStart) return start_line(at);
+  const bool may_close =
+      state_ == State::kAfterValue || state_ == State::kFirstKey || state_ == State::kFirstValue;
+  if (closers_.empty()) {
+    fail("something follows the record on its line");
+  } else if (may_close && byte == closers_.back()) {
+    closers_.pop_back();
+    state_ = State::kAfterValue;
+  } else if (state_ == State::kValue || state_ == State::kFirstValue) {
+    return start_value(at);
+  } else if (byte == '"' && (state_ == State::kKey || state_ == State::kFirstKey)) {
+    other_.clear();
+    target_ = Target::kKey;
+    state_ = State::kString;
+  } else if (byte == ':' && state_ == State::kColon) {
+    state_ = State::kValue;
+  } else if (byte == ',' && state_ == State::kAfterValue) {
+    state_ = closers_.back() == '}' ? State::kKey : State::kValue;
+  } else {
+    fail(kNotJson);
+  }
+  return at + 1;
+}
+
+const u8* JsonlScanner::start_line(const u8* at) {
+  // Files that were joined end to end have byte order marks on later lines too.
+  if (std::memcmp(at, "\xEF\xBB\xBF", 3) == 0) return at + 3;
+  if (*at == '{') return start_value(at);
+  fail(*at >= 0xFE ? "it is not UTF-8" : "it is not a JSON object; JSONL holds one on each line");
+  return at + 1;
+}
+
+const u8* JsonlScanner::start_value(const u8* at) {
+  const bool is_text = std::exchange(at_field_, false);
+  if (is_text && (has_text_ || *at != '"')) {
+    fail("its field " + quoted(field_) + (has_text_ ? " stands twice" : " is not a string"));
+  } else if (*at == '"') {
+    has_text_ |= is_text;
+    target_ = is_text ? Target::kText : Target::kOther;
+    state_ = State::kString;
+  } else if (*at == '{' || *at == '[') {
+    closers_ += *at == '{' ? '}' : ']';
+    state_ = *at == '{' ? State::kFirstKey : State::kFirstValue;
+    if (closers_.size() > kDeepest) fail("it is nested too deeply");
+  } else {
+    scalar_.clear();
+    state_ = State::kScalar;
+    return at;
+  }
+  return at + 1;
+}
+
+const u8* JsonlScanner::read_scalar(const u8* at) {
+  if (*at > ' ' && *at != ',' && *at != '}' && *at != ']' && scalar_.size() < kLongestScalar) {
+    scalar_ += static_cast<char>(*at);
+    return at + 1;
+  }
+  state_ = State::kAfterValue;
+  if (!is_scalar(scalar_)) fail(kNotJson);
+  return at;
+}
+
+const u8* JsonlScanner::read_string(const u8* at, const u8* end) {
+  const bool is_text = target_ == Target::kText;
+  Buffer<Char>& chars = is_text ? found_.chars : other_;
+  // This much of a key still tells that it is not the field.
+  if (!is_text) other_.resize(std::min(other_.size(), field_.size() + kKeysShown));
+  Char* out = chars.room(static_cast<size_t>(end - at) + kLookahead);
+  const char* fault = nullptr;
+  while (at < end && *at != '"') {
+    Char c = *at;
+    size_t size;
+    if (c >= 0x80) {
+      if (!(size = read_multibyte(at, c))) fault = "it is not UTF-8";
+    } else if (c == '\\') {
+      if (!(size = read_escape(at, c)))
+        fault = "a backslash in a string starts no valid escape";
+      else if (is_surrogate(c) && is_text)
+        fault = "its text has a lone surrogate, which is not a character";
+    } else if (c < ' ') {
+      fault = c == '\n' || (c == '\r' && at[1] == '\n')
+                  ? "the line ends inside a string"
+                  : "a string holds a control character that is not escaped";
+      break;
+    } else {
+      u8 bytes[8];
+      std::memcpy(bytes, at, 8);
+      std::copy_n(bytes, 8, out);
+      // As a branch, the usual case does not wait for the count.
+      if ((size = count_plain(at)) == 8) {
+        at += 8, out += 8;
+        continue;
+      }
+      at += size, out += size;
+      continue;
+    }
+    if (fault) break;
+    at += size;
+    *out++ = c;
+  }
+  chars.end_at(out);
+  if (fault) fail(fault);
+  if (fault || at >= end) return at;
+  state_ = target_ == Target::kKey ? State::kColon : State::kAfterValue;
+  if (target_ == Target::kKey && closers_.size() == 1) end_key();
+  return at + 1;
+}
+
+void JsonlScanner::end_key() {
+  const Chars key(other_.data(), other_.size());
+  at_field_ = key == field_;
+  if (keys_.size() < kKeysShown)
+    keys_.append(keys_.empty() ? U"" : U", ").append(key.substr(0, kKeysShown));
+}
+
+void JsonlScanner::end_line() {
+  if (state_ != State::kLineStart && state_ != State::kBadLine) {
+    if (!closers_.empty())
+      fail("the line ends inside the record; JSONL holds one on each line");
+    else if (!has_text_)
+      fail("it has no field " + quoted(field_) + (keys_.empty() ? "" : ", only " + to_utf8(keys_)));
+    else
+      found_.ends.push_back(found_.chars.size());
+  }
+  ++lines_;
+  state_ = State::kLineStart;
+  closers_.clear();
+  keys_.clear();
+  at_field_ = has_text_ = was_open_ = false;
+}
+
+void JsonlScanner::fail(const std::string& reason) {
+  found_.bad.emplace_back(lines_, reason);
+  found_.chars.resize(text_start());
+  found_.drops_open |= was_open_;
+  has_text_ = was_open_ = false;
+  state_ = State::kBadLine;
+}
+
+}  // namespace isotok

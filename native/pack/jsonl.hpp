@@ -1,0 +1,67 @@
+// Takes one string field out of each line of JSONL. Input comes in blocks that may end anywhere,
+// so memory does not grow with the size of a record.
+#pragma once
+
+#include <vector>
+
+#include "base/buffer.hpp"
+#include "base/chars.hpp"
+
+namespace isotok {
+
+class JsonlScanner {
+ public:
+  struct Found {
+    Buffer<Char> chars;
+    std::vector<size_t> ends;  // Of each text in `chars`. The first goes on with an open text.
+    bool is_open = false;      // The last text's record has not ended.
+    bool drops_open = false;   // The record that the previous block left open is bad.
+    std::vector<std::pair<size_t, std::string>> bad;  // Line, from 0, and reason.
+  };
+
+  explicit JsonlScanner(const String& field) : field_(field) {}
+
+  // An empty block ends the input. The result holds until the next call.
+  const Found& feed(std::string_view block);
+  size_t lines() const { return lines_; }
+
+ private:
+  enum class State {
+    kLineStart,
+    kValue,
+    kFirstValue,
+    kKey,
+    kFirstKey,
+    kColon,
+    kAfterValue,
+    kString,
+    kScalar,
+    kBadLine,
+  };
+  enum class Target { kKey, kText, kOther };
+
+  const u8* step(const u8* at);
+  const u8* start_line(const u8* at);
+  const u8* start_value(const u8* at);
+  const u8* read_scalar(const u8* at);
+  const u8* read_string(const u8* at, const u8* end);
+  void end_key();
+  void end_line();
+  void fail(const std::string& reason);
+  size_t text_start() const { return found_.ends.empty() ? 0 : found_.ends.back(); }
+
+  const String field_;
+  Buffer<u8> input_;
+  Found found_;
+  size_t lines_ = 0;
+
+  State state_ = State::kLineStart;
+  Target target_ = Target::kOther;
+  Buffer<Char> other_;   // The key, or the string of another field, that is being read.
+  std::string closers_;  // The bracket that each enclosing object or array ends with.
+  std::string scalar_;   // The number or word that is being read.
+  String keys_;          // The record's first keys, for the message when the field is missing.
+  bool at_field_ = false, has_text_ = false, was_open_ = false;
+};
+
+}  // namespace isotok

@@ -1,0 +1,143 @@
+"""Runs units on Ray. A unit that is run twice writes the same bytes, so retrying is safe."""
+
+import logging
+import os
+import pickle
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import islice
+from types import ModuleType
+from typing import Any
+
+from isotok.errors import InputError, IsotokError, SourceError
+from isotok.extras import require
+from isotok.pack.local import thread_count
+from isotok.pack.manifest import Shard
+from isotok.pack.units import Job, Unit, run_unit
+from isotok.tokenizer import Tokenizer
+
+_RETRIES = 5
+# Enough to keep a large cluster busy, without the driver holding a task for every unit.
+_MOST_IN_FLIGHT = 4096
+_LOCAL_ONLY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Despite its name this holds on Linux too: Ray then uses the loopback address, and does not
+    # look for its own by opening a socket towards a public one.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
+
+
+class _OneCore:
+    def advance(self, stored_bytes: int = 0) -> None:
+        """Ray ends a task itself, and progress is told by the units that finish."""
+
+    def threads(self) -> int:
+        return 1
+
+
+def run_units(
+    job: Job,
+    units: Sequence[Unit],
+    tokenizer: Tokenizer,
+    report: Callable[[int], None],
+    cores: int | None,
+    address: str | None,
+) -> Generator[Shard, None, None]:
+    """Each unit's shard, in order."""
+    with _connected(cores, address) as ray:
+        # Python objects in the store are rebuilt for each task, so the tokenizer goes as bytes.
+        shared = ray.put(job), ray.put(pickle.dumps(tokenizer))
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+        waiting = (task.remote(*shared, unit) for unit in units)
+        in_flight = deque(islice(waiting, _MOST_IN_FLIGHT))
+        done = 0
+        try:
+            for unit in units:
+                shard = _result(ray, in_flight[0], unit)
+                in_flight.popleft()
+                in_flight.extend(islice(waiting, 1))
+                done += sum(part.size for part in unit.parts)
+                report(done)
+                yield shard
+        finally:
+            for reference in in_flight:
+                ray.cancel(reference)
+
+
+def _work(job: Job, pickled_tokenizer: bytes, unit: Unit) -> Shard | Exception:
+    try:
+        return run_unit(job, unit, _tokenizer(pickled_tokenizer), _OneCore())
+    except (IsotokError, OSError) as error:
+        # Raised here, it would reach the user wrapped in a traceback.
+        return error
+
+
+@lru_cache(maxsize=1)
+def _tokenizer(pickled: bytes) -> Tokenizer:
+    tokenizer: Tokenizer = pickle.loads(pickled)
+    return tokenizer
+
+
+def _result(ray: ModuleType, reference: Any, unit: Unit) -> Shard:
+    try:
+        result: Shard | Exception = ray.get(reference)
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise SourceError(
+            f"Ray could not make shard {unit.name} ({cause}); check that every node has this "
+            "isotok and enough memory, and run the same command again, which resumes."
+        ) from error
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+@contextmanager
+def _connected(cores: int | None, address: str | None) -> Iterator[ModuleType]:
+    """The Ray that the program uses already, or the one at `address`, or a new local one."""
+    ray = require("ray", extra="ray", purpose="The Ray engine")
+    if ray.is_initialized():
+        if address:
+            raise InputError("this program is connected to Ray already; leave the address out.")
+        yield ray
+        return
+    try:
+        if address in (None, "local"):
+            _start_local(ray, thread_count(cores))
+        else:
+            _join(ray, address)
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _join(ray: ModuleType, address: str | None) -> None:
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise SourceError(f"cannot reach Ray at {address} ({error}); check the address.") from None
+
+
+def _start_local(ray: ModuleType, cores: int) -> None:
+    from unittest import mock
+
+    with (
+        mock.patch.dict(os.environ, _LOCAL_ONLY),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with the dashboard and usage statistics off, this process asks the cloud metadata
+        # address which provider it runs on. Ray has no option against that; tasks don't need it.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init(
+            address="local",
+            num_cpus=cores,
+            # Given these, Ray does not detect accelerators, which for TPUs reads cloud metadata.
+            num_gpus=0,
+            resources={"TPU": 0},
+            object_store_memory=200 << 20,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )

@@ -1,0 +1,141 @@
+"""Chunks of text to ids. A long document is encoded piece by piece, between safe cuts."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.batch import Batch
+from isotok.pack.chunks import BLOCK_BYTES, BadRecord, Chunk
+from isotok.tokenizer import Tokenizer
+
+# Encoding a stretch in one go takes up to a hundred bytes for each of its characters.
+LONGEST_UNCUT = 1 << 21
+# Less than this of an unfinished document simply waits for the rest.
+_SHORT = 1 << 14
+_one_long_stretch_at_a_time = threading.Lock()
+
+
+class Wrapping(NamedTuple):
+    """The ids that stand before and after each document's own."""
+
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+
+
+class Encoded(NamedTuple):
+    ids: NDArray[np.uint32]
+    # Where in `ids` documents end. What follows the last end belongs to an open document.
+    ends: NDArray[np.int64]
+    # The ids that the open document has had so far are void.
+    drops_open: bool
+    bad: Sequence[BadRecord]
+    # What the ids stand for, and the lines or rows that have been read.
+    texts: Sequence[str]
+    lines: int
+
+
+def template_wrapping(tokenizer: Tokenizer) -> Wrapping:
+    sides: list[tuple[int, ...]] = [()]
+    for part in tokenizer.spec.template.single:
+        if isinstance(part.content, tuple):
+            sides[-1] += part.content
+        else:
+            sides.append(())
+    return Wrapping(*sides)
+
+
+class Encoder:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        wrapping: Wrapping,
+        parse_special: bool,
+        threads: Callable[[], int],
+    ) -> None:
+        self._tokenizer = tokenizer
+        self._wrapping = wrapping
+        self._parse_special = parse_special
+        self._threads = threads
+        # The open document's text since its last cut, and whether there has been a cut.
+        self._tail = ""
+        self._continues = False
+
+    def encode(self, chunks: Iterable[Chunk]) -> Iterator[Encoded]:
+        is_discarding = False
+        for chunk in chunks:
+            texts, bad, drops_open = list(chunk.texts), list(chunk.bad), chunk.drops_open
+            if drops_open:
+                self._tail, self._continues = "", False
+            if is_discarding:
+                # The document has been reported already.
+                del (bad if drops_open else texts)[:1]
+                is_discarding = chunk.is_open and not texts
+            if self._tail:
+                texts[0] = self._tail + texts[0]
+            is_open = chunk.is_open and not is_discarding
+            yield Encoded(*self._encode(texts, is_open), drops_open, bad, texts, chunk.lines)
+            if len(self._tail) > LONGEST_UNCUT:
+                self._tail, self._continues, is_discarding = "", False, True
+                reason = (
+                    f"it has over {LONGEST_UNCUT:,} characters in a row where this tokenizer "
+                    "allows no cut, too many to encode in bounded memory"
+                )
+                bad = [BadRecord(chunk.lines, reason)]
+                yield Encoded(*self._encode([], False), True, bad, [], chunk.lines)
+
+    def _encode(
+        self, texts: list[str], is_open: bool
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """The end of an open text moves from `texts` to the tail."""
+        is_heavy = len(self._tail) > BLOCK_BYTES // 8
+        self._tail = ""
+        if is_open:
+            last = texts.pop()
+            cut = self._late_cut(last)
+            self._tail = last[cut:]
+            is_open = cut > 0
+            texts += [last[:cut]] if is_open else []
+        with _one_long_stretch_at_a_time if is_heavy else nullcontext():
+            batch = self._tokenizer.encode_batch(
+                texts,
+                threads=self._threads(),
+                parse_special=self._parse_special,
+                continues=[self._continues],
+            )
+        continues = self._continues
+        if texts:
+            self._continues = is_open
+        return _wrap(batch, self._wrapping, continues, is_open)
+
+    def _late_cut(self, text: str) -> int:
+        """A safe cut near the end of the text, or 0."""
+        reach = _SHORT // 2
+        while len(text) > _SHORT and reach < 4 * len(text):
+            if cut := self._tokenizer.safe_cut(text, len(text) - reach):
+                return cut
+            reach *= 4
+        return 0
+
+
+def _wrap(
+    batch: Batch, wrapping: Wrapping, continues: bool, is_open: bool
+) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The ids with each document wrapped, and where the documents then end."""
+    values = np.array(wrapping.before + wrapping.after, np.uint32)
+    ends = batch.starts[1 : len(batch.starts) - is_open]
+    if not len(values):
+        return batch.ids, ends
+    # A row for each text, a column for each id to add.
+    is_after = np.arange(len(values)) >= len(wrapping.before)
+    places = batch.starts[np.arange(len(batch))[:, None] + is_after]
+    wanted = np.ones(places.shape, bool)
+    if continues:
+        wanted[:1] &= is_after
+    if is_open:
+        wanted[-1] &= ~is_after
+    ids = np.insert(batch.ids, places[wanted], np.broadcast_to(values, places.shape)[wanted])
+    return ids, ends + wanted.sum(axis=1).cumsum()[: len(ends)]

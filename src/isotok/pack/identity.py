@@ -1,0 +1,50 @@
+"""A hash of all that decides which ids a tokenizer gives a text.
+
+Packs store it, so it must not change between releases. Fields at their default are left out, so
+that `Spec` can gain new ones.
+"""
+
+import dataclasses
+import hashlib
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from isotok.spec import Bpe, Spec, Unigram
+
+
+def tokenizer_hash(spec: Spec) -> str:
+    """Paths, decoders, chat templates and the file's layout play no part.
+
+    Nor does the template, whose ids the manifest lists where they were asked for.
+    """
+    model = _plain(spec.model)
+    if isinstance(spec.model, Unigram):
+        model["pieces"] = [text for text, _ in spec.model.pieces]
+        model["scores"] = [score for _, score in spec.model.pieces]
+    if isinstance(spec.model, Bpe) and spec.model.merges is not None:
+        model["merges"] = [m.split(" ") if isinstance(m, str) else m for m in spec.model.merges]
+    if "scores" in model:
+        # Libraries differ in how they print a float.
+        model["scores"] = struct.pack(f"<{len(model['scores'])}d", *model["scores"])
+    added = sorted(spec.added_tokens, key=lambda token: token.id)
+    canonical = orjson.dumps(
+        [spec.reference, added, spec.normalizers, spec.splits, model],
+        default=_plain,
+        option=orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS,
+    )
+    return f"sha256:{hashlib.sha256(canonical).hexdigest()}"
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        chosen = {field.name: held for field, held in fields if held != field.default}
+        return {"type": type(value).__name__, **chosen}
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, frozenset):
+        return sorted(value)
+    return dict(value) if isinstance(value, Mapping) else list(value)

@@ -1,0 +1,74 @@
+"""Runs units on this machine's cores."""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+
+from isotok.errors import InputError
+from isotok.pack.manifest import Shard
+from isotok.pack.units import Job, Unit, run_unit
+from isotok.tokenizer import Tokenizer
+
+# Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
+_MOST_THREADS = 12
+_MOST_UNITS = 4
+
+
+def thread_count(wanted: int | None) -> int:
+    if wanted is None:
+        usable = (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        )
+        return min(usable or 1, _MOST_THREADS)
+    if not isinstance(wanted, int) or wanted < 1:
+        raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
+    return wanted
+
+
+class _Crew:
+    """Shares the threads among the units that are left, and adds up their progress."""
+
+    def __init__(self, threads: int, lanes: int, units: int) -> None:
+        self.is_stopped = False
+        self.stored_bytes = 0
+        self._threads, self._lanes, self._units_left = threads, lanes, units
+        self._lock = threading.Lock()
+
+    def advance(self, stored_bytes: int = 0) -> None:
+        if self.is_stopped:
+            raise CancelledError
+        with self._lock:
+            self.stored_bytes += stored_bytes
+
+    def threads(self) -> int:
+        return self._threads // min(self._lanes, self._units_left)
+
+    def run(self, job: Job, unit: Unit, tokenizer: Tokenizer) -> Shard:
+        try:
+            return run_unit(job, unit, tokenizer, self)
+        finally:
+            with self._lock:
+                self._units_left -= 1
+
+
+def run_units(
+    job: Job,
+    units: Sequence[Unit],
+    tokenizer: Tokenizer,
+    report: Callable[[int], None],
+    threads: int,
+) -> Generator[Shard, None, None]:
+    """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
+    lanes = min(threads, _MOST_UNITS)
+    crew = _Crew(threads, lanes, len(units))
+    pool = ThreadPoolExecutor(lanes)
+    try:
+        for future in [pool.submit(crew.run, job, unit, tokenizer) for unit in units]:
+            while not wait([future], timeout=0.1).done:
+                report(crew.stored_bytes)
+            report(crew.stored_bytes)
+            yield future.result()
+    finally:
+        crew.is_stopped = True
+        pool.shutdown(cancel_futures=True)

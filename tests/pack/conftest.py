@@ -1,0 +1,16 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Sizes at which a few kilobytes take the paths that gigabytes take."""
+    monkeypatch.setattr("isotok.pack.readers.BLOCK_BYTES", 257)
+    monkeypatch.setattr("isotok.pack.parquet_input.BLOCK_BYTES", 257)
+    monkeypatch.setattr("isotok.pack.encoding._SHORT", 64)
+    monkeypatch.setattr("isotok.pack.encoding.LONGEST_UNCUT", 3000)
+    monkeypatch.setattr("isotok.pack.layouts.ROW_IDS", 500)

@@ -1,0 +1,191 @@
+"""Every kind of input gives the ids that encoding each document whole gives."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from command_line import isotok_cli
+from pack_corpora import GPT2, documents, expected, jsonl, packed, write
+from shared_data import load, ntrex_documents
+
+import isotok
+from isotok.pack.readers import zstd
+
+pytestmark = pytest.mark.usefixtures("small_blocks")
+TEXTS = documents(150) + documents(3, longest=2000, seed=1) + [""]
+
+
+def pack(inputs, name=GPT2, folder="out", **options):
+    return isotok.pack.write(load(name), inputs, folder, **options)
+
+
+def failure(*args):
+    result = isotok_cli("pack", "-t", GPT2, "-o", "out", *args)
+    assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
+    assert not Path("out/manifest.json").exists()
+    return result.err
+
+
+def in_two_frames(compress):
+    content = jsonl(TEXTS)
+    return compress(content[:999]) + compress(content[999:])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", jsonl(TEXTS)),
+        ("a.NDJSON", b"\xef\xbb\xbf" + jsonl(TEXTS).replace(b"\n", b"\r\n\r\n").rstrip()),
+        ("a.json.gz", in_two_frames(gzip.compress)),
+        ("a.jsonl.zst", in_two_frames(zstd.compress)),
+    ],
+    ids=range(4),
+)
+@pytest.mark.parametrize("shard_bytes", [1000, 1 << 30])
+def test_jsonl(name, content, shard_bytes):
+    pack(write(Path(name), content), shard_bytes=shard_bytes)
+    assert packed("out") == expected(TEXTS)
+
+
+def test_a_shard_may_begin_at_any_byte():
+    texts = ["a", "", "bc" * 200, "d"]
+    path = write(Path("a.jsonl"), b"".join(b'{"text":"%b"}\n' % text.encode() for text in texts))
+    for size in [1, *range(11, 15), *range(24, 28), *range(255, 259)]:
+        pack(path, folder=str(size), shard_bytes=size)
+        assert packed(str(size)) == expected(texts)
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.string(), pa.large_string(), pa.binary(), pa.dictionary(pa.int32(), pa.string())]
+)
+def test_parquet(kind):
+    table = pa.table({"n": range(len(TEXTS)), "body": pa.array(TEXTS).cast(kind)})
+    pq.write_table(table, "a.parquet", row_group_size=20)
+    assert len(pack("a.parquet", field="body", shard_bytes=9000)["shards"]) > 2
+    assert packed("out") == expected(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        GPT2,
+        "vocab/qwen3",
+        "vocab/llama2",
+        "vocab/mistral/tokenizer.model.v1",
+        "google-t5/t5-small",
+        "google-bert/bert-base-uncased",
+    ],
+)
+@pytest.mark.parametrize("special", [False, True])
+def test_long_documents_in_any_script_are_cut_exactly(name, special):
+    texts = ["".join(ntrex_documents(every=500)), *TEXTS]
+    write(Path("a.txt"), b"\xef\xbb\xbf" + texts[0].encode())
+    write(Path("b.jsonl"), jsonl(texts))
+    options = {"add_special_tokens": special, "parse_special": special}
+    pack(["a.txt", "b.jsonl"], name, **options)
+    wanted = expected(texts[:1] + texts, name, **options)
+    assert packed("out") == wanted
+    counts = list(isotok.pack.count(load(name), "b.jsonl", **options))
+    total = sum(map(len, wanted[1:]))
+    assert counts == [("b.jsonl", "jsonl", len(texts), total, len("".join(texts)), 0)]
+
+
+def test_the_end_token_comes_only_from_eos():
+    texts = ["", "a<|endoftext|>b", "", "c " * 900]
+    pack(write(Path("a.jsonl"), jsonl(texts)), eos=True)
+    assert packed("out") == [[*ids, 50256] for ids in expected(texts)]
+    assert sum(ids.count(50256) for ids in packed("out")) == len(texts)
+    pack("a.jsonl", "google-t5/t5-small", "t5", eos=True, add_special_tokens=True)
+    assert packed("t5") == expected(texts, "google-t5/t5-small", add_special_tokens=True)
+    with pytest.raises(isotok.InputError, match="names no end token"):
+        pack("a.jsonl", "google-bert/bert-base-uncased", "bert", eos=True)
+
+
+@pytest.mark.parametrize("prefix", ["", "file://"])
+def test_order_is_that_of_the_arguments_and_then_of_names(tmp_path, prefix):
+    for name in ["c/b.txt", "c/a/z.md", "c/.git/x", "c/_SUCCESS", "g/2.txt", "g/s/1.txt", "g/x.md"]:
+        write(Path(name), name.encode())
+    write(Path("odd[1].txt.gz"), gzip.compress(b"odd"))
+    inputs = [f"{prefix}{tmp_path}/{name}" for name in ["odd[1].txt.gz", "g/**/*.txt", "c"]]
+    for _ in range(2):
+        pack(inputs, folder=f"{prefix}{tmp_path}/c/out")
+        assert packed("c/out") == expected(["odd", "g/2.txt", "g/s/1.txt", "c/a/z.md", "c/b.txt"])
+
+
+def test_bad_records_stop_the_run_or_are_listed():
+    long = json.dumps({"text": "word " * 900}).encode()
+    uncut = json.dumps({"text": "start " * 200 + "a" * 9000 + " end" * 200}).encode()
+    bad = {40: b"{", 41: long[:-1], 90: uncut, 91: uncut + b"}", 153: long + b"x"}
+    lines = jsonl(TEXTS).split(b"\n")
+    write(Path("a.jsonl"), b"\n".join(bad.get(n, line) for n, line in enumerate(lines)))
+    write(Path("b.txt"), b"fine\n" * 900 + b"caf\xe9")
+    pq.write_table(pa.table({"text": [b"ok", b"ok", None, b"\xff"]}), "c.pq", row_group_size=1)
+    assert "a.jsonl, line 41: " in failure("a.jsonl", "--shard-mb", "0.002")
+    arguments = ["pack", "-t", GPT2, "-o", "out", "a.jsonl", "--shard-mb", "0.002", "--skip-bad"]
+    assert "left out 5 bad records" in isotok_cli(*arguments).err
+    good = expected([text for n, text in enumerate(TEXTS) if n not in bad])
+    assert packed("out") == good
+    for size in [50, 50, 1 << 30]:
+        manifest = pack(
+            ["a.jsonl", "b.txt", "c.pq"], GPT2, str(size), skip_bad=True, shard_bytes=size
+        )
+        skipped = [record for shard in manifest["shards"] for record in shard["skipped"]]
+        places = [("a.jsonl", n + 1) for n in bad] + [("b.txt", None), ("c.pq", 3), ("c.pq", 4)]
+        assert [(record["file"], record["line"]) for record in skipped] == places
+        assert "allows no cut" in skipped[2]["reason"]
+        assert "0xE9 on line 901" in skipped[5]["reason"]
+        assert packed(str(size)) == good + expected(["ok", "ok"])
+    counted = isotok_cli("count", "-t", GPT2, "-f", "a.jsonl", "--skip-bad")
+    assert counted.out == f"{sum(map(len, good))}\n"
+    assert "a.jsonl, line 41: " in isotok_cli("count", "-t", GPT2, "-f", "a.jsonl").err
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "named"),
+    [
+        ({}, ["none.jsonl"], "none.jsonl: No such file"),
+        ({}, ["*.jsonl"], "no input files for *.jsonl"),
+        ({}, ["-"], "only once"),
+        ({}, ["nowhere://a/b"], "Arrow cannot open"),
+        ({"a.jsonl": b"\n"}, ["a.jsonl"], "nothing to pack"),
+        ({"a.jsonl": b'{"body":""}'}, ["a.jsonl"], "only body; name the text with --field"),
+        ({"a.jsonl": b'{"body":""}'}, ["a.jsonl", "--skip-bad"], "every record is bad"),
+        ({"d/a.jsonl": b"", "d/README.md": b""}, ["d"], "different kinds"),
+        ({"a.txt": b"a" * 9000}, ["a.txt"], "allows no cut"),
+        ({"a.jsonl.gz": gzip.compress(jsonl(TEXTS))[:-9]}, ["a.jsonl.gz", "--skip-bad"], "as gzip"),
+        ({"a.jsonl.zst": zstd.compress(jsonl(TEXTS))[:-9]}, ["a.jsonl.zst"], "as zstd"),
+        ({"a.parquet": b"PAR1"}, ["a.parquet"], "as Parquet"),
+        ({"a.txt": b"a", "out/mine": b""}, ["a.txt"], "holds other files"),
+        ({"out/a.txt": b"a"}, ["out/a.txt"], "in the output folder"),
+        ({"a.txt": b"a"}, ["a.txt", "--eos-token", "<end>"], "no token '<end>'"),
+        ({"a.txt": b"a"}, ["a.txt", "--address", "auto"], "--engine ray"),
+    ],
+    ids=range(16),
+)
+def test_what_cannot_be_packed_is_named(files, args, named):
+    for name, content in files.items():
+        write(Path(name), content)
+    assert named in failure(*args)
+    assert all(Path(name).read_bytes() == content for name, content in files.items())
+
+
+def test_count_takes_the_same_inputs():
+    write(Path("data/a.jsonl.gz"), gzip.compress(jsonl(TEXTS)))
+    write(Path("data/b.jsonl"), jsonl(["one two"]))
+    tokens = sum(map(len, expected(TEXTS)))
+    lines = f"{tokens}\tdata/a.jsonl.gz\n2\tdata/b.jsonl\n{tokens + 2}\ttotal\n"
+    for corpus in ["data", "data/*.jsonl*"]:
+        assert isotok_cli("count", "-t", GPT2, "-f", corpus).out == lines
+        assert "pass --file" in isotok_cli("count", "-t", GPT2, corpus).err
+    piped = isotok_cli(
+        "count", "-t", GPT2, "--input-format", "jsonl", "--json", stdin=jsonl(["a b"])
+    )
+    assert json.loads(piped.out) == {
+        "input": "standard input",
+        "tokens": 2,
+        "chars": 3,
+        "documents": 1,
+    }

@@ -1,0 +1,145 @@
+"""Interrupted runs end with the bytes of an undisturbed one, and memory stays bounded."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from command_line import isotok_cli
+from pack_corpora import GPT2, contents, documents, jsonl, write
+from shared_data import load
+
+import isotok
+
+ARGUMENTS = ["pack", "-t", GPT2, "a.jsonl", "--eos", "--shard-mb", "0.02", "-o"]
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "isotok", *arguments]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+def pack(folder="out", name=GPT2, **options):
+    options = {"eos": True, "shard_bytes": 20_000} | options
+    return isotok.pack.write(load(name), "a.jsonl", folder, **options)
+
+
+def interrupt(done, total):
+    raise KeyboardInterrupt
+
+
+def leave_unfinished():
+    while not list(Path("out").glob("*.npy")):
+        with pytest.raises(KeyboardInterrupt):
+            pack(progress=interrupt, threads=1)
+
+
+@pytest.fixture
+def corpus():
+    return write(Path("a.jsonl"), jsonl(documents(300)) * 3)
+
+
+@pytest.mark.parametrize("layout", ["npy", "megatron", "parquet"])
+def test_threads_change_nothing(corpus, layout):
+    for threads in (1, 2, 7):
+        pack(str(threads), threads=threads, format=layout)
+    assert contents("1") == contents("2") == contents("7")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_run_resumes(corpus, number):
+    corpus.write_bytes(corpus.read_bytes() * 40)
+    with start(*ARGUMENTS, "out") as process:
+        while not Path("out/00005.ids.npy").exists() and process.poll() is None:
+            time.sleep(0.001)
+        process.send_signal(signal.SIGSTOP)
+        assert "another run" in isotok_cli(*ARGUMENTS, "out").err
+        process.send_signal(number)
+        process.send_signal(signal.SIGCONT)
+        assert process.communicate()[1] == ""
+    assert process.returncode == (130 if number == signal.SIGINT else -number)
+    assert not Path("out/manifest.json").exists()
+    first = Path("out/00000.ids.npy").stat().st_mtime_ns
+    assert isotok_cli(*ARGUMENTS, "out").status == isotok_cli(*ARGUMENTS, "whole").status == 0
+    assert contents("out") == contents("whole")
+    assert Path("out/00000.ids.npy").stat().st_mtime_ns == first
+
+
+def test_a_run_that_ran_out_of_room_resumes(corpus):
+    corpus.write_bytes(corpus.read_bytes() + jsonl(["word " * 100_000]))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    with start(*ARGUMENTS, "out", preexec_fn=limit) as process:
+        assert "make room and run the same command again" in process.communicate()[1]
+    assert Path("out/00000.ids.npy").exists()
+    pack()
+    pack("whole")
+    assert contents("out") == contents("whole")
+
+
+def test_damaged_shards_are_written_again(corpus):
+    pack()
+    whole = contents("out")
+    Path("out/00001.ids.npy").write_bytes(bytes(len(whole["00001.ids.npy"])))
+    Path("out/00002.starts.npy").unlink()
+    pack()
+    assert contents("out") == whole
+
+
+@pytest.mark.parametrize("prepare", [pack, leave_unfinished])
+def test_another_recipe_is_refused(corpus, prepare):
+    prepare()
+    before, content, status = contents("out"), corpus.read_bytes(), corpus.stat()
+
+    def refused(reason, **options):
+        with pytest.raises(isotok.InputError, match=reason):
+            pack(**options)
+        assert contents("out") == before
+
+    refused("another tokenizer", name="FacebookAI/roberta-base")
+    refused("ids_after", eos=False)
+    refused("format", format="megatron")
+    corpus.write_bytes(content + b"\n")
+    refused("a.jsonl, which has changed")
+    corpus.write_bytes(content.replace(b"fox", b"cat", 1))
+    refused("a.jsonl, which has changed")
+    os.utime(corpus, ns=(status.st_atime_ns, status.st_mtime_ns))
+    with pytest.raises(isotok.InputError, match="which has changed"):
+        pack()
+
+
+def test_progress_reaches_the_total_and_is_logged(corpus, monkeypatch):
+    calls = []
+    pack(progress=lambda *call: calls.append(call))
+    assert calls == sorted(calls)
+    assert calls[-1] == (corpus.stat().st_size,) * 2
+    monkeypatch.setattr("isotok.cli.pack._LOG_EVERY_SECONDS", 0)
+    assert "MB/s, 0:00:00 left" in isotok_cli(*ARGUMENTS, "logged").err
+
+
+MEASURED = """
+import isotok, resource, sys
+tokenizer = isotok.load(sys.argv[1])
+for name in sys.argv[2:]:
+    isotok.pack.write(tokenizer, name, name + ".out", threads=2, format="megatron")
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def test_memory_does_not_grow_with_a_document():
+    megabyte = "Words and words, 中文 and 😀 in a line. ".encode() * 25_000
+    for name, size in [("small.txt", 10), ("large.txt", 80)]:
+        write(Path(name), megabyte * size)
+    write(Path("large.jsonl"), b'{"text": "%b"}' % (megabyte * 80))
+    # The peak of a process includes that of its parent at the fork, so a shell stands between.
+    command = ["sh", "-c", '"$@"; :', "sh", sys.executable, "-c", MEASURED, GPT2]
+    peaks = subprocess.check_output([*command, "small.txt", "large.txt", "large.jsonl"])
+    small, _, large = map(int, peaks.split())
+    assert large < 1.5 * small
+    assert contents("large.txt.out")["00000.bin"] == contents("large.jsonl.out")["00000.bin"]
