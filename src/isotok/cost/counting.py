@@ -91,7 +91,7 @@ def count_all(
 
     Pairs run side by side, so that one's work in Python overlaps another's in the engine.
     """
-    pairs = [(lang, counter) for counter in counters for lang in languages]
+    pairs = [(lang, counter) for lang in languages for counter in counters]
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     threads = 1 if len(pairs) >= workers else None
 
