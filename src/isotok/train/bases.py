@@ -2,18 +2,19 @@
 
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from isotok import formats
 from isotok.byte_alphabet import ALPHABET
 from isotok.errors import UnsupportedError
+from isotok.sarf import morpheme_map
 from isotok.spec import Bpe, Spec, UnicodeForm
 from isotok.splits import model_spells_bytes
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
-from isotok.train.files import PathLike, TextFile
-from isotok.train.words import BYTES
+from isotok.train.files import PathLike, Reading, TextFile
+from isotok.train.progress import Progress
+from isotok.train.words import Counter
 
 # A Hindi word of letters and vowel signs.
 _MARKED_WORD = "किताब"
@@ -26,7 +27,11 @@ def load_base(base: Tokenizer | PathLike) -> Tokenizer:
     """The base as tokenizer.json holds it, where merges are listed."""
     tokenizer = base if isinstance(base, Tokenizer) else load(base)
     spec = tokenizer.spec
-    model, name = model_of(spec), spec.origin.source or "The base"
+    model, name = model_of(spec), _name(spec)
+    if morpheme_map(spec) is not None:
+        raise UnsupportedError(
+            f"{name} is a SARF tokenizer, whose map would have to grow too; use isotok train."
+        )
     if not (model_spells_bytes(spec) or model.byte_fallback) or model.prefix or model.suffix:
         raise UnsupportedError(
             f"{name} is neither a plain byte-level BPE nor one with byte fallback, so it cannot "
@@ -48,7 +53,7 @@ def load_base(base: Tokenizer | PathLike) -> Tokenizer:
 def model_of(spec: Spec) -> Bpe:
     if not isinstance(spec.model, Bpe):
         raise UnsupportedError(
-            f"{spec.origin.source or 'The base'} is a {type(spec.model).__name__} tokenizer, and "
+            f"{_name(spec)} is a {type(spec.model).__name__} tokenizer, and "
             "only BPE can be extended; use isotok train."
         )
     return spec.model
@@ -65,8 +70,12 @@ def prepare(base: Tokenizer, keep_marks: bool, keep_normalizer: bool) -> tuple[S
             f"itself. Text that is not in {composing[0].form} gets other ids than before; "
             "--keep-normalizer keeps it."
         )
-    if keep_marks and _cuts_at_marks(base):
-        spec = patterns.keeping_marks(spec)
+    if keep_marks and _cuts_at_marks(spec):
+        if _cuts_at_marks(spec := patterns.keeping_marks(spec)):
+            raise UnsupportedError(
+                f"{_name(spec)} cuts words at marks, but not with a \\p{{L}}+ that isotok can "
+                "widen; edit its pattern, or leave out --keep-marks."
+            )
     elif keep_marks:
         notes.append("The base keeps marks with their letters already; its pattern is unchanged.")
     if loss := _loss(spec):
@@ -74,8 +83,12 @@ def prepare(base: Tokenizer, keep_marks: bool, keep_normalizer: bool) -> tuple[S
     return spec, notes
 
 
-def _cuts_at_marks(tokenizer: Tokenizer) -> bool:
-    return len(tokenizer.split(_MARKED_WORD)) > 1
+def _name(spec: Spec) -> str:
+    return spec.origin.source or "The base"
+
+
+def _cuts_at_marks(spec: Spec) -> bool:
+    return Counter(spec, 1).count_sentences([_MARKED_WORD]).total() > 1
 
 
 def _loss(spec: Spec) -> str | None:
@@ -88,34 +101,19 @@ def _loss(spec: Spec) -> str | None:
     return None
 
 
-def line_end(text: str, start: int) -> int:
-    """Divides a text where a line starts, or not at all."""
-    return text.find("\n", start) + 1 or len(text)
-
-
-def count_pieces(tokenizer: Tokenizer, text: str, threads: int) -> int:
-    """0 if the tokenizer has no split step."""
-    pieces = tokenizer.count_pieces([text], threads=threads)
-    return 0 if pieces is None else int(pieces[0])
-
-
-def floor_notes(
-    base: Tokenizer, files: Sequence[TextFile], keep_marks: bool, threads: int
+def floor_note(
+    base: Tokenizer, result: Spec, files: Sequence[TextFile], threads: int, progress: Progress
 ) -> list[str]:
     """Says what floor the base's cuts at marks set for these files, if it is worth saying."""
-    steps = Spec(BYTES, normalizers=base.spec.normalizers, splits=base.spec.splits)
-    if not _cuts_at_marks(base):
+    steps = replace(result, splits=base.spec.splits)
+    if not _cuts_at_marks(steps) or _cuts_at_marks(kept := patterns.keeping_marks(steps)):
         return []
-    with suppress(UnsupportedError):
-        kept = Tokenizer(patterns.keeping_marks(steps))
-        floor = lifted = 0
-        for text, _ in (block for file in files for block in file.blocks(line_end)):
-            floor += count_pieces(base, text, threads)
-            lifted += count_pieces(kept, text, threads)
-        if floor > (1 + _NOTICEABLE) * lifted:
-            return [
-                "The base's pattern cuts words at vowel signs and other marks, so with it no "
-                f"vocabulary gets the training text below {floor:,} tokens. --keep-marks "
-                f"{'has lowered' if keep_marks else 'lowers'} that floor to {lifted:,}."
-            ]
-    return []
+    reading = Reading(files, "Counting pieces", progress, passes=2)
+    floor, lifted = (Counter(s, threads).count_files(files, reading).total() for s in (steps, kept))
+    if floor <= (1 + _NOTICEABLE) * lifted:
+        return []
+    return [
+        "The base's pattern cuts words at vowel signs and other marks, so with it no vocabulary "
+        f"gets the training text below {floor:,} tokens. --keep-marks "
+        f"{'lowers' if steps == result else 'has lowered'} that floor to {lifted:,}."
+    ]

@@ -10,7 +10,7 @@ import orjson
 
 from isotok.errors import InputError, InputTypeError
 from isotok.spec import Origin, Spec
-from isotok.splits import model_spells_bytes
+from isotok.splits import has_pieces, model_spells_bytes
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import bases, patterns
 from isotok.train.files import Files, PathLike, Reading, TextFile, check_rereadable, text_files
@@ -88,9 +88,9 @@ def extend(
             "text to get the rest."
         )
     new = Tokenizer(replace(spec, model=vocabulary.model(), origin=Origin()))
-    reading = Reading([*texts, *others], "Counting tokens", progress)
+    reading = Reading([*texts, *others], "Counting tokens", progress, 2 + has_pieces(spec))
     rows = [_row(file, file in texts, old, new, reading, threads) for file in [*texts, *others]]
-    notes += bases.floor_notes(old, texts, keep_marks, threads)
+    notes += bases.floor_note(old, spec, texts, threads, progress)
     if folder:
         listing = orjson.dumps(replaces, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE)
         folder.write(new.spec, {NEW_TOKENS: listing})
@@ -108,6 +108,7 @@ def _grow(
     if not vocabulary.byte_level:
         spec = replace(spec, splits=(*spec.splits, patterns.unsplit_words()))
     words = Counter(spec, threads).count_files(files, Reading(files, "Counting words", progress))
+    words.check_text(files)
     is_latin = any(map(_is_latin, files))
     script = _OTHER_SCRIPT_BYTE if vocabulary.byte_level else _OTHER_SCRIPT_CHAR
 
@@ -167,9 +168,14 @@ def _replacements(vocabulary: Vocabulary, first_new: int, old_merges: int) -> di
 def _row(
     file: TextFile, trained_on: bool, old: Tokenizer, new: Tokenizer, reading: Reading, threads: int
 ) -> Row:
-    before = after = floor = 0
-    for text, _ in reading.blocks(file, bases.line_end):
-        before += int(old.count_batch([text], threads=threads)[0])
-        after += int(new.count_batch([text], threads=threads)[0])
-        floor += bases.count_pieces(new, text, threads)
-    return Row(str(file.path), trained_on, before, after, floor or None)
+    before, after = (
+        sum(
+            int(tokenizer.count_batch([text], threads=threads, continues=[continues])[0])
+            for text, continues in reading.blocks(file, tokenizer.safe_cut)
+        )
+        for tokenizer in (old, new)
+    )
+    pieces = (
+        Counter(new.spec, threads).count_files([file], reading) if has_pieces(new.spec) else None
+    )
+    return Row(str(file.path), trained_on, before, after, pieces.total() if pieces else None)

@@ -34,35 +34,30 @@ class TextFile:
         """Every line ends with LF. The blocks depend on nothing but the text and `next_cut`."""
         rest, continues = "", False
         for chunk in self._chunks():
-            text = rest + chunk
-            # Text without a safe place is divided anyway, which costs the count of one piece.
-            cut = next_cut(text, len(text) - _CUT_WITHIN) if len(text) >= _BLOCK_CHARS else 0
-            if cut == 0:
-                rest = text
-                continue
-            cut = cut or len(text)
-            yield text[:cut], continues
-            rest, continues = text[cut:], True
+            rest += chunk
+            if len(rest) >= _BLOCK_CHARS:
+                # Text without a safe place is divided anyway, which changes one piece.
+                cut = next_cut(rest, len(rest) - _CUT_WITHIN) or len(rest)
+                yield rest[:cut], continues
+                rest, continues = rest[cut:], True
         if rest:
             yield rest, continues
 
     def _chunks(self) -> Iterator[str]:
-        lines, has_text, last = 1, False, "\n"
+        lines, last = 1, "\n"
         try:
             with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
                 while chunk := file.read(_BLOCK_CHARS):
                     self._check(chunk, lines)
-                    lines += chunk.count("\n")
-                    has_text, last = has_text or not chunk.isspace(), chunk[-1]
+                    lines, last = lines + chunk.count("\n"), chunk[-1]
                     yield chunk
         except OSError as error:
             raise _unreadable(self.path, error) from error
-        if not has_text:
-            raise InputError(f"{self.path} holds no text; leave it out, or give a file that does.")
         if last != "\n":
             yield "\n"
 
     def _check(self, chunk: str, first_line: int) -> None:
+        """A byte that is not UTF-8 was read as a lone surrogate, which shows where it stands."""
         try:
             chunk.encode("utf-16")
         except UnicodeEncodeError as error:
@@ -119,11 +114,13 @@ def check_rereadable(files: Iterable[TextFile], reader: str) -> None:
 
 
 class Reading:
-    """One pass over some files, with its progress."""
+    """`passes` passes over some files, with their progress."""
 
-    def __init__(self, files: Sequence[TextFile], stage: str, progress: Progress) -> None:
+    def __init__(
+        self, files: Sequence[TextFile], stage: str, progress: Progress, passes: int = 1
+    ) -> None:
         sizes = [file.size for file in files]
-        self._total = 0 if None in sizes else sum(filter(None, sizes))
+        self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
         self._done, self._stage, self._progress = 0, stage, progress
 
     def blocks(self, file: TextFile, next_cut: Cutter) -> Iterator[Block]:

@@ -3,28 +3,28 @@
 import re
 from dataclasses import replace
 
-from isotok.errors import UnsupportedError
 from isotok.spec import ByteLevel, Metaspace, Pattern, Spec, Split, SplitStep
 from isotok.splits import BYTE_LEVEL_PATTERN
 
 _MARKS = r"\p{M}\x{200C}\x{200D}"
-_OTHERS = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+_DIGITS = r"\p{N}{1,3}"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _LETTER_RUN = re.compile(r"(?<!\\)\\p\{L\}\+")
 
 
 def word_splits(*, private_use: bool = False) -> tuple[SplitStep, ...]:
     """One word a piece, with the space or sign before it."""
-    return _splits(rf"[^\r\n\p{{L}}\p{{N}}]?\p{{L}}[\p{{L}}{_MARKS}]*|{_OTHERS}", private_use)
+    letters = r"\p{L}\p{Co}" if private_use else r"\p{L}"
+    word = rf"[^\r\n{letters}\p{{N}}]?[{letters}][{letters}{_MARKS}]*"
+    return _splits(rf"{word}|{_DIGITS}| ?[^\s{letters}\p{{N}}]+[\r\n]*|{_SPACES}")
 
 
-def phrase_splits(*, private_use: bool = False) -> tuple[SplitStep, ...]:
+def phrase_splits() -> tuple[SplitStep, ...]:
     """Joins the pieces of `word_splits` as far as the next digit, line end or run of spaces."""
-    return _splits(r"(?: ?[^\s\p{N}]+)+[\r\n]*|\p{N}{1,3}|\s*[\r\n]+|\s+(?!\S)|\s+", private_use)
+    return _splits(rf"(?: ?[^\s\p{{N}}]+)+(?: (?=\p{{N}})|[\r\n]*)|{_DIGITS}|{_SPACES}")
 
 
-def _splits(source: str, private_use: bool) -> tuple[SplitStep, ...]:
-    if private_use:
-        source = source.replace(r"?\p{L}", r"?[\p{L}]").replace(r"\p{L}", r"\p{L}\p{Co}")
+def _splits(source: str) -> tuple[SplitStep, ...]:
     return Split(Pattern(source, "oniguruma")), ByteLevel()
 
 
@@ -39,13 +39,7 @@ def keeping_marks(spec: Spec) -> Spec:
 
     Text in which no letter is followed by one is split just as before.
     """
-    splits = tuple(new for step in spec.splits for new in _keeping_marks(step))
-    if splits == spec.splits:
-        raise UnsupportedError(
-            f"{spec.origin.source} cuts words at marks, but not with a \\p{{L}}+ that isotok can "
-            "widen; edit its pattern, or leave out --keep-marks."
-        )
-    return replace(spec, splits=splits)
+    return replace(spec, splits=tuple(new for step in spec.splits for new in _keeping_marks(step)))
 
 
 def _keeping_marks(step: SplitStep) -> list[SplitStep]:

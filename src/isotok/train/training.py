@@ -1,6 +1,5 @@
 """Training a byte-level BPE tokenizer from nothing."""
 
-import math
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -26,14 +25,15 @@ if TYPE_CHECKING:
     from isotok.cost.reading import CorpusSource
 
 _LARGEST_VOCABULARY = 2_000_000
-_MORPHEME_WORTH = Worth(inside=4, joining=4, crossing=-4)
-_SUPERWORD_SHARE = 0.2
+# Merges apply to every word alike, so a pair must do more good than harm over the whole text.
+# Joining counts half, which spends ids on whole stems before it spends them on their forms.
+_MORPHEME_WORTH = Worth(inside=2, joining=1, crossing=-2)
+_SUPERWORD_SHARE = 0.15
 _WORDS_IN_A_SUPERWORD = 4
 # Phrases seldom repeat, so the second stage's memory grows with its text. Beyond this, it samples.
 _SUPERWORD_BYTES = 1 << 29
 _SPACE = spell(b" ")
-# Whole characters, or the start of one: a token that ends one character and starts the next is
-# of use in few words, and keeps the two from joining their other neighbours.
+# Whole characters, or the start of one. Any other token would cut a word inside a character.
 _WHOLE = rb"(?:[\0-\x7f]|[\xc2-\xdf].|[\xe0-\xef]..|[\xf0-\xf4]...)+|[\xe0-\xf4].|[\xf0-\xf4].."
 _ALIGNED = re.compile(_WHOLE, re.DOTALL)
 
@@ -55,7 +55,7 @@ def train(
     """Train a lossless byte-level BPE on UTF-8 text files, and save it to `out` if that is given.
 
     `vocab_size` counts the 256 bytes and the special tokens, which take the last ids. `balance`
-    is a parallel corpus, and `morphemes` is "auto" or a file. Warns if the text yields fewer tokens.
+    is a parallel corpus, and `morphemes` is "auto" or a file. Warns if the text gives too few.
     """
     texts, special = text_files(files), _special_tokens(special_tokens)
     _check_size(vocab_size, len(special))
@@ -91,8 +91,8 @@ def _special_tokens(given: Iterable[str]) -> list[str]:
             raise InputError(f"The special token {brief(text)} is not valid Unicode; retype it.")
         if len(data) < 2 or unspell(text) not in (None, data):
             raise InputError(
-                f"{brief(text)} cannot be a special token, since a byte-level decoder would read it "
-                "as ordinary bytes; use a name in ASCII of two or more characters."
+                f"{brief(text)} cannot be a special token, since a byte-level decoder would read "
+                "it as ordinary bytes; use a name in ASCII of two or more characters."
             )
     return list(dict.fromkeys(texts))
 
@@ -156,6 +156,8 @@ class _Run:
 
     def _learn_words(self, morphology: Morphology | None, size: int) -> None:
         training, parallel = self._count("Counting words")
+        for group, words in zip(self.groups, training, strict=True):
+            words.check_text(group.files)
         marker: Marker | None = None
         if morphology:
             morphology.learn(training, self.progress)
@@ -163,7 +165,7 @@ class _Run:
                 self._start_with(morphology.sarf_map(size, self.special))
             marker = morphology.marker(self.morpheme_map)
         index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), marker)
-        self._merge(index, training, parallel, size, _is_aligned, "Merging")
+        self._merge(index, training, parallel, size, _is_aligned if morphology else bool, "Merging")
 
     def _start_with(self, morpheme_map: dict[str, str]) -> None:
         """Makes each morpheme's character a token first, so that none is ever cut in two."""
@@ -182,7 +184,7 @@ class _Run:
     def _learn_phrases(self) -> None:
         self.splits = patterns.phrase_splits()
         size = sum(file.size or 0 for group in self.groups for file in group.files)
-        training, parallel = self._count("Counting phrases", math.ceil(size / _SUPERWORD_BYTES))
+        training, parallel = self._count("Counting phrases", 1 + size // _SUPERWORD_BYTES)
         index = Indexer(self.vocabulary, Worth())
         self._merge(index, training, parallel, self.size, _is_superword, "Merging across spaces")
 
@@ -214,4 +216,4 @@ def _is_aligned(token: str) -> bool:
 
 
 def _is_superword(token: str) -> bool:
-    return token.count(_SPACE, 1) < _WORDS_IN_A_SUPERWORD and _is_aligned(token)
+    return token.count(_SPACE, 1) < _WORDS_IN_A_SUPERWORD

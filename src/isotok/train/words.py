@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from isotok import _native
 from isotok.byte_alphabet import ALPHABET
 from isotok.compile import compile_spec
+from isotok.errors import InputError
 from isotok.spec import Bpe, ByteLevel, Spec
 from isotok.splits import model_spells_bytes
 from isotok.train.files import Block, Reading, TextFile
@@ -36,6 +37,14 @@ class Words:
             bounds = pairwise((starts - starts[0]).tolist())
             pieces = [text[start:end].decode() for start, end in bounds]
             yield pieces, self.counts[first : first + _SLICE_WORDS]
+
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    def check_text(self, files: Sequence[TextFile]) -> None:
+        if all(piece.replace("\u2581", " ").isspace() for piece, _ in self.items()):
+            name = files[0].path if len(files) == 1 else f"{files[0].path} and the files after it"
+            raise InputError(f"There is no text to train on in {name}; give a file that has some.")
 
     def items(self) -> Iterator[tuple[str, int]]:
         for pieces, counts in self.slices():

@@ -20,7 +20,8 @@ _INNER_ENDINGS = ("", "ت", "ات", "و", "ون")
 _LONGEST_AFFIX = 6
 _SHORTEST_BASE = 4
 # An affix is taken if so many words have it, and so large a share of them is a word without it.
-_FEWEST_BASES, _LOWEST_SHARE = 30, 0.5
+_FEWEST_BASES, _LOWEST_SHARE = 30, 0.3
+_MOST_AFFIXES = 16
 
 
 def _chains(*slots: Iterable[str]) -> list[Chain]:
@@ -72,8 +73,6 @@ def _productive(words: set[str]) -> list[str]:
             endings[word[cut:]] += 1
             if word[:cut] in words:
                 detachable[word[cut:]] += 1
-    return sorted(
-        ending
-        for ending, count in detachable.items()
-        if count >= max(_FEWEST_BASES, _LOWEST_SHARE * endings[ending])
-    )
+    ranked = sorted(detachable.items(), key=lambda item: (-item[1], item[0]))
+    enough = (text for text, n in ranked if n >= max(_FEWEST_BASES, _LOWEST_SHARE * endings[text]))
+    return list(enough)[:_MOST_AFFIXES]

@@ -57,8 +57,8 @@ class Morphology:
             self._segments |= stems.segment(counts, choices, report)
         report(len(self._counts) - done)
         if self._listed:
-            for word, segments in self._listed.words.items():
-                self._segments[_bare(word)] = tuple(filter(None, map(_bare, segments)))
+            for text, segments in self._listed.words.items():
+                self._segments[_bare(text)] = tuple(filter(None, map(_bare, segments)))
 
     def _languages(self) -> list[tuple[list[str], Affixes]]:
         words = list(self._counts)
@@ -108,12 +108,12 @@ class Morphology:
             morphemes = self._mostly_right(morphemes, words)
         if not morphemes:
             raise InputError(
-                "The text has no morphemes for a SARF map; train on more words, or leave out --sarf."
+                "The text gives no morphemes for a SARF map; add text, or leave out --sarf."
             )
         return sarf.make_map(morphemes, avoid=special)
 
     def _mostly_right(self, morphemes: list[str], words: Iterable[tuple[str, int]]) -> list[str]:
-        """The rewriting is blind, so a morpheme is dropped if it mostly matches where it is none."""
+        """The rewriting is blind, so a morpheme that mostly matches where it is none must go."""
         if not morphemes:
             return []
         targets = sarf.make_map(morphemes)

@@ -20,6 +20,8 @@ _ROUNDS = 12
 _SHORTEST_STEM = 2
 # The share of probability that goes to stems which no other word has.
 _NEW_STEMS = 0.1
+# At full weight, "no affix" is so likely that a stem swallows the affixes that it often has.
+_AFFIX_POWER = 0.5
 _REPORT_EVERY = 4096
 
 
@@ -39,7 +41,8 @@ def segment(
         votes = weight * belief
         total = votes.sum()
         others = np.maximum(_sums(stem, votes) - votes, 0) / total
-        odds = _sums(prefix, votes) * _sums(suffix, votes) * (others + _NEW_STEMS * spelling)
+        affix_odds = (_sums(prefix, votes) * _sums(suffix, votes)) ** _AFFIX_POWER
+        odds = affix_odds * (others + _NEW_STEMS * spelling)
         belief = odds / _sums(owner, odds)
     order = np.lexsort((-belief, owner))
     best = order[np.flatnonzero(np.diff(owner[order], prepend=-1))]

@@ -1,0 +1,170 @@
+"""Reproduce the tables of docs/training.md.
+
+Run `python -m benchmarks.train` with ISOTOK_DATA set. Tokens are counted on NTREX, each line
+stripped, in NFC and encoded alone. Every tokenizer that isotok makes is saved, loaded again and
+checked: all of NTREX and the vowelled Arabic must decode to themselves.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import tokenizers
+
+import isotok
+from benchmarks.environments import describe_machine, python_with, run_pinned
+from benchmarks.libraries import OURS, REFERENCE, interpreter
+from benchmarks.train_worker import byte_level_bpe, lines_of
+from isotok import morphscore
+from isotok.cost import Corpus, read_corpus
+from isotok.normalizers import normalizer
+from isotok.spec import UnicodeForm
+from isotok.train import extend, train
+from isotok.train.patterns import word_splits
+
+SIZE = 64_000
+RUSTBPE = "rustbpe==0.1.0"
+PATTERN = word_splits()[0].pattern.source
+BALANCED = ("en", "zh", "hi", "ar", "ru", "th")
+LINES_TO_BALANCE = 1000
+OPTIONS = {
+    "plain": {},
+    "`--superwords`": {"superwords": True},
+    "`--morphemes auto`": {"morphemes": "auto"},
+    "`--morphemes auto --superwords`": {"morphemes": "auto", "superwords": True},
+    "`--morphemes auto --sarf`": {"morphemes": "auto", "sarf": True},
+}
+
+
+def print_row(*cells: object) -> None:
+    shown = (f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells)
+    print(f"| {' | '.join(shown)} |", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n|---|{'--:|' * (len(titles) - 1)}")
+
+
+def ntrex(data: Path, languages: Sequence[str]) -> list[list[str]]:
+    nfc = normalizer([UnicodeForm("NFC")])
+    texts = read_corpus(data / "ntrex", langs=languages).texts
+    return [list(map(nfc, lines)) for lines in texts.values()]
+
+
+def total(tokenizer: isotok.Tokenizer, lines: Sequence[str]) -> int:
+    return int(tokenizer.count_batch(lines).sum())
+
+
+def checked(tokenizer: isotok.Tokenizer, data: Path) -> isotok.Tokenizer:
+    """The tokenizer as it loads from disk. Stops at a text that it does not give back."""
+    with tempfile.TemporaryDirectory() as folder:
+        tokenizer.save(folder)
+        loaded = isotok.load(folder)
+    for path in [*sorted(data.glob("ntrex/*.txt")), data / "eval/ar_diacritised.txt"]:
+        text = path.read_bytes().decode()
+        if loaded.decode(loaded.encode_batch([text])[0]) != text:
+            sys.exit(f"{path} does not decode to itself.")
+    return loaded
+
+
+def speed(data: Path, runs: int) -> None:
+    """Each run is a new process on one core, timed from its imports to the saved vocabulary."""
+    pythons = {OURS: interpreter(OURS), "rustbpe": python_with(RUSTBPE)}
+    pythons[REFERENCE] = interpreter(REFERENCE)
+    files, counted = [str(data / f"train/{n}.txt") for n in ("en", "ar")], ntrex(data, ["ar", "en"])
+    results: dict[str, list[dict[str, float]]] = {library: [] for library in pythons}
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(runs):
+            for library, python in pythons.items():
+                arguments = [library, str(SIZE), PATTERN, f"{folder}/{library}", *files]
+                process = run_pinned(python, "benchmarks.train_worker", arguments)
+                if process.returncode:
+                    sys.exit(process.stderr)
+                results[library].append(json.loads(process.stdout.splitlines()[-1]))
+        print_header("Trainer", "Seconds", "Peak MiB", "Arabic tokens", "English tokens")
+        for library, measured in results.items():
+            keywords = {"pattern": PATTERN} if library == "rustbpe" else {}
+            tokenizer = isotok.load(next(Path(folder, library).glob("tokenizer.*")), **keywords)
+            seconds, peak = (statistics.median(m[k] for m in measured) for k in ("seconds", "mib"))
+            counts = (total(tokenizer, lines) for lines in counted)
+            print_row(library, f"{seconds:.2f}", round(peak), *counts)
+
+
+def options(data: Path) -> None:
+    """The weights for morphemes were chosen on the odd gold lines, so the even stand apart."""
+    gold, counted = morphscore.read_gold(data / "eval/ar_morphemes.tsv"), ntrex(data, ["ar", "en"])
+    unseen = morphscore.Gold(gold.words[1::2], [])
+    scores = ("Precision", "Recall", "F1", "Precision, even lines")
+    print_header("Training", "Arabic tokens", "English tokens", *scores)
+    for name, chosen in OPTIONS.items():
+        tokenizer = checked(train(sorted(data.glob("train/*.txt")), SIZE, **chosen), data)
+        whole, half = morphscore.score(tokenizer, gold), morphscore.score(tokenizer, unseen)
+        ratios = (f"{n:.3f}" for n in (whole.precision, whole.recall, whole.f1, half.precision))
+        print_row(name, *(total(tokenizer, lines) for lines in counted), *ratios)
+
+
+def parity_bpe(files: Sequence[Path], parallel: Corpus) -> isotok.Tokenizer:
+    tokenizer, alphabet = byte_level_bpe(PATTERN)
+    trainer = tokenizers.trainers.ParityBpeTrainer(
+        num_merges=SIZE - len(alphabet), initial_alphabet=alphabet, show_progress=False
+    )
+    trainer.train_from_iterator(
+        tokenizer, [lines_of([file]) for file in files], list(map(iter, parallel.texts.values()))
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        tokenizer.save(f"{folder}/tokenizer.json")
+        return isotok.load(folder)
+
+
+def balance(data: Path) -> None:
+    files = [data / f"mono/{language}.txt" for language in BALANCED]
+    texts = dict(zip(BALANCED, ntrex(data, BALANCED), strict=True))
+    parallel = Corpus("NTREX", {tag: lines[:LINES_TO_BALANCE] for tag, lines in texts.items()})
+    trainers = {
+        "plain": lambda: checked(train(files, SIZE), data),
+        "`--balance`": lambda: checked(train(files, SIZE, balance=parallel), data),
+        "tokenizers' `ParityBpeTrainer`": lambda: parity_bpe(files, parallel),
+    }
+    print_header("Training", *BALANCED, "Dearest / cheapest")
+    for name, trainer in trainers.items():
+        tokenizer = trainer()
+        counts = [total(tokenizer, lines[LINES_TO_BALANCE:]) for lines in texts.values()]
+        print_row(name, *counts, f"{max(counts) / min(counts):.4f}")
+
+
+def extension(data: Path) -> None:
+    base, (hindi, english) = isotok.load(data / "vocab/qwen3"), ntrex(data, ["hi", "en"])
+    english_ids = base.encode_batch(english).tolist()
+    print_header("Tokenizer", "Hindi tokens", "Floor", "English ids")
+    print_row("Qwen3", total(base, hindi), int(base.count_pieces(hindi).sum()), "")
+    for name, keep_marks in {"`--add 8000`": False, "`--add 8000 --keep-marks`": True}.items():
+        new = extend(base, data / "mono/hi.txt", 8000, keep_marks=keep_marks).tokenizer
+        new = checked(new, data)
+        same = new.encode_batch(english).tolist() == english_ids
+        floor = int(new.count_pieces(hindi).sum())
+        print_row(name, total(new, hindi), floor, "unchanged" if same else "CHANGED")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.train", description=__doc__)
+    parser.add_argument("--only", choices=["speed", "options", "balance", "extension"])
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each trainer")
+    arguments = parser.parse_args()
+    if "ISOTOK_DATA" not in os.environ:
+        parser.error("set ISOTOK_DATA to the folder of the test data")
+    data = Path(os.environ["ISOTOK_DATA"]).resolve()
+    print(describe_machine())
+    if arguments.only in (None, "speed"):
+        speed(data, arguments.runs)
+    for table in (options, balance, extension):
+        if arguments.only in (None, table.__name__):
+            table(data)
+
+
+if __name__ == "__main__":
+    main()
