@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from isotok.chat import ChatEncoder
     from isotok.decoding import Decoder, Stream
+    from isotok.model_inputs import ModelInputs
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
 
@@ -52,6 +54,32 @@ class Tokenizer:
     def __repr__(self) -> str:
         model = type(self._spec.model).__name__
         return f"<Tokenizer {self._spec.origin.source!r}: {model}, {self.vocab_size} ids>"
+
+    def __call__(
+        self,
+        texts: str | Iterable[str] | Iterable[tuple[str, str]],
+        pairs: str | Iterable[str] | None = None,
+        *,
+        add_special_tokens: bool = True,
+        parse_special: bool = False,
+        padding: bool | str = False,
+        truncation: bool | str | None = None,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        truncation_side: str | None = None,
+        pad_token: str | None = None,
+        return_tensors: str | None = None,
+        return_token_type_ids: bool | None = None,
+        return_attention_mask: bool | None = None,
+        return_special_tokens_mask: bool = False,
+        threads: int | None = None,
+    ) -> "ModelInputs":
+        """`input_ids`, `attention_mask` and type ids, with the options that transformers has."""
+        options = {k: v for k, v in locals().items() if k not in ("self", "texts", "pairs")}
+        from isotok import model_inputs
+
+        return model_inputs.build(self, texts, pairs, model_inputs.Options(**options))
 
     def encode(
         self,
@@ -134,6 +162,65 @@ class Tokenizer:
         """
         stretches = sorted(span for span in literal if span[0] < span[1])
         return self._engine.encode_with_spans(text, True, stretches)[0]
+
+    def encode_chat(
+        self,
+        messages: Iterable[Any],
+        *,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool = False,
+        tools: Iterable[Any] | None = None,
+        chat_template: str | None = None,
+        **variables: Any,
+    ) -> list[int]:
+        """The ids of the chat template's text. Only the template can write a control token."""
+        chat = self._chat.choose(chat_template, tools is not None)
+        return chat.encode(
+            chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
+        )
+
+    def render_chat(
+        self,
+        messages: Iterable[Any],
+        *,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool = False,
+        tools: Iterable[Any] | None = None,
+        chat_template: str | None = None,
+        **variables: Any,
+    ) -> str:
+        """The text that `encode_chat` encodes. It no longer shows which parts a user wrote."""
+        chat = self._chat.choose(chat_template, tools is not None)
+        return str.__str__(
+            chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
+        )
+
+    def truncate(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+    ) -> str:
+        """The start of `text` that encodes, with the same options, to at most `max_tokens` ids."""
+        from isotok import chunking
+
+        return chunking.truncate(self, text, max_tokens, add_special_tokens, parse_special)
+
+    def chunks(
+        self,
+        text: str,
+        max_tokens: int,
+        overlap: int = 0,
+        *,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+    ) -> list[str]:
+        """Slices that cover `text`, each of at most `max_tokens` ids, sharing up to `overlap`."""
+        from isotok import chunking
+
+        return chunking.chunks(self, text, max_tokens, overlap, add_special_tokens, parse_special)
 
     def normalize(self, text: str) -> str:
         return _native.normalize(self._normalizers, text)
@@ -231,6 +318,12 @@ class Tokenizer:
     @cached_property
     def _added_by_id(self) -> dict[int, str]:
         return {token.id: token.content for token in reversed(self._spec.added_tokens)}
+
+    @cached_property
+    def _chat(self) -> "ChatEncoder":
+        from isotok.chat import ChatEncoder
+
+        return ChatEncoder(self)
 
     @cached_property
     def _decoder(self) -> "Decoder":

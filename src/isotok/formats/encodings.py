@@ -25,7 +25,7 @@ def read_encoding(
     if name not in ENCODINGS:
         raise InputError(f"{brief(name)} is not an encoding; choose from {', '.join(ENCODINGS)}.")
     known = ENCODINGS[name]
-    with _cache_folder() as folder:
+    with cache_folder() as folder:
         path = folder / hashlib.sha1(known.url.encode(), usedforsecurity=False).hexdigest()
         data = read_bytes(path) if path.is_file() else b""
         if hashlib.sha256(data).hexdigest() != known.sha256:
@@ -41,7 +41,7 @@ def read_encoding(
 
 
 @contextmanager
-def _cache_folder() -> Iterator[Path]:
+def cache_folder() -> Iterator[Path]:
     import tempfile
 
     default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")

@@ -1,0 +1,193 @@
+"""Slices of a text that stay within a number of tokens when they are encoded again."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from isotok.errors import InputError, InputTypeError
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+# Tokens this near a window's end may differ from the whole text's: WordPiece gives up on a word
+# only after 100 characters.
+_MARGIN = 128
+# A longer run of marks is no character that anyone reads, so it may be cut.
+_LONGEST_CLUSTER = 32
+_JOINER = "\u200d"
+
+
+def truncate(
+    tokenizer: "Tokenizer", text: str, max_tokens: int, template: bool, parse_special: bool
+) -> str:
+    cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
+    return text[: cutter.fit(0, 0)[0]]
+
+
+def chunks(
+    tokenizer: "Tokenizer",
+    text: str,
+    max_tokens: int,
+    overlap: int,
+    template: bool,
+    parse_special: bool,
+) -> list[str]:
+    cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
+    if _whole_number("overlap", overlap) >= cutter.room:
+        raise InputError(
+            f"a chunk has room for {cutter.room} tokens of text, which leaves nothing new after "
+            f"overlap={overlap}; raise max_tokens or lower the overlap."
+        )
+    return [text[start:end] for start, end in cutter.spans(overlap)]
+
+
+class _Cutter:
+    """Token boundaries only suggest where to cut: a slice counts once it is encoded on its own."""
+
+    def __init__(
+        self,
+        tokenizer: "Tokenizer",
+        text: str,
+        max_tokens: int,
+        template: bool,
+        parse_special: bool,
+    ) -> None:
+        if not isinstance(text, str):
+            raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
+        added = tokenizer.count("", add_special_tokens=template)
+        self.room = _whole_number("max_tokens", max_tokens) - added
+        if self.room < 0:
+            raise InputError(
+                f"max_tokens={max_tokens} is less than the {added} tokens that the template adds; "
+                "raise it, or pass add_special_tokens=False."
+            )
+        self._tokenizer = tokenizer
+        self._text = text
+        self._parse_special = parse_special
+        self._expected_chars = 4 * self.room
+
+    def spans(self, overlap: int) -> Iterator[tuple[int, int]]:
+        start = done = 0
+        while done < len(self._text):
+            end, token_starts = self.fit(start, done)
+            if end > done:
+                yield start, end
+                start, done = self._overlap_start(token_starts, start, end, overlap), end
+            elif start < done:
+                # The overlap leaves no room for the next character, so half of it gives way.
+                middle = _cluster_start(self._text, (start + done + 1) // 2)
+                start = middle if middle > start else done
+            else:
+                raise InputError(
+                    f"the character {self._text[done]!r} at index {done:,} takes "
+                    f"{self._count(done, done + 1)} tokens, but a chunk has room for {self.room}; "
+                    "raise max_tokens."
+                )
+
+    def fit(self, start: int, done: int) -> tuple[int, list[int]]:
+        """Where the slice from `start` ends (`done` if nothing past it fits); its token starts."""
+        spans = self._leading_spans(start)
+        starts = [start + first for first, _ in spans]
+        if len(spans) <= self.room:
+            return len(self._text), starts
+        for end in self._ends(start, done, spans):
+            if self._count(start, end) <= self.room:
+                return end, starts
+        return done, starts
+
+    def _leading_spans(self, start: int) -> list[tuple[int, int]]:
+        """The spans of the tokens from `start` on, up to the first that has no room."""
+        size = self._expected_chars * 9 // 8 + _MARGIN + 8
+        while True:
+            window = self._text[start : start + size]
+            try:
+                _, spans = self._tokenizer.encode_with_offsets(
+                    window, parse_special=self._parse_special
+                )
+            except InputError:
+                # The same error again, with an index into the whole text.
+                self._tokenizer.count(self._text)
+                raise
+            is_settled = len(spans) > self.room and spans[self.room][0] + _MARGIN <= size
+            if is_settled:
+                self._expected_chars = spans[self.room][0]
+            if is_settled or start + size >= len(self._text):
+                return spans[: self.room + 1]
+            size *= 2
+
+    def _ends(self, start: int, done: int, spans: list[tuple[int, int]]) -> Iterator[int]:
+        """Places past `done` to try, the best first."""
+        limit = start + spans[-1][0]
+        # Some tokenizers leave the space before a token out of its span.
+        places = [
+            min(start + place, limit)
+            for index in _backwards(len(spans))
+            for place in (spans[index][0], spans[index - 1][1] if index else 0)
+        ]
+        whole = [_cluster_start(self._text, place) for place in places]
+        yield from (end for end in dict.fromkeys(whole) if end > done)
+        if start == done:
+            # Not even the first cluster fits, so its code points part.
+            near = range(min(start + _LONGEST_CLUSTER, len(self._text)), start, -1)
+            yield from (end for end in dict.fromkeys([*places, *near]) if end > done)
+
+    def _overlap_start(self, token_starts: list[int], start: int, end: int, overlap: int) -> int:
+        if overlap == 0:
+            return end
+        inside = [place for place in token_starts if start < place < end][-overlap:]
+        for index in _backwards(len(inside)):
+            place = _cluster_start(self._text, inside[-1 - index])
+            if place > start and self._count(place, end) <= overlap:
+                return place
+        return end
+
+    def _count(self, start: int, end: int) -> int:
+        return self._tokenizer.count(self._text[start:end], parse_special=self._parse_special)
+
+
+def _backwards(size: int) -> Iterator[int]:
+    """Indices from the last to 0 in growing strides, so that few are tried even if all fail."""
+    distance = 1
+    while distance < size:
+        yield size - distance
+        distance += 1 + distance // 4
+    if size:
+        yield 0
+
+
+def _cluster_start(text: str, place: int) -> int:
+    """`place`, or the start of the letter with its marks, emoji sequence or CRLF that it is in."""
+    for index in range(place, max(place - _LONGEST_CLUSTER, -1), -1):
+        if index in (0, len(text)) or not _is_attached(text, index):
+            return index
+    return place
+
+
+def _is_attached(text: str, index: int) -> bool:
+    before, char = text[index - 1], text[index]
+    if char.isascii() or before in "\r\n":
+        return before + char == "\r\n"
+    if _is_flag_letter(char):
+        earlier = text[max(index - 8 * _LONGEST_CLUSTER, 0) : index][::-1]
+        run = next((n for n, c in enumerate(earlier) if not _is_flag_letter(c)), len(earlier))
+        return run % 2 == 1
+    return (
+        unicodedata.category(char).startswith("M")
+        or _JOINER in (before, char)
+        or char in "\u200c\u0e33\u0eb3\uff9e\uff9f"  # Marks in all but their category.
+        or "\u1160" <= char <= "\u11ff"  # Hangul vowels and finals.
+        or "\U0001f3fb" <= char <= "\U0001f3ff"  # Skin tones.
+        or "\U000e0020" <= char <= "\U000e007f"  # The tags of regional flags.
+    )
+
+
+def _is_flag_letter(char: str) -> bool:
+    return "\U0001f1e6" <= char <= "\U0001f1ff"
+
+
+def _whole_number(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise InputTypeError(f"{name} must be an integer, not {type(value).__name__}.")
+    if value < 0:
+        raise InputError(f"{name} must be 0 or more, not {value}.")
+    return int(value)

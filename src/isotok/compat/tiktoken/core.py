@@ -1,0 +1,333 @@
+"""tiktoken's `Encoding`. Errors have the built-in types that tiktoken raises."""
+
+import operator
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from isotok.byte_alphabet import spell, unspell
+from isotok.compat.tiktoken import unstable
+from isotok.errors import InputError, InputTypeError, IsotokError
+from isotok.formats.known_ranks import ENCODINGS
+from isotok.formats.ranks import rank_spec
+from isotok.spec import AddedToken, Bpe, Spec
+from isotok.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Allowed = Literal["all"] | Set[str]
+Disallowed = Literal["all"] | Collection[str]
+_NONE: Set[str] = frozenset()
+# The engine's tables are dense, so a special token with an id far past the ranks stays out.
+_MAX_ID_GAP = 1 << 16
+
+
+class Encoding:
+    def __init__(
+        self,
+        name: str,
+        *,
+        pat_str: str,
+        mergeable_ranks: dict[bytes, int],
+        special_tokens: dict[str, int],
+        explicit_n_vocab: int | None = None,
+    ) -> None:
+        highest = max(max(mergeable_ranks.values()), max(special_tokens.values(), default=0))
+        count = len(mergeable_ranks) + len(special_tokens)
+        if explicit_n_vocab and not explicit_n_vocab == count == highest + 1:
+            raise AssertionError(
+                f"explicit_n_vocab is {explicit_n_vocab}, but there are {count} tokens with ids up "
+                f"to {highest}."
+            )
+        if not isinstance(pat_str, str) or not all(isinstance(t, str) for t in special_tokens):
+            raise InputTypeError("pat_str and each special token must be a str.")
+        for token_id in (min(mergeable_ranks.values()), highest, *special_tokens.values()):
+            _check_id(token_id)
+        if len(set(mergeable_ranks.values())) != len(mergeable_ranks):
+            raise InputError("two tokens in mergeable_ranks have the same rank; give each its own.")
+        self._mergeable_ranks = mergeable_ranks
+        vocab = dict(zip(map(spell, mergeable_ranks), mergeable_ranks.values(), strict=True))
+        self._start(name, pat_str, vocab, special_tokens)
+
+    @classmethod
+    def _published(cls, name: str, description: Spec) -> "Encoding":
+        """Spares a named encoding the way through `mergeable_ranks`."""
+        assert isinstance(description.model, Bpe)
+        encoding = cls.__new__(cls)
+        known = ENCODINGS[name]
+        encoding._start(name, known.pattern, description.model.vocab, known.special_tokens())
+        return encoding
+
+    def _start(
+        self, name: str, pattern: str, vocab: Mapping[str, int], special: dict[str, int]
+    ) -> None:
+        self.name = name
+        self._pat_str = pattern
+        self._vocab = vocab
+        self._special_tokens = special
+        self._special_texts = frozenset(special)
+        self._special_bytes = {n: text.encode() for text, n in reversed(special.items())}
+        last_rank = max(vocab.values())
+        self.max_token_value = max([last_rank, *special.values()])
+        # Each call allows other special tokens, so the engine only decodes them.
+        taken = self._special_bytes.keys() & vocab.values()
+        added = [
+            AddedToken(token_id, data.decode(), in_text=False)
+            for token_id, data in self._special_bytes.items()
+            if token_id not in taken and token_id < last_rank + _MAX_ID_GAP
+        ]
+        self._tokenizer = Tokenizer(rank_spec(vocab, pattern, added))
+
+    def __repr__(self) -> str:
+        return f"<Encoding {self.name!r}>"
+
+    def __getstate__(self) -> object:
+        from isotok.compat.tiktoken import registry
+
+        if registry.ENCODINGS.get(self.name) is self:
+            return self.name
+        return {
+            "name": self.name,
+            "pat_str": self._pat_str,
+            "mergeable_ranks": self._mergeable_ranks,
+            "special_tokens": self._special_tokens,
+        }
+
+    def __setstate__(self, value: Any) -> None:
+        from isotok.compat.tiktoken import registry
+
+        source = registry.get_encoding(value) if isinstance(value, str) else Encoding(**value)
+        self.__dict__ = source.__dict__
+
+    def encode_ordinary(self, text: str) -> list[int]:
+        try:
+            return self._tokenizer.encode(text)
+        except InputError:
+            return self._tokenizer.encode(_without_surrogates(text))
+
+    def encode(
+        self,
+        text: str,
+        *,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> list[int]:
+        parts = self._parts(text, allowed_special, disallowed_special)
+        return self.encode_ordinary(text) if len(parts) == 1 else self._encode_parts(parts)
+
+    def encode_to_numpy(
+        self,
+        text: str,
+        *,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> "NDArray[np.uint32]":
+        import numpy as np
+
+        parts = self._parts(text, allowed_special, disallowed_special)
+        try:
+            batch = self._tokenizer.encode_batch(parts[::2], threads=1)
+        except InputError:
+            text.encode()  # Here tiktoken mends no surrogates, and raises UnicodeEncodeError.
+            raise
+        special = [self._special_tokens[token] for token in parts[1::2]]
+        return np.insert(batch.ids, batch.starts[1:-1], special) if special else batch.ids
+
+    def encode_ordinary_batch(self, text: list[str], *, num_threads: int = 8) -> list[list[int]]:
+        texts = list(text)
+        _check_threads(num_threads)
+        try:
+            return self._tokenizer.encode_batch(texts, threads=num_threads).tolist()
+        except InputError:
+            return [self.encode_ordinary(item) for item in texts]
+
+    def encode_batch(
+        self,
+        text: list[str],
+        *,
+        num_threads: int = 8,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> list[list[int]]:
+        divided = [self._parts(item, allowed_special, disallowed_special) for item in text]
+        ordinary = [part for parts in divided for part in parts[::2]]
+        rows = iter(self.encode_ordinary_batch(ordinary, num_threads=num_threads))
+        return [self._interleave(rows, parts[1::2]) for parts in divided]
+
+    def encode_with_unstable(
+        self,
+        text: str,
+        *,
+        allowed_special: Allowed = _NONE,
+        disallowed_special: Disallowed = "all",
+    ) -> tuple[list[int], list[list[int]]]:
+        """The ids that no further text can change, and the ways in which the rest may begin."""
+        parts = self._parts(text, allowed_special, disallowed_special)
+        text.encode()  # As in `encode_to_numpy`.
+        ids = self._encode_parts(parts)
+        last_piece = "".join(self._tokenizer.split(parts[-1])[-1:]).encode()
+        tokens = self.decode_tokens_bytes(ids)
+        count = size = 0
+        while size < len(last_piece):
+            count += 1
+            size += len(tokens[-count])
+        if count == 0:
+            return ids, []
+        count = unstable.unstable_count(tokens, count)
+        return ids[:-count], unstable.completions(
+            b"".join(tokens[-count:]),
+            self._mergeable_ranks,
+            self._ordered_tokens,
+            self._encode_any_bytes,
+            lambda token_id: len(self._token_bytes[token_id]),
+        )
+
+    def encode_single_token(self, text_or_bytes: str | bytes) -> int:
+        data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
+        if not isinstance(data, bytes):
+            raise InputTypeError(f"a token must be a str or bytes, not {type(data).__name__}.")
+        token_id = self._vocab.get(spell(data))
+        if token_id is None:
+            token_id = self._special_tokens.get(data.decode(errors="surrogateescape"))
+        if token_id is None:
+            raise KeyError(data)
+        return token_id
+
+    def decode_bytes(self, tokens: Sequence[int]) -> bytes:
+        if not isinstance(tokens, list | tuple) and (
+            isinstance(tokens, str | dict) or not hasattr(tokens, "__getitem__")
+        ):
+            raise InputTypeError(f"tokens must be a list of ids, not {type(tokens).__name__}.")
+        with suppress(IsotokError):
+            return self._tokenizer.decode_bytes(tokens)
+        return b"".join(self.decode_tokens_bytes([_check_id(token) for token in tokens]))
+
+    def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
+        return self.decode_bytes(tokens).decode("utf-8", errors)
+
+    def decode_single_token_bytes(self, token: int) -> bytes:
+        return self._token_bytes[_check_id(token)]
+
+    def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
+        return [self.decode_single_token_bytes(token) for token in tokens]
+
+    def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
+        """The text, and for each token the index of the character that holds its first byte."""
+        pieces = self.decode_tokens_bytes(tokens)
+        offsets, chars = [], 0
+        for piece in pieces:
+            offsets.append(max(chars - (piece[0] in _CONTINUATION_BYTES), 0))
+            chars += len(piece.translate(None, _CONTINUATION_BYTES))
+        return b"".join(pieces).decode(), offsets
+
+    def decode_batch(
+        self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
+    ) -> list[str]:
+        _check_threads(num_threads)
+        return [self.decode(tokens, errors) for tokens in batch]
+
+    def decode_bytes_batch(
+        self, batch: Sequence[Sequence[int]], *, num_threads: int = 8
+    ) -> list[bytes]:
+        _check_threads(num_threads)
+        return [self.decode_bytes(tokens) for tokens in batch]
+
+    def token_byte_values(self) -> list[bytes]:
+        return list(self._ordered_tokens)
+
+    def is_special_token(self, token: int) -> bool:
+        if not isinstance(token, int):
+            raise AssertionError(f"a token must be an int, not {type(token).__name__}.")
+        return token in self._special_bytes
+
+    @property
+    def eot_token(self) -> int:
+        return self._special_tokens["<|endoftext|>"]
+
+    @property
+    def n_vocab(self) -> int:
+        return self.max_token_value + 1
+
+    @cached_property
+    def special_tokens_set(self) -> set[str]:
+        return set(self._special_tokens)
+
+    @cached_property
+    def _mergeable_ranks(self) -> dict[bytes, int]:
+        """Private in name only: tiktoken's manual reads it to extend an encoding."""
+        return {unspell(token) or b"": rank for token, rank in self._vocab.items()}
+
+    @cached_property
+    def _token_bytes(self) -> dict[int, bytes]:
+        return self._special_bytes | {rank: data for data, rank in self._mergeable_ranks.items()}
+
+    @cached_property
+    def _ordered_tokens(self) -> list[bytes]:
+        return sorted(self._mergeable_ranks)
+
+    def _parts(self, text: str, allowed: Allowed, disallowed: Disallowed) -> list[str]:
+        """Ordinary text at the even places, and allowed special tokens between."""
+        if not isinstance(text, str):
+            raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
+        special = self._special_texts
+        if allowed == "all":
+            allowed = special
+        elif not isinstance(allowed, set | frozenset):
+            raise InputTypeError('allowed_special must be "all" or a set of special tokens.')
+        if disallowed == "all":
+            disallowed = special - allowed if allowed else special
+        if disallowed and (found := _any_of(frozenset(disallowed)).search(text)):
+            # Programs look for the words "disallowed special token".
+            raise InputError(
+                f"The text holds the disallowed special token {found[0]!r}. Name it in "
+                "allowed_special to get its id, or pass disallowed_special=() to encode it as text."
+            )
+        if allowed and (known := special if allowed is special else special & allowed):
+            return _any_of(known).split(text)
+        return [text]
+
+    def _encode_parts(self, parts: list[str]) -> list[int]:
+        return self._interleave(map(self.encode_ordinary, parts[::2]), parts[1::2])
+
+    def _interleave(self, rows: Iterator[list[int]], special: Iterable[str]) -> list[int]:
+        ids = next(rows)
+        for token in special:
+            ids.append(self._special_tokens[token])
+            ids += next(rows)
+        return ids
+
+    def _encode_any_bytes(self, data: bytes) -> list[int]:
+        try:
+            return self._tokenizer.encode(data.decode())
+        except UnicodeDecodeError:
+            return unstable.merge_bytes(data, self._mergeable_ranks)
+
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+@lru_cache(maxsize=128)
+def _any_of(tokens: frozenset[str]) -> re.Pattern[str]:
+    longest_first = sorted(tokens, key=len, reverse=True)
+    return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+
+
+def _without_surrogates(text: str) -> str:
+    """A pair of surrogates becomes its character, and a lone one U+FFFD."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def _check_id(token: int) -> int:
+    token_id = operator.index(token)
+    if not 0 <= token_id < 1 << 32:
+        raise OverflowError(f"{token_id} is not an id: ids run from 0 to 2**32 - 1.")
+    return token_id
+
+
+def _check_threads(count: int) -> None:
+    if count is not None and count < 1:
+        raise InputError(f"num_threads must be 1 or more, not {count}.")

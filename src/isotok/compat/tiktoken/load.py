@@ -1,0 +1,105 @@
+"""Rank files for `Encoding`'s constructor, from a path or a URL."""
+
+import base64
+import hashlib
+import os
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import orjson
+
+from isotok.byte_alphabet import ALPHABET, unspell
+from isotok.errors import FormatError, UnsupportedError
+from isotok.formats.encodings import cache_folder
+
+_TIMEOUT_SECONDS = 20
+
+
+def read_file(blobpath: str) -> bytes:
+    location = os.fspath(blobpath)
+    if "://" not in location:
+        return Path(location).read_bytes()
+    if not location.startswith(("http://", "https://")):
+        raise UnsupportedError(f"{location} is neither a path nor an HTTP URL; download it first.")
+    import requests  # type: ignore[import-untyped,unused-ignore]
+
+    response = requests.get(location, timeout=_TIMEOUT_SECONDS)
+    response.raise_for_status()
+    return bytes(response.content)
+
+
+def check_hash(data: bytes, expected_hash: str) -> bool:
+    return hashlib.sha256(data).hexdigest() == expected_hash
+
+
+def read_file_cached(blobpath: str, expected_hash: str | None = None) -> bytes:
+    """Downloads are kept in tiktoken's cache folder. A local file is always read anew."""
+    location = os.fspath(blobpath)
+    if "://" not in location:
+        return _checked(read_file(location), location, expected_hash)
+    with cache_folder() as folder:
+        path = folder / hashlib.sha1(location.encode(), usedforsecurity=False).hexdigest()
+        if path.is_file():
+            data = path.read_bytes()
+            if not expected_hash or check_hash(data, expected_hash):
+                return data
+        data = _checked(read_file(location), location, expected_hash)
+        # A cache that cannot be written costs only the next download.
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{uuid.uuid4().hex}")
+            partial.write_bytes(data)
+            partial.replace(path)
+        return data
+
+
+def _checked(data: bytes, location: str, expected_hash: str | None) -> bytes:
+    if expected_hash and not check_hash(data, expected_hash):
+        raise FormatError(f"{location} does not have the hash {expected_hash}; fetch it again.")
+    return data
+
+
+def load_tiktoken_bpe(tiktoken_bpe_file: str, expected_hash: str | None = None) -> dict[bytes, int]:
+    ranks = {}
+    lines = read_file_cached(tiktoken_bpe_file, expected_hash).splitlines()
+    for number, line in enumerate(lines, 1):
+        try:
+            if line:
+                token, rank = line.split()
+                ranks[base64.b64decode(token)] = int(rank)
+        except ValueError:
+            raise FormatError(
+                f"{tiktoken_bpe_file}: line {number:,} is not a token in base64 and its rank; "
+                "repair the file or fetch it again."
+            ) from None
+    return ranks
+
+
+def dump_tiktoken_bpe(bpe_ranks: dict[bytes, int], tiktoken_bpe_file: str) -> None:
+    ordered = sorted(bpe_ranks, key=bpe_ranks.__getitem__)
+    lines = (b"%s %d\n" % (base64.b64encode(token), bpe_ranks[token]) for token in ordered)
+    Path(tiktoken_bpe_file).write_bytes(b"".join(lines))
+
+
+def data_gym_to_mergeable_bpe_ranks(
+    vocab_bpe_file: str,
+    encoder_json_file: str,
+    vocab_bpe_hash: str | None = None,
+    encoder_json_hash: str | None = None,
+    clobber_one_byte_tokens: bool = False,
+) -> dict[bytes, int]:
+    """The ranks of GPT-2's pair of files, whose ids must follow the order of the merges."""
+    merges = read_file_cached(vocab_bpe_file, vocab_bpe_hash).decode().splitlines()[1:]
+    tokens = [*sorted(ALPHABET), *("".join(merge.split()) for merge in merges if merge)]
+    ranks = {token: rank for rank, token in enumerate(tokens)}
+    listed = orjson.loads(read_file_cached(encoder_json_file, encoder_json_hash))
+    for special in ("<|endoftext|>", "<|startoftext|>"):
+        listed.pop(special, None)
+    if clobber_one_byte_tokens:
+        ranks |= {token: rank for token, rank in listed.items() if len(token) == 1}
+    if ranks != listed:
+        raise AssertionError(
+            f"the ids in {encoder_json_file} do not follow the merges in {vocab_bpe_file}."
+        )
+    return {unspell(token) or b"": rank for token, rank in ranks.items()}

@@ -1,0 +1,68 @@
+"""The tokens that the end of a text may turn into once the text goes on."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
+
+from isotok import unicode
+from isotok.unicode.charset import contains
+
+Encode = Callable[[bytes], list[int]]
+
+
+def merge_bytes(data: bytes, ranks: Mapping[bytes, int]) -> list[int]:
+    """BPE by its definition, for the short pieces that are not UTF-8 and so not for the engine."""
+    parts = [data[index : index + 1] for index in range(len(data))]
+    while True:
+        pairs = ((ranks.get(parts[n] + parts[n + 1]), n) for n in range(len(parts) - 1))
+        best = min(((rank, n) for rank, n in pairs if rank is not None), default=None)
+        if best is None:
+            return [ranks[part] for part in parts]
+        index = best[1]
+        parts[index : index + 2] = [parts[index] + parts[index + 1]]
+
+
+def unstable_count(tokens: Sequence[bytes], last_piece: int) -> int:
+    """How many `tokens` may change: the last piece's, and the blanks that it runs on from."""
+    start = len(tokens) - last_piece
+    if last_piece and _is_blank(tokens[start]):
+        while start and _is_blank(tokens[start - 1]):
+            start -= 1
+    return len(tokens) - start
+
+
+def _is_blank(token: bytes) -> bool:
+    return bool(token) and not token.strip(b" \t\n")
+
+
+def completions(
+    tail: bytes,
+    ranks: Mapping[bytes, int],
+    ordered: Sequence[bytes],
+    encode: Encode,
+    length_of: Callable[[int], int],
+) -> list[list[int]]:
+    """Each way in which the ids of a longer text can begin to cover `tail`."""
+    found: set[tuple[int, ...]] = {(ranks[token],) for token in _starting_with(tail, ordered)}
+    for cut in range(1, len(tail)):
+        for token in _starting_with(tail[cut:], ordered):
+            found.add(tuple(_covering(encode(tail[:cut] + token), len(tail), length_of)))
+    # More text can take the last white space away from those before it.
+    last = tail.decode(errors="replace")[-1]
+    head = tail.removesuffix(last.encode())
+    if head and contains(unicode.char_set("white_space"), ord(last)):
+        found.add((*merge_bytes(head, ranks), *merge_bytes(last.encode(), ranks)))
+    return [list(ids) for ids in sorted(found)]
+
+
+def _starting_with(prefix: bytes, ordered: Sequence[bytes]) -> Iterator[bytes]:
+    following = map(ordered.__getitem__, range(bisect_left(ordered, prefix), len(ordered)))
+    return takewhile(lambda token: token.startswith(prefix), following)
+
+
+def _covering(ids: list[int], size: int, length_of: Callable[[int], int]) -> Iterator[int]:
+    for token_id in ids:
+        if size <= 0:
+            return
+        size -= length_of(token_id)
+        yield token_id
