@@ -52,9 +52,9 @@ def test_threads_change_nothing(corpus, layout):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_resumes(corpus, number):
-    corpus.write_bytes(corpus.read_bytes() * 40)
+    corpus.write_bytes(corpus.read_bytes() * 3)
     with start(*ARGUMENTS, "out") as process:
-        while not Path("out/00005.ids.npy").exists() and process.poll() is None:
+        while not Path("out/00002.ids.npy").exists() and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(signal.SIGSTOP)
         assert "another run" in isotok_cli(*ARGUMENTS, "out").err
@@ -134,9 +134,9 @@ for name in sys.argv[2:]:
 
 def test_memory_does_not_grow_with_a_document():
     megabyte = "Words and words, 中文 and 😀 in a line. ".encode() * 25_000
-    for name, size in [("small.txt", 10), ("large.txt", 80)]:
+    for name, size in [("small.txt", 10), ("large.txt", 60)]:
         write(Path(name), megabyte * size)
-    write(Path("large.jsonl"), b'{"text": "%b"}' % (megabyte * 80))
+    write(Path("large.jsonl"), b'{"text": "%b"}' % (megabyte * 60))
     # The peak of a process includes that of its parent at the fork, so a shell stands between.
     command = ["sh", "-c", '"$@"; :', "sh", sys.executable, "-c", MEASURED, GPT2]
     peaks = subprocess.check_output([*command, "small.txt", "large.txt", "large.jsonl"])

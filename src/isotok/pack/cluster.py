@@ -13,7 +13,7 @@ from typing import Any
 
 from isotok.errors import InputError, IsotokError, SourceError
 from isotok.extras import require
-from isotok.pack.local import thread_count
+from isotok.pack.local import pack_threads
 from isotok.pack.manifest import Shard
 from isotok.pack.units import Job, Unit, run_unit
 from isotok.tokenizer import Tokenizer
@@ -104,20 +104,24 @@ def _connected(cores: int | None, address: str | None) -> Iterator[ModuleType]:
         yield ray
         return
     try:
-        if address in (None, "local"):
-            _start_local(ray, thread_count(cores))
-        else:
-            _join(ray, address)
+        _start(ray, pack_threads(cores), address)
         yield ray
     finally:
         ray.shutdown()
 
 
-def _join(ray: ModuleType, address: str | None) -> None:
+def _start(ray: ModuleType, cores: int, address: str | None) -> None:
     try:
-        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
-        raise SourceError(f"cannot reach Ray at {address} ({error}); check the address.") from None
+        if address in (None, "local"):
+            _start_local(ray, cores)
+        else:
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except Exception as error:
+        # Ray reports a start that timed out as a plain Exception.
+        raise SourceError(
+            f"cannot use Ray at {address or 'this machine'} ({error}); "
+            "check it and try again, or use --engine local."
+        ) from error
 
 
 def _start_local(ray: ModuleType, cores: int) -> None:

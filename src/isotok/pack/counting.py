@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isotok.pack.encoding import Encoder, Wrapping, template_wrapping
 from isotok.pack.inputs import InputFile, InputFormat, Part, StrPath, find_files
-from isotok.pack.local import thread_count
+from isotok.pack.local import pack_threads
 from isotok.pack.readers import read_part
 from isotok.pack.units import bad_record_error, describe_bad
 from isotok.tokenizer import Tokenizer
@@ -33,7 +33,7 @@ def count(
 ) -> Iterator[FileCount]:
     """One result for each file of the inputs. `-` is standard input."""
     wrapping = template_wrapping(tokenizer) if add_special_tokens else Wrapping()
-    usable = thread_count(threads)
+    usable = pack_threads(threads)
     return (
         _count_file(
             Encoder(tokenizer, wrapping, parse_special, lambda: usable), file, field, skip_bad

@@ -1,29 +1,20 @@
 """Runs units on this machine's cores."""
 
-import os
 import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
-from isotok.errors import InputError
 from isotok.pack.manifest import Shard
 from isotok.pack.units import Job, Unit, run_unit
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, thread_count
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
 _MOST_THREADS = 12
 _MOST_UNITS = 4
 
 
-def thread_count(wanted: int | None) -> int:
-    if wanted is None:
-        usable = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        return min(usable or 1, _MOST_THREADS)
-    if not isinstance(wanted, int) or wanted < 1:
-        raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
-    return wanted
+def pack_threads(wanted: int | None) -> int:
+    return min(thread_count(None), _MOST_THREADS) if wanted is None else thread_count(wanted)
 
 
 class _Crew:

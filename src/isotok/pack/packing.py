@@ -75,7 +75,7 @@ def write(
             if engine == "ray":
                 made = cluster.run_units(job, units, tokenizer, report, threads, address)
             else:
-                made = local.run_units(job, units, tokenizer, report, local.thread_count(threads))
+                made = local.run_units(job, units, tokenizer, report, local.pack_threads(threads))
             with closing(made):
                 result = _manifest(recipe, list(_in_order(units, made, skip_bad)))
             output.finish(result)
