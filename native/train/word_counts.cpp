@@ -5,25 +5,52 @@
 namespace isotok {
 namespace {
 
-std::string_view write_utf8(Chars chars, Buffer<char>& buffer) {
-  char* const start = buffer.resize(4 * chars.size());
+constexpr size_t kBatch = 64;
+
+u32 hash_of(std::string_view text) { return static_cast<u32>(std::hash<std::string_view>()(text)); }
+
+std::string_view append_utf8(Chars chars, Buffer<char>& buffer) {
+  char* const start = buffer.room(4 * chars.size());
   char* end = start;
   for (Char c : chars) {
     if (c < 0x80) {
       *end++ = static_cast<char>(c);
+    } else if (c < 0x800) {
+      *end++ = static_cast<char>(0xC0 | c >> 6);
+      *end++ = static_cast<char>(0x80 | (c & 0x3F));
     } else {
-      const Utf8 encoded(c);
-      std::memcpy(end, encoded.bytes, sizeof encoded.bytes);
-      end += encoded.size;
+      for (u8 byte : Utf8(c)) *end++ = static_cast<char>(byte);
     }
   }
+  buffer.end_at(end);
   return {start, end};
 }
 
 }  // namespace
 
-void WordCounts::add(std::string_view text, u64 count) {
-  const u32 hash = static_cast<u32>(std::hash<std::string_view>()(text));
+void WordCounts::expect(Chars piece) {
+  const u32 hash = hash_of(append_utf8(piece, waiting_texts_));
+  __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+  waiting_.push_back({waiting_texts_.size(), hash});
+  if (waiting_.size() == kBatch) settle();
+}
+
+void WordCounts::settle() {
+  for (const Waiting& word : waiting_)
+    __builtin_prefetch(texts_.data() + slots_[word.hash & (slots_.size() - 1)].offset);
+  size_t start = 0;
+  for (const auto [end, hash] : waiting_) {
+    add({{&waiting_texts_[start], end - start}, 1}, hash);
+    start = end;
+  }
+  waiting_.clear();
+  waiting_texts_.clear();
+}
+
+void WordCounts::add(Word word) { add(word, hash_of(word.text)); }
+
+void WordCounts::add(Word word, u32 hash) {
+  const auto [text, count] = word;
   const size_t mask = slots_.size() - 1;
   size_t at = hash & mask;
   for (; slots_[at].count; at = (at + 1) & mask) {
@@ -61,13 +88,11 @@ size_t WordCounter::next_cut(const Source& source, size_t start) {
 }
 
 void WordCounter::Share::count(const Document& document) {
-  Buffer<char> bytes;
-  const std::function<void(Chars)> add = [&](Chars piece) {
-    counts.add(write_utf8(piece, bytes), 1);
-  };
+  const std::function<void(Chars)> add = [&](Chars piece) { counts.expect(piece); };
   Output unused;
   worker.encode({&document, 1}, {0, 0}, {1, 0},
                 {.parse_special = true, .pieces_only = true, .each_piece = &add}, unused);
+  counts.settle();
 }
 
 void WordCounter::add(std::span<const Document> documents, const Poll& poll) {
@@ -90,7 +115,7 @@ std::vector<WordCounts::Word> WordCounter::sorted(const Poll& poll) {
   for (auto& other : std::span(shares_).subspan(1)) {
     if (!other) continue;
     other->counts.for_each([&](WordCounts::Word word) {
-      all.add(word.text, word.count);
+      all.add(word);
       step();
     });
     other.reset();

@@ -15,7 +15,11 @@ class WordCounts {
     u64 count;
   };
 
-  void add(std::string_view text, u64 count);
+  // Counts a piece by the next `settle`. Pieces wait in batches, so that their cache misses
+  // overlap.
+  void expect(Chars piece);
+  void settle();
+  void add(Word word);
   void for_each(auto found) const {
     for (const Slot& slot : slots_)
       if (slot.count) found(Word{text_of(slot), slot.count});
@@ -27,11 +31,18 @@ class WordCounts {
     u32 size, hash;
   };
 
+  struct Waiting {
+    size_t end;
+    u32 hash;
+  };
+
+  void add(Word word, u32 hash);
   std::string_view text_of(const Slot& slot) const { return {&texts_[slot.offset], slot.size}; }
   void grow();
 
   Buffer<Slot> slots_ = Buffer<Slot>::zeros(1024);
-  Buffer<char> texts_;
+  Buffer<char> texts_, waiting_texts_;
+  Buffer<Waiting> waiting_;
   size_t used_ = 0;
 };
 

@@ -1,11 +1,13 @@
 """Matching training files with the languages of a parallel corpus."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from isotok.cost.reading import CorpusSource, open_corpus
 from isotok.errors import InputError
 from isotok.train.files import TextFile
+
+if TYPE_CHECKING:
+    from isotok.cost.reading import CorpusSource
 
 
 class Group(NamedTuple):
@@ -15,7 +17,9 @@ class Group(NamedTuple):
     sentences: Sequence[str] = ()
 
 
-def by_language(files: Sequence[TextFile], corpus: CorpusSource) -> list[Group]:
+def by_language(files: Sequence[TextFile], corpus: "CorpusSource") -> list[Group]:
+    from isotok.cost.reading import open_corpus
+
     shelf = open_corpus(corpus)
     grouped: dict[str, list[TextFile]] = {}
     for file in files:

@@ -36,8 +36,11 @@ class TextFile:
         for chunk in self._chunks():
             rest += chunk
             if len(rest) >= _BLOCK_CHARS:
-                # Text without a safe place is divided anyway, which changes one piece.
-                cut = next_cut(rest, len(rest) - _CUT_WITHIN) or len(rest)
+                # Phrases have few safe places but the start of a line. Text without any is divided
+                # anyway, which changes one piece.
+                latest = max(len(rest) - _CUT_WITHIN, 0)
+                start = rest.rfind("\n", latest // 2, latest) + 1 or latest
+                cut = next_cut(rest, start) or len(rest)
                 yield rest[:cut], continues
                 rest, continues = rest[cut:], True
         if rest:

@@ -8,7 +8,8 @@ from isotok.splits import BYTE_LEVEL_PATTERN
 
 _MARKS = r"\p{M}\x{200C}\x{200D}"
 _DIGITS = r"\p{N}{1,3}"
-_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+# The usual \s+(?!\S) splits the same, but hides that the start of a line is a safe place to cut.
+_SPACES = r"\s*[\r\n]+|[^\S\r\n]+(?!\S)|\s+"
 _LETTER_RUN = re.compile(r"(?<!\\)\\p\{L\}\+")
 
 

@@ -1,9 +1,9 @@
 """The user's own morphemes."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from isotok.errors import FormatError, InputError
@@ -17,6 +17,7 @@ _LAYOUT = (
 )
 # A hyphen, a plus sign or Arabic's tatweel shows on which side an affix is attached.
 _AFFIX = re.compile("([-+\u0640]?)(.+?)([-+\u0640]?)")
+_NUMBER = re.compile("[0-9.]+")
 _LONGEST_CHAIN = 3
 
 
@@ -68,7 +69,7 @@ def read_list(path: Path) -> MorphemeList:
                 listed.add(morpheme, True, True)
         else:
             for number, line in enumerate(read_text(path).splitlines(), 1):
-                if not _read_line(line, listed):
+                if not line.startswith("#") and not _read_line(line, listed):
                     raise InputError(f"Line {number:,} of {path} is {brief(line)}; {_LAYOUT}.")
     except FormatError as error:
         raise InputError(str(error)) from error
@@ -78,18 +79,23 @@ def read_list(path: Path) -> MorphemeList:
 
 
 def _read_line(line: str, listed: MorphemeList) -> bool:
-    """False if the line is of no known form."""
-    try:
-        cells = next(csv.reader([line.strip()], csv.excel_tab, skipinitialspace=True))
-    except csv.Error:
-        return False
-    match " ".join(cells).split():
+    """False if the line is of no known form. Counts and notes after an entry are passed over."""
+    # No word holds a separator or a quotation mark, so neither needs an escape.
+    cells = [cell.split() for cell in re.split("[\t,;]", line.replace('"', ""))]
+    cells = [cell for cell in cells if cell and not _NUMBER.fullmatch("".join(cell))]
+    match cells:
         case []:
             return True
-        case [entry] if (affix := _AFFIX.fullmatch(entry)) and is_word(affix[2]):
+        case [[entry]] if (affix := _AFFIX.fullmatch(entry)) and is_word(affix[2]):
             listed.add(affix[2], bool(affix[3]) or not affix[1], bool(affix[1]) or not affix[3])
             return True
-        case [word, *segments] if "".join(segments) == word:
+        case [segments, [word], *_] if len(segments) > 1 and "".join(segments) == word:
             listed.add_word(tuple(segments))
             return True
+        case [[word], *others]:
+            # The segments may have a cell each.
+            for segments in accumulate(others):
+                if "".join(segments) == word:
+                    listed.add_word(tuple(segments))
+                    return True
     return False

@@ -1,0 +1,128 @@
+import json
+from dataclasses import replace
+
+import pytest
+from command_line import isotok_cli
+from shared_data import load, source
+from trained import (
+    assert_lossless,
+    assert_references_agree,
+    awkward_texts,
+    sample,
+    sample_lines,
+    write,
+)
+
+import isotok
+from isotok.byte_alphabet import unspell
+from isotok.spec import ByteLevel, Pattern, Spec, Split
+from isotok.splits import model_spells_bytes
+from isotok.train import extend, patterns, train
+from isotok.train.words import BYTES
+
+GPT2 = "openai-community/gpt2"
+
+
+@pytest.fixture
+def text(tmp_path):
+    """Hindi and Tamil, with quoted English that must not be learnt."""
+    lines = [*sample_lines("hi"), *sample_lines("ta"), "Zxqvw “zxqvw” 12.5%, " * 60]
+    return write(tmp_path / "new.txt", "\n".join(lines) + "\n")
+
+
+@pytest.mark.parametrize("name", [GPT2, "vocab/qwen3", "vocab/llama2", "p50k_base"])
+def test_old_ids_stay_and_new_ones_are_reachable(tmp_path, text, name):
+    old, folder = load(name), tmp_path / "out"
+    result = extend(old, text, 300, out=folder, keep_marks=True)
+    new, size = isotok.load(folder), old.vocab_size
+    assert new.vocab_size == size + 300 and new.special_tokens == old.special_tokens
+    assert all(new.id_to_token(n) == old.id_to_token(n) for n in range(size))
+    english = [*sample_lines("en"), *sample_lines("es"), "Zxqvw “zxqvw” 12.5%, ❤️"]
+    assert new.encode_batch(english).tolist() == old.encode_batch(english).tolist()
+
+    replaces = json.loads((folder / "new_tokens.json").read_bytes())
+    assert list(replaces) == [str(n) for n in range(size, size + 300)]
+    for new_id, old_ids in replaces.items():
+        assert new.token_bytes(int(new_id)) == b"".join(map(old.token_bytes, old_ids))
+    assert_reachable(folder, range(size, size + 300))
+
+    (row,) = result.rows
+    content = text.read_text(encoding="utf-8")
+    assert (row.before, row.after) == (old.count(content), new.count(content))
+    assert row.after < 0.8 * row.before
+    texts = [t for t in awkward_texts() if model_spells_bytes(new.spec) or "\u2581" not in t]
+    assert_lossless(new, texts)
+    assert_references_agree(folder, texts)
+
+
+def assert_reachable(folder, ids):
+    """The reference's merges, run on a token's own text, end in that token."""
+    from tokenizers import Tokenizer
+
+    model = Tokenizer.from_file(str(folder / "tokenizer.json")).model
+    for token_id in ids:
+        assert [token.id for token in model.tokenize(model.id_to_token(token_id))] == [token_id]
+
+
+def test_the_command_names_the_floor_and_ends_with_a_table(tmp_path):
+    hindi, base = "\n".join(sample_lines("hi")) + "\n", load(GPT2)
+    command = ["extend", "-t", GPT2, sample("hi"), "--add=500", "--held-out", sample("en")]
+    cut = isotok_cli(*command, "-o", tmp_path / "cut")
+    kept = isotok_cli(*command, "-o", tmp_path / "kept", "--keep-marks")
+    floor, lifted = (len(isotok.load(tmp_path / name).split(hindi)) for name in ("cut", "kept"))
+    assert f"below {floor:,} tokens. --keep-marks lowers that floor to {lifted:,}." in cut.err
+    after = isotok.load(tmp_path / "kept").count(hindi)
+    assert lifted <= after < floor
+    trained_on, held_out = (line.split() for line in kept.out.splitlines()[-2:])
+    assert trained_on[-4:-2] == [f"{base.count(hindi):,}", f"{after:,}"]
+    assert held_out[-2] == "+0.0%"
+
+
+@pytest.mark.parametrize("add_prefix_space", [False, True])
+def test_keeping_marks_changes_only_words_with_marks(add_prefix_space):
+    spec = Spec(BYTES, splits=(ByteLevel(add_prefix_space, use_regex=True),))
+    old, new = isotok.Tokenizer(spec), isotok.Tokenizer(patterns.keeping_marks(spec))
+    for line in [*sample_lines("en"), " it's  ❤️ 12\n"]:
+        assert new.split(line) == old.split(line)
+    assert new.split(" किताब है") == [" किताब", " है"]
+
+
+def test_the_normaliser_goes_unless_it_is_asked_for():
+    base = isotok.Tokenizer(
+        replace(train(sample("en"), 300).spec, normalizers=(isotok.spec.UnicodeForm("NFC"),))
+    )
+    dropped = extend(base, sample("hi"), 10)
+    assert_lossless(dropped.tokenizer, ["e\u0301 \u095b"])
+    assert "NFC normaliser is left out" in dropped.notes[0]
+    kept = extend(base, sample("hi"), 10, keep_normalizer=True)
+    assert kept.tokenizer.normalize("e\u0301") == "\xe9"
+    assert "does not decode every text to itself" in kept.notes[0]
+
+
+def test_latin_text_is_learnt_with_a_note_and_a_short_one_says_so(tmp_path):
+    result = extend(train(sample("en"), 300), write(tmp_path / "sw.txt", "kwkw"), 50)
+    assert [unspell(result.tokenizer.id_to_token(n)) for n in result.replaces] == [b"kw", b"kwkw"]
+    assert "English text may get new ids" in result.notes[0]
+    assert "only 2 of the 50 tokens" in result.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("google-bert/bert-base-uncased", "is a WordPiece tokenizer"),
+        ("vocab/mistral/tokenizer.model.v1", "use the model's tokenizer.json"),
+    ],
+)
+def test_other_bases_are_refused(name, message):
+    with pytest.raises(isotok.UnsupportedError, match=message):
+        extend(source(name), sample("hi"), 10)
+
+
+def test_what_cannot_be_done_is_refused():
+    with pytest.raises(isotok.InputError, match="at least 1"):
+        extend(GPT2, sample("hi"), 0)
+    with pytest.raises(isotok.UnsupportedError, match="SARF"):
+        extend(train(sample("ar"), 500, morphemes="auto", sarf=True), sample("hi"), 10)
+    splits = (Split(Pattern(r"\p{L}{1,20}", "oniguruma")), ByteLevel())
+    with pytest.raises(isotok.UnsupportedError, match="leave out --keep-marks"):
+        extend(isotok.Tokenizer(Spec(BYTES, splits=splits)), sample("hi"), 10, keep_marks=True)

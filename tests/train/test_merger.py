@@ -1,0 +1,98 @@
+"""The native merger and counter, against the definitions of what they compute."""
+
+import random
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from trained import awkward_texts, write
+
+import isotok
+from isotok import _native
+from isotok.spec import AddedToken, Spec, UnicodeForm
+from isotok.train import files, patterns, words
+from isotok.train.merging import Worth
+from isotok.train.progress import silent
+
+FIRST_NEW = 3
+
+
+def scores(corpus, worth):
+    """Each word is its (symbol, opens a morpheme) and a count."""
+    found = Counter()
+    for word, count in corpus:
+        ends = [opens for _, opens in word[2:]] + [True]
+        for ((left, starts), (right, between)), ends_ in zip(pairwise(word), ends, strict=False):
+            across = worth.joining if starts and ends_ else worth.crossing
+            found[left, right] += count * (across if between else worth.inside)
+    return found
+
+
+def merged(word, pair, symbol):
+    out = []
+    for cell in word:
+        if out and (out[-1][0], cell[0]) == pair:
+            out[-1] = (symbol, out[-1][1])
+        else:
+            out.append(cell)
+    return out
+
+
+def native(corpus, worth):
+    merger = _native.Merger(FIRST_NEW, *worth)
+    cells = [cell for word, _ in corpus for cell in word]
+    merger.add(
+        np.array([symbol for symbol, _ in cells], np.uint32),
+        np.cumsum([0, *(len(word) for word, _ in corpus)]),
+        np.array([count for _, count in corpus], np.uint64),
+        np.array([opens for _, opens in cells]),
+    )
+    merger.index()
+    return merger
+
+
+@pytest.mark.parametrize("worth", [Worth(), Worth(2, 1, -2), Worth(1, 3, -5)])
+def test_merges_equal_those_of_counting_everything_again(worth):
+    for seed in range(60):
+        rng = random.Random(seed)
+        corpus = [
+            (
+                [(rng.randrange(FIRST_NEW), not n or rng.random() < 0.25) for n in range(size)],
+                rng.choice([1, 1, 2, 7, 2**33 + 5]),
+            )
+            for size in rng.choices(range(1, 14), k=25)
+        ]
+        merger, refused, symbol = native(corpus, worth), set(), FIRST_NEW
+        while pair := merger.take_best():
+            offers = [(-n, p) for p, n in scores(corpus, worth).items() if p not in refused]
+            assert pair == min(offers)[1]
+            if rng.random() < 0.1:
+                refused.add(pair)
+                continue
+            merger.merge(*pair)
+            corpus = [(merged(word, pair, symbol), count) for word, count in corpus]
+            symbol += 1
+            assert merger.tokens == sum(len(word) * count for word, count in corpus)
+        assert all(n <= 0 for pair, n in scores(corpus, worth).items() if pair not in refused)
+
+
+def test_a_symbol_outside_the_vocabulary_is_refused():
+    with pytest.raises(isotok.InputError):
+        native([([(FIRST_NEW, True)], 1)], Worth())
+    with pytest.raises(isotok.InputError):
+        native([([(0, True)], 1)], Worth()).merge(0, FIRST_NEW)
+
+
+@pytest.mark.parametrize("splits", [patterns.word_splits(), patterns.phrase_splits()])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatch, splits, threads):
+    monkeypatch.setattr(files, "_BLOCK_CHARS", 2000)
+    monkeypatch.setattr(files, "_CUT_WITHIN", 1000)
+    text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
+    spec = Spec(words.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), splits)
+    texts = files.text_files(write(tmp_path / "a.txt", text))
+    counted = words.Counter(spec, threads).count_files(texts, files.Reading(texts, "", silent))
+    pieces = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
+    del pieces["<s>"]
+    assert list(counted.items()) == sorted(pieces.items())
