@@ -36,11 +36,7 @@ class TextFile:
         for chunk in self._chunks():
             rest += chunk
             if len(rest) >= _BLOCK_CHARS:
-                # Phrases have few safe places but the start of a line. Text without any is divided
-                # anyway, which changes one piece.
-                latest = max(len(rest) - _CUT_WITHIN, 0)
-                start = rest.rfind("\n", latest // 2, latest) + 1 or latest
-                cut = next_cut(rest, start) or len(rest)
+                cut = _cut(rest, next_cut)
                 yield rest[:cut], continues
                 rest, continues = rest[cut:], True
         if rest:
@@ -69,6 +65,15 @@ class TextFile:
                 f"{self.path} is not UTF-8 (byte 0x{ord(chunk[error.start]) & 0xFF:02X} on line "
                 f"{line:,}); convert it to UTF-8 first."
             ) from None
+
+
+def _cut(text: str, next_cut: Cutter) -> int:
+    """A safe place late in `text`. Without one it is divided anyway, which may change a piece."""
+    latest = max(len(text) - _CUT_WITHIN, 1)
+    # Phrases have few safe places but the start of a line.
+    start = text.rfind("\n", latest // 2, latest) + 1 or latest
+    found = next_cut(text, start)
+    return start if found is None or found == len(text) else found
 
 
 def text_files(files: Files) -> list[TextFile]:
