@@ -129,6 +129,9 @@ def pipeline(rng, charsmap):
     tokenizer = Tokenizer(models.BPE())
     tokenizer.normalizer = normalizer(rng, charsmap)
     tokenizer.pre_tokenizer = pre_tokenizer(rng)
+    if rng.random() < 0.05:
+        tokenizer.normalizer = normalizers.BertNormalizer(lowercase=rng.random() < 0.5)
+        tokenizer.pre_tokenizer = splits.BertPreTokenizer()
     samples = [tokenizer.normalizer.normalize_str(text(rng)) for _ in range(25)]
     words = [word for s in samples for word, _ in tokenizer.pre_tokenizer.pre_tokenize_str(s)]
     tokenizer.model = model(rng, [word for word in words if word])

@@ -8,7 +8,9 @@ namespace isotok {
 namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
-constexpr std::align_val_t kCacheLine{64};
+
+// Aligning takes long enough to show in a call that decodes one id.
+std::align_val_t alignment(size_t bytes) { return std::align_val_t{bytes < 1024 ? 16u : 64u}; }
 
 // Sanitizers only watch the heap.
 #if defined(MADV_HUGEPAGE) && !defined(ISOTOK_SANITIZE)
@@ -38,7 +40,7 @@ void* map_aligned(size_t size) {
 
 void* allocate(size_t bytes, bool zeroed) {
   if (is_mapped(bytes)) return map_aligned(whole_pages(bytes));
-  void* block = operator new(bytes, kCacheLine);
+  void* block = operator new(bytes, alignment(bytes));
   return zeroed ? std::memset(block, 0, bytes) : block;
 }
 
@@ -46,7 +48,7 @@ void deallocate(void* block, size_t bytes) {
   if (block && is_mapped(bytes))
     munmap(block, whole_pages(bytes));
   else
-    operator delete(block, kCacheLine);
+    operator delete(block, alignment(bytes));
 }
 
 }  // namespace isotok

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/buffer.hpp"
 #include "base/char_table.hpp"
 #include "base/text.hpp"
@@ -40,6 +42,12 @@ struct Scratch {
     return {piece_starts.data(), ends, count};
   }
 
+  // Long loops call this now and then. It throws if the caller has given up.
+  void checkpoint() const {
+    if (on_checkpoint) on_checkpoint();
+  }
+
+  std::function<void()> on_checkpoint;
   Shortcuts shortcuts;
   const Kernels* kernels;
   Buffer<u8> classes, symbols, output;

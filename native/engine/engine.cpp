@@ -1,5 +1,8 @@
 #include "engine/engine.hpp"
 
+#include <condition_variable>
+#include <mutex>
+
 #include "base/threads.hpp"
 
 namespace isotok {
@@ -7,6 +10,35 @@ namespace {
 
 // A task is this many chunks: long enough to be worth a thread, short enough to share out evenly.
 constexpr size_t kChunksPerTask = 4;
+
+// Ends a thread's task when another thread has failed.
+struct Stopped {};
+
+// Lets the calling thread go on polling while others finish their last tasks.
+class Busy {
+ public:
+  struct Guard {
+    explicit Guard(Busy& busy) : busy(busy) { busy.add(1); }
+    ~Guard() { busy.add(-1); }
+    Busy& busy;
+  };
+
+  bool wait_a_moment() {
+    std::unique_lock lock(mutex_);
+    return !changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return count_ == 0; });
+  }
+
+ private:
+  void add(int change) {
+    const std::lock_guard lock(mutex_);
+    count_ += change;
+    changed_.notify_one();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  int count_ = 0;
+};
 
 struct TaskResult {
   size_t thread, first_id, id_count, first_end, end_count;
@@ -32,8 +64,8 @@ Engine::Lease::~Lease() {
   delete worker_;
 }
 
-std::vector<Position> Engine::divide(std::span<const Document> documents,
-                                     bool between_pieces) const {
+std::vector<Position> Engine::divide(std::span<const Document> documents, bool between_pieces,
+                                     const std::function<void()>& poll) const {
   const size_t task_size = kChunksPerTask * pipeline_.shortcuts.chunk;
   const Lease worker(*this);
   std::vector<Position> bounds{{}};
@@ -42,6 +74,7 @@ std::vector<Position> Engine::divide(std::span<const Document> documents,
     const Source& source = documents[index].source;
     for (size_t offset = 0; source.size - offset > 2 * task_size;) {
       offset = worker->next_cut(source, offset + task_size, source.size, between_pieces);
+      poll();
       if (offset < source.size) bounds.push_back({index, offset});
     }
     filled += source.size + 1;
@@ -56,7 +89,7 @@ std::vector<Position> Engine::divide(std::span<const Document> documents,
 Engine::Batch Engine::encode_batch(std::span<const Document> documents,
                                    const EncodeOptions& options, bool keep_ids, size_t threads,
                                    const std::function<void()>& poll) const {
-  const std::vector<Position> bounds = divide(documents, options.pieces_only);
+  const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
   std::vector<TaskResult> results(bounds.size() - 1);
   threads = std::clamp<size_t>(std::min(threads, results.size() / 2), 1, std::size(idle_));
   size_t chars = 0;
@@ -64,13 +97,19 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
 
   std::vector<Output> outputs(threads);
   std::atomic<size_t> next_task = 0;
-  run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
+  Busy busy;
+  const auto run_tasks = [&](size_t thread, const std::atomic<bool>& stop) {
+    const Busy::Guard guard(busy);
     const Lease worker(*this);
+    worker->set_checkpoint([&] {
+      if (stop) throw Stopped();
+      if (thread == 0) poll();
+    });
     worker->expect(chars / threads);
     Output out;
     // Untouched pages cost nothing, and growing would copy.
     if (keep_ids) out.ids.room(std::min(2 * chars / threads, size_t{1} << 28));
-    for (size_t task; !stop && (task = next_task++) < results.size();) {
+    for (size_t task; (task = next_task++) < results.size();) {
       if (!keep_ids) out.ids.clear();
       const size_t first_id = out.ids.size(), first_end = out.document_ends.size();
       worker->encode(documents, bounds[task], bounds[task + 1], options, out);
@@ -80,9 +119,16 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
                        first_end,
                        out.document_ends.size() - first_end,
                        0};
-      if (thread == 0) poll();
     }
     outputs[thread] = std::move(out);
+  };
+  run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
+    try {
+      run_tasks(thread, stop);
+    } catch (const Stopped&) {
+      return;
+    }
+    while (thread == 0 && busy.wait_a_moment()) poll();
   });
 
   Batch batch;

@@ -39,7 +39,8 @@ class Engine {
                      bool keep_ids, size_t threads, const std::function<void()>& poll) const;
 
  private:
-  std::vector<Position> divide(std::span<const Document> documents, bool between_pieces) const;
+  std::vector<Position> divide(std::span<const Document> documents, bool between_pieces,
+                               const std::function<void()>& poll) const;
 
   Pipeline pipeline_;
   mutable std::atomic<Worker*> idle_[256] = {};

@@ -36,6 +36,7 @@ void PieceEncoder::encode(const MarkedText& pieces, bool allow_control, Output& 
   const auto [starts, ends, count] = scratch_.find_pieces(add_vocabulary_cuts(pieces), size);
   work_.allow_control = allow_control;
   for (size_t first = 0; first < count; first += kProbeBatch) {
+    scratch_.checkpoint();
     const ProbeInput input{narrow + kLead, starts + first,
                            ends + first,   std::min(kProbeBatch, count - first),
                            short_.slots(), short_.shift()};
@@ -73,7 +74,12 @@ inline PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, u32 star
     slot.count = kFirstClaim + request_count_;
   }
   claims_[request_count_] = is_short ? &miss : nullptr;
-  requests_[request_count_] = {text, whole};
+  // Field by field: building the request first and copying it stalls the processor.
+  Request& request = requests_[request_count_];
+  request.text = text;
+  request.whole = whole;
+  request.cacheable = true;
+  request.first = request.count = 0;
   return {request_count_++, 0, 0};
 }
 

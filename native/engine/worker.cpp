@@ -78,7 +78,10 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
 
 void Worker::split_pending() {
   if (pending_.marks.empty()) return;
-  for (const auto& step : pipeline_.splits) step->apply(pending_, spare_, scratch_);
+  for (const auto& step : pipeline_.splits) {
+    scratch_.checkpoint();
+    step->apply(pending_, spare_, scratch_);
+  }
   check_size(pending_.marks.size());
 }
 
@@ -174,6 +177,7 @@ std::vector<String> Worker::split(const Source& source, bool parse_special) {
 }
 
 void Worker::tidy() {
+  scratch_.on_checkpoint = nullptr;
   if (!std::exchange(has_grown_, false)) return;
   pieces_.shrink();
   scratch_ = Scratch(pipeline_.shortcuts);

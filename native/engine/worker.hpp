@@ -45,7 +45,8 @@ class Worker {
   size_t next_cut(const Source& source, size_t start, size_t end, bool between_pieces) {
     return cuts_.next(source, start, end, between_pieces);
   }
-  // Lets go of the memory that one huge text needed.
+  void set_checkpoint(std::function<void()> check) { scratch_.on_checkpoint = std::move(check); }
+  // Forgets the checkpoint, and lets go of the memory that one huge text needed.
   void tidy();
 
  private:

@@ -9,7 +9,7 @@ namespace isotok {
 
 constexpr u16 kWide = 0xFFFF;
 constexpr u32 kKeyChars = 16, kSlotIds = 7;
-constexpr size_t kProbeBatch = 2048;
+constexpr size_t kProbeBatch = 8192;
 
 // A key is a piece's characters, none of them 0, and then zeros. A stored key ends with a zero, so
 // no piece of kKeyChars characters or more matches one, and no piece matches a key of only zeros.
@@ -51,45 +51,57 @@ struct MergeResult {
   Id id;
 };
 
-// A perfect hash from two symbols to a value, so that a lookup has no branch to mispredict.
+// A perfect hash from two symbols to a value, so that a lookup has no branch to mispredict. All its
+// arithmetic has 32 bits, so that vectors can do eight lookups at once.
 struct PairLookup {
-  const u64* slots;
+  // Both symbols, and below them the value.
+  struct Slot {
+    u32 low, high;
+  };
+
+  const Slot* slots;
   // The high half steers a bucket's keys to free slots. The low half has a bit for each key, so
   // that most pairs that do not merge read slot 0 and leave the cache alone.
   const u32* buckets;
-  u64 seed;
+  u32 seeds[4];
   u32 bucket_shift, slot_shift;
   // What each value stands for. Null where the value is both the rank and the merged id.
   const MergeResult* results;
   u32 absent;  // The value of a pair that does not merge; its rank is kNoPair.
 
-  ISOTOK_INLINE static u64 key(u32 left, u32 right) { return u64{left} << kIdBits | right; }
-  ISOTOK_INLINE static u32 filter_bit(u64 hash) { return hash >> 36 & 15; }
-  ISOTOK_INLINE u32 place(u64 hash, u32 pilot) const {
-    return static_cast<u32>((hash ^ pilot) * 0xD6E8FEB86659FD93 >> slot_shift);
+  ISOTOK_INLINE static Slot slot_of(u32 left, u32 right, u32 value) {
+    return {right << kValueBits | value, left << (32 - kIdBits) | right >> (32 - kValueBits)};
   }
-  ISOTOK_INLINE const u32* bucket(u64 key) const { return buckets + (key * seed >> bucket_shift); }
-  ISOTOK_INLINE u32 slot(u64 key) const {
-    const u32 entry = *bucket(key);
-    return place(key * seed, entry >> 16) & -(entry >> filter_bit(key * seed) & 1);
+  ISOTOK_INLINE u32 hash(u32 left, u32 right) const { return left * seeds[0] + right * seeds[1]; }
+  ISOTOK_INLINE u32 bucket(u32 hash) const { return hash >> bucket_shift; }
+  ISOTOK_INLINE u32 filter_bit(u32 hash) const { return hash >> (bucket_shift - 4) & 15; }
+  ISOTOK_INLINE u32 place(u32 left, u32 right, u32 pilot) const {
+    return ((left * seeds[2] + right * seeds[3]) ^ pilot) * 0x2C1B3C6D >> slot_shift;
   }
-  ISOTOK_INLINE u32 value_in(u32 slot, u64 key) const {
-    const u64 difference = slots[slot] ^ (key << kValueBits);
-    return static_cast<u32>(difference < absent ? difference : absent);
+  ISOTOK_INLINE u32 slot(u32 left, u32 right, u32 hash, u32 bucket_entry) const {
+    return place(left, right, bucket_entry >> 16) & -(bucket_entry >> filter_bit(hash) & 1);
+  }
+  ISOTOK_INLINE u32 value_in(Slot found, u32 left, u32 right) const {
+    const Slot wanted = slot_of(left, right, 0);
+    const u32 difference = (found.low ^ wanted.low) | -u32{found.high != wanted.high};
+    return difference < absent ? difference : absent;
   }
   ISOTOK_INLINE u32 value(u32 left, u32 right) const {
-    return value_in(slot(key(left, right)), key(left, right));
+    const u32 mixed = hash(left, right);
+    return value_in(slots[slot(left, right, mixed, buckets[bucket(mixed)])], left, right);
   }
 };
 
 constexpr u32 kShortWord = 16, kMediumWord = 56;
-constexpr size_t kMergeBatch = 64;
+constexpr size_t kMergeBatch = 128;
 
 // A word while it merges. Its symbols stand at 1 to `size`, between two that never merge.
 template <u32 Capacity>
 struct MergeWord {
+  static constexpr u32 kValues = Capacity + 2;
+
   // Rank and position of the pair that starts at each position; then each pair's table value.
-  u32 order[2 * (Capacity + 2)];
+  u32 order[2 * kValues];
   u32 symbols[Capacity + 2];
   u32 size;
   u32 last_value;  // Of the last merge made, where the table has `results`.

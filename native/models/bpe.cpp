@@ -7,6 +7,8 @@
 namespace isotok {
 namespace {
 
+constexpr size_t kWindow = 8192, kWindowMargin = 512;
+
 // The text that a byte-level token stands for, or "" if it is no whole text.
 String unspelled_text(Chars token) {
   std::string bytes;
@@ -171,10 +173,52 @@ size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
   return size;
 }
 
+// Merges a very long piece a window at a time, in memory that stays in the processor's cache.
+// Tokens in a row are the encoding of their text if each two neighbours are the encoding of theirs:
+// the first merge across any border would also happen between those two alone. Within a window
+// that holds, so only the seams need a check. Returns false, with no output, if one fails.
+bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
+  const size_t first_id = work.ids.size();
+  const auto merge = [&] { merge_by_queue(pairs_, work, [](Id) { return true; }); };
+  std::vector<u32> symbols, last_token;
+  size_t read = 0;
+  bool holds = true;
+  while (holds && (read < text.size() || !symbols.empty())) {
+    for (; read < text.size() && symbols.size() < kWindow; ++read) {
+      if (!options_.byte_level && chars_[text[read]].whole != kNoSymbol)
+        symbols.push_back(chars_[text[read]].whole);
+      else
+        for (u8 byte : Utf8(text[read]))
+          symbols.push_back(options_.byte_level ? byte_ids_[byte] : kNone);
+    }
+    if (!(holds = std::ranges::count(symbols, kNone) == 0)) break;
+    std::ranges::copy(symbols, work.symbols.resize(symbols.size()));
+    merge();
+    const size_t kept_below = read < text.size() ? symbols.size() - kWindowMargin : symbols.size();
+    const size_t seam = last_token.size(), first_end = work.next[0];
+    size_t start = 0, end = 0;
+    for (; end < kept_below; end = work.next[end]) work.ids.push_back(work.symbols[start = end]);
+    if (seam) {
+      work.symbols.clear();
+      work.symbols.append(last_token.data(), seam);
+      work.symbols.append(symbols.data(), first_end);
+      merge();
+      holds = work.next[0] == seam && work.next[seam] == work.symbols.size();
+    }
+    last_token.assign(symbols.data() + start, symbols.data() + end);
+    symbols.erase(symbols.begin(), symbols.begin() + static_cast<std::ptrdiff_t>(end));
+  }
+  if (!holds) work.ids.resize(first_id);
+  return holds;
+}
+
 void Bpe::encode(Request& request, ModelWork& work) const {
   if (encode_unreachable(request, work)) return;
   const bool is_quick = work.scratch.shortcuts.fast_merges && !work.wants_spans &&
                         request.cacheable && !may_yield_control_;
+  if (is_quick && is_plain_ && request.text.size() > 4 * kWindow &&
+      encode_in_windows(request.text, work))
+    return;
   const size_t size =
       is_quick ? spell_quickly(request.text, work.symbols.resize(4 * request.text.size())) : 0;
   if (size)

@@ -32,6 +32,7 @@ class Bpe final : public Model {
   void find_unreachable(const std::vector<Merge>& merges);
   bool encode_unreachable(Request& request, ModelWork& work) const;
   void spell(Request& request, ModelWork& work) const;
+  bool encode_in_windows(Chars text, ModelWork& work) const;
   size_t spell_quickly(Chars text, u32* symbols) const;
 
   Options options_;

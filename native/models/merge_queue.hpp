@@ -62,6 +62,7 @@ class Agenda {
 // Merges `work.symbols` in place, leaving kNoSymbol where one was absorbed; `work.next` links the
 // rest. Makes only ids that `allowed` accepts. Returns the table's value for the last merge.
 u32 merge_by_queue(const PairTable& pairs, ModelWork& work, auto allowed) {
+  constexpr u32 kCheckEvery = 4096;
   const u32 size = static_cast<u32>(work.symbols.size());
   u32* symbols = work.symbols.data();
   u32* next = work.next.resize(size);
@@ -75,10 +76,12 @@ u32 merge_by_queue(const PairTable& pairs, ModelWork& work, auto allowed) {
   for (u32 i = 0; i < size; ++i) {
     next[i] = i + 1;
     previous[i] = i - 1;
+    if (i % kCheckEvery == kCheckEvery - 1) work.scratch.checkpoint();
     offer(i);
   }
   u32 last_value = kNone;
-  for (u32 rank, left; agenda.pop(rank, left);) {
+  for (u32 rank, left, steps = 1; agenda.pop(rank, left); ++steps) {
+    if (steps % kCheckEvery == 0) work.scratch.checkpoint();
     if (symbols[left] == kNoSymbol || next[left] == size) continue;
     const u32 right = next[left];
     const u32 value = pairs.lookup().value(symbols[left], symbols[right]);

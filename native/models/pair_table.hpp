@@ -27,9 +27,13 @@ class PairTable {
   MergeResult find(u32 left, u32 right) const { return result(lookup_.value(left, right)); }
 
  private:
-  bool place_all(const std::vector<u64>& entries);
+  struct Entry {
+    u32 left, right, value;
+  };
 
-  Buffer<u64> slots_;
+  bool place_all(const std::vector<Entry>& entries);
+
+  Buffer<PairLookup::Slot> slots_;
   Buffer<u32> buckets_;
   Buffer<MergeResult> results_;
   PairLookup lookup_{};

@@ -165,6 +165,7 @@ void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
   for (const Request& request : requests) work.scores[request.first] = 0;
   for (Buffer<u32>* buffer : {&work.previous, &work.next, &work.symbols}) buffer->resize(size);
   for (u32 first = 0; first < size; first += kWindow) {
+    if (first % (256 * kWindow) == 0) work.scratch.checkpoint();
     find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
     if (options_.sentencepiece)
       relax_edges<float>(requests, work.chars.data(), work);

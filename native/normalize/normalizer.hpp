@@ -25,6 +25,7 @@ inline Text normalize(const Normalizers& steps, Text text, TextBuffer (&buffers)
   size_t free = 0;
   for (const auto& step : steps) {
     if (text.size == 0) break;
+    if (text.size > 1 << 20) scratch.checkpoint();
     buffers[free].reset(text.spans != nullptr);
     if (!step->apply(text, buffers[free], scratch)) continue;
     text = buffers[free].text(text.starts_segment);

@@ -15,6 +15,13 @@ CharRanges as_ranges(const std::map<u32, u32>& values) {
   return ranges;
 }
 
+CharRanges numbers_of(const std::map<u32, String>& values) {
+  CharRanges ranges;
+  for (const auto& entry : values)
+    ranges.emplace_back(entry.first, entry.first + 1, ranges.size() + 1);
+  return ranges;
+}
+
 std::unordered_map<u64, Char> by_pair(const std::map<String, u32>& compositions) {
   std::unordered_map<u64, Char> pairs;
   for (const auto& [parts, c] : compositions) pairs[u64{parts.at(0)} << 32 | parts.at(1)] = c;
@@ -35,6 +42,7 @@ UnicodeForm::UnicodeForm(const std::map<u32, u32>& combining_classes,
                          const std::map<String, u32>& compositions)
     : classes_(as_ranges(combining_classes)),
       decompositions_(decompositions.begin(), decompositions.end()),
+      decomposition_numbers_(numbers_of(decompositions)),
       compositions_(by_pair(compositions)),
       checks_(quick_checks(combining_classes)) {}
 
@@ -63,9 +71,10 @@ void UnicodeForm::decompose(Char c, Run& run) const {
     run.push_back({kLeads + index / (kVowelCount * kTailCount), 0});
     run.push_back({kVowels + index / kTailCount % kVowelCount, 1});
     if (index % kTailCount) run.push_back({kTails + index % kTailCount, 1});
-  } else if (const auto found = decompositions_.find(c); found != decompositions_.end()) {
+  } else if (const u16 number = decomposition_numbers_[c]) {
     int growth = 0;
-    for (Char part : found->second) run.push_back({part, std::exchange(growth, 1)});
+    for (Char part : decompositions_[number - 1].second)
+      run.push_back({part, std::exchange(growth, 1)});
   } else {
     run.push_back({c, 0});
   }
@@ -100,6 +109,7 @@ void UnicodeForm::compose(Run& run) const {
 
 void UnicodeForm::normalize_run(Chars chars, Run& run) const {
   run.clear();
+  run.room(chars.size());
   for (Char c : chars) decompose(c, run);
   const auto is_starter = [&](Placed placed) { return classes_[placed.c] == 0; };
   const auto by_class = [&](Placed a, Placed b) { return classes_[a.c] < classes_[b.c]; };

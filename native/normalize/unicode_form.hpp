@@ -24,7 +24,7 @@ class UnicodeForm final : public Normalizer {
     Char c;
     int growth;
   };
-  using Run = std::vector<Placed>;
+  using Run = Buffer<Placed>;
 
   CharRanges quick_checks(const std::map<u32, u32>& combining_classes) const;
   void normalize_run(Chars chars, Run& run) const;
@@ -33,7 +33,8 @@ class UnicodeForm final : public Normalizer {
   Char composite(Char first, Char second) const;
 
   CharTable<u8> classes_;
-  std::unordered_map<Char, String> decompositions_;
+  std::vector<std::pair<Char, String>> decompositions_;
+  CharTable<u16> decomposition_numbers_;  // From 1.
   std::unordered_map<u64, Char> compositions_;
   // kMayChange, or the combining class of a character that only reordering can move. At a 0,
   // nothing before interacts with anything after.

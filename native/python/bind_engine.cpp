@@ -19,6 +19,8 @@ constexpr size_t kKeepGilBelow = 1024;
 // From this many on, one text goes the way of a batch, which Ctrl-C can end.
 constexpr size_t kLongText = size_t{1} << 18;
 
+constexpr size_t kListBlock = 128;
+
 class GilRelease {
  public:
   explicit GilRelease(size_t chars) {
@@ -100,12 +102,22 @@ class PythonEngine {
 
  private:
   nb::object to_list(std::span<const Id> ids) {
+    Id highest = 0;
+    for (Id id : ids) highest = std::max(highest, id);
+    if (highest >= ints_.size()) ints_.resize(highest + 1);
     nb::object list = checked(PyList_New(static_cast<Py_ssize_t>(ids.size())));
     PyObject** items = PySequence_Fast_ITEMS(list.ptr());
-    for (Id id : ids) {
-      if (id >= ints_.size() || !ints_[id].is_valid()) [[unlikely]]
-        make_int(id);
-      *items++ = ints_[id].inc_ref().ptr();
+    // The table and the objects are mostly out of cache, so a block of each is asked for at once.
+    for (size_t first = 0; first < ids.size(); first += kListBlock) {
+      const size_t end = std::min(first + kListBlock, ids.size());
+      for (size_t i = first; i < end; ++i) __builtin_prefetch(ints_.data() + ids[i]);
+      for (size_t i = first; i < end; ++i) __builtin_prefetch(ints_[ids[i]].ptr(), 1);
+      for (size_t i = first; i < end; ++i) {
+        nb::object& number = ints_[ids[i]];
+        if (!number.is_valid()) [[unlikely]]
+          number = nb::int_(ids[i]);
+        items[i] = number.inc_ref().ptr();
+      }
     }
     return list;
   }
@@ -128,12 +140,6 @@ class PythonEngine {
       ids = worker->encode(document, options);
     }
     return keep_ids ? to_list(ids) : nb::int_(ids.size());
-  }
-
-  void make_int(Id id) {
-    if (id >= kNoSymbol) throw input_error("id " + std::to_string(id) + " is out of range");
-    if (id >= ints_.size()) ints_.resize(id + 1);
-    ints_[id] = nb::int_(id);
   }
 
   Engine engine_;
@@ -170,6 +176,11 @@ void bind_engine(nb::module_& module) {
               std::shared_ptr<AddedTokens> normalized_tokens,
               std::vector<std::shared_ptr<SplitStep>> splits, std::shared_ptr<Model> model,
               std::vector<Id> before, std::vector<Id> after, const Shortcuts& shortcuts) {
+             for (const auto& ids : {before, after})
+               for (Id id : ids)
+                 if (id >= kNoSymbol)
+                   throw format_error("the template's id " + std::to_string(id) +
+                                      " is out of range");
              new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, splits, model,
                                       before, after, shortcuts});
            })

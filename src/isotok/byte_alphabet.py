@@ -11,7 +11,7 @@ _BYTES = codecs.charmap_build(ALPHABET)
 
 def spell(data: bytes) -> str:
     """The vocabulary's spelling of `data`."""
-    return codecs.charmap_decode(data, "strict", ALPHABET)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def unspell(token: str) -> bytes | None:

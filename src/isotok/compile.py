@@ -1,12 +1,14 @@
 """Turns a `Spec` into the native engine."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from isotok import _native, spec, unicode
 from isotok.errors import FormatError, UnsupportedError
+from isotok.limits import check_limits
 from isotok.normalizers import compile_normalizers
-from isotok.splits import compile_splits, model_spells_bytes
+from isotok.splits import compile_splits, model_spells_bytes, split_isolates_chinese
 from isotok.unicode.charset import ranges
 
 _UNKNOWN_PENALTY = 10.0
@@ -29,6 +31,7 @@ def compile_spec(description: spec.Spec, shortcuts: _native.Shortcuts | None = N
 
 
 def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
+    check_limits(description)
     model = description.model
     normalizers = compile_normalizers(description.normalizers)
     # The reference looks for a normalised token, and decodes it, in its normalised form.
@@ -48,7 +51,7 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
     findable = [(token, text) for token, text in added if token.in_text]
     engine = _native.Engine(
         _added_tokens(pair for pair in findable if not pair[0].normalized),
-        normalizers,
+        _engine_normalizers(description) or normalizers,
         _added_tokens(
             [*_user_defined(description, vocabulary), *(p for p in findable if p[0].normalized)]
         ),
@@ -58,6 +61,15 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
         shortcuts,
     )
     return Compiled(engine, vocabulary, normalizers, unk_id)
+
+
+def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | None:
+    """The normalisers less what the split step takes over, or None if it takes nothing."""
+    if not split_isolates_chinese(description):
+        return None
+    *others, bert = description.normalizers
+    assert isinstance(bert, spec.BertNormalizer)
+    return compile_normalizers([*others, replace(bert, handle_chinese_chars=False)])
 
 
 def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:

@@ -30,8 +30,22 @@ def model_spells_bytes(description: spec.Spec) -> bool:
     )
 
 
+def split_isolates_chinese(description: spec.Spec) -> bool:
+    """Whether the split step takes over from BERT's normaliser, which spares tripling the text.
+
+    The spaces that it puts around Chinese characters only make them pieces of their own, and its
+    later stages turn no other character into a Chinese one or back.
+    """
+    match description.normalizers[-1:], description.splits[:1]:
+        case [spec.BertNormalizer(handle_chinese_chars=True)], [spec.NamedSplit("BertPreTokenizer")]:
+            return not any(token.normalized for token in description.added_tokens)
+    return False
+
+
 def compile_splits(description: spec.Spec) -> list[_native.SplitStep]:
     parts = [part for step in _useful_steps(description) for part in _parts(step)]
+    if split_isolates_chinese(description):
+        parts[0] = _bert_rule(unicode.char_set("bert_chinese"))
     if model_spells_bytes(description):
         parts.pop()
     steps: list[_native.SplitStep] = []
@@ -98,15 +112,19 @@ def _named_rules(name: str) -> Iterator[Rule]:
     if name == "WhitespaceSplit":
         yield Rule(_run(spaces), _REMOVE)
     elif name == "BertPreTokenizer":
-        punctuation = unicode.char_set("bert_punctuation")
-        words = _run(complement(union(spaces, punctuation)))
-        yield Rule(Choice((words, Chars(punctuation))), _KEEP_MATCHES)
+        yield _bert_rule(())
     elif name == "Whitespace":
         word = unicode.char_set("rust_word")
         others = complement(union(word, unicode.char_set("rust_space")))
         yield Rule(Choice((_run(word), _run(others))), _KEEP_MATCHES)
     else:
         yield from _script_rules()
+
+
+def _bert_rule(also_alone: CharSet) -> Rule:
+    alone = union(unicode.char_set("bert_punctuation"), also_alone)
+    words = _run(complement(union(unicode.char_set("white_space"), alone)))
+    return Rule(Choice((words, Chars(alone))), _KEEP_MATCHES)
 
 
 def _script_rules() -> Iterator[Rule]:

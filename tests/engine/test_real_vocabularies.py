@@ -59,6 +59,11 @@ def test_one_long_document_on_threads(tok, reference):
     assert tok.encode_batch([text], threads=3, parse_special=True).tolist() == [expected]
 
 
+@pytest.mark.parametrize("unit", ["a", " ", "\n", "中", "\u0301", "7", "ab", "ก", "😀", "\0"], ids=ascii)
+def test_long_runs(tok, reference, unit):
+    assert_same_ids(tok, reference, [f"x{unit * 40_003}y"])
+
+
 def test_shortcuts_change_nothing(tok):
     texts = ntrex(400) + generated(3, 1000, tok.spec)
     texts.append("".join(texts[::4]))
