@@ -68,6 +68,30 @@ def test_parquet(kind):
     assert packed("out") == expected(TEXTS)
 
 
+@pytest.mark.parametrize("dictionary", [False, True])
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_only_parquet_pages_that_break_the_memory_bound_are_refused(
+    monkeypatch, dictionary, version
+):
+    monkeypatch.setattr("isotok.pack.parquet_input.MOST_PAGE_BYTES", 5000)
+    monkeypatch.setattr("isotok.pack.parquet_input._SMALL", 0)
+    options = {"use_dictionary": dictionary, "data_page_version": version, "write_batch_size": 1}
+    options |= {"data_page_size": 500, "dictionary_pagesize_limit": 500}
+    texts = documents(150)
+    pq.write_table(pa.table({"text": [*texts, "word " * 1001]}), "late.parquet", **options)
+    assert "in one page" in failure("late.parquet")
+    pq.write_table(pa.table({"text": texts}), "a.parquet", **options)
+    pack("a.parquet")
+    assert packed("out") == expected(texts)
+
+
+def test_parquet_without_rows_or_without_the_column():
+    pq.write_table(pa.table({"text": pa.array([], pa.string()), "n": pa.array([], "int8")}), "a.pq")
+    assert "nothing to pack" in failure("a.pq")
+    assert "only text, n; name the text with --field" in failure("a.pq", "--field", "body")
+    assert "holds int8" in failure("a.pq", "--field", "n")
+
+
 @pytest.mark.parametrize(
     "name",
     [

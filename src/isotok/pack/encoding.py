@@ -12,7 +12,7 @@ from isotok.batch import Batch
 from isotok.pack.chunks import BLOCK_BYTES, BadRecord, Chunk
 from isotok.tokenizer import Tokenizer
 
-# Encoding a stretch in one go takes up to a hundred bytes for each of its characters.
+# A stretch without a cut is encoded in one go, with tens of bytes for each of its characters.
 LONGEST_UNCUT = 1 << 21
 # Less than this of an unfinished document simply waits for the rest.
 _SHORT = 1 << 14

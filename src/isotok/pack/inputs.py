@@ -46,6 +46,8 @@ class Part(NamedTuple):
     size: int
     start: int = 0
     end: int | None = None
+    # The most of a Parquet part that must be read in one go.
+    page_bytes: int = 0
 
 
 def find_files(
@@ -91,10 +93,8 @@ def plan_units(files: Sequence[InputFile], shard_bytes: int, field: str) -> list
 def _divide(file: InputFile, shard_bytes: int, field: str) -> Iterator[Part]:
     size = file.size or 0
     if file.format == "parquet":
-        for start, end, stored in parquet_input.divide(
-            file.location, file.name, field, shard_bytes
-        ):
-            yield Part(file, stored, start, end)
+        for groups in parquet_input.divide(file.location, file.name, field, shard_bytes):
+            yield Part(file, groups.stored_bytes, groups.start, groups.end, groups.page_bytes)
     elif file.format == "jsonl" and not file.compression and size > shard_bytes:
         for start in range(0, size, shard_bytes):
             end = min(start + shard_bytes, size)

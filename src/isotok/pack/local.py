@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
 from isotok.pack.manifest import Shard
+from isotok.pack.parquet_input import MOST_PAGE_BYTES
 from isotok.pack.units import Job, Unit, run_unit
 from isotok.tokenizer import Tokenizer, thread_count
 
@@ -51,7 +52,8 @@ def run_units(
     threads: int,
 ) -> Generator[Shard, None, None]:
     """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
-    lanes = min(threads, _MOST_UNITS)
+    page_bytes = max(part.page_bytes for unit in units for part in unit.parts)
+    lanes = min(threads, _MOST_UNITS, MOST_PAGE_BYTES // (2 * page_bytes + 1) or 1)
     crew = _Crew(threads, lanes, len(units))
     pool = ThreadPoolExecutor(lanes)
     try:

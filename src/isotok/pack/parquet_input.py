@@ -2,41 +2,68 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 from isotok.errors import InputError, IsotokError, UnsupportedError
 from isotok.extras import require
 from isotok.pack import storage
 from isotok.pack.chunks import BLOCK_BYTES, BadRecord, Chunk
+from isotok.pack.parquet_pages import pages
 
-# Arrow holds a value in several copies while it decodes it.
-_LARGEST_VALUE = 128 << 20
+# Arrow holds about three copies of a page, so this much at a time keeps a run under 1 GB.
+MOST_PAGE_BYTES = 192_000_000
+# A column this small needs no look at its pages.
+_SMALL = MOST_PAGE_BYTES // 8
 _MOST_ROWS = 256
 _TEXT_TYPES = {"string", "large_string", "string_view", "binary", "large_binary", "binary_view"}
 
 
-def divide(location: str, name: str, field: str, limit: int) -> Iterator[tuple[int, int, int]]:
-    """Ranges of row groups with up to `limit` bytes of text, each with its stored size."""
-    with _opened(location, name, field) as file:
-        start = filled = stored = 0
+class Groups(NamedTuple):
+    start: int
+    end: int
+    stored_bytes: int
+    page_bytes: int
+
+
+def divide(location: str, name: str, field: str, limit: int) -> Iterator[Groups]:
+    """Ranges of row groups with up to `limit` bytes of text."""
+    with _opened(location, name, field) as (file, stream):
+        start = filled = stored = page_bytes = 0
         for group in range(file.num_row_groups):
             column = _column(file, group, field)
             if group > start and filled + column.total_uncompressed_size > limit:
-                yield start, group, stored
-                start, filled, stored = group, 0, 0
+                yield Groups(start, group, stored, page_bytes)
+                start, filled, stored, page_bytes = group, 0, 0, 0
             filled += column.total_uncompressed_size
             stored += column.total_compressed_size
-        yield start, file.num_row_groups, stored
+            page_bytes = max(page_bytes, _page_bytes(stream, column, name))
+        yield Groups(start, file.num_row_groups, stored, page_bytes)
+
+
+def _page_bytes(stream: BinaryIO, column: Any, name: str) -> int:
+    """The most that is held at a time: the dictionary and one other page."""
+    if column.total_uncompressed_size <= _SMALL:
+        return int(column.total_uncompressed_size)
+    found = list(pages(stream, column))
+    size = sum(page.size for page in found if page.entries)
+    size += max((page.size for page in found if not page.entries), default=0)
+    if size > MOST_PAGE_BYTES:
+        raise UnsupportedError(
+            f"{name} has {size / 1e6:,.0f} MB of text in one page, which can only be read whole "
+            f"and would break the memory bound; write it with row groups of under "
+            f"{MOST_PAGE_BYTES / 1e6:,.0f} MB, or as JSONL."
+        )
+    return size
 
 
 def read(
     location: str, name: str, field: str, groups: slice, digest: Callable[[bytes], None]
 ) -> Iterator[Chunk]:
-    with _opened(location, name, field) as file:
+    with _opened(location, name, field) as (file, stream):
         rows = position = 0
         for group in range(file.num_row_groups)[groups]:
             column = _column(file, group, field)
-            for values in _batches(file, group, field, name):
+            for values in _batches(file, group, field, _batch_rows(stream, column)):
                 position += column.total_compressed_size * len(values) // column.num_values
                 for value in values:
                     digest(b"-" if value is None else b"%d:" % len(value))
@@ -46,14 +73,14 @@ def read(
 
 
 @contextmanager
-def _opened(location: str, name: str, field: str) -> Iterator[Any]:
+def _opened(location: str, name: str, field: str) -> Iterator[tuple[Any, BinaryIO]]:
     arrow = require("pyarrow", extra="tables", purpose="Reading Parquet")
     parquet = require("pyarrow.parquet", extra="tables", purpose="Reading Parquet")
     with storage.open_file(location) as stream:
         try:
             file = parquet.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
             _check_field(file.schema_arrow, name, field)
-            yield file
+            yield file, stream
         except IsotokError:
             raise
         except (arrow.ArrowException, OSError) as error:
@@ -79,15 +106,16 @@ def _column(file: Any, group: int, field: str) -> Any:
     return next(column for column in columns if column.path_in_schema == field)
 
 
-def _batches(file: Any, group: int, field: str, name: str) -> Iterator[list[bytes | None]]:
-    column = _column(file, group, field)
-    average = column.total_uncompressed_size // max(column.num_values, 1) + 1
-    if average > _LARGEST_VALUE:
-        raise UnsupportedError(
-            f"{name} has a value of over {_LARGEST_VALUE >> 20} MB, and Parquet values cannot be "
-            "read in parts; store such documents as text or JSONL."
-        )
-    rows = min(max(BLOCK_BYTES // average, 1), _MOST_ROWS)
+def _batch_rows(stream: BinaryIO, column: Any) -> int:
+    value_bytes = column.total_uncompressed_size // max(column.num_values, 1)
+    # With a dictionary, a long text that repeats takes next to no room until it is read.
+    first = next(pages(stream, column), None)
+    if first and first.entries:
+        value_bytes = max(value_bytes, first.size // first.entries)
+    return int(min(BLOCK_BYTES // (value_bytes + 1) + 1, _MOST_ROWS))
+
+
+def _batches(file: Any, group: int, field: str, rows: int) -> Iterator[list[bytes | None]]:
     for batch in file.iter_batches(rows, row_groups=[group], columns=[field], use_threads=False):
         # As bytes, so that a value that is not UTF-8 spoils only its own row.
         yield batch.column(0).cast("large_binary").to_pylist()
