@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from isotok.errors import InputError, InputTypeError
+from isotok.templates import Span
 
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
@@ -12,8 +13,11 @@ if TYPE_CHECKING:
 # Tokens this near a window's end may differ from the whole text's: WordPiece gives up on a word
 # only after 100 characters.
 _MARGIN = 128
+# How far a cut can move back from the limit and still be at a token boundary.
+_SPARE_TOKENS = 32
 # A longer run of marks is no character that anyone reads, so it may be cut.
 _LONGEST_CLUSTER = 32
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 _JOINER = "\u200d"
 
 
@@ -21,7 +25,7 @@ def truncate(
     tokenizer: "Tokenizer", text: str, max_tokens: int, template: bool, parse_special: bool
 ) -> str:
     cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
-    return text[: cutter.fit(0, 0)[0]]
+    return text[: cutter.fit(0, 0, 0)[0]]
 
 
 def chunks(
@@ -38,7 +42,7 @@ def chunks(
             f"a chunk has room for {cutter.room} tokens of text, which leaves nothing new after "
             f"overlap={overlap}; raise max_tokens or lower the overlap."
         )
-    return [text[start:end] for start, end in cutter.spans(overlap)]
+    return [text[start:end] for start, end in cutter.slices(overlap)]
 
 
 class _Cutter:
@@ -66,13 +70,13 @@ class _Cutter:
         self._parse_special = parse_special
         self._expected_chars = 4 * self.room
 
-    def spans(self, overlap: int) -> Iterator[tuple[int, int]]:
+    def slices(self, overlap: int) -> Iterator[Span]:
         start = done = 0
         while done < len(self._text):
-            end, token_starts = self.fit(start, done)
+            end, spans = self.fit(start, done, overlap)
             if end > done:
                 yield start, end
-                start, done = self._overlap_start(token_starts, start, end, overlap), end
+                start, done = self._overlap_start(spans, start, end, overlap), end
             elif start < done:
                 # The overlap leaves no room for the next character, so half of it gives way.
                 middle = _cluster_start(self._text, (start + done + 1) // 2)
@@ -84,57 +88,69 @@ class _Cutter:
                     "raise max_tokens."
                 )
 
-    def fit(self, start: int, done: int) -> tuple[int, list[int]]:
-        """Where the slice from `start` ends (`done` if nothing past it fits); its token starts."""
-        spans = self._leading_spans(start)
-        starts = [start + first for first, _ in spans]
-        if len(spans) <= self.room:
-            return len(self._text), starts
+    def fit(self, start: int, done: int, overlap: int) -> tuple[int, list[Span]]:
+        """Where the slice from `start` ends (`done` if nothing more fits), and its last spans."""
+        spans = self._spans_at_limit(start, overlap + _SPARE_TOKENS)
+        if not spans:
+            return len(self._text), []
         for end in self._ends(start, done, spans):
             if self._count(start, end) <= self.room:
-                return end, starts
-        return done, starts
+                return end, spans
+        return done, spans
 
-    def _leading_spans(self, start: int) -> list[tuple[int, int]]:
-        """The spans of the tokens from `start` on, up to the first that has no room."""
+    def _spans_at_limit(self, start: int, wanted: int) -> list[Span]:
+        """The spans of the first token without room and of some before it; none if all fit."""
         size = self._expected_chars * 9 // 8 + _MARGIN + 8
         while True:
-            window = self._text[start : start + size]
-            try:
-                _, spans = self._tokenizer.encode_with_offsets(
-                    window, parse_special=self._parse_special
-                )
-            except InputError:
-                # The same error again, with an index into the whole text.
-                self._tokenizer.count(self._text)
-                raise
-            is_settled = len(spans) > self.room and spans[self.room][0] + _MARGIN <= size
-            if is_settled:
-                self._expected_chars = spans[self.room][0]
-            if is_settled or start + size >= len(self._text):
-                return spans[: self.room + 1]
+            stop = min(start + size, len(self._text))
+            total = self._count(start, stop)
+            spans = []
+            if (excess := total - self.room) > 0:
+                spans = self._last_spans(start, stop, total, excess + wanted)
+                del spans[len(spans) - excess + 1 :]
+                if spans[-1][0] + _MARGIN <= stop:
+                    self._expected_chars = spans[-1][0] - start
+                    return spans
+            if stop == len(self._text):
+                return spans
             size *= 2
 
-    def _ends(self, start: int, done: int, spans: list[tuple[int, int]]) -> Iterator[int]:
+    def _last_spans(self, start: int, stop: int, total: int, wanted: int) -> list[Span]:
+        """Spans cost several times what counting does, so they are found only near the end."""
+        window = self._text[start:stop]
+        guess = len(window) - len(window) * wanted * 5 // (total * 4)
+        skipped = (self._tokenizer.safe_cut(window, guess) or 0) if guess > 0 else 0
+        spans = self._spans(start + skipped, stop)
+        if not skipped:
+            return spans
+        # Encoded on its own, the rest may begin with other tokens, such as a word mark.
+        return spans[-wanted:] if len(spans) >= wanted + 4 else self._spans(start, stop)
+
+    def _spans(self, start: int, stop: int) -> list[Span]:
+        _, spans = self._tokenizer.encode_with_offsets(
+            self._text[start:stop], parse_special=self._parse_special
+        )
+        return [(start + first, start + last) for first, last in spans]
+
+    def _ends(self, start: int, done: int, spans: list[Span]) -> Iterator[int]:
         """Places past `done` to try, the best first."""
-        limit = start + spans[-1][0]
         # Some tokenizers leave the space before a token out of its span.
         places = [
-            min(start + place, limit)
+            min(place, spans[-1][0])
             for index in _backwards(len(spans))
-            for place in (spans[index][0], spans[index - 1][1] if index else 0)
+            for place in (spans[index][0], spans[index - 1][1] if index else start)
         ]
-        whole = [_cluster_start(self._text, place) for place in places]
-        yield from (end for end in dict.fromkeys(whole) if end > done)
+        whole = (_cluster_start(self._text, place) for place in dict.fromkeys(places))
+        yield from (end for end in whole if end > done)
         if start == done:
             # Not even the first cluster fits, so its code points part.
             near = range(min(start + _LONGEST_CLUSTER, len(self._text)), start, -1)
             yield from (end for end in dict.fromkeys([*places, *near]) if end > done)
 
-    def _overlap_start(self, token_starts: list[int], start: int, end: int, overlap: int) -> int:
+    def _overlap_start(self, spans: list[Span], start: int, end: int, overlap: int) -> int:
         if overlap == 0:
             return end
-        inside = [place for place in token_starts if start < place < end][-overlap:]
+        inside = [place for place, _ in spans if start < place < end][-overlap:]
         for index in _backwards(len(inside)):
             place = _cluster_start(self._text, inside[-1 - index])
             if place > start and self._count(place, end) <= overlap:
@@ -142,7 +158,12 @@ class _Cutter:
         return end
 
     def _count(self, start: int, end: int) -> int:
-        return self._tokenizer.count(self._text[start:end], parse_special=self._parse_special)
+        try:
+            return self._tokenizer.count(self._text[start:end], parse_special=self._parse_special)
+        except InputError:
+            # The same error again, with an index into the whole text.
+            self._tokenizer.count(self._text)
+            raise
 
 
 def _backwards(size: int) -> Iterator[int]:
@@ -167,10 +188,10 @@ def _is_attached(text: str, index: int) -> bool:
     before, char = text[index - 1], text[index]
     if char.isascii() or before in "\r\n":
         return before + char == "\r\n"
-    if _is_flag_letter(char):
-        earlier = text[max(index - 8 * _LONGEST_CLUSTER, 0) : index][::-1]
-        run = next((n for n, c in enumerate(earlier) if not _is_flag_letter(c)), len(earlier))
-        return run % 2 == 1
+    if char in _FLAG_LETTERS:
+        # Two make a flag.
+        earlier = text[max(index - 8 * _LONGEST_CLUSTER, 0) : index]
+        return (len(earlier) - len(earlier.rstrip(_FLAG_LETTERS))) % 2 == 1
     return (
         unicodedata.category(char).startswith("M")
         or _JOINER in (before, char)
@@ -179,10 +200,6 @@ def _is_attached(text: str, index: int) -> bool:
         or "\U0001f3fb" <= char <= "\U0001f3ff"  # Skin tones.
         or "\U000e0020" <= char <= "\U000e007f"  # The tags of regional flags.
     )
-
-
-def _is_flag_letter(char: str) -> bool:
-    return "\U0001f1e6" <= char <= "\U0001f1ff"
 
 
 def _whole_number(name: str, value: Any) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import pytest
-from shared_data import load, source, tokenizer_json
+from shared_data import load, source
 
 import isotok
 from isotok.spec import UnicodeForm
@@ -23,7 +23,6 @@ def reference(name):
     """transformers on the file as it is: AutoTokenizer rebuilds SmolLM2's pipeline."""
     from transformers import PreTrainedTokenizerFast
 
-    tokenizer_json(name)
     return PreTrainedTokenizerFast.from_pretrained(source(name))
 
 

@@ -69,6 +69,15 @@ def test_truncate_keeps_the_first_tokens():
         assert tok.truncate(text, limit) == tok.decode(tok.encode(text)[:limit])
 
 
+@pytest.mark.parametrize("name", FAMILIES)
+def test_a_long_start_keeps_the_first_tokens_too(name):
+    tok, text = load(name), " ".join(ntrex_lines("eng")[:60])
+    ids = tok.encode(text)
+    kept = {limit: tok.encode(tok.truncate(text, limit)) for limit in range(300, 900, 7)}
+    assert all(limit - 3 <= len(start) <= limit for limit, start in kept.items())
+    assert sum(start == ids[:limit] for limit, start in kept.items()) > 0.9 * len(kept)
+
+
 @pytest.mark.parametrize("cluster", ["👩‍👩‍👧", "🇮🇳", "👍🏽", "e\u0301", "कि", "น้ำ", "\r\n", "각"])
 def test_what_reads_as_one_character_stays_whole(cluster):
     for limit in range(16, 24):

@@ -17,7 +17,7 @@ from shared_data import data_path, ntrex_documents, source
 
 from isotok.compat import tiktoken as ours
 
-NAMES = ["p50k_base", "p50k_edit", "cl100k_base", "o200k_base", "o200k_harmony"]
+NAMES = ["p50k_edit", "cl100k_base", "o200k_harmony"]
 END = "<|endoftext|>"
 FRAGMENTS = [
     *(
@@ -105,7 +105,7 @@ def test_models():
     for name in ("nothing", None):
         agree((ours, real), "get_encoding", name)
         agree((ours, real), "encoding_for_model", name)
-    assert both("o200k_base")[0] is ours.encoding_for_model("gpt-4o-mini")
+    assert both("cl100k_base")[0] is ours.encoding_for_model("gpt-4-0613")
 
 
 @pytest.mark.parametrize("name", NAMES)

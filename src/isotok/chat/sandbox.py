@@ -19,6 +19,7 @@ from isotok.chat.budget import CURRENT
 from isotok.errors import InputError, UnsupportedError
 
 _NODES_PER_STEP = 4
+_STEPS_PER_CALL = 12
 # The tests that go through their operands; the others look at a type.
 _READING_TESTS = (
     *("==", "!=", "<", "<=", ">", ">=", "eq", "equalto", "ge", "greaterthan", "gt", "in", "le"),
@@ -106,7 +107,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(receiver, str | bytes | int):
             return self._call_method(receiver, method.__name__, args, kwargs)
         budget = CURRENT.get()
-        budget.step(4)
+        budget.step(_STEPS_PER_CALL)
         if not isinstance(function, Macro | LoopContext):
             for argument in (*args, *([receiver] if isinstance(receiver, list | tuple) else ())):
                 budget.read(argument)
