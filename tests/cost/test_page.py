@@ -1,4 +1,4 @@
-"""report.html in headless Chromium, which must be on PATH."""
+"""report.html in headless Chromium."""
 
 import shutil
 
@@ -17,7 +17,8 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def browser():
     found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
     program = next(found, None)
-    assert program, "These tests need Chromium on PATH; on Debian, apt install chromium."
+    if not program:
+        pytest.skip("needs Chromium on PATH; on Debian, apt install chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
 

@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where everything that the tests need is present, a skipped test is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("ISOTOK_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped although ISOTOK_NO_SKIPS is set: {report.longrepr}"
+    return report
