@@ -8,9 +8,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import shared_data
 
 import isotok
-import shared_data
 from isotok.verify.samples import generated
 
 NAME = "openai-community/gpt2"

@@ -75,7 +75,10 @@ def test_ranks_that_cut_through_characters(seed, tmp_path):
     reference = tiktoken.Encoding(
         "random", pat_str=pattern, mergeable_ranks=ranks, special_tokens={}
     )
-    texts = [text(size) for size in [3, 20] * 100 + [200] * 10 + [9000]] + [text(9) * 40_000, text(400) * 300]
+    texts = [text(size) for size in [3, 20] * 100 + [200] * 10 + [9000]] + [
+        text(9) * 40_000,
+        text(400) * 300,
+    ]
     expected = [reference.encode(text) for text in texts]
     assert_ids_with_any_shortcut(isotok.load(path, pattern=pattern), rng, texts, expected)
 

@@ -6,9 +6,10 @@ from functools import cache
 from itertools import pairwise
 
 import pytest
+import sentencepiece
 import shared_data
 import tokenizers
-from shared_data import BYTE_LEVEL, EXHAUSTIVE, OTHER_FAMILIES, VOCABULARIES
+from shared_data import BYTE_LEVEL, EXHAUSTIVE, OTHER_FAMILIES, SENTENCEPIECE_MODELS, VOCABULARIES
 from shortcuts import SHORTCUTS, with_shortcuts
 
 import isotok
@@ -59,7 +60,9 @@ def test_one_long_document_on_threads(tok, reference):
     assert tok.encode_batch([text], threads=3, parse_special=True).tolist() == [expected]
 
 
-@pytest.mark.parametrize("unit", ["a", " ", "\n", "中", "\u0301", "7", "ab", "ก", "😀", "\0"], ids=ascii)
+@pytest.mark.parametrize(
+    "unit", ["a", " ", "\n", "中", "\u0301", "7", "ab", "ก", "😀", "\0"], ids=ascii
+)
 def test_long_runs(tok, reference, unit):
     assert_same_ids(tok, reference, [f"x{unit * 40_003}y"])
 
@@ -112,6 +115,19 @@ def test_offsets_templates_and_pairs_equal_tokenizers(name):
         for special in (False, True):
             ours = tok.encode(first, second, parse_special=True, add_special_tokens=special)
             assert ours == reference.encode(first, second, add_special_tokens=special).ids
+
+
+@pytest.mark.parametrize("name", SENTENCEPIECE_MODELS)
+def test_offsets_equal_sentencepiece(name):
+    tok = shared_data.load(name)
+    reference = sentencepiece.SentencePieceProcessor(model_file=shared_data.source(name))
+    for text in generated(8, 1000, tok.spec):
+        expected = reference.encode(text, out_type="offset_mapping")
+        ids, spans = tok.encode_with_offsets(text)
+        assert ids == expected["ids"]
+        for token_id, span, right in zip(ids, spans, expected["offsets"], strict=True):
+            is_inner_byte = reference.is_byte(token_id) and right[0] == right[1]
+            assert span[0] == right[0] if is_inner_byte else span == tuple(right), ascii(text)
 
 
 def reference_spans_slip(tok, text):

@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 import pytest
+import shared_data
 
 import isotok
-import shared_data
 
 TEXTS = ["Hello world", "", "नमस्ते दुनिया", "café\r\n", "😀 中文", ""]
 
@@ -92,7 +92,11 @@ def test_a_text_divided_at_safe_cuts_keeps_its_ids(name):
     ("call", "kind", "message"),
     [
         (lambda tok: tok.encode("ab\ud800"), ValueError, "lone surrogate, U.D800, at index 2"),
-        (lambda tok: tok.encode_batch(["a", "😀\udc80"]), ValueError, "text 1 has a lone surrogate"),
+        (
+            lambda tok: tok.encode_batch(["a", "😀\udc80"]),
+            ValueError,
+            "text 1 has a lone surrogate",
+        ),
         (lambda tok: tok.count("a " * 200_000 + "\udfff"), ValueError, "at index 400000"),
         (lambda tok: tok.split("\ud800"), ValueError, "lone surrogate"),
         (lambda tok: tok.encode_with_offsets("\ud800"), ValueError, "lone surrogate"),
