@@ -6,6 +6,7 @@ from typing import Literal
 from isotok.errors import UnsupportedError
 from isotok.formats.files import Fields, brief, is_id
 from isotok.formats.json_steps import type_name, unknown_type
+from isotok.limits import check_template
 from isotok.spec import Template, TemplatePart, TrimOffsets
 
 _FIRST = TemplatePart("A")
@@ -92,4 +93,6 @@ def _parts(fields: Fields, key: str, texts: object) -> tuple[TemplatePart, ...]:
             if not all(map(is_id, content)):
                 raise token.error("must hold only ids", "ids")
         parts.append(TemplatePart(content, piece.need("type_id", int)))
+        # Here already, since every part may name the same long list of ids.
+        check_template(parts)
     return tuple(parts)

@@ -1,11 +1,13 @@
 """A morpheme map as a spec's steps, and back. docs/sarf.md defines the escape, which is frozen."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats.files import brief
+from isotok.limits import LONGEST_TOKEN, check_limits
 from isotok.normalizers import normalizer
 from isotok.spec import (
     AddedToken,
@@ -29,6 +31,7 @@ def with_morphemes(spec: Spec, morphemes: Mapping[str, str]) -> Spec:
     """`spec`, a tokenizer of rewritten text, as a tokenizer of the text itself."""
     if morphemes_of(spec) is not None:
         raise UnsupportedError("the tokenizer has a morpheme map already, and cannot take two.")
+    check_limits(spec)
     forward = encoding(morphemes)
     private = {spelling[0] for spelling in forward.values()}
     _check_normalizers(spec, private)
@@ -124,17 +127,30 @@ class _Overlaps:
     """Tells whether, in some text, a string can share characters with one of `texts`."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = set(texts)
+        self._texts = sorted(texts)
+        self._reversed = sorted(text[::-1] for text in self._texts)
+        self._longest = min(max(map(len, self._texts), default=0), LONGEST_TOKEN)
+        self._without_texts = normalizer([Rewrite(dict.fromkeys(self._texts, ""))])
         # No text holds a surrogate.
-        self._joined = "\ud800".join(["", *self._texts, ""])
+        self._joined = "\ud800".join(self._texts)
 
     def inside(self, text: str) -> bool:
-        ends = range(1, len(text) + 1)
-        return any(text[start:end] in self._texts for end in ends for start in range(end))
+        return self._without_texts(text) != text
 
     def __call__(self, text: str) -> bool:
-        parts = ((f"{text[:n]}\ud800", f"\ud800{text[n:]}") for n in range(1, len(text)))
-        return self.inside(text) or any(part in self._joined for part in chain([text], *parts))
+        return (
+            self.inside(text)
+            or self._ends_in_a_start(text, self._texts)
+            or self._ends_in_a_start(text[::-1], self._reversed)
+            or (len(text) < self._longest and text in self._joined)
+        )
+
+    def _ends_in_a_start(self, text: str, ordered: list[str]) -> bool:
+        ends = (text[-size:] for size in range(1, min(len(text), self._longest)))
+        return any(
+            (at := bisect_left(ordered, end)) < len(ordered) and ordered[at].startswith(end)
+            for end in ends
+        )
 
 
 def _added_tokens(spec: Spec, morphemes: Mapping[str, str]) -> tuple[AddedToken, ...]:

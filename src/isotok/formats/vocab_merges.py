@@ -12,6 +12,7 @@ from isotok.formats.files import Fields, brief, is_id, read_text
 from isotok.formats.json_template import roberta_template
 from isotok.formats.roles import END_OF_TEXT, GPT2_ROLES, ROBERTA_ROLES, special_roles
 from isotok.formats.tokenizer_json import without_header
+from isotok.limits import LONGEST_TOKEN
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,7 @@ def _check_complete(
     stranded = sum(
         any(token[:cut] in vocab and token[cut:] in vocab for cut in range(1, len(token)))
         for token in vocab.keys() - built
+        if len(token) <= LONGEST_TOKEN
     )
     if stranded > tolerated:
         raise FormatError(

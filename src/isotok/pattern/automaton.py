@@ -104,7 +104,8 @@ class _Builder:
     def forward_row(self, context: _Context) -> list[int]:
         """For each forward state, the next one and this character's marks."""
         outcomes = self._evaluate(context)
-        found = self._follow(self._program.start, outcomes)
+        ends: dict[int, int | None] = {}
+        found = self._follow(self._program.start, outcomes, ends)
 
         def begin(after_match: bool) -> int:
             # As in the references, no empty match starts where another match ends.
@@ -121,7 +122,7 @@ class _Builder:
             return [fresh | CUT] * len(self.states)
         row = [fresh]
         for place in list(self.states)[1:]:
-            taken = self._follow(place, outcomes)
+            taken = self._follow(place, outcomes, ends)
             if taken is None:
                 row.append(fresh | IMPOSSIBLE)
             elif taken == self._program.accept:
@@ -166,11 +167,20 @@ class _Builder:
         self._outcomes[key] = outcomes
         return outcomes
 
-    def _follow(self, place: int, outcomes: bytearray) -> int | None:
-        """The CHAR or ACCEPT that the search comes to, or None if it fails."""
+    def _follow(self, place: int, outcomes: bytearray, ends: dict[int, int | None]) -> int | None:
+        """The CHAR or ACCEPT that the search comes to, or None if it fails.
+
+        `ends` holds that for the places passed before, so that no chain is walked twice.
+        """
+        passed = []
+        end = None
         while outcomes[place]:
             op, following, argument, _ = self._program.code[place]
-            if op is Op.CHAR or op is Op.ACCEPT:
-                return place
+            if op is Op.CHAR or op is Op.ACCEPT or place in ends:
+                end = ends.get(place, place)
+                break
+            passed.append(place)
             place = argument if op is Op.EITHER and outcomes[argument] else following
-        return None
+        for place in passed:
+            ends[place] = end
+        return end

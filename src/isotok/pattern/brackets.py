@@ -37,6 +37,7 @@ class _Brackets:
         negated = cursor.take("^")
         chars = self._operand(self._opening())
         while operator := cursor.take(*self.operators):
+            cursor.count_ranges(len(chars) // 2, self.start)
             chars = _OPERATORS[operator](chars, self._operand([]))
         cursor.take("]")
         cursor.ascend()
@@ -54,6 +55,7 @@ class _Brackets:
     def _operand(self, items: list[CharSet]) -> CharSet:
         while not self.cursor.sees("]", *self.operators):
             items.append(self._item())
+            self.cursor.count_ranges(len(items[-1]) // 2, self.start)
         return self._folded(_union(*dict.fromkeys(items)))
 
     def _folded(self, chars: CharSet) -> CharSet:

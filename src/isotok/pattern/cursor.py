@@ -8,6 +8,7 @@ HEX_DIGITS = DIGITS + "abcdefABCDEF"
 LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 MAX_DEPTH = 40
+MAX_RANGES = 200_000
 _QUOTED = 24
 
 
@@ -18,6 +19,7 @@ class Cursor:
         self.oniguruma = pattern.dialect == "oniguruma"
         self.at = 0
         self._depth = 0
+        self._ranges = 0
 
     @property
     def done(self) -> bool:
@@ -62,6 +64,12 @@ class Cursor:
 
     def ascend(self) -> None:
         self._depth -= 1
+
+    def count_ranges(self, ranges: int, start: int) -> None:
+        """Combining classes takes time by their ranges, which the pattern's length does not show."""
+        self._ranges += ranges
+        if self._ranges > MAX_RANGES:
+            raise self.unsupported(f"classes that add up to more than {MAX_RANGES:,} ranges", start)
 
     def malformed(self, what: str, start: int) -> FormatError:
         return FormatError(f"{self._locate(what, start)}; correct the pattern.")

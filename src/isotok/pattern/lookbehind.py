@@ -9,6 +9,8 @@ from isotok.pattern.program import Op, Program
 
 _MOST_SYMBOLS = 256
 _MOST_STATES = 2000
+# The instructions that all states follow, times the classes.
+_MOST_WORK = 1_000_000
 
 
 class Symbol(NamedTuple):
@@ -34,7 +36,11 @@ def lookbehind_pass(bodies: Sequence[Program], classes: Classes) -> tuple[list[i
     def holding(state: tuple[frozenset[int], ...]) -> int:
         return sum((body.accept in state[bit]) << bit for bit, body in enumerate(bodies))
 
+    work = 0
     for state in states:
+        work += sum(map(len, state)) * len(classes)
+        if len(states) > _MOST_STATES or work > _MOST_WORK:
+            raise UnsupportedError("its lookbehinds need too many automaton states")
         for char_class, starts_piece, _, _ in plain:
             before = initial if starts_piece else state
             after = tuple(m.step(at, char_class) for m, at in zip(matchers, before, strict=True))
@@ -43,8 +49,8 @@ def lookbehind_pass(bodies: Sequence[Program], classes: Classes) -> tuple[list[i
                 states.append(after)
             symbol = Symbol(char_class, starts_piece, holding(before), holding(after))
             table.append(rows[after] << 8 | symbols.setdefault(symbol, len(symbols)))
-        if len(symbols) > _MOST_SYMBOLS or len(states) > _MOST_STATES:
-            raise UnsupportedError("its lookbehinds need too many automaton states")
+        if len(symbols) > _MOST_SYMBOLS:
+            raise UnsupportedError("its lookbehinds tell too many places apart")
     return table, list(symbols)
 
 

@@ -139,10 +139,12 @@ class _Parser:
         return self.folder.literal(char, start) if "i" in self.flags else Chars(from_text(char))
 
     def _class(self) -> Node:
-        negated = self.cursor.sees("^")
+        start, negated = self.cursor.at - 1, self.cursor.sees("^")
         chars = read_brackets(self.cursor, "i" in self.flags)
         if "i" in self.flags and self.cursor.oniguruma and not negated:
-            return folding.with_long_folds(chars)
+            node = folding.with_long_folds(chars)
+            self.cursor.count_ranges(shape.unrolled_size(node), start)
+            return node
         return Chars(chars)
 
     def _escape(self, start: int) -> Node:
@@ -239,18 +241,23 @@ class _Parser:
         """`node` with the repeats that follow it. Only Oniguruma lets them pile up."""
         cursor = self.cursor
         self._skip_ignored()
+        body = None
         while True:
             sign_at = cursor.at
             sign = cursor.take(*_REPEAT_SIGNS)
             counts = _REPEAT_SIGNS[sign] if sign else self._counts()
             if counts is None:
                 return node
-            self._check_repeat(node, counts[1], start)
+            # {1} leaves a node as it is, and so it can pile up past every limit on size.
+            if node is not body or counts[1] != 1:
+                self._check_repeat(node, counts[1], start)
+            body = node
             if cursor.oniguruma:
                 node = self._oniguruma_repeat(node, *counts, cursor.source[sign_at : cursor.at])
             else:
                 node = self._fancy_repeat(node, *counts, sign_at)
-            self._check_size(node, start)
+            if node is not body:
+                self._check_size(node, start)
             self._skip_ignored()
             if not cursor.oniguruma:
                 return node

@@ -85,15 +85,20 @@ class Program:
         def optional(body: int) -> Instruction:
             return _either(body, following) if node.greedy else _either(following, body)
 
+        least = node.least
         if node.most is None:
             start = len(self.code)
             self.code.append(Instruction(Op.EITHER))
-            self.code[start] = optional(self._compile(node.body, start))
+            body = self._compile(node.body, start)
+            self.code[start] = optional(body)
+            # The last required round is the loop's own body: a copy would double at each nesting.
+            if least:
+                start, least = body, least - 1
         else:
             start = following
             for _ in range(node.most - node.least):
                 start = self._add(optional(self._compile(node.body, start)))
-        for _ in range(node.least):
+        for _ in range(least):
             start = self._compile(node.body, start)
         return start
 
