@@ -256,7 +256,9 @@ def test_rank_files(tmp_path, monkeypatch):
     agree(pair, "load_tiktoken_bpe", str(path), hashlib.sha256(path.read_bytes()).hexdigest())
     agree(pair, "load_tiktoken_bpe", str(path), "0" * 64)
     agree(pair, "load_tiktoken_bpe", str(tmp_path / "absent"))
-    for n, data in enumerate([b"YQ== 0\r\n\r\nYg== 1", b"\xef\xbb\xbfYQ== 0", b"YQ==", b"YQ== x"]):
+    for n, data in enumerate(
+        [b"YQ== 0\r\n\r\nYg== 1", b"\xef\xbb\xbfYQ== 0", b"YQ==", b"YQ== x", b" \n", b""]
+    ):
         (tmp_path / str(n)).write_bytes(data)
         agree(pair, "load_tiktoken_bpe", str(tmp_path / str(n)))
     ours.load.dump_tiktoken_bpe({b"b": 1, b"a": 0}, str(tmp_path / "dumped"))

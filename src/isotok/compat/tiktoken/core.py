@@ -128,12 +128,8 @@ class Encoding:
     ) -> "NDArray[np.uint32]":
         import numpy as np
 
-        parts = self._parts(text, allowed_special, disallowed_special)
-        try:
-            batch = self._tokenizer.encode_batch(parts[::2], threads=1)
-        except InputError:
-            text.encode()  # Here tiktoken mends no surrogates, and raises UnicodeEncodeError.
-            raise
+        parts = self._parts(text, allowed_special, disallowed_special, strict=True)
+        batch = self._tokenizer.encode_batch(parts[::2], threads=1)
         special = [self._special_tokens[token] for token in parts[1::2]]
         return np.insert(batch.ids, batch.starts[1:-1], special) if special else batch.ids
 
@@ -153,6 +149,8 @@ class Encoding:
         allowed_special: Allowed = _NONE,
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
+        if disallowed_special != "all":
+            disallowed_special = frozenset(disallowed_special)
         divided = [self._parts(item, allowed_special, disallowed_special) for item in text]
         ordinary = [part for parts in divided for part in parts[::2]]
         rows = iter(self.encode_ordinary_batch(ordinary, num_threads=num_threads))
@@ -166,8 +164,7 @@ class Encoding:
         disallowed_special: Disallowed = "all",
     ) -> tuple[list[int], list[list[int]]]:
         """The ids that no further text can change, and the ways in which the rest may begin."""
-        parts = self._parts(text, allowed_special, disallowed_special)
-        text.encode()  # As in `encode_to_numpy`.
+        parts = self._parts(text, allowed_special, disallowed_special, strict=True)
         ids = self._encode_parts(parts)
         last_piece = "".join(self._tokenizer.split(parts[-1])[-1:]).encode()
         tokens = self.decode_tokens_bytes(ids)
@@ -269,23 +266,30 @@ class Encoding:
     def _ordered_tokens(self) -> list[bytes]:
         return sorted(self._mergeable_ranks)
 
-    def _parts(self, text: str, allowed: Allowed, disallowed: Disallowed) -> list[str]:
-        """Ordinary text at the even places, and allowed special tokens between."""
+    def _parts(
+        self, text: str, allowed: Allowed, disallowed: Disallowed, strict: bool = False
+    ) -> list[str]:
+        """Ordinary text at the even places, and allowed special tokens between.
+
+        `strict` is for the methods in which tiktoken mends no surrogates but raises.
+        """
         if not isinstance(text, str):
             raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
         special = self._special_texts
         if allowed == "all":
             allowed = special
-        elif not isinstance(allowed, set | frozenset):
-            raise InputTypeError('allowed_special must be "all" or a set of special tokens.')
         if disallowed == "all":
-            disallowed = special - allowed if allowed else special
+            disallowed = special if allowed is _NONE else special - allowed
         if disallowed and (found := _any_of(frozenset(disallowed)).search(text)):
             # Programs look for the words "disallowed special token".
             raise InputError(
                 f"The text holds the disallowed special token {found[0]!r}. Name it in "
                 "allowed_special to get its id, or pass disallowed_special=() to encode it as text."
             )
+        if strict:
+            text.encode()
+        if not isinstance(allowed, set | frozenset):
+            raise InputTypeError('allowed_special must be "all" or a set of special tokens.')
         if allowed and (known := special if allowed is special else special & allowed):
             return _any_of(known).split(text)
         return [text]
