@@ -3,6 +3,7 @@
 
 #include "base/buffer.hpp"
 #include "base/chars.hpp"
+#include "base/error.hpp"
 
 namespace isotok {
 
@@ -22,10 +23,20 @@ struct Text {
   Span span(size_t i) const { return spans ? spans[i] : Span{}; }
 };
 
+// How long normalisers may make a text. Without a limit, forty that double it exhaust any memory.
+constexpr size_t longest_normalized(size_t size) { return 256 * size + 1024; }
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_growth() {
+  throw unsupported(
+      "the normaliser makes a stretch of this text over 256 times as long, which is isotok's "
+      "limit; shorten the tokenizer's replacements");
+}
+
 struct TextBuffer {
   Buffer<Char> chars;
   Buffer<Span> spans;
   bool tracked = false;
+  size_t longest = ~size_t{0};
 
   void reset(bool track) {
     chars.clear();
@@ -33,6 +44,11 @@ struct TextBuffer {
     tracked = track;
   }
   size_t size() const { return chars.size(); }
+  // Due after each replacement whose length a file decides.
+  void check_growth() const {
+    if (size() > longest) [[unlikely]]
+      refuse_growth();
+  }
   void truncate(size_t size) {
     chars.resize(size);
     if (tracked) spans.resize(size);
@@ -43,6 +59,7 @@ struct TextBuffer {
   }
   void push(Chars text, Span span) {
     for (Char c : text) push(c, span);
+    check_growth();
   }
   void copy(const Text& text, size_t start, size_t end) {
     chars.append(text.chars + start, end - start);

@@ -33,10 +33,12 @@ bool SafeCuts::normalize_sides(const Normalizer& step, Chars& left, Chars& right
   right.remove_suffix(1);
   for (Chars* side : {&left, &right}) {
     out->reset(false);
+    out->longest = longest_normalized(kContext);
     if (!side->empty()) {
       const Text text{side->data(), side->size(), nullptr, false};
       if (!step.apply(text, *out, scratch_)) out->copy(text, 0, text.size);
     }
+    out->check_growth();
     *side = out++->text().view();
   }
   return !left.empty() && !right.empty();

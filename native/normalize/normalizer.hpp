@@ -23,11 +23,13 @@ using Normalizers = std::vector<std::shared_ptr<Normalizer>>;
 inline Text normalize(const Normalizers& steps, Text text, TextBuffer (&buffers)[2],
                       Scratch& scratch) {
   size_t free = 0;
+  buffers[0].longest = buffers[1].longest = longest_normalized(text.size);
   for (const auto& step : steps) {
     if (text.size == 0) break;
     if (text.size > 1 << 20) scratch.checkpoint();
     buffers[free].reset(text.spans != nullptr);
     if (!step->apply(text, buffers[free], scratch)) continue;
+    buffers[free].check_growth();
     text = buffers[free].text(text.starts_segment);
     free ^= 1;
   }

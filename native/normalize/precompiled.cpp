@@ -79,6 +79,7 @@ bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch& scratch) con
     out.copy(text, copied, i);
     for (size_t k = 0; k < match.replacement.size(); ++k)
       out.push(match.replacement[k], text.span(i + std::min(k, size - 1)));
+    out.check_growth();
     copied = i + size;
     i = copied - 1;
   }
@@ -114,6 +115,7 @@ bool SentencePieceNormalizer::apply(const Text& text, TextBuffer& out, Scratch&)
     auto [size, replacement] = next_unit(chars.substr(i));
     while (after_space && replacement.starts_with(' ')) replacement.remove_prefix(1);
     for (Char c : replacement) out.push(c == ' ' ? space() : c, text.span(i));
+    if (replacement.size() > 1) out.check_growth();
     if (!replacement.empty()) after_space = squeeze && replacement.back() == ' ';
     i += size;
   }

@@ -66,7 +66,7 @@ class Cursor:
         self._depth -= 1
 
     def count_ranges(self, ranges: int, start: int) -> None:
-        """Combining classes takes time by their ranges, which the pattern's length does not show."""
+        """Combining classes takes time by their ranges, which a pattern's length does not show."""
         self._ranges += ranges
         if self._ranges > MAX_RANGES:
             raise self.unsupported(f"classes that add up to more than {MAX_RANGES:,} ranges", start)
