@@ -7,13 +7,14 @@ namespace isotok {
 namespace {
 
 // Finding cuts in 32 characters does not pay if the pattern has made the pieces very short, or has
-// split words of a script in which the vocabulary joins nearly all letters.
+// split words of a script in which the vocabulary joins nearly all letters. Four characters stand
+// for the script.
 ISOTOK_INLINE bool is_split_finely(const Junctions& junctions, const u16* chars, const u8* marks) {
-  u16 highest = 0;
-#pragma GCC unroll 1
-  for (int i = 0; i < 32; ++i) highest = chars[i] > highest ? chars[i] : highest;
-  const int cuts = __builtin_popcount(mark_bits<0>(marks));
-  return cuts >= (junctions.is_dense[highest / Junctions::kScriptSize] ? 2 : 9);
+  const auto is_dense = [&](int i) {
+    return junctions.is_dense[chars[i] / Junctions::kScriptSize];
+  };
+  const int dense = is_dense(0) + is_dense(7) + is_dense(15) + is_dense(24);
+  return __builtin_popcount(mark_bits<0>(marks)) >= (dense > 2 ? 2 : 9);
 }
 
 constexpr size_t kLongestStretch = 256;
@@ -41,9 +42,13 @@ ISOTOK_INLINE void cut_stretch(const Junctions junctions, const u16* __restrict 
 
 // `chars` is readable from two before its start to 64 past its end.
 void cut_junctions(const Junctions& junctions, const u16* chars, size_t size, u8* marks) {
+  // A last block that is not full is judged by the last 32 characters.
+  const auto judged = [&](size_t block) {
+    return block + 32 > size && size >= 32 ? size - 32 : block;
+  };
   for (size_t start = 0, end = 0; start < size; start = end) {
     while (end < size && end - start < kLongestStretch &&
-           !is_split_finely(junctions, chars + end, marks + end))
+           !is_split_finely(junctions, chars + judged(end), marks + judged(end)))
       end += 32;
     if (end == start)
       end += 32;

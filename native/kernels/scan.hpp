@@ -78,8 +78,10 @@ bool classify(const CharLookup<u8>& shared, const Char* __restrict chars, size_t
     } else {
       for (size_t k = 0; k < 32; ++k) out[i + k] = table[block[k]];
     }
-    any = 1;
   }
+  __m256i all_values = _mm256_setzero_si256();
+  for (size_t k = 0; k < i; k += 32) all_values |= load(out + k);
+  any = !_mm256_testz_si256(all_values, all_values);
 #endif
   for (; i < size; ++i) any |= out[i] = table[chars[i]];
   return any;

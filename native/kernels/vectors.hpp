@@ -45,6 +45,15 @@ ISOTOK_INLINE T in_register(T value) {
   return value;
 }
 
+// Calls `body(i)` for each i below `size`, a multiple of 8.
+template <class Body>
+ISOTOK_INLINE void by_eights(size_t size, Body body) {
+  for (size_t first = 0; first < size; first += 8) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) body(first + i);
+  }
+}
+
 // Bit number `Bit` of each of 32 marks.
 template <int Bit>
 ISOTOK_INLINE u32 mark_bits(const u8* marks) {
