@@ -14,7 +14,7 @@ class ShortCache {
  public:
   // Starts small, so that a short-lived tokenizer does not pay for memory that it never fills.
   void expect(size_t chars) {
-    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 19) ? 15 : 18;
+    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 17) ? 14 : 17;
     if (bits <= bits_) return;
     slots_ = Buffer<Slot>::zeros(size_t{1} << bits);
     bits_ = bits;

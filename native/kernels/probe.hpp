@@ -90,8 +90,8 @@ ISOTOK_INLINE bool holds(const Slot& slot, const Key& key) {
 
 Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
   const ProbeInput in = shared;
-  const auto slot_at = [&](u32 offset) {
-    return reinterpret_cast<Slot*>(reinterpret_cast<char*>(in.slots) + offset);
+  const auto slot_at = [slots = reinterpret_cast<char*>(in.slots)](u32 offset) {
+    return reinterpret_cast<Slot*>(slots + offset);
   };
   Key keys[kRing];
   alignas(32) u32 offsets[kRing];
@@ -111,6 +111,10 @@ Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
       miss++->position = static_cast<u32>(next - ids);
     }
   };
+  const auto prefetch_group = [&](size_t first) {
+    const u32* group = offsets + first % kRing;
+    by_eights(kGroup, [&](size_t i) { __builtin_prefetch(slot_at(group[i])); });
+  };
   size_t emitted = 0;
   for (size_t hashed = 0; hashed < in.pieces; hashed += kGroup) {
     const size_t at = hashed % kRing;
@@ -120,9 +124,10 @@ Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
       emitted += kGroup;
     }
     hash_group(in, hashed, keys + at, offsets + at);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kGroup; ++i) __builtin_prefetch(slot_at(offsets[at + i]));
+    // The group before has its hashes by now; this one's would make the processor wait.
+    if (hashed) prefetch_group(hashed - kGroup);
   }
+  if (in.pieces) prefetch_group((in.pieces - 1) / kGroup * kGroup);
   for (; emitted < in.pieces; ++emitted) emit(emitted, emitted % kRing);
   return {static_cast<size_t>(next - ids), static_cast<size_t>(miss - misses)};
 }
