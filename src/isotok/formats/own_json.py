@@ -12,7 +12,7 @@ import orjson
 
 from isotok.errors import UnsupportedError
 from isotok.formats.files import Fields, brief, is_id
-from isotok.spec import Origin, Spec
+from isotok.spec import Bpe, FixedLength, Metaspace, Origin, Rewrite, Spec, StripDecoder
 
 NAME = "isotok.json"
 VERSION_KEY = "isotok_format"
@@ -73,7 +73,22 @@ def _record(kind: Any, fields: Fields) -> Any:
     for field in dataclasses.fields(kind):
         if field.name not in values and field.default is field.default_factory:
             raise fields.error("is missing", field.name)
-    return kind(**values)
+    record = kind(**values)
+    _check(record, fields)
+    return record
+
+
+def _check(record: object, fields: Fields) -> None:
+    """What the readers of the other formats make sure of, and a field's type does not say."""
+    match record:
+        case Metaspace(char) | StripDecoder(char) if len(char) != 1:
+            raise fields.error(f"needs one character, not {brief(char)}")
+        case FixedLength(0):
+            raise fields.error("must be at least 1", "length")
+        case Rewrite(mapping) if not all(old and type(new) is str for old, new in mapping.items()):
+            raise fields.error("must map texts that are not empty to texts", "mapping")
+        case Bpe(scores=[*scores]) if not {float, int}.issuperset(map(type, scores)):
+            raise fields.error("must hold only numbers", "scores")
 
 
 def _value(hint: Any, value: Any, parent: Fields, key: str) -> Any:
