@@ -1,0 +1,103 @@
+"""Uses a tokenizer in every way that reaches native code, and checks what must always hold."""
+
+import contextlib
+import re
+
+from isotok import IsotokError
+from isotok.spec import Unigram
+from tests import random_pipelines, streaming
+from tests.shortcuts import SHORTCUTS, with_shortcuts
+
+_ODD = ["\0", "\r\n", "\ud800", "\ufffd", "\U0010ffff", "\ue000", "\U0010fffd", "\xff"]
+_ODD += ["\u200d", "\u1100\u1161\u11a8", "\ufdfa", "\U0001f1e6", "\u0344", "ß", "\u0600", "\x85"]
+# Around the widths of vectors, cache keys, blocks and small counters.
+_RUNS = [2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257]
+_LONG_RUNS = [1023, 1024, 4095, 4097, 16_385, 33_000, 66_000]
+
+
+def tolerant():
+    """A refusal is a right answer to a damaged file; any other exception is a finding."""
+    return contextlib.suppress(IsotokError)
+
+
+def text(rng, words, runs=_RUNS):
+    """CPython stores one, two or four bytes a character, and each has its own native path."""
+    parts = [random_pipelines.text(rng, 12, words) for _ in range(rng.randint(1, 4))]
+    for _ in range(rng.randint(0, 3)):
+        unit = rng.choice([*words, *_ODD, *random_pipelines.LETTERS, chr(rng.randrange(0x110000))])
+        parts.append(unit[:8] * rng.choice([1, rng.choice(runs)]))
+    rng.shuffle(parts)
+    widest = rng.choice("\x7f\xff\uffff\U0010ffff\U0010ffff")
+    return re.sub(f"[^\0-{widest}]+", "", "".join(parts))
+
+
+def _words(rng, tok):
+    model = tok.spec.model
+    tokens = [piece[0] for piece in model.pieces] if isinstance(model, Unigram) else [*model.vocab]
+    return [*rng.sample(tokens, min(8, len(tokens))), *(t.content for t in tok.spec.added_tokens)]
+
+
+def _check_same_ids(rng, tok, texts, rows, special):
+    plain = with_shortcuts(tok, **SHORTCUTS["none"])
+    assert [plain.encode(one, parse_special=special) for one in texts] == rows, "shortcuts differ"
+    other = with_shortcuts(tok, **SHORTCUTS[rng.choice(["small chunks", *SHORTCUTS])])
+    batch = other.encode_batch(texts, parse_special=special, threads=rng.randint(1, 3))
+    assert batch.tolist() == rows, "a batch differs"
+    counts = tok.count_batch(texts, parse_special=special, threads=1)
+    assert counts.tolist() == [*map(len, rows)], "counts differ"
+
+
+def _check_offsets(tok, one, ids, special):
+    same, spans = tok.encode_with_offsets(one, parse_special=special)
+    assert same == ids, "ids with offsets differ"
+    assert all(0 <= start <= end <= len(one) for start, end in spans), "a span is outside the text"
+
+
+def _check_cut(rng, tok, one, ids, special):
+    cut = tok.safe_cut(one, rng.randint(0, len(one)))
+    if cut:
+        halves = [one[:cut], one[cut:]]
+        batch = tok.encode_batch(halves, parse_special=special, continues=[False, True], threads=1)
+        assert batch.ids.tolist() == ids, "a safe cut changes the ids"
+
+
+def _check_decoding(rng, tok, ids):
+    skip = rng.random() < 0.3
+    whole = tok.decode(ids, skip_special_tokens=skip)
+    assert streaming.streamed(tok, [], ids, skip_special_tokens=skip) == whole, "a stream differs"
+    cut = rng.randint(0, len(ids))
+    streaming.streamed(tok, ids[:cut], ids[cut:])
+    tok.decode_bytes(ids)
+    for token_id in ids[:3]:
+        tok.token_bytes(token_id)
+        tok.token_to_id(tok.id_to_token(token_id))
+
+
+def _encode_every_way(rng, tok, one, special):
+    ids = tok.encode(one, parse_special=special)
+    _check_offsets(tok, one, ids, special)
+    _check_cut(rng, tok, one, ids, special)
+    tok.split(one, parse_special=special)
+    tok.normalize(one)
+    tok.encode_guarded(one, [sorted(rng.choices(range(len(one) + 1), k=2))])
+    return ids
+
+
+def exercise(rng, tok, rounds=3, long=False):
+    words, special = _words(rng, tok), rng.random() < 0.6
+    texts = [text(rng, words) for _ in range(rounds)] + [text(rng, words, _LONG_RUNS)] * long
+    encoded = {}
+    for one in texts:
+        with tolerant():
+            encoded[one] = _encode_every_way(rng, tok, one, special)
+    _check_same_ids(rng, tok, [*encoded], [*encoded.values()], special)
+    with tolerant():
+        tok.count_pieces(texts, threads=1)
+        tok.encode_with_offsets(texts[0], add_special_tokens=True)
+        tok.decode(tok.encode(texts[0], texts[1], add_special_tokens=True))
+    drawn = [rng.choices(range(min(tok.vocab_size, 1000) + 1), k=8) for _ in range(2)]
+    for ids in [*encoded.values(), *drawn]:
+        with tolerant():
+            _check_decoding(rng, tok, ids[:40])
+        with tolerant():
+            tok.decode(ids)
