@@ -29,13 +29,13 @@ def pack(folder="out", name=GPT2, **options):
 
 
 def interrupt(done, total):
-    raise KeyboardInterrupt
+    if Path("out/.unfinished/0.json").exists():
+        raise KeyboardInterrupt
 
 
 def leave_unfinished():
-    while not list(Path("out").glob("*.npy")):
-        with pytest.raises(KeyboardInterrupt):
-            pack(progress=interrupt, threads=1)
+    with pytest.raises(KeyboardInterrupt):
+        pack(progress=interrupt, threads=1)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import math
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -88,36 +89,49 @@ def run(
     )
 
 
+class _Pace:
+    """Speed over the last minute or more, since Ray's shards finish in bursts."""
+
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def describe(self, done: int, total: int) -> str:
+        now = time.monotonic()
+        self._samples.append((now, done))
+        while len(self._samples) > 1 and now - self._samples[1][0] > 60:
+            self._samples.popleft()
+        then, done_then = self._samples[0]
+        amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+        if done == done_then or now == then:
+            return amount
+        speed = (done - done_then) / (now - then)
+        left = timedelta(seconds=round((total - done) / speed))
+        return f"{amount}, {speed / 1e6:,.1f} MB/s, {left} left"
+
+
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    from rich import progress
+    from rich.progress import BarColumn, Progress
 
-    with progress.Progress(
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-        console=console(stderr=True),
-        transient=True,
-    ) as bar:
+    pace = _Pace()
+    columns = BarColumn(), "{task.description}"
+    with Progress(*columns, console=console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, description=pace.describe(done, total)
+        )
 
 
 @contextmanager
 def _progress_log() -> Iterator[Callable[[int, int], None]]:
     """A line now and then, for a job whose output goes to a file."""
-    then, done_then = time.monotonic(), 0
+    pace, logged = _Pace(), time.monotonic()
 
     def log(done: int, total: int) -> None:
-        nonlocal then, done_then
-        now = time.monotonic()
-        if now - then >= _LOG_EVERY_SECONDS and done > done_then:
-            speed = (done - done_then) / (now - then)
-            left = timedelta(seconds=round((total - done) / speed))
-            warn(
-                f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB, {speed / 1e6:,.1f} MB/s, {left} left"
-            )
-            then, done_then = now, done
+        nonlocal logged
+        line = pace.describe(done, total)
+        if time.monotonic() - logged >= _LOG_EVERY_SECONDS:
+            warn(line)
+            logged = time.monotonic()
 
     yield log

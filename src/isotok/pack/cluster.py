@@ -54,6 +54,7 @@ def run_units(
         in_flight = deque(islice(waiting, _MOST_IN_FLIGHT))
         done = 0
         try:
+            report(done)
             for unit in units:
                 shard = _result(ray, in_flight[0], unit)
                 in_flight.popleft()

@@ -57,6 +57,7 @@ def run_units(
     crew = _Crew(threads, lanes, len(units))
     pool = ThreadPoolExecutor(lanes)
     try:
+        report(0)
         for future in [pool.submit(crew.run, job, unit, tokenizer) for unit in units]:
             while not wait([future], timeout=0.1).done:
                 report(crew.stored_bytes)
