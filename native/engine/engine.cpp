@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include <condition_variable>
+#include <map>
 #include <mutex>
 
 #include "base/threads.hpp"
@@ -40,9 +41,47 @@ class Busy {
   int count_ = 0;
 };
 
-struct TaskResult {
-  size_t thread, first_id, id_count, first_end, end_count;
-  size_t destination;
+// Joins the tasks' outputs in their order, each while it is still in the processor's cache.
+class Collector {
+ public:
+  Collector(bool keep_ids, size_t chars) : keep_ids_(keep_ids) {
+    batch.starts.push_back(0);
+    // Untouched pages cost nothing, and growing would copy.
+    if (keep_ids) batch.ids.room(std::min(2 * chars, size_t{1} << 28));
+  }
+
+  // Leaves `out` empty for the next task.
+  void deliver(size_t task, Output& out) {
+    const std::lock_guard lock(mutex_);
+    if (task != next_task_) {
+      early_[task] = std::exchange(out, spare_.empty() ? Output() : std::move(spare_.back()));
+      if (!spare_.empty()) spare_.pop_back();
+      return;
+    }
+    append(out);
+    while (auto waiting = early_.extract(next_task_)) {
+      append(waiting.mapped());
+      spare_.push_back(std::move(waiting.mapped()));
+    }
+  }
+
+  Engine::Batch batch;
+
+ private:
+  void append(Output& out) {
+    for (u64 end : out.document_ends) batch.starts.push_back(total_ + end);
+    if (keep_ids_) batch.ids.append(out.ids.data(), out.ids.size());
+    total_ += out.ids.size();
+    out.ids.clear();
+    out.document_ends.clear();
+    ++next_task_;
+  }
+
+  const bool keep_ids_;
+  std::mutex mutex_;
+  size_t next_task_ = 0, total_ = 0;
+  std::map<size_t, Output> early_;
+  std::vector<Output> spare_;
 };
 
 }  // namespace
@@ -90,12 +129,12 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
                                    const EncodeOptions& options, bool keep_ids, size_t threads,
                                    const std::function<void()>& poll) const {
   const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
-  std::vector<TaskResult> results(bounds.size() - 1);
-  threads = std::clamp<size_t>(std::min(threads, results.size() / 2), 1, std::size(idle_));
+  const size_t tasks = bounds.size() - 1;
+  threads = std::clamp<size_t>(std::min(threads, tasks / 2), 1, std::size(idle_));
   size_t chars = 0;
   for (const Document& document : documents) chars += document.source.size;
 
-  std::vector<Output> outputs(threads);
+  Collector collector(keep_ids, chars);
   std::atomic<size_t> next_task = 0;
   Busy busy;
   const auto run_tasks = [&](size_t thread, const std::atomic<bool>& stop) {
@@ -107,20 +146,10 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
     });
     worker->expect(chars / threads);
     Output out;
-    // Untouched pages cost nothing, and growing would copy.
-    if (keep_ids) out.ids.room(std::min(2 * chars / threads, size_t{1} << 28));
-    for (size_t task; (task = next_task++) < results.size();) {
-      if (!keep_ids) out.ids.clear();
-      const size_t first_id = out.ids.size(), first_end = out.document_ends.size();
+    for (size_t task; (task = next_task++) < tasks;) {
       worker->encode(documents, bounds[task], bounds[task + 1], options, out);
-      results[task] = {thread,
-                       first_id,
-                       out.ids.size() - first_id,
-                       first_end,
-                       out.document_ends.size() - first_end,
-                       0};
+      collector.deliver(task, out);
     }
-    outputs[thread] = std::move(out);
   };
   run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
     try {
@@ -130,34 +159,7 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
     }
     while (thread == 0 && busy.wait_a_moment()) poll();
   });
-
-  Batch batch;
-  batch.starts.push_back(0);
-  size_t total = 0;
-  for (TaskResult& result : results) {
-    const u64* ends = outputs[result.thread].document_ends.data() + result.first_end;
-    for (size_t i = 0; i < result.end_count; ++i)
-      batch.starts.push_back(ends[i] - result.first_id + total);
-    result.destination = std::exchange(total, total + result.id_count);
-  }
-  if (!keep_ids) return batch;
-  if (threads == 1) {
-    batch.ids = std::move(outputs[0].ids);
-    return batch;
-  }
-  batch.ids.resize(total);
-  std::atomic<size_t> next_share = 0;
-  run_threads(threads, [&](size_t, const std::atomic<bool>&) {
-    for (size_t share; (share = next_share++) < threads;) {
-      for (size_t task = results.size() * share / threads;
-           task < results.size() * (share + 1) / threads; ++task) {
-        const TaskResult& result = results[task];
-        std::copy_n(outputs[result.thread].ids.data() + result.first_id, result.id_count,
-                    batch.ids.data() + result.destination);
-      }
-    }
-  });
-  return batch;
+  return std::move(collector.batch);
 }
 
 }  // namespace isotok

@@ -114,15 +114,16 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
     const size_t stop = last - at.offset > 2 * chunk ? next_cut(document.source, at.offset + chunk,
                                                                 last, options.pieces_only)
                                                      : last;
-    if (options.add_special_tokens && at.offset == 0)
+    if (options.add_special_tokens && at.offset == 0 && !document.continues)
       for (Id id : pipeline_.before) add_event(kEvent | id);
     add_text(read(document, at.offset, stop, documents.size() > 1 ? at.document : kNone), policy,
              nullptr);
     at.offset = stop;
     if (stop == document.source.size) {
-      if (options.add_special_tokens)
-        for (Id id : pipeline_.after) add_event(kEvent | id);
       at = {at.document + 1, 0};
+      const bool goes_on = at.document < documents.size() && documents[at.document].continues;
+      if (options.add_special_tokens && !goes_on)
+        for (Id id : pipeline_.after) add_event(kEvent | id);
       if (documents.size() > 1) add_event(kDocumentEnd);
     }
     if (pending_.marks.size() >= kFlushAt) flush(options, out);

@@ -43,8 +43,8 @@ class PythonEngine {
   }
 
   nb::object encode_batch(nb::handle texts, bool add_special_tokens, bool parse_special,
-                          bool keep_ids, bool pieces_only, size_t threads,
-                          const std::vector<bool>& continues) const {
+                          size_t threads, const std::vector<bool>& continues, bool keep_ids,
+                          bool pieces_only) const {
     if (PyUnicode_Check(texts.ptr()) || PyBytes_Check(texts.ptr()) ||
         !nb::isinstance<nb::iterable>(texts))
       throw type_error("texts must be a list of str, not " + class_name(texts));
@@ -187,7 +187,8 @@ void bind_engine(nb::module_& module) {
       .def("encode", &PythonEngine::encode, text, "add_special_tokens"_a, "parse_special"_a)
       .def("count", &PythonEngine::count, text, "add_special_tokens"_a, "parse_special"_a)
       .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), "add_special_tokens"_a,
-           "parse_special"_a, "keep_ids"_a, "pieces_only"_a, "threads"_a, "continues"_a)
+           "parse_special"_a, "threads"_a, "continues"_a, "keep_ids"_a = true,
+           "pieces_only"_a = false)
       .def("encode_with_spans", &PythonEngine::encode_with_spans, text, "parse_special"_a,
            "literal"_a)
       .def("split", &PythonEngine::split, text, "parse_special"_a)

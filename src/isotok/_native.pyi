@@ -168,10 +168,10 @@ class Engine:
         texts: Iterable[str],
         add_special_tokens: bool,
         parse_special: bool,
-        keep_ids: bool,
-        pieces_only: bool,
         threads: int,
         continues: Sequence[bool],
+        keep_ids: bool = True,
+        pieces_only: bool = False,
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
     def encode_with_spans(
         self, text: str, parse_special: bool, literal: Sequence[tuple[int, int]]

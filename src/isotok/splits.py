@@ -37,7 +37,9 @@ def split_isolates_chinese(description: spec.Spec) -> bool:
     later stages turn no other character into a Chinese one or back.
     """
     match description.normalizers[-1:], description.splits[:1]:
-        case [spec.BertNormalizer(handle_chinese_chars=True)], [spec.NamedSplit("BertPreTokenizer")]:
+        case [spec.BertNormalizer(handle_chinese_chars=True)], [
+            spec.NamedSplit("BertPreTokenizer")
+        ]:
             return not any(token.normalized for token in description.added_tokens)
     return False
 
@@ -100,7 +102,8 @@ def _parts(step: spec.SplitStep) -> Iterator[Rule | _native.SplitStep]:
         case spec.FixedLength(length):
             if length > _LONGEST_FIXED_LENGTH:
                 raise UnsupportedError(
-                    f"a FixedLength step of {length} is past isotok's limit, {_LONGEST_FIXED_LENGTH}."
+                    f"a FixedLength step of {length} is past isotok's limit, "
+                    f"{_LONGEST_FIXED_LENGTH}."
                 )
             yield Rule(Repeat(Chars(EVERYTHING), 1, length), _ISOLATE)
         case spec.NamedSplit(name):

@@ -111,11 +111,11 @@ class Tokenizer:
 
         Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
         """
-        return Batch(
-            *self._engine.encode_batch(
-                texts, add_special_tokens, parse_special, True, False, thread_count(threads), continues
-            )
+        workers = thread_count(threads)
+        ids, starts = self._engine.encode_batch(
+            texts, add_special_tokens, parse_special, threads=workers, continues=continues
         )
+        return Batch(ids, starts)
 
     def count(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
@@ -132,7 +132,12 @@ class Tokenizer:
         continues: Sequence[bool] = (),
     ) -> "NDArray[np.int64]":
         _, starts = self._engine.encode_batch(
-            texts, add_special_tokens, parse_special, False, False, thread_count(threads), continues
+            texts,
+            add_special_tokens,
+            parse_special,
+            thread_count(threads),
+            continues,
+            keep_ids=False,
         )
         return starts[1:] - starts[:-1]
 
@@ -236,7 +241,7 @@ class Tokenizer:
         if not has_pieces(self._spec):
             return None
         _, starts = self._engine.encode_batch(
-            texts, False, False, False, True, thread_count(threads), ()
+            texts, False, False, thread_count(threads), (), keep_ids=False, pieces_only=True
         )
         return starts[1:] - starts[:-1]
 

@@ -84,8 +84,10 @@ def test_a_text_divided_at_safe_cuts_keeps_its_ids(name):
             cuts.append(cut)
         assert len(cuts) > 10
         parts = [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
-        batch = tok.encode_batch(parts, continues=[start > 0 for start in cuts])
-        assert batch.ids.tolist() == tok.encode(text)
+        for template in (False, True):
+            continues = [start > 0 for start in cuts]
+            batch = tok.encode_batch(parts, continues=continues, add_special_tokens=template)
+            assert batch.ids.tolist() == tok.encode(text, add_special_tokens=template)
 
 
 @pytest.mark.parametrize(
