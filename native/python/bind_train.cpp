@@ -49,7 +49,7 @@ nb::object counted_words(WordCounter& counter) {
 
 void make_merger(Merger* self, Id first_new, Merger::Score inside, Merger::Score joining,
                  Merger::Score crossing) {
-  new (self) Merger(first_new, {inside, joining, crossing});
+  new (self) Merger(first_new, {inside, joining, crossing}, SignalPoll());
 }
 
 void add_words(Merger& merger, const Array<Id>& symbols, const Array<std::int64_t>& starts,
@@ -70,9 +70,7 @@ void bind_train(nb::module_& module) {
   nb::class_<Merger>(module, "Merger")
       .def("__init__", make_merger, "first_new"_a, "inside"_a, "joining"_a, "crossing"_a)
       .def("add", add_words)
-      .def(
-          "index", [](Merger& merger) { merger.index(SignalPoll()); },
-          nb::call_guard<nb::gil_scoped_release>())
+      .def("index", &Merger::index, nb::call_guard<nb::gil_scoped_release>())
       .def("take_best", &Merger::take_best)
       .def("merge", &Merger::merge)
       .def_prop_ro("tokens", &Merger::tokens);

@@ -9,13 +9,14 @@ namespace {
 // Each cell is listed at most three times: at the start, and twice for the merge that ends it.
 constexpr size_t kListingsPerCell = 3, kMostCells = size_t{1} << 30;
 constexpr u64 kHighestCount = 0x7FFFFFFF;
-constexpr size_t kPrefetchAhead = 12, kPollEvery = size_t{1} << 16;
+constexpr size_t kPrefetchAhead = 12;
 
 u64 key_of(Id left, Id right) { return u64{left} << 32 | right; }
 
 }  // namespace
 
-Merger::Merger(Id first_new, Worth worth) : worth_(worth), slots_(Buffer<u32>::zeros(1024)) {
+Merger::Merger(Id first_new, Worth worth, Poll poll)
+    : worth_(worth), poll_(std::move(poll)), slots_(Buffer<u32>::zeros(1024)) {
   widths_.append(first_new, 1);
   cells_.push_back({kWall, 0, true});
   pairs_.push_back({});
@@ -59,6 +60,8 @@ Merger::Score Merger::worth_at(u32 place) const {
 }
 
 u32& Merger::slot_of(u64 key) {
+  // Every long loop comes through here.
+  if (++lookups_ == 0) poll_();
   const size_t mask = slots_.size() - 1;
   size_t at = ((key ^ key >> 29) * kGolden) >> 32 & mask;
   while (slots_[at] && pairs_[slots_[at]].key != key) at = (at + 1) & mask;
@@ -102,12 +105,11 @@ void Merger::open_lists(size_t first_pair) {
   }
 }
 
-void Merger::index(const Poll& poll) {
+void Merger::index() {
   if (std::exchange(is_indexed_, true)) return;
   const auto for_each_place = [&](auto found) {
     for (u32 place = 1; place + 1 < cells_.size(); ++place) {
       if (cells_[place].symbol != kWall && cells_[place + 1].symbol != kWall) found(place);
-      if (place % kPollEvery == 0) poll();
     }
   };
   // Untouched pages cost nothing, and growing would copy.

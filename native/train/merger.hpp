@@ -33,11 +33,12 @@ class Merger {
   };
 
   // Every symbol of the words is below `first_new`, which is the symbol of the first merge.
-  Merger(Id first_new, Worth worth);
+  // Long steps call `poll`. If that throws, the merger is of no further use.
+  Merger(Id first_new, Worth worth, Poll poll);
 
   void add(const Words& words);
   // Ends the adding.
-  void index(const Poll& poll);
+  void index();
 
   // Takes the pair that is worth most, if any is worth something. The lower symbols win a tie. A
   // pair that is taken and not merged is never offered again.
@@ -86,6 +87,8 @@ class Merger {
   void list(u32 pair, u32 place) { places_[pairs_[pair].first + pairs_[pair].size++] = place; }
 
   Worth worth_;
+  Poll poll_;
+  u16 lookups_ = 0;
   Buffer<Cell> cells_;
   Buffer<u32> widths_, places_;
   Buffer<Pair> pairs_;

@@ -79,6 +79,11 @@ def test_each_form_of_list_segments_words_that_it_does_not_hold(tmp_path, name, 
         assert segment("".join(form)) == "+".join(filter(None, form))
 
 
+def test_vowelled_affixes_match_text_with_and_without_vowels(tmp_path):
+    segment = learnt(write(tmp_path / "list.txt", "وَـ\n"), "كتاب وكتاب قلم وَقَلَم")
+    assert (segment("وكتاب"), segment("وَقَلَم")) == ("و+كتاب", "وَ+قَلَم")
+
+
 def test_a_listed_word_is_cut_as_listed(tmp_path):
     listing = write(tmp_path / "list.tsv", "-ing\nwalking\twa lking\n")
     assert learnt(listing, ENGLISH)("(walking") == "(wa+lking"

@@ -31,7 +31,7 @@ _MORPHEME_WORTH = Worth(inside=2, joining=1, crossing=-2)
 _SUPERWORD_SHARE = 0.15
 _WORDS_IN_A_SUPERWORD = 4
 # Phrases seldom repeat, so the second stage's memory grows with its text. Beyond this, it samples.
-_SUPERWORD_BYTES = 1 << 29
+_SUPERWORD_BYTES = 1 << 28
 _SPACE = spell(b" ")
 # Whole characters, or the start of one. Any other token would cut a word inside a character.
 _WHOLE = rb"(?:[\0-\x7f]|[\xc2-\xdf].|[\xe0-\xef]..|[\xf0-\xf4]...)+|[\xe0-\xf4].|[\xf0-\xf4].."

@@ -9,7 +9,7 @@ from pathlib import Path
 from isotok.errors import FormatError, InputError
 from isotok.formats.files import brief, read_json, read_text
 from isotok.train.morphemes.affixes import Affixes, Chain
-from isotok.train.morphemes.letters import is_word
+from isotok.train.morphemes.letters import is_word, unvowelled
 
 _LAYOUT = (
     "a line must hold one morpheme (un- for a prefix, -ing for a suffix), or a word, a tab and its "
@@ -40,8 +40,8 @@ class MorphemeList:
 
     def affixes(self, words: list[str]) -> Affixes:
         """The chains of listed affixes that some word starts or ends with."""
-        before = {text for text, sides in self.morphemes.items() if sides[0]}
-        after = {text[::-1] for text, sides in self.morphemes.items() if sides[1]}
+        before = {unvowelled(text) for text, sides in self.morphemes.items() if sides[0]}
+        after = {unvowelled(text)[::-1] for text, sides in self.morphemes.items() if sides[1]}
         prefixes = {chain for word in words for chain in _openings(word, before)}
         endings = {chain for word in words for chain in _openings(word[::-1], after)}
         suffixes = {tuple(text[::-1] for text in reversed(chain)) for chain in endings}

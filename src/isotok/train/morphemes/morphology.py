@@ -1,7 +1,6 @@
 """From counted pieces to the places where their morphemes meet."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -13,13 +12,11 @@ from isotok.train.files import PathLike
 from isotok.train.merging import Marker
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
-from isotok.train.morphemes.letters import word_pattern
+from isotok.train.morphemes.letters import unvowelled, word_pattern
 from isotok.train.morphemes.lists import read_list
 from isotok.train.progress import Progress
 from isotok.train.words import Words
 
-# Arabic's vowel signs and tatweel, which the same word is written with and without.
-_OPTIONAL = re.compile("[\u0640\u064b-\u0652\u0670]")
 # Anything longer is a phrase of a script without spaces.
 _LONGEST_WORD = 32
 # An automatic SARF map has at most one morpheme for this many tokens, and fits the first plane.
@@ -43,7 +40,9 @@ class Morphology:
         find_word = word_pattern().search
         for words in corpora:
             for piece, count in words.items():
-                if (word := find_word(piece)) and 0 < len(bare := _bare(word[0])) <= _LONGEST_WORD:
+                if (word := find_word(piece)) and 0 < len(
+                    bare := unvowelled(word[0])
+                ) <= _LONGEST_WORD:
                     self._counts[bare] += count
         done = 0
 
@@ -58,7 +57,7 @@ class Morphology:
         report(len(self._counts) - done)
         if self._listed:
             for text, segments in self._listed.words.items():
-                self._segments[_bare(text)] = tuple(filter(None, map(_bare, segments)))
+                self._segments[unvowelled(text)] = tuple(filter(None, map(unvowelled, segments)))
 
     def _languages(self) -> list[tuple[list[str], Affixes]]:
         words = list(self._counts)
@@ -74,11 +73,11 @@ class Morphology:
         """The indexes in `piece` where its word's later morphemes start."""
         if not (word := word_pattern().search(piece)):
             return ()
-        bare = _bare(word[0])
+        bare = unvowelled(word[0])
         cuts = accumulate(map(len, self._segments.get(bare, ())[:-1]))
         if bare == word[0]:
             return [word.start() + cut for cut in cuts]
-        letters = [n for n, char in enumerate(word[0], word.start()) if _bare(char)]
+        letters = [n for n, char in enumerate(word[0], word.start()) if unvowelled(char)]
         return [letters[cut] for cut in cuts]
 
     def marker(self, morpheme_map: Mapping[str, str]) -> Marker:
@@ -127,7 +126,3 @@ class Morphology:
                 balance[text] += count if start in bounds and end in bounds else -count
                 start = end
         return [morpheme for morpheme in morphemes if balance[morpheme] > 0]
-
-
-def _bare(word: str) -> str:
-    return _OPTIONAL.sub("", word)
