@@ -1,6 +1,6 @@
 """Time packing 1 GB of JSONL beside encode_batch and gigatoken's file interface.
 
-Run `python -m benchmarks.pack` with ISOTOK_DATA set. The corpus is made from about 140 MB of
+Run `python -m benchmarks.pack` with ISOTOK_DATA set. The corpus is made from 146 MB of
 distinct text: all of mono/, train/ and ntrex/. That text is repeated until the size is reached,
 each time cut into documents of 4,000 characters at other places, and shuffled. So no document
 repeats, but words recur more often than in a real gigabyte, which flatters every piece cache.
