@@ -1,4 +1,4 @@
-// One thread's memory of what pieces encode to. Its size is fixed, and new entries replace old.
+// One thread's memory of what pieces encode to. Its size is bounded, and new entries replace old.
 #pragma once
 
 #include <span>
@@ -13,11 +13,13 @@ namespace isotok {
 class ShortCache {
  public:
   // Starts small, so that a short-lived tokenizer does not pay for memory that it never fills.
-  void expect(size_t chars) {
-    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 17) ? 14 : 17;
-    if (bits <= bits_) return;
-    slots_ = Buffer<Slot>::zeros(size_t{1} << bits);
+  // Returns the old slots if it has grown.
+  Buffer<Slot> expect(size_t chars) {
+    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 17) ? 14 : chars < (1 << 23) ? 17 : 19;
+    if (bits <= bits_) return {};
+    Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>::zeros(size_t{1} << bits));
     bits_ = bits;
+    return old;
   }
   Slot* slots() { return slots_.data(); }
   u32 shift() const { return 32 - bits_; }

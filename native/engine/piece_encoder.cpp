@@ -17,6 +17,26 @@ bool can_be_stored(const u16 (&key)[kKeyChars]) {
 
 }  // namespace
 
+// Only the probe kernel knows a key's slot, so the old keys are given to it as pieces.
+void PieceEncoder::carry_over(const Buffer<Slot>& old) {
+  constexpr u32 kSlotChars = sizeof(Slot) / sizeof(u16), kBatch = 2048;
+  for (size_t first = 0; first < old.size(); first += kBatch) {
+    u32 starts[kBatch + 8] = {}, ends[kBatch + 8] = {};
+    size_t count = 0;
+    for (u32 i = 0; i < std::min<size_t>(kBatch, old.size() - first); ++i) {
+      const u16* key = old[first + i].key;
+      starts[count] = i * kSlotChars;
+      ends[count] =
+          starts[count] + kKeyChars - static_cast<u32>(std::count(key, key + kKeyChars, 0));
+      count += key[0] != 0;
+    }
+    const ProbeInput input{old[first].key, starts, ends, count, short_.slots(), short_.shift()};
+    const Probed probed = scratch_.kernels->probe(input, work_.ids.room(kSlotIds * count), misses_);
+    for (const Miss& miss : std::span(misses_, probed.misses))
+      *miss.slot = old[first + starts[miss.piece] / kSlotChars];
+  }
+}
+
 const u8* PieceEncoder::add_vocabulary_cuts(const MarkedText& pieces) {
   const Junctions* junctions = model_.junctions();
   if (!junctions || !scratch_.shortcuts.vocabulary_cuts) return pieces.marks.data();

@@ -18,7 +18,9 @@ class PieceEncoder {
       : model_(model), scratch_(scratch), work_(scratch) {}
 
   // Sizes the cache for a job of this many characters.
-  void expect(size_t chars) { short_.expect(seen_ += chars); }
+  void expect(size_t chars) {
+    if (const Buffer<Slot> old = short_.expect(seen_ += chars); !old.empty()) carry_over(old);
+  }
   void encode(const MarkedText& pieces, bool allow_control, Output& out);
   // Lets go of the memory that one huge piece needed.
   void shrink();
@@ -30,6 +32,7 @@ class PieceEncoder {
     u32 first, count;
   };
 
+  void carry_over(const Buffer<Slot>& old);
   const u8* add_vocabulary_cuts(const MarkedText& pieces);
   Answer ask(const MarkedText& pieces, u32 start, u32 end, const Miss& miss);
   void remember(u32 request);

@@ -10,6 +10,7 @@ import pytest
 import shared_data
 
 import isotok
+from isotok.verify.samples import generated
 
 TEXTS = ["Hello world", "", "नमस्ते दुनिया", "café\r\n", "😀 中文", ""]
 
@@ -47,6 +48,13 @@ def test_the_template_goes_around_each_text_once(threads):
     assert rows == [[101, *bert.encode(text), 102] for text in texts]
     counts = bert.count_batch(texts, threads=threads, add_special_tokens=True)
     assert counts.tolist() == [len(row) for row in rows]
+
+
+def test_ids_stay_the_same_while_the_cache_grows(tok):
+    fresh = isotok.Tokenizer(tok.spec)
+    text = " ".join(random.Random(0).choices(generated(0, 300, tok.spec), k=300))
+    expected = tok.encode_with_offsets(text)[0]
+    assert all(fresh.encode(text) == expected for _ in range(10_000_000 // len(text)))
 
 
 def test_special_tokens_are_text_unless_asked_for(tok):
