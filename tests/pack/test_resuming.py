@@ -134,9 +134,10 @@ for name in sys.argv[2:]:
 
 def test_memory_does_not_grow_with_a_document():
     megabyte = "Words and words, 中文 and 😀 in a line. ".encode() * 25_000
-    for name, size in [("small.txt", 10), ("large.txt", 60)]:
+    # The small one is long enough for both threads' piece caches to reach their full size.
+    for name, size in [("small.txt", 25), ("large.txt", 150)]:
         write(Path(name), megabyte * size)
-    write(Path("large.jsonl"), b'{"text": "%b"}' % (megabyte * 60))
+    write(Path("large.jsonl"), b'{"text": "%b"}' % (megabyte * 150))
     # The peak of a process includes that of its parent at the fork, so a shell stands between.
     command = ["sh", "-c", '"$@"; :', "sh", sys.executable, "-c", MEASURED, GPT2]
     peaks = subprocess.check_output([*command, "small.txt", "large.txt", "large.jsonl"])
