@@ -57,7 +57,7 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
         ),
         compile_splits(description),
         _model(description, vocabulary, unk_id),
-        *_around_text(description.template),
+        *description.template.around_text(),
         shortcuts,
     )
     return Compiled(engine, vocabulary, normalizers, unk_id)
@@ -94,18 +94,6 @@ def _user_defined(
         for text in description.model.user_defined:
             if (token_id := vocabulary.find(text)) is not None:
                 yield spec.AddedToken(token_id, text, special=token_id in control), text
-
-
-def _around_text(template: spec.Template) -> tuple[list[int], list[int]]:
-    sides: list[list[int]] = [[]]
-    for part in template.single:
-        if isinstance(part.content, tuple):
-            sides[-1] += part.content
-        else:
-            sides.append([])
-    if len(sides) != 2:
-        raise UnsupportedError("a template for single texts must hold the text exactly once.")
-    return sides[0], sides[1]
 
 
 def _model(

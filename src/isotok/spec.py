@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from isotok.errors import UnsupportedError
+
 Reference = Literal["tokenizers", "tiktoken", "sentencepiece", "mistral-common"]
 Dialect = Literal["literal", "oniguruma", "tiktoken"]
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
@@ -248,6 +250,18 @@ class Template:
     single: tuple[TemplatePart, ...] = (TemplatePart("A"),)
     pair: tuple[TemplatePart, ...] = (TemplatePart("A"), TemplatePart("B", 1))
     trims: tuple[TrimOffsets, ...] = ()
+
+    def around_text(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The ids that go before a single text, and those that go after it."""
+        sides: list[tuple[int, ...]] = [()]
+        for part in self.single:
+            if isinstance(part.content, tuple):
+                sides[-1] += part.content
+            else:
+                sides.append(())
+        if len(sides) != 2:
+            raise UnsupportedError("a template for single texts must hold the text exactly once.")
+        return sides[0], sides[1]
 
 
 # Decoder steps

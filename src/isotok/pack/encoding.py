@@ -39,13 +39,7 @@ class Encoded(NamedTuple):
 
 
 def template_wrapping(tokenizer: Tokenizer) -> Wrapping:
-    sides: list[tuple[int, ...]] = [()]
-    for part in tokenizer.spec.template.single:
-        if isinstance(part.content, tuple):
-            sides[-1] += part.content
-        else:
-            sides.append(())
-    return Wrapping(*sides)
+    return Wrapping(*tokenizer.spec.template.around_text())
 
 
 class Encoder:
