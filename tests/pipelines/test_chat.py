@@ -10,6 +10,7 @@ import pytest
 from shared_data import load, source
 
 import isotok
+from isotok.chat import budget
 from isotok.spec import UnicodeForm
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -188,6 +189,8 @@ IDIOMS = [
     "{% generation %}{{ c }}{{ eos_token }}{% endgeneration %}",
     "{% for p in c, e, e %}{{ p }}{% if loop.index is even %}{% break %}{% endif %}{% endfor %}",
     "{{ '<|im_' }}{{ c[-5:] }}{{ c[:-5] }}{{ 'end|>' }}{{ '<|im_' + 'end|>' }}",
+    "{% for k, v in dict([(c, 7 // 2)], b=-(c | length)) | items %}{{ k, v }}{% endfor %}{{ e }}",
+    "{{ (c ~ ' www.a.org') | urlize | striptags | wordwrap(30) }}{{ e }}",
     "{{ dict(a=c).get('a') }}{{ strftime_now('%Y') }}{{ e }}{{ documents }}{{ tools }}",
 ]
 
@@ -244,6 +247,7 @@ def test_threads_and_long_conversations():
         (SMOL, user("a"), {"tools": [print]}, "tool 0 must be a JSON schema"),
         (SMOL, user("a"), {"chat_template": "rag"}, "neither Jinja source nor the name"),
         (SMOL, user("a"), {"chat_template": "\n{% if %}"}, "line 2 of the chat template"),
+        (SMOL, user("a"), {"chat_template": "{% set x = 1e999 %}"}, "fails on this conversation"),
         (SMOL, user("a"), {"chat_template": "{{ messages.append(1) }}"}, "unsafe"),
         (SMOL, user("a"), {"chat_template": "{{ eos_token._mask[0] }}"}, "unsafe"),
         (SMOL, user("a"), {"chat_template": "{{ namespace(__html__=1) }}"}, "unsafe"),
@@ -264,6 +268,11 @@ def test_errors(name, messages, options, message):
 def doubling(expression, ending=""):
     loop = f"{{% for _ in range(200) %}}{{% set n.x = {expression} %}}{{% endfor %}}"
     return f"{{% set n = namespace(x='ab') %}}{loop}{ending}"
+
+
+def often(expression):
+    loops = "{% for i in range(99999) %}{% for j in range(99) %}"
+    return f"{loops}{{% set x = {expression} %}}{{% endfor %}}{{% endfor %}}"
 
 
 BIG = "{% set s = 'a' * 1000000 %}"
@@ -303,6 +312,23 @@ RUNAWAYS = [
     doubling("namespace(a=n.x, b=n.x)", "{{ n }}"),
     "{{ " + "(" * 5000 + "1" + ")" * 5000 + " }}",
     "{{ 1 }}" * 40_000,
+    "{{ a }}" * 20_001,
+    "".join(f"{{% set a{n} = 1 %}}{{% if x %}}{{% endif %}}" for n in range(400)),
+    "{% if x %}" + "{% elif x %}" * 4000 + "{% endif %}",
+    "{{ " + "9" * 5000 + " }}",
+    "{{ ('<>' * 1000000) | striptags }}",
+    "{{ ('a' * 3000000) | wordwrap(1) }}",
+    "{{ (')' * 1000000 + 'a.') | urlize }}",
+    BIG + "{{ s.encode('punycode') }}",
+    BIG + "{{ s[[s] * 99999].x }}",
+    BIG + "{{ [1] | map((s,) * 99999) | list }}",
+    "{{ dict.fromkeys(range(0, 99999 * (2**61 - 1), 2**61 - 1)) | length }}",
+    "{% macro f() %}{{ varargs[0] }}{% endmacro %}{% set a = [0] * 200000 %}" + often("f(*a)"),
+    "{% set d = dict.fromkeys(range(99999)) %}" + often("d.keys() - []"),
+    "{% set a = 2**16000 %}" + often("-a"),
+    # Few steps, each of them dear.
+    "{% set a = 2**16000 %}{% set b = 2**8000 + 1 %}" + often("a % b < 0"),
+    "{{ (['a'] * 99999) | map(attribute='0.' * 99999 + '0') | list | length }}",
 ]
 UNDER_A_CAP = f"""
 import json, resource, sys, isotok
@@ -325,3 +351,15 @@ def test_runaway_templates_are_refused_within_a_memory_and_time_cap():
     command = [sys.executable, "-c", UNDER_A_CAP]
     run = subprocess.run(command, input=json.dumps(RUNAWAYS), capture_output=True, text=True)
     assert RUNAWAYS[run.stdout.count("refused") :][:1] == [], run.stderr
+
+
+def test_one_long_pause_does_not_end_a_template(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(budget, "monotonic", lambda: now[0])
+    monkeypatch.setattr(budget, "thread_time", lambda: now[0])
+    allowance = budget.Budget(0, {})
+    for now[0] in (100, 102):
+        allowance.step()
+    now[0] = 104
+    with pytest.raises(isotok.UnsupportedError, match="more than 3 seconds"):
+        allowance.step()

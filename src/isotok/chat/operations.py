@@ -1,9 +1,7 @@
 """The operations of a template, within its budget and with the marks carried along."""
 
-import json
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
 from functools import partial, wraps
 from typing import Any
 
@@ -11,12 +9,14 @@ from jinja2.filters import make_attrgetter
 from markupsafe import Markup
 
 from isotok.chat import marked
-from isotok.chat.budget import CURRENT, ITEM_CHARS, check_bits, growth
+from isotok.chat.budget import CURRENT, ITEM_CHARS, check_bits
+from isotok.chat.growth import growth
 from isotok.errors import UnsupportedError
 
 # These pick values out of their input without reading them.
-_PICKING = {"attr", "count", "d", "default", "first", "items", "last", "length", "random"}
-_ITERATING = {"list", "map", "reject", "rejectattr", "reverse", "select", "selectattr"}
+_PICKING = {"attr", "count", "d", "default", "first", "last", "length", "random"}
+# These go through their input without reading the values in it.
+_ITERATING = {"items", "list", "map", "reject", "rejectattr", "reverse", "select", "selectattr"}
 # `Marked` keeps its marks through these by itself.
 _SLICING = {"lstrip", "removeprefix", "removesuffix", "rstrip", "strip", "trim", "join", "replace"}
 
@@ -72,9 +72,11 @@ class Operations:
         @wraps(function)
         def guarded(*args: Any, **kwargs: Any) -> Any:
             if name in _ITERATING:
-                subject = args[leading]
-                CURRENT.get().step(1 + operator.length_hint(subject) // 4)
-                return CURRENT.get().made(function(*args, **kwargs))
+                budget = CURRENT.get()
+                budget.step(1 + operator.length_hint(args[leading]) // 4)
+                for option in (*args[leading + 1 :], *kwargs.values()):
+                    budget.read(option)
+                return budget.made(function(*args, **kwargs))
             call: Callable[..., Any] = partial(function, *args[:leading])
             if name == "join":
                 call = partial(self._join_filter, args[0].environment)
@@ -129,33 +131,3 @@ class Operations:
 
 def _replace_filter(s: Any, old: Any, new: Any, count: int | None = None) -> str:
     return marked.replace(str(s), str(old), str(new), count)
-
-
-def tojson(
-    x: Any,
-    ensure_ascii: bool = False,
-    indent: int | str | None = None,
-    separators: tuple[str, str] | None = None,
-    sort_keys: bool = False,
-) -> str:
-    """Unlike Jinja's own filter, transformers' does not escape HTML."""
-    encoder = json.JSONEncoder(
-        ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
-    )
-    if indent is None and separators is None:
-        return encoder.encode(x)
-    budget = CURRENT.get()
-    budget.allow(indent if isinstance(indent, int) else 0)
-    pieces, size = [], 0
-    for piece in encoder.iterencode(x):
-        size += len(piece)
-        budget.allow(size)
-        budget.step()
-        pieces.append(piece)
-    return "".join(pieces)
-
-
-def strftime_now(format: str) -> str:
-    # A directive may name a width, which Python caps at this multiple of the format's length.
-    CURRENT.get().allow(256 * len(format))
-    return datetime.now().strftime(format)

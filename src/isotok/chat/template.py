@@ -1,40 +1,52 @@
 """One compiled chat template."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-from jinja2 import TemplateError, TemplateSyntaxError, nodes
+from jinja2 import TemplateSyntaxError, nodes
 
 from isotok.chat import marked
-from isotok.chat.budget import CURRENT, MAX_TEMPLATE_CHARS, Budget, refusal
+from isotok.chat.budget import CURRENT, Budget, refusal
 from isotok.chat.conversation import ROLES, Conversation
-from isotok.chat.sandbox import Sandbox, constants
+from isotok.chat.sandbox import Sandbox
 from isotok.errors import FormatError, InputError, IsotokError
 from isotok.formats.config import names_a_token
 from isotok.spec import AddedToken, Spec
 
+# Jinja's compiler cannot be stopped, so its input is bounded. It copies its table of variables at
+# each statement.
+_MAX_CHARS = 250_000
+_MAX_NODES = 20_000
+_MAX_VARIABLES_TIMES_STATEMENTS = 200_000
 # Stands at the end of a message that is to be continued, to show where its rendering ends.
 _CONTINUE_HERE = "ISOTOK_CONTINUES_HERE"
 
 
 class ChatTemplate:
     def __init__(self, source: str, description: Spec) -> None:
-        if len(source) > MAX_TEMPLATE_CHARS:
-            raise refusal(f"is longer than {MAX_TEMPLATE_CHARS:,} characters")
+        if len(source) > _MAX_CHARS:
+            raise refusal(f"is longer than {_MAX_CHARS:,} characters")
         self._named_tokens = _named_tokens(description.config)
         sandbox = Sandbox()
         try:
             tree = sandbox.parse(source)
+            _check_size(tree)
             used = [self._named_tokens.get(node.name, "") for node in tree.find_all(nodes.Name)]
             # The added tokens that structure this template's text, whether or not they are special.
-            self.controls = _spelled(description.added_tokens, [*constants(tree), *used])
+            self.controls = _spelled(description.added_tokens, [*_constants(tree), *used])
             self._template = sandbox.build(tree, [token.content for token in self.controls])
         except TemplateSyntaxError as error:
             raise FormatError(
                 f"line {error.lineno} of the chat template is not valid Jinja ({error.message}); "
                 "repair it, or pass another as chat_template=."
             ) from None
-        except (RecursionError, SyntaxError):
+        except IsotokError:
+            raise
+        except ValueError:
+            raise refusal("holds a number of more digits than Python reads") from None
+        # Python's parser reports a full stack as a MemoryError.
+        except (MemoryError, RecursionError, SyntaxError):
             raise refusal("is nested too deeply") from None
 
     def render(self, conversation: Conversation) -> str:
@@ -46,9 +58,9 @@ class ChatTemplate:
             raise
         except RecursionError:
             raise refusal("recurses too deeply") from None
-        except (TemplateError, ArithmeticError, AssertionError, AttributeError) as error:
-            raise _failure(error) from error
-        except (LookupError, TypeError, ValueError) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # A template is a program, and can fail in any way.
             raise _failure(error) from error
         finally:
             CURRENT.reset(reset)
@@ -71,6 +83,22 @@ class ChatTemplate:
                 "continued; drop continue_final_message."
             )
         return text[:end] if text.startswith(f"{_CONTINUE_HERE} ", end) else text[:end].rstrip()
+
+
+def _check_size(tree: nodes.Template) -> None:
+    parts = list(islice(tree.find_all(nodes.Node), _MAX_NODES + 1))
+    if len(parts) > _MAX_NODES:
+        raise refusal(f"has more than {_MAX_NODES:,} syntax nodes")
+    variables = {part.name for part in parts if isinstance(part, nodes.Name | nodes.Macro)}
+    statements = sum(isinstance(part, nodes.Stmt) for part in parts)
+    if len(variables) * statements > _MAX_VARIABLES_TIMES_STATEMENTS:
+        raise refusal(f"has {len(variables):,} variables in {statements:,} statements")
+
+
+def _constants(tree: nodes.Template) -> Iterator[str]:
+    """Every text that the template itself holds."""
+    yield from (node.data for node in tree.find_all(nodes.TemplateData))
+    yield from (node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str))
 
 
 def _failure(error: Exception) -> InputError:
