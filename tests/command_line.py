@@ -5,9 +5,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
-import pytest
-
-from isotok.cli import main
+from isotok.cli import execute
 
 
 class Result(NamedTuple):
@@ -22,7 +20,6 @@ def isotok_cli(*args, stdin=b""):
         mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
         redirect_stdout(out),
         redirect_stderr(err),
-        pytest.raises(SystemExit) as stop,
     ):
-        main([str(arg) for arg in args])
-    return Result(stop.value.code, out.getvalue(), err.getvalue())
+        status = execute([str(arg) for arg in args])
+    return Result(status, out.getvalue(), err.getvalue())

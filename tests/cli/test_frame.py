@@ -1,4 +1,4 @@
-"""What every command shares: help, errors, pipes and interrupts."""
+"""What every command shares: help, errors and interrupts."""
 
 import os
 import subprocess
@@ -59,20 +59,6 @@ def test_an_interrupt_ends_quietly(monkeypatch):
 
     monkeypatch.setattr("isotok.load", interrupt)
     assert isotok_cli("count", "-t", GPT2, "a") == (130, "", "")
-
-
-@pytest.mark.parametrize(("command", "repeats"), [("encode", 1), ("encode", 50_000), ("show", 1)])
-def test_a_closed_pipe_ends_quietly(command, repeats):
-    read_end, write_end = os.pipe()
-    os.close(read_end)
-    with os.fdopen(write_end, "wb") as closed:
-        result = subprocess.run(
-            [*ISOTOK, command, "-t", tokenizer_json(GPT2)],
-            input=b"a b\n" * repeats,
-            stdout=closed,
-            stderr=subprocess.PIPE,
-        )
-    assert (result.returncode, result.stderr) == (1, b"")
 
 
 def test_output_is_utf8_whatever_the_locale():

@@ -119,7 +119,7 @@ def test_progress_reaches_the_total_and_is_logged(corpus, monkeypatch):
     pack(progress=lambda *call: calls.append(call))
     assert calls == sorted(calls)
     assert calls[-1] == (corpus.stat().st_size,) * 2
-    monkeypatch.setattr("isotok.cli.pack._LOG_EVERY_SECONDS", 0)
+    monkeypatch.setattr("isotok.cli.progress._LOG_EVERY_SECONDS", 0)
     assert "MB/s, 0:00:00 left" in isotok_cli(*ARGUMENTS, "logged").err
 
 

@@ -5,16 +5,17 @@ raise `IsotokError` for what the user can mend, and import what is slow to load 
 """
 
 import importlib
-import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
 import typer
 
 from isotok import __version__
+from isotok.cli import streams
 from isotok.cli.terminal import warn
 from isotok.errors import IsotokError
 
@@ -31,22 +32,31 @@ COMMANDS = [
     "train",
     "extend",
 ]
+_INTERRUPTED = 128 + signal.SIGINT
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
-    """Run the command line, on `sys.argv` by default, and exit."""
-    args = list(sys.argv[1:] if args is None else args) or ["--help"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Input is read as UTF-8 whatever the locale, so output must be too.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    """Be the `isotok` process: run a command, from `sys.argv` by default, and exit."""
+    streams.prepare()
+    try:
+        status = execute(sys.argv[1:] if args is None else args)
+    finally:
+        streams.finish()
+    if status == _INTERRUPTED and sum(not thread.daemon for thread in threading.enumerate()) > 1:
+        # The command has tidied up. A normal exit would wait for threads that are in a download.
+        os._exit(status)
+    sys.exit(status)
+
+
+def execute(args: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    args = list(args) or ["--help"]
     try:
         status = _app(args[0])(args, prog_name="isotok", standalone_mode=False)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 128 + signal.SIGINT
+        status = _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except typer.TyperException as error:
         command = f"isotok {args[0]}" if args[0] in COMMANDS else "isotok"
@@ -55,7 +65,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     except (IsotokError, OSError) as error:
         warn(_describe(error))
         status = 1
-    sys.exit(status or 0)
+    return status or 0
 
 
 def _app(wanted: str) -> typer.Typer:

@@ -7,7 +7,7 @@ import typer
 import isotok
 from isotok import formats
 from isotok.cli import options
-from isotok.cli.terminal import printable
+from isotok.display import printable
 
 
 class Target(StrEnum):

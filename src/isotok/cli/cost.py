@@ -1,22 +1,18 @@
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from isotok.cli import progress
 from isotok.cli.options import TOKENIZER_HELP
-from isotok.cli.terminal import console, print_json, warn
-from isotok.display import printable
+from isotok.cli.terminal import print_json, warn
 from isotok.errors import InputError, SourceError
 
 if TYPE_CHECKING:
-    from isotok.cost.measuring import Progress
     from isotok.cost.rerun import Stored
 
 _DIFFERENCES_SHOWN = 20
-_SECONDS_PER_LINE = 10
 
 
 def _option(name: str, metavar: str, text: str, *aliases: str) -> object:
@@ -80,13 +76,17 @@ def run(
     ] = False,
 ) -> None:
     """Compare what the same sentences cost, in tokens, in each language."""
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
     from isotok import cost
     from isotok.cli.cost_table import print_report, say
     from isotok.cost.measuring import NoTokenizerError
 
+    # The hub would draw a bar of its own over ours for every file.
+    disable_progress_bars()
     stored = _stored(out, check)
     try:
-        with _progress() as progress:
+        with progress.by_stage(announced=False) as show:
             report = cost.measure(
                 corpora or (),
                 tokenizers or (),
@@ -99,7 +99,7 @@ def run(
                 context=context,
                 spot=spot,
                 cross_check=cross_check,
-                progress=progress,
+                progress=show,
             )
     except NoTokenizerError as error:
         for item in error.skipped:
@@ -160,36 +160,3 @@ def _closing(written: Sequence[Path], out: Path | None) -> list[str]:
     if written:
         return [f"Wrote {written[0]}, with {', '.join(path.name for path in written[1:])}."]
     return [] if out else ["Add --out DIR for the full report, with intervals, causes and charts."]
-
-
-@contextmanager
-def _progress() -> Iterator["Progress"]:
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-    from rich import progress as bars
-
-    # The hub would draw a bar of its own over ours for every file.
-    disable_progress_bars()
-    output = console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    last_line = time.monotonic()
-    with bars.Progress(
-        *columns, console=output, transient=True, disable=not output.is_terminal
-    ) as display:
-        bar = display.add_task("", total=None)
-
-        def update(task: str, done: int, total: int) -> None:
-            nonlocal last_line
-            display.update(bar, description=printable(task), completed=done, total=total or None)
-            # A log gets a line now and then in place of the bar.
-            if not total:
-                last_line = time.monotonic()
-            elif not output.is_terminal and time.monotonic() - last_line > _SECONDS_PER_LINE:
-                last_line = time.monotonic()
-                warn(f"{task}: {done / total:.0%}")
-
-        yield update

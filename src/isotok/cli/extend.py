@@ -3,9 +3,10 @@ from typing import Annotated
 import typer
 
 import isotok
-from isotok.cli import options
-from isotok.cli.terminal import print_table, printable, warn
-from isotok.cli.train import Force, Out, Threads, progress_bar
+from isotok.cli import options, progress
+from isotok.cli.terminal import print_table, warn
+from isotok.cli.training_options import Force, Out, Threads
+from isotok.display import printable
 
 
 def run(
@@ -37,7 +38,7 @@ def run(
     from isotok.train.output import NEW_TOKENS
 
     base = isotok.load(source, revision=revision, pattern=pattern)
-    with progress_bar() as progress:
+    with progress.by_stage(announced=True) as show:
         result = extend(
             base,
             files,
@@ -48,7 +49,7 @@ def run(
             keep_normalizer=keep_normalizer,
             held_out=held_out or (),
             threads=threads,
-            progress=progress,
+            progress=show,
         )
     for note in result.notes:
         warn(note)

@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-__all__ = ["console", "print_json", "print_table", "printable", "warn"]
-
-
 def warn(message: str) -> None:
     """Print one line on standard error."""
     print(f"isotok: {printable(message)}", file=sys.stderr)

@@ -1,22 +1,12 @@
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from isotok.cli.terminal import console, printable, warn
-
-if TYPE_CHECKING:
-    from isotok.train import Progress
-
-Out = Annotated[str, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace the tokenizer in a folder that holds files.")
-]
-Threads = Annotated[
-    int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
-]
+from isotok.cli import progress
+from isotok.cli.terminal import warn
+from isotok.cli.training_options import Force, Out, Threads
+from isotok.display import printable
 
 
 def run(
@@ -64,7 +54,7 @@ def run(
     """Train a lossless byte-level BPE tokenizer."""
     from isotok.train import train
 
-    with progress_bar() as progress, warnings.catch_warnings(record=True) as caught:
+    with progress.by_stage(announced=True) as show, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         tokenizer = train(
             files,
@@ -77,28 +67,8 @@ def run(
             morphemes=morphemes,
             sarf=sarf,
             threads=threads,
-            progress=progress,
+            progress=show,
         )
     for warning in caught:
         warn(str(warning.message))
     print(f"Wrote a tokenizer of {tokenizer.vocab_size:,} tokens to {printable(out)}")
-
-
-@contextmanager
-def progress_bar() -> Iterator["Progress"]:
-    """A bar on a terminal. A log gets one line for each stage."""
-    from rich.progress import Progress as Bar
-
-    screen = console(stderr=True)
-    with Bar(console=screen, transient=True, disable=not screen.is_terminal) as bar:
-        task = bar.add_task("Starting", total=None)
-
-        def show(stage: str, done: int, total: int) -> None:
-            if stage != bar.tasks[0].description:
-                bar.reset(task, description=stage)
-                if not screen.is_terminal:
-                    warn(f"{stage} ...")
-            bar.tasks[0].total = total or None
-            bar.update(task, completed=done)
-
-        yield show

@@ -1,0 +1,97 @@
+"""How far a long command has come: a bar on a terminal, and a line now and then in a log."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from isotok.cli.terminal import console, warn
+from isotok.display import printable
+
+# Takes what is being done, the steps finished and the steps in all (0 where unknown).
+Stages = Callable[[str, int, int], None]
+
+_LOG_EVERY_SECONDS = 30
+
+
+@contextmanager
+def by_stage(*, announced: bool) -> Iterator[Stages]:
+    """Work that goes through named stages. If they are `announced`, a log gets a line for each."""
+    from rich import progress as bars
+
+    screen, log = console(stderr=True), _Log()
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    disable = not screen.is_terminal
+    with bars.Progress(*columns, console=screen, transient=True, disable=disable) as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def show(stage: str, done: int, total: int) -> None:
+            if printable(stage) != bar.tasks[0].description:
+                bar.reset(task, description=printable(stage))
+                log.postpone()
+                if disable and announced:
+                    warn(f"{stage} ...")
+            # `update` would take a total of None for no change.
+            bar.tasks[0].total = total or None
+            bar.update(task, completed=done)
+            if disable and total:
+                log.offer(f"{stage}: {done / total:.0%}")
+
+        yield show
+
+
+@contextmanager
+def by_bytes() -> Iterator[Callable[[int, int], None]]:
+    """Work that is told by the bytes that are done, and their total."""
+    from rich.progress import BarColumn, Progress
+
+    screen, log, pace = console(stderr=True), _Log(), _Pace()
+    if not screen.is_terminal:
+        yield lambda done, total: log.offer(pace.describe(done, total))
+        return
+    with Progress(BarColumn(), "{task.description}", console=screen, transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(
+            task, completed=done, total=total, description=pace.describe(done, total)
+        )
+
+
+class _Log:
+    """Prints a line only if it has printed none for a while."""
+
+    def __init__(self) -> None:
+        self.postpone()
+
+    def postpone(self) -> None:
+        self._due = time.monotonic() + _LOG_EVERY_SECONDS
+
+    def offer(self, line: str) -> None:
+        if time.monotonic() >= self._due:
+            warn(line)
+            self.postpone()
+
+
+class _Pace:
+    """Speed over the last minute or more, since Ray's shards finish in bursts."""
+
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, int]] = deque()
+
+    def describe(self, done: int, total: int) -> str:
+        now = time.monotonic()
+        self._samples.append((now, done))
+        while len(self._samples) > 1 and now - self._samples[1][0] > 60:
+            self._samples.popleft()
+        then, done_then = self._samples[0]
+        amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+        if done == done_then or now == then:
+            return amount
+        speed = (done - done_then) / (now - then)
+        left = timedelta(seconds=round((total - done) / speed))
+        return f"{amount}, {speed / 1e6:,.1f} MB/s, {left} left"
