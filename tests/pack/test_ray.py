@@ -89,3 +89,28 @@ def test_a_cluster_by_address_with_uris(run, tmp_path):
     assert contents("a") == packed_locally(f"file://{tmp_path}/a.jsonl", format="parquet")
     assert "bad.jsonl, line 401: " in result.stderr
     assert "Traceback" not in result.stderr
+
+
+INTERRUPTED_START = """
+import signal, ray
+from isotok.cli import main
+
+def init(start=ray.init, **options):
+    signal.raise_signal(signal.SIGINT)
+    start(**options)
+    print(*sorted(ray._private.worker._global_node.all_processes))
+
+ray.init = init
+try:
+    main()
+except SystemExit as stop:
+    print(stop.code, ray.is_initialized())
+"""
+
+
+def test_ctrl_c_while_a_local_ray_starts_shuts_all_of_it_down(run):
+    result = run(sys.executable, "-c", INTERRUPTED_START, *COMMAND[3:], "a.jsonl", "-o", "out")
+    processes, ending = result.stdout.splitlines()
+    assert "raylet" in processes.split() and "monitor" not in processes.split()
+    assert ending == "130 False"
+    assert contents("out") == {}

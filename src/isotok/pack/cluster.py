@@ -3,6 +3,8 @@
 import logging
 import os
 import pickle
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -83,6 +85,9 @@ def _tokenizer(pickled: bytes) -> Tokenizer:
 
 def _result(ray: ModuleType, reference: Any, unit: Unit) -> Shard:
     try:
+        # Left to wait by itself, Ray would look for Ctrl-C only once a second.
+        while not ray.wait([reference], timeout=0.1)[0]:
+            pass
         result: Shard | Exception = ray.get(reference)
     except ray.exceptions.RayError as error:
         cause = str(error).strip().rpartition("\n")[2]
@@ -129,11 +134,15 @@ def _start_local(ray: ModuleType, cores: int) -> None:
     from unittest import mock
 
     with (
+        # Stopped halfway, Ray leaves some of its processes running.
+        _interrupt_deferred(),
         mock.patch.dict(os.environ, _LOCAL_ONLY),
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         # Even with the dashboard and usage statistics off, this process asks the cloud metadata
         # address which provider it runs on. Ray has no option against that; tasks don't need it.
         mock.patch("ray._private.node.Node.start_api_server"),
+        # The autoscaler has no nodes to add here, and Ray waits a second for it to stop.
+        mock.patch("ray._private.node.Node.start_monitor"),
     ):
         ray.init(
             address="local",
@@ -146,3 +155,19 @@ def _start_local(ray: ModuleType, cores: int) -> None:
             logging_level=logging.ERROR,
             log_to_driver=False,
         )
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Ctrl-C takes effect when the block ends."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if received:
+            signal.raise_signal(signal.SIGINT)
