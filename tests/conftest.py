@@ -1,7 +1,9 @@
 import os
 import signal
+import threading
 
 import pytest
+from loopback import Host
 
 # A shell starts background jobs with Ctrl-C ignored, and the programs that tests interrupt would
 # inherit that.
@@ -16,3 +18,24 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped although ISOTOK_NO_SKIPS is set: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """A `Host` in the hub's place, with empty caches, in an empty working directory."""
+    from huggingface_hub import constants
+
+    with Host() as host:
+        files_at = host.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "ENDPOINT", host.url)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files_at)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / name)
+        monkeypatch.setenv("HF_TOKEN", "hf_test")
+        monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "encodings"))
+        monkeypatch.setenv("ISOTOK_NTREX_URL", f"{host.url}/ntrex.zip")
+        monkeypatch.chdir(tmp_path)
+        threading.Thread(target=host.serve_forever, args=(0.01,), daemon=True).start()
+        yield host
+        host.shutdown()

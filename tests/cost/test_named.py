@@ -1,6 +1,5 @@
 """The corpora that are downloaded, and gated repos, against a server on loopback."""
 
-import hashlib
 import io
 import json
 import zipfile
@@ -8,8 +7,8 @@ import zipfile
 import pyarrow
 import pytest
 from command_line import isotok_cli
-from formats.conftest import server as server
 from huggingface_hub import constants
+from loopback import MAIN
 from pyarrow import parquet
 from tokenizer_files import document
 
@@ -17,7 +16,6 @@ from isotok.cost import measure, read_corpus
 from isotok.cost.presets import PRESETS
 from isotok.errors import InputError, SourceError
 
-COMMIT = "c" * 40
 FLORES, IN22 = "openlanguagedata/flores_plus", "ai4bharat/IN22-Gen"
 ENGLISH, HINDI = ["One.", "Two.", "Ten."], ["एक।", "दो।", "दस।"]
 TOKENIZER = json.dumps(document()).encode()
@@ -42,7 +40,7 @@ def in22_table():
 def ntrex_archive():
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w") as archive:
-        archive.comment = COMMIT.encode()
+        archive.comment = MAIN.encode()
         archive.mkdir("NTREX-main/NTREX-128")
         archive.writestr("NTREX-main/NTREX-128/newstest2019-src.eng.txt", "\r\n".join(ENGLISH))
         archive.writestr("NTREX-main/NTREX-128/newstest2019-ref.hin.txt", "\r\n".join(HINDI))
@@ -51,9 +49,8 @@ def ntrex_archive():
 
 
 @pytest.fixture
-def host(server, tmp_path, monkeypatch):
-    """Serves `host.repos` as the hub does, refusing the files of `host.gated`, and NTREX."""
-    server.repos = {
+def host(host):
+    host.repos = {
         FLORES: {
             "dev/eng_Latn.jsonl": json_lines([(0, "Not wanted.")]),
             "devtest/eng_Latn.jsonl": json_lines(zip([1, 2, 10], ENGLISH, strict=True)),
@@ -63,44 +60,9 @@ def host(server, tmp_path, monkeypatch):
         "acme/open": {"tokenizer.json": TOKENIZER},
         "acme/closed": {"tokenizer.json": TOKENIZER},
     }
-    server.gated = {"acme/closed"}
-    server.archive = ntrex_archive()
-
-    def answer(path):
-        if path == "/ntrex.zip":
-            return (200, {}, server.archive) if server.archive else (503, {}, b"")
-        repo = next((repo for repo in server.repos if f"/{repo}" in path), None)
-        if repo is None:
-            return 401, {"X-Error-Code": "RepoNotFound"}, b""
-        files = server.repos[repo]
-        if "/tree/" in path:
-            tree = [
-                {
-                    "type": "file",
-                    "path": name,
-                    "size": len(body),
-                    "oid": hashlib.sha1(body).hexdigest(),
-                }
-                for name, body in files.items()
-            ]
-            return 200, {}, json.dumps(tree).encode()
-        if path.startswith("/api/"):
-            info = {"id": repo, "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
-            return 200, {}, json.dumps(info).encode()
-        if repo in server.gated:
-            return 401, {"X-Error-Code": "GatedRepo"}, b""
-        body = files[path.partition("/resolve/")[2].partition("/")[2]]
-        return 200, {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha1(body).hexdigest()}, body
-
-    server.answer = answer
-    files_at = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "ENDPOINT", server.url)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files_at)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / name)
-    monkeypatch.setenv("ISOTOK_NTREX_URL", f"{server.url}/ntrex.zip")
-    monkeypatch.chdir(tmp_path)
-    return server
+    host.gated.add("acme/closed")
+    host.files["/ntrex.zip"] = ntrex_archive()
+    return host
 
 
 @pytest.mark.parametrize(
@@ -114,7 +76,7 @@ def host(server, tmp_path, monkeypatch):
 def test_a_named_corpus_is_downloaded_once(host, monkeypatch, name, tags, licence, source):
     corpus = read_corpus(name)
     assert corpus.texts == dict(zip(tags, [ENGLISH, HINDI], strict=True))
-    assert (corpus.provenance.licence, corpus.provenance.revision) == (licence, COMMIT)
+    assert (corpus.provenance.licence, corpus.provenance.revision) == (licence, MAIN)
     assert corpus.provenance.source.endswith(source)
     assert not any("/dev/" in path for _, path, _ in host.requests)
     host.requests.clear()
@@ -129,19 +91,19 @@ def test_flores_is_never_realigned(host):
 
 
 def test_a_damaged_download_is_not_kept(host):
-    host.archive = b"<html>Sign in to the network</html>"
+    host.files["/ntrex.zip"] = b"<html>Sign in to the network</html>"
     with pytest.raises(SourceError, match="NTREX cannot be downloaded"):
         read_corpus("ntrex")
-    host.archive = ntrex_archive()
+    host.files["/ntrex.zip"] = ntrex_archive()
     assert len(read_corpus("ntrex")) == 3
 
 
 def test_what_cannot_be_had_is_skipped_with_its_reason(host):
     host.gated.add(FLORES)
-    host.archive = None
+    host.files["/ntrex.zip"] = None
     report = measure(["flores+", "in22-gen", "ntrex"], ["acme/closed", "acme/open", "acme/none"])
     assert {(row.tokenizer, row.dataset) for row in report.rows} == {("acme/open", "in22-gen")}
-    assert report.rows[0].tokenizer_version == COMMIT
+    assert report.rows[0].tokenizer_version == MAIN
     reasons = {item.name: item.reason for item in report.skipped}
     assert list(reasons) == ["flores+", "ntrex", "acme/closed", "acme/none"]
     assert "is gated" in reasons["flores+"] and "is gated" in reasons["acme/closed"]
@@ -179,3 +141,21 @@ def test_the_indic_preset(host, monkeypatch):
     ]
     assert list(report.labels) == ["Qwen/Qwen3-0.6B", "acme/open"]
     assert "ai4bharat/IndicBARTSS/spiece.model" in [item.name for item in report.skipped]
+
+
+def test_a_damaged_archive_in_the_cache_is_fetched_again(host, tmp_path):
+    corpus = read_corpus("ntrex")
+    (cached,) = (tmp_path / "isotok").iterdir()
+    cached.write_bytes(cached.read_bytes()[:-100])
+    assert read_corpus("ntrex") == corpus
+
+
+def test_a_download_that_broke_off_is_not_taken_for_the_corpus(host):
+    serve = host.answer
+    host.repos[FLORES]["devtest/tam_Taml.jsonl"] = host.repos[FLORES]["devtest/eng_Latn.jsonl"]
+    host.answer = lambda path: (404, {}, b"") if "tam_Taml" in path else serve(path)
+    with pytest.raises(SourceError, match="cannot be downloaded"):
+        read_corpus("flores+")
+    host.answer = lambda path: None
+    with pytest.raises(SourceError, match="cannot be downloaded"):
+        read_corpus("flores+")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from huggingface_hub import constants, hf_hub_download
+from loopback import MAIN
 from tokenizer_files import byte_vocab, document, rank_lines
 
 from isotok.byte_alphabet import spell
@@ -13,50 +14,23 @@ from isotok.errors import InputError, SourceError
 from isotok.formats import known_ranks, read, read_encoding
 from isotok.sarf import morpheme_map
 
-MAIN, OLD = "a" * 40, "b" * 40
+OLD = "b" * 40
 TOKENIZER = json.dumps(document()).encode()
 VOCAB_TXT = b"[UNK]\n[CLS]\n[SEP]\na\n"
 
 
 @pytest.fixture
-def hub(server, tmp_path, monkeypatch):
-    """Serves `hub.files` as the repo acme/tok."""
-    server.files = {
+def hub(host):
+    """Serves `hub.tok` as the repo acme/tok."""
+    host.tok = host.repos["acme/tok"] = {
         "tokenizer.json": TOKENIZER,
         "tokenizer_config.json": b'{"eos_token": "ab"}',
         "vocab.txt": VOCAB_TXT,
         "model.safetensors": b"weights",
         "text/tokenizer.json": TOKENIZER,
     }
-    server.commits = {"main": MAIN, "v1": OLD, MAIN: MAIN, OLD: OLD}
-    server.gated = False
-
-    def answer(path):
-        parts = path.partition("?")[0].split("/")
-        listing = parts[1] == "api"
-        if (parts[3:5] if listing else parts[1:3]) != ["acme", "tok"]:
-            return 401, {"X-Error-Code": "RepoNotFound"}, b""
-        commit = server.commits.get(parts[6] if listing else parts[4])
-        if commit is None:
-            return 404, {"X-Error-Code": "RevisionNotFound"}, b""
-        if listing:
-            siblings = [{"rfilename": name} for name in server.files]
-            info = {"id": "acme/tok", "sha": commit, "siblings": siblings}
-            return 200, {}, json.dumps(info).encode()
-        if server.gated:
-            return 403, {"X-Error-Code": "GatedRepo"}, b""
-        body = server.files["/".join(parts[5:])]
-        return 200, {"X-Repo-Commit": commit, "ETag": hashlib.sha1(body).hexdigest()}, body
-
-    server.answer = answer
-    template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "ENDPOINT", server.url)
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.setenv("HF_TOKEN", "hf_test")
-    monkeypatch.chdir(tmp_path)
-    return server
+    host.commits |= {"v1": OLD, "first": MAIN}
+    return host
 
 
 def fetched(hub):
@@ -76,7 +50,7 @@ def test_only_the_files_in_use_are_fetched_and_only_once(hub):
 def test_a_moved_branch_and_revisions(hub):
     read("acme/tok")
     hub.commits["main"] = OLD
-    hub.files["tokenizer_config.json"] = b'{"eos_token": "abc"}'
+    hub.tok["tokenizer_config.json"] = b'{"eos_token": "abc"}'
     assert read("acme/tok").config == read("acme/tok", revision="v1").config == {"eos_token": "abc"}
     assert read("acme/tok", revision=MAIN).config == {"eos_token": "ab"}
 
@@ -105,7 +79,7 @@ def test_offline_a_cached_file_does_not_stand_in_for_tokenizer_json(hub, monkeyp
 
 
 def test_a_repo_without_tokenizer_json_works_offline_too(hub, monkeypatch):
-    del hub.files["tokenizer.json"]
+    del hub.tok["tokenizer.json"]
     spec = read("acme/tok")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert read("acme/tok") == spec
@@ -130,7 +104,7 @@ def test_no_network_fails_after_one_try(hub):
     ],
 )
 def test_hub_errors(hub, source, revision, message):
-    hub.gated = True
+    hub.gated.add("acme/tok")
     with pytest.raises(SourceError, match=message) as caught:
         read(source, revision=revision)
     assert "\n" not in str(caught.value)
@@ -146,7 +120,7 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(hub, source):
 
 
 @pytest.fixture
-def publisher(server, tmp_path, monkeypatch):
+def publisher(host, tmp_path, monkeypatch):
     """Publishes a small rank file as r50k_base, and a small vocabulary as gpt2."""
     files = {
         "r50k_base": ("/r50k_base.tiktoken", rank_lines(b"ab")),
@@ -154,12 +128,11 @@ def publisher(server, tmp_path, monkeypatch):
     }
     for name, (path, body) in files.items():
         digest = hashlib.sha256(body).hexdigest()
-        known = replace(known_ranks.ENCODINGS[name], url=server.url + path, sha256=digest)
+        known = replace(known_ranks.ENCODINGS[name], url=host.url + path, sha256=digest)
         monkeypatch.setitem(known_ranks.ENCODINGS, name, known)
-    server.answer = lambda path: (200, {}, dict(files.values())[path])
-    server.cache = tmp_path / "cache"
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(server.cache))
-    return server
+        host.files[path] = body
+    host.cache = tmp_path / "encodings"
+    return host
 
 
 def test_an_encoding_is_downloaded_once_into_tiktokens_cache(publisher, capfd):
@@ -196,7 +169,7 @@ def test_a_failed_download_leaves_nothing(publisher, answer, message):
     publisher.answer = lambda path: answer
     with pytest.raises(SourceError, match=message):
         read("r50k_base")
-    assert list(publisher.cache.iterdir()) == []
+    assert list(publisher.cache.glob("*")) == []
 
 
 def test_an_unknown_encoding():
@@ -205,7 +178,7 @@ def test_an_unknown_encoding():
 
 
 def test_a_morpheme_map_is_fetched_and_cached(hub, monkeypatch):
-    hub.files["morf_map.json"] = b'{"ab": "\\ue000"}'
+    hub.tok["morf_map.json"] = b'{"ab": "\\ue000"}'
     spec = read("acme/tok")
     assert morpheme_map(spec) == {"ab": "\ue000"}
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
@@ -216,9 +189,9 @@ def test_a_morpheme_map_is_fetched_and_cached(hub, monkeypatch):
 def test_offline_with_a_cache_that_another_library_filled(hub, monkeypatch, sign):
     if sign == "vocabulary":
         model = {"type": "BPE", "vocab": byte_vocab(spell("\ue000".encode())), "merges": []}
-        hub.files["tokenizer.json"] = json.dumps(document(model=model)).encode()
+        hub.tok["tokenizer.json"] = json.dumps(document(model=model)).encode()
     if sign == "config":
-        hub.files["tokenizer_config.json"] = b'{"morpheme_map": "morf_map.json"}'
+        hub.tok["tokenizer_config.json"] = b'{"morpheme_map": "morf_map.json"}'
     for name in ("tokenizer.json", "tokenizer_config.json"):
         hf_hub_download("acme/tok", name)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)

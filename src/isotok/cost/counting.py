@@ -3,8 +3,7 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +12,12 @@ import numpy as np
 import isotok
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.sentences import Integers, Loss, Sentences
+from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable, token_groups
 from isotok.errors import IsotokError
 from isotok.formats.locate import USUAL_NAMES
 from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, thread_count
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
@@ -86,36 +86,36 @@ def _has_bytes(spec: Spec) -> bool:
 
 def count_all(
     counters: Sequence[Counter], languages: Mapping[str, Sentences]
-) -> Iterator[tuple[tuple[str, str], Counts]]:
+) -> Generator[tuple[tuple[str, str], Counts], None, None]:
     """The counts by (language, tokenizer).
 
     Pairs run side by side, so that one's work in Python overlaps another's in the engine.
     """
     pairs = [(lang, counter) for lang in languages for counter in counters]
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    workers = min(thread_count(None), _MOST_WORKERS)
     threads = 1 if len(pairs) >= workers else None
 
     def count(pair: tuple[str, Counter]) -> tuple[tuple[str, str], Counts]:
         lang, counter = pair
         return (lang, counter.info.name), counter.count(languages[lang], threads)
 
-    with ThreadPoolExecutor(workers) as pool:
-        yield from pool.map(count, pairs)
+    return side_by_side(count, pairs, workers)
 
 
 def load_counters(sources: Mapping[str, TokenizerSource]) -> list[Counter | Skipped]:
     """All at once, so that the waits for downloads, and for hosts that do not answer, overlap."""
 
-    def load(name: str, label: str) -> Counter | Skipped:
+    labels = dict(zip(sources, short_labels(list(sources)), strict=True))
+
+    def load(name: str) -> Counter | Skipped:
         source = sources[name]
         try:
             tokenizer = source if isinstance(source, Tokenizer) else isotok.load(source)
-            return Counter(name, label, tokenizer)
+            return Counter(name, labels[name], tokenizer)
         except (IsotokError, OSError) as error:
             return Skipped("tokenizer", name, printable(str(error)))
 
-    with ThreadPoolExecutor(max_workers=10) as pool:
-        return list(pool.map(load, sources, short_labels(list(sources))))
+    return list(side_by_side(load, sources, DOWNLOAD_WORKERS))
 
 
 def short_labels(names: Sequence[str]) -> list[str]:

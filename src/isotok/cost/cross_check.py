@@ -20,6 +20,8 @@ from isotok.spec import Origin, Spec
 from isotok.verify.references import Reference, open_reference
 
 _LIBRARIES = ("tokenizers", "sentencepiece", "tiktoken", "mistral_common")
+# A reference library notices Ctrl-C only between calls.
+_SENTENCES_AT_ONCE = 1000
 # Files that publishers ship beside one another, each for another library.
 _META_RANKS = "original/tokenizer.model"
 _COMPANIONS = {"tokenizer.json", "tekken.json", _META_RANKS}
@@ -34,9 +36,11 @@ class Recounter:
 
     def compare(self, sentences: Sentences, ours: Integers) -> tuple[int, int]:
         """How many sentences were compared, and in how many the counts differ."""
-        theirs = np.array([len(ids) for ids in self.reference.encode_batch(sentences.texts)])
+        texts, starts = sentences.texts, range(0, len(sentences.texts), _SENTENCES_AT_ONCE)
+        batches = (self.reference.encode_batch(texts[n : n + _SENTENCES_AT_ONCE]) for n in starts)
+        theirs = np.array([len(ids) for batch in batches for ids in batch])
         # A reference reads a control token that a sentence spells out, where we count it as text.
-        plain = ours == self.counter.tokenizer.count_batch(sentences.texts, parse_special=True)
+        plain = ours == self.counter.tokenizer.count_batch(texts, parse_special=True)
         return int(plain.sum()), int((plain & (ours != theirs)).sum())
 
     def record(self, dataset: str, by_lang: Mapping[str, tuple[int, int]]) -> CrossCheck:

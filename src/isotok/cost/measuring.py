@@ -4,8 +4,8 @@ import hashlib
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import closing
+from typing import Self, TypeVar
 
 import orjson
 
@@ -27,6 +27,7 @@ from isotok.cost.report import CorpusInfo, CrossCheck, Report, Section, Settings
 from isotok.cost.rows import METHOD, build_grid
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
+from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import InputError, SourceError
 from isotok.tokenizer import Tokenizer
@@ -45,6 +46,10 @@ class NoTokenizerError(SourceError):
     def __init__(self, skipped: list[Skipped]) -> None:
         super().__init__(" ".join(["No tokenizer can be loaded.", *(s.reason for s in skipped)]))
         self.skipped = skipped
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[Skipped]]]:
+        # An exception is otherwise rebuilt from its message when it leaves a worker process.
+        return type(self), (self.skipped,)
 
 
 def measure(
@@ -91,9 +96,8 @@ def measure(
     recounters: list[Recounter] = []
     if cross_check:
         progress("Loading the reference libraries", 0, 0)
-        with ThreadPoolExecutor(max_workers=10) as pool:
-            for found in pool.map(open_recounters, counters):
-                recounters += _sift(found, skipped)
+        for found in side_by_side(open_recounters, counters, DOWNLOAD_WORKERS):
+            recounters += _sift(found, skipped)
     report = Report([counter.info for counter in counters], [], skipped, [], settings, dict(METHOD))
     for corpus, row in zip(selected, spots, strict=True):
         run = _CorpusRun(corpus, progress)
@@ -110,10 +114,11 @@ class _CorpusRun:
         self._counts: dict[tuple[str, str], Counts] = {}
 
     def section(self, counters: Sequence[Counter], settings: Settings, row: int) -> Section:
-        for done, (key, counts) in enumerate(count_all(counters, self._sentences), 1):
-            self._counts[key] = counts
-            total = len(counters) * len(self._sentences)
-            self._progress(f"Counting {self._corpus.name}", done, total)
+        total = len(counters) * len(self._sentences)
+        with closing(count_all(counters, self._sentences)) as results:
+            for done, (key, counts) in enumerate(results, 1):
+                self._counts[key] = counts
+                self._progress(f"Counting {self._corpus.name}", done, total)
         info = self._info()
         tokenizers = [counter.info for counter in counters]
         grid = build_grid(info, self._sentences, tokenizers, self._counts, settings)

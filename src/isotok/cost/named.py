@@ -1,10 +1,13 @@
 """The corpora that are known by name: the built-in one, and three that are downloaded."""
 
-import logging
+import errno
+import io
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +16,13 @@ from isotok.cost.folders import open_folder
 from isotok.cost.table_files import read_table
 from isotok.cost.tables import Table, open_table
 from isotok.errors import MissingExtraError, SourceError
+from isotok.formats.downloads import (
+    UnsoundDownloadError,
+    cached_download,
+    cause_of,
+    is_storage_error,
+)
+from isotok.formats.hub import cache_error
 
 BUILT_IN = "built-in"
 _BUILT_IN_ORDER = "en hi hinglish hi_mixed ar zh ja ko ru th ta bn es sw"
@@ -48,11 +58,11 @@ def _in22_gen() -> Shelf:
 
 
 def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Provenance]:
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import errors
 
     page = f"https://huggingface.co/datasets/{repo}"
     try:
-        folder = Path(snapshot_download(repo, repo_type="dataset", allow_patterns=pattern))
+        folder = _snapshot(repo, pattern)
     except Exception as error:
         # The hub's HTTP library, and so the type of a network error, changes between its releases.
         if any(isinstance(e, errors.GatedRepoError) for e in (error, error.__cause__)):
@@ -60,31 +70,49 @@ def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Proven
                 f"{repo} is gated; accept its terms at {page}, then set HF_TOKEN "
                 "or run `hf auth login`."
             ) from error
-        raise _not_downloaded(repo, error.__cause__ or error) from error
+        if is_storage_error(error):
+            raise UnavailableError(str(cache_error(repo, str(error)))) from error
+        raise _not_downloaded(repo, cause_of(error.__cause__ or error)) from error
     files = sorted(folder.glob(pattern))
     if not files:
         raise UnavailableError(f"No file of {repo} matches {pattern}; give the path of a copy.")
     return files, Provenance(page, licence, revision=folder.name)
 
 
+def _snapshot(repo: str, pattern: str) -> Path:
+    """The data set's newest files, or the cache's if the hub is silent or the cache read-only."""
+    from huggingface_hub import HfApi, constants, errors, snapshot_download
+
+    has_answered = False
+    try:
+        # `snapshot_download` asks the same first, but would wait for ever.
+        HfApi().dataset_info(repo, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        has_answered = True
+        return Path(snapshot_download(repo, repo_type="dataset", allow_patterns=pattern))
+    except Exception as error:
+        # A download that broke off leaves the cache with only some of the languages.
+        if not has_answered or getattr(error, "errno", None) in (errno.EACCES, errno.EROFS):
+            with suppress(errors.LocalEntryNotFoundError):
+                return Path(
+                    snapshot_download(
+                        repo, repo_type="dataset", allow_patterns=pattern, local_files_only=True
+                    )
+                )
+        raise
+
+
 def _ntrex() -> Shelf:
     import pooch  # type: ignore[import-untyped]
 
     url = os.environ.get("ISOTOK_NTREX_URL", _NTREX_ARCHIVE)
-    pooch.get_logger().setLevel(logging.WARNING)
+    path = pooch.os_cache("isotok") / pooch.utils.unique_file_name(url)
     try:
         # The archive follows a branch, so no hash is known; the report records that of the text.
-        path = Path(pooch.retrieve(url, known_hash=None, path=pooch.os_cache("isotok")))
-    except (OSError, ValueError) as error:
-        raise _not_downloaded("NTREX", error) from error
-    try:
-        archive = zipfile.ZipFile(path)
-        names = [name for name in archive.namelist() if "/NTREX-128/" in name]
-        if not names or archive.testzip():
-            raise zipfile.BadZipFile("its files are missing or damaged")
-    except zipfile.BadZipFile as error:
-        path.unlink()
-        raise _not_downloaded("NTREX", error) from error
+        archive = zipfile.ZipFile(io.BytesIO(cached_download(url, path, _holds_ntrex)))
+    except UnsoundDownloadError:
+        raise _not_downloaded("NTREX", "the archive's files are missing or damaged") from None
+    except OSError as error:
+        raise _not_downloaded("NTREX", cause_of(error)) from error
     provenance = Provenance(
         "https://github.com/MicrosoftTranslator/NTREX",
         "CC BY-SA 4.0",
@@ -92,12 +120,22 @@ def _ntrex() -> Shelf:
         revision=archive.comment.decode(errors="replace") or None,
         notes=("Translated by people; Federmann, Kocmi and Xin 2022.",),
     )
-    return open_folder("ntrex", (zipfile.Path(archive, name) for name in names), provenance)
+    return open_folder("ntrex", _ntrex_files(archive), provenance)
 
 
-def _not_downloaded(name: str, error: BaseException) -> UnavailableError:
-    status = getattr(getattr(error, "response", None), "status_code", None)
-    cause = f"HTTP {status}" if status else str(error).partition("\n")[0] or type(error).__name__
+def _ntrex_files(archive: zipfile.ZipFile) -> list[zipfile.Path]:
+    return [zipfile.Path(archive, name) for name in archive.namelist() if "/NTREX-128/" in name]
+
+
+def _holds_ntrex(data: bytes) -> bool:
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        return archive.testzip() is None and bool(_ntrex_files(archive))
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+        return False
+
+
+def _not_downloaded(name: str, cause: str) -> UnavailableError:
     return UnavailableError(
         f"{name} cannot be downloaded ({cause}); check the network, or give the path of a copy."
     )

@@ -3,7 +3,6 @@
 import csv
 import io
 import os
-import tempfile
 from dataclasses import fields
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from isotok.cost.report import Report, Row, Shown
 from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
 from isotok.errors import SourceError
+from isotok.formats.writing import write_all
 
 
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
@@ -28,20 +28,12 @@ def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
             report.to_dict(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
         ),
     }
-    folder = Path(folder)
+    files = {Path(folder, name): data for name, data in contents.items()}
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".isotok-") as staging:
-            for name, data in contents.items():
-                with Path(staging, name).open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-            return [Path(staging, name).replace(folder / name) for name in contents]
-    except OSError as error:
-        raise SourceError(
-            f"Cannot write the report to {folder}: {error.strerror}; choose another folder."
-        ) from error
+        write_all(files)
+    except SourceError as error:
+        raise SourceError(f"{error} Choose another folder for the report.") from error
+    return list(files)
 
 
 def _render_csv(report: Report) -> str:

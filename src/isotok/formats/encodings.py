@@ -12,11 +12,10 @@ import orjson
 from isotok.errors import InputError, SourceError
 from isotok.formats import ranks
 from isotok.formats.config import Config
-from isotok.formats.files import brief, read_bytes
+from isotok.formats.downloads import UnsoundDownloadError, cached_download, cause_of
+from isotok.formats.files import brief
 from isotok.formats.known_ranks import ENCODINGS, KnownRanks
 from isotok.spec import Spec
-
-_TIMEOUT_SECONDS = 20
 
 
 def read_encoding(
@@ -27,10 +26,7 @@ def read_encoding(
     known = ENCODINGS[name]
     with cache_folder() as folder:
         path = folder / hashlib.sha1(known.url.encode(), usedforsecurity=False).hexdigest()
-        data = read_bytes(path) if path.is_file() else b""
-        if hashlib.sha256(data).hexdigest() != known.sha256:
-            _download(name, known, path)
-            data = read_bytes(path)
+        data = _fetch(name, known, path)
     if known.url.endswith(".json"):
         vocab = orjson.loads(data)
         del vocab["<|endoftext|>"]
@@ -53,30 +49,19 @@ def cache_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _download(name: str, known: KnownRanks, path: Path) -> None:
-    import logging
-
-    import pooch  # type: ignore[import-untyped]
-
-    # pooch would announce the download on standard error.
-    logger = pooch.get_logger()
-    level = logger.level
-    logger.setLevel(logging.WARNING)
+def _fetch(name: str, known: KnownRanks, path: Path) -> bytes:
     try:
-        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-        pooch.retrieve(known.url, known.sha256, path.name, path.parent, downloader=downloader)
-    except ValueError as error:
+        return cached_download(
+            known.url, path, lambda data: hashlib.sha256(data).hexdigest() == known.sha256
+        )
+    except UnsoundDownloadError:
         raise SourceError(
             f"The download of {name} from {known.url} does not have the published hash, so it "
             "was discarded; try again, or check your proxy."
-        ) from error
+        ) from None
     except OSError as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP {status}" if status else error.strerror or type(error).__name__
         raise SourceError(
-            f"{name} is not in {path.parent} and cannot be downloaded there from {known.url} "
-            f"({cause}); check the network, or set "
-            "TIKTOKEN_CACHE_DIR to a folder that holds it."
+            f"{name} is not in {path.parent} and cannot be downloaded from {known.url} "
+            f"({cause_of(error)}); check the network, or set TIKTOKEN_CACHE_DIR to a folder that "
+            "holds it."
         ) from error
-    finally:
-        logger.setLevel(level)

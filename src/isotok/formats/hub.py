@@ -1,10 +1,12 @@
 """A folder on the Hugging Face Hub, fetched one file at a time through the hub's own cache."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from isotok.errors import SourceError
+from isotok.formats.downloads import cause_of, http_status, is_storage_error
 from isotok.formats.folder import MORPHEME_MAP, Folder, LocalFolder
 
 
@@ -14,6 +16,7 @@ def open_repo(repo: str, revision: str | None) -> Folder:
 
     revision = revision or "main"
     cache = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+    cached = _cached_commit(cache, revision)
     try:
         info = HfApi().model_info(repo, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     except (errors.RevisionNotFoundError, errors.HFValidationError) as error:
@@ -21,14 +24,30 @@ def open_repo(repo: str, revision: str | None) -> Folder:
     except Exception as error:
         # The hub's HTTP library, and so the type of a network error, changes between its releases.
         failure = _explain(error, repo, revision)
-        commit = revision
-        with suppress(OSError):
-            commit = (cache / "refs" / revision).read_text().strip()
-        if not (cache / "snapshots" / commit).is_dir():
+        if cached is None:
             raise failure from error
-        return CachedRepo(repo, commit, cache, failure)
+        return CachedRepo(repo, cached, cache, failure)
+    if cached not in (None, info.sha) and not os.access(cache, os.W_OK):
+        # The branch has moved, and a read-only cache cannot follow it.
+        return CachedRepo(repo, str(cached), cache, cache_error(repo, "it is read-only"))
     names = tuple(file.rfilename for file in info.siblings or ())
     return LiveRepo(repo, str(info.sha), cache, revision, names)
+
+
+def cache_error(repo: str, cause: str) -> SourceError:
+    return SourceError(
+        f"{repo} cannot be downloaded into the hub's cache ({cause}); set HF_HOME to a folder "
+        "that can be written, or give the path of a copy."
+    )
+
+
+def _cached_commit(cache: Path, revision: str) -> str | None:
+    with suppress(OSError):
+        reference = cache / "refs" / revision
+        commit = reference.read_text().strip() if reference.is_file() else revision
+        if (cache / "snapshots" / commit).is_dir():
+            return commit
+    return None
 
 
 @dataclass(frozen=True)
@@ -55,9 +74,9 @@ class LiveRepo:
                 marker.touch()
             return None
         path = self.cache / "snapshots" / self.revision / name
-        if try_to_load_from_cache(self.repo, name, revision=self.asked) == str(path):
-            return path
         try:
+            if try_to_load_from_cache(self.repo, name, revision=self.asked) == str(path):
+                return path
             # Asking by the branch's name records its commit for offline use. Asking again by the
             # commit costs no request unless the branch has just moved.
             hf_hub_download(self.repo, name, revision=self.asked)
@@ -108,7 +127,9 @@ def _explain(error: BaseException, repo: str, revision: str) -> SourceError:
 
     if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
         error = error.__cause__
-    status = getattr(getattr(error, "response", None), "status_code", None)
+    status = http_status(error)
+    if is_storage_error(error):
+        return cache_error(repo, str(error))
     if isinstance(error, errors.HFValidationError):
         return SourceError(f"{repo} is no file or folder, and not a valid hub name (owner/name).")
     if isinstance(error, errors.GatedRepoError):
@@ -129,8 +150,7 @@ def _explain(error: BaseException, repo: str, revision: str) -> SourceError:
             f"{repo} is no file or folder, and the hub does not serve it{at} (HTTP {status}); "
             "check the name, or set HF_TOKEN if the repo is private or gated."
         )
-    cause = f"HTTP {status}" if status else str(error).partition("\n")[0] or type(error).__name__
     return SourceError(
         f"{repo} is no file or folder, is not in the hub's cache and cannot be downloaded "
-        f"({cause}); check the network, or give the path of a copy."
+        f"({cause_of(error)}); check the network, or give the path of a copy."
     )

@@ -130,7 +130,10 @@ def _leftover(path: Path) -> SourceError:
 
 
 def write_all(files: Mapping[Path, bytes]) -> list[Path]:
-    """No file is replaced until all are on disk under temporary names. They appear in order."""
+    """No file is replaced until all are on disk under temporary names.
+
+    They appear in order, so the main file goes last; the list that is returned has it first.
+    """
     staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
     try:
         for path, data in files.items():
