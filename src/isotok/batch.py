@@ -1,5 +1,6 @@
 """The ids of many texts in one flat array."""
 
+import operator
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ class Batch:
         return len(self.starts) - 1
 
     def __getitem__(self, index: int) -> "NDArray[np.uint32]":
-        position = range(len(self))[index]
+        position = range(len(self))[operator.index(index)]
         return self.ids[self.starts[position] : self.starts[position + 1]]
 
     def __iter__(self) -> Iterator["NDArray[np.uint32]"]:

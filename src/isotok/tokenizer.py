@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +11,13 @@ from isotok.compile import compile_spec
 from isotok.errors import InputError, InputTypeError
 from isotok.spec import Spec
 from isotok.splits import has_pieces
+from isotok.unicode import charset
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from isotok.chat import ChatEncoder
+    from isotok.chat import ChatEncoder, ChatFormat
     from isotok.decoding import Decoder, Stream
     from isotok.model_inputs import ModelInputs
 
@@ -47,6 +47,12 @@ class Tokenizer:
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
+        self._added_by_text = {token.content: token.id for token in spec.added_tokens}
+        self._added_by_id = {token.id: token.content for token in reversed(spec.added_tokens)}
+        # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
+        # fork leaves locked for good.
+        self._decoder: Decoder | None = None
+        self._chat: ChatEncoder | None = None
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Spec]]:
         return Tokenizer, (self._spec,)
@@ -94,9 +100,9 @@ class Tokenizer:
         first = self._engine.encode(text, False, parse_special)
         second = self._engine.encode(pair, False, parse_special)
         parts = self._spec.template.pair
-        if not add_special_tokens:
-            parts = tuple(part for part in parts if isinstance(part.content, str))
-        return templates.arrange_ids(parts, first, second)
+        return templates.arrange_ids(
+            parts if add_special_tokens else templates.without_ids(parts), first, second
+        )
 
     def encode_batch(
         self,
@@ -149,8 +155,9 @@ class Tokenizer:
         template = self._spec.template
         if template.trims:
             # An added token may have taken spaces along, which its own text does not show.
+            added, spelling = self._added_by_id, self._vocabulary.token
             tokens = [
-                text[start:end] if token_id in self._added_by_id else self.id_to_token(token_id)
+                text[start:end] if token_id in added else spelling(token_id) or ""
                 for token_id, (start, end) in zip(ids, spans, strict=True)
             ]
             for trim in template.trims:
@@ -161,12 +168,13 @@ class Tokenizer:
         return templates.arrange_ids(parts, ids, []), templates.arrange_spans(parts, spans)
 
     def encode_guarded(self, text: str, literal: Iterable[tuple[int, int]]) -> list[int]:
-        """Recognise special tokens, except any that overlap a `literal` (start, end) of `text`.
-
-        The stretches must not overlap each other.
-        """
-        stretches = sorted(span for span in literal if span[0] < span[1])
-        return self._engine.encode_with_spans(text, True, stretches)[0]
+        """Recognise special tokens, except any that overlap a `literal` (start, end) of `text`."""
+        stretches = [(start, end) for start, end in literal if start < end]
+        if any(start < 0 for start, _ in stretches):
+            raise InputError("a literal stretch starts below 0; count from the text's start.")
+        # The engine's binary search needs them sorted and apart.
+        apart = charset.ranges(charset.from_ranges(stretches))
+        return self._engine.encode_with_spans(text, True, list(apart))[0]
 
     def encode_chat(
         self,
@@ -179,7 +187,7 @@ class Tokenizer:
         **variables: Any,
     ) -> list[int]:
         """The ids of the chat template's text. Only the template can write a control token."""
-        chat = self._chat.choose(chat_template, tools is not None)
+        chat = self._chat_format(chat_template, tools is not None)
         return chat.encode(
             chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
         )
@@ -195,7 +203,7 @@ class Tokenizer:
         **variables: Any,
     ) -> str:
         """The text that `encode_chat` encodes. It no longer shows which parts a user wrote."""
-        chat = self._chat.choose(chat_template, tools is not None)
+        chat = self._chat_format(chat_template, tools is not None)
         return str.__str__(
             chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
         )
@@ -255,25 +263,26 @@ class Tokenizer:
         return index if index < len(text) else None
 
     def decode(self, ids: "Ids", *, skip_special_tokens: bool = False) -> str:
-        return self._decoder.decode(_rereadable(ids), skip_special_tokens)
+        decoder = self._decoder or self._made_decoder()  # Short calls feel one more method call.
+        return decoder.decode(_rereadable(ids), skip_special_tokens)
 
     def decode_bytes(self, ids: "Ids") -> bytes:
         """Like `decode`, but bytes that are not UTF-8 stay as they are."""
-        return self._decoder.decode_bytes(_rereadable(ids))
+        return self._made_decoder().decode_bytes(_rereadable(ids))
 
     def decode_batch(
         self, rows: Iterable["Ids"], *, skip_special_tokens: bool = False
     ) -> list[str]:
-        decode = self._decoder.decode
+        decode = self._made_decoder().decode
         return [decode(_rereadable(ids), skip_special_tokens) for ids in rows]
 
     def token_bytes(self, token_id: int) -> bytes:
         """What one token adds in the middle of a text."""
-        return self._decoder.token_bytes(token_id)
+        return self._made_decoder().token_bytes(token_id)
 
     def stream(self, prompt_ids: "Ids" = (), *, skip_special_tokens: bool = False) -> "Stream":
         """A decoder that takes one id at a time and gives only the text after the prompt."""
-        return self._decoder.stream(_rereadable(prompt_ids), skip_special_tokens)
+        return self._made_decoder().stream(_rereadable(prompt_ids), skip_special_tokens)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write files that load with the same ids, and return their paths."""
@@ -316,36 +325,32 @@ class Tokenizer:
             )
         return self._added_by_id.get(index, token)
 
-    @cached_property
-    def _added_by_text(self) -> dict[str, int]:
-        return {token.content: token.id for token in self._spec.added_tokens}
+    def _made_decoder(self) -> "Decoder":
+        if self._decoder is None:
+            from isotok.decoding import Decoder
 
-    @cached_property
-    def _added_by_id(self) -> dict[int, str]:
-        return {token.id: token.content for token in reversed(self._spec.added_tokens)}
+            self._decoder = Decoder(self._spec, self._vocabulary)
+        return self._decoder
 
-    @cached_property
-    def _chat(self) -> "ChatEncoder":
-        from isotok.chat import ChatEncoder
+    def _chat_format(self, chat_template: str | None, has_tools: bool) -> "ChatFormat":
+        if self._chat is None:
+            from isotok.chat import ChatEncoder
 
-        return ChatEncoder(self)
-
-    @cached_property
-    def _decoder(self) -> "Decoder":
-        from isotok.decoding import Decoder
-
-        return Decoder(self._spec, self._vocabulary)
+            self._chat = ChatEncoder(self)
+        return self._chat.choose(chat_template, has_tools)
 
 
 def thread_count(wanted: int | None) -> int:
+    """`wanted`, checked; by default the cores that this process may use."""
     if wanted is None:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if not isinstance(wanted, int) or wanted < 1:
+    if not hasattr(wanted, "__index__") or wanted < 1:
         raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
-    return wanted
+    return int(wanted)
 
 
 def _rereadable(ids: Any) -> Any:
+    """The decoder may go through the ids twice, which would find an iterator used up."""
     return list(ids) if hasattr(ids, "__next__") else ids

@@ -117,6 +117,14 @@ def test_typed_tokens_are_encoded_as_the_text_around_them_is():
     assert tok.encode_chat([{"role": END, "content": "a"}]).count(end) == 2
 
 
+def test_guarded_stretches_may_overlap():
+    tok, text = load(SMOL), f"some words {END}"
+    for inner in ([(1, 2)], [(1, 2), (3, 4)], [(n, n + 1) for n in range(9)]):
+        assert tok.encode_guarded(text, [*inner, (0, len(text))]) == tok.encode(text)
+    with pytest.raises(isotok.InputError, match="starts below 0"):
+        tok.encode_guarded(text, [(-10, -1)])
+
+
 def test_neighbouring_parts_make_no_token():
     tok = load("vocab/gemma3")
     parts = [{"type": "text", "text": text} for text in ("<end_of ", " _turn>")]

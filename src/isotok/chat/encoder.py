@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 from isotok.chat import marked
@@ -21,7 +21,7 @@ class ChatEncoder:
     """A tokenizer's chat templates, each compiled on first use."""
 
     def __init__(self, tokenizer: "Tokenizer") -> None:
-        self._configured = tokenizer.spec.config.get("chat_template")
+        self._named = _named_templates(tokenizer.spec.config.get("chat_template"))
         self._format = lru_cache(maxsize=16)(lambda source: ChatFormat(tokenizer, source))
 
     def choose(self, wanted: str | None, has_tools: bool) -> "ChatFormat":
@@ -44,21 +44,6 @@ class ChatEncoder:
             )
         return self._format(named[name])
 
-    @cached_property
-    def _named(self) -> dict[str, str]:
-        entries = self._configured or {}
-        if isinstance(entries, str):
-            return {"default": entries}
-        if isinstance(entries, list):
-            fields = [entry if isinstance(entry, dict) else {} for entry in entries]
-            entries = {entry.get("name"): entry.get("template") for entry in fields}
-        if not all(isinstance(text, str) for pair in entries.items() for text in pair):
-            raise FormatError(
-                "chat_template in tokenizer_config.json must give each template a name and its "
-                "source; repair the file."
-            )
-        return dict(entries)
-
 
 class ChatFormat:
     """One template together with the tokenizer."""
@@ -69,6 +54,7 @@ class ChatFormat:
         special = [token for token in tokenizer.spec.added_tokens if token.special]
         self._controls = {token.id: token for token in (*special, *self._template.controls)}
         self._control_ids = frozenset(self._controls)
+        self._guard = cache(partial(_with_special, tokenizer, self._control_ids))
 
     def render(
         self,
@@ -104,7 +90,7 @@ class ChatFormat:
         if all(self._is_own(text, ids, found) for found in self._control_ids.intersection(ids)):
             return ids
         stretches = _USER_STRETCH.finditer(marked.mask_of(text))
-        return self._guard.encode_guarded(text, [match.span() for match in stretches])
+        return self._guard().encode_guarded(text, [match.span() for match in stretches])
 
     def _is_own(self, text: str, ids: list[int], token_id: int) -> bool:
         """True if the template wrote every one of these control tokens, so no guard is needed."""
@@ -115,13 +101,26 @@ class ChatFormat:
         # The model can make one more out of normalised text, which shows in the count.
         return all(spellings) and len(spellings) == ids.count(token_id)
 
-    @cached_property
-    def _guard(self) -> "Tokenizer":
-        """The tokenizer with all of the template's tags special: DeepSeek's `<｜User｜>` is not."""
-        if all(token.special for token in self._template.controls):
-            return self._tokenizer
-        description = self._tokenizer.spec
-        added = tuple(
-            replace(token, special=token.id in self._controls) for token in description.added_tokens
+
+def _named_templates(configured: Any) -> dict[str, str]:
+    entries = configured or {}
+    if isinstance(entries, str):
+        return {"default": entries}
+    if isinstance(entries, list):
+        fields = [entry if isinstance(entry, dict) else {} for entry in entries]
+        entries = {entry.get("name"): entry.get("template") for entry in fields}
+    if not all(isinstance(text, str) for pair in entries.items() for text in pair):
+        raise FormatError(
+            "chat_template in tokenizer_config.json must give each template a name and its "
+            "source; repair the file."
         )
-        return type(self._tokenizer)(replace(description, added_tokens=added))
+    return dict(entries)
+
+
+def _with_special(tokenizer: "Tokenizer", ids: frozenset[int]) -> "Tokenizer":
+    """`tokenizer` with all of a template's tags special: DeepSeek's `<｜User｜>` is not."""
+    description = tokenizer.spec
+    added = tuple(replace(token, special=token.id in ids) for token in description.added_tokens)
+    if added == description.added_tokens:
+        return tokenizer
+    return type(tokenizer)(replace(description, added_tokens=added))

@@ -1,12 +1,12 @@
 """Decoding as the spec's reference does it."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, partial
 
 from isotok import spec
 from isotok._native import Vocabulary
 from isotok.decoding import shortcut
-from isotok.decoding.chain import BYTE_LEVEL, FUSE, Chain, build_chain
+from isotok.decoding.chain import BYTE_LEVEL, FUSE, build_chain
 from isotok.decoding.lexicon import Lexicon
 from isotok.decoding.stream import Stream
 
@@ -18,18 +18,27 @@ class Decoder:
     """Turns ids into text: from a native table where that is exact, else through the chain."""
 
     def __init__(self, description: spec.Spec, vocabulary: Vocabulary) -> None:
-        self._decoders = description.decoders
         self._lexicon = Lexicon(description, vocabulary)
         self._plan = plan = shortcut.plan(description.decoders)
         # A chain without a shortcut still has its ids checked by a table.
         self._table = shortcut.build_table(plan or shortcut.Plan([], FUSE, []), self._lexicon)
-        self._read = shortcut.reader(plan, self._table, self._lexicon, skip_special=False)
+        self._reader = partial(shortcut.reader, plan, self._table, self._lexicon)
+        chain = partial(build_chain, description.decoders, self._lexicon)
+        self._read = self._reader(skip_special=False)
+        # Made on first use, without a lock that a fork could leave locked.
+        self._read_skipping: shortcut.Reader | None = None
+        self._chain = cache(partial(chain, lossless=False))
+        self._lossless_chain = cache(partial(chain, lossless=True))
+        # What streams have learnt of single ids, by `skip_special_tokens`.
         self._pushed: dict[bool, dict[int, str]] = {False: {}, True: {}}
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
-        text = self._read_skipping(ids) if skip_special_tokens else self._read(ids)
+        read = self._read_skipping if skip_special_tokens else self._read
+        if read is None:
+            read = self._read_skipping = self._reader(skip_special=True)
+        text = read(ids)
         if text is None:
-            return self._chain.fork().feed(self._tokens(skip_special_tokens, ids), final=True)
+            return self._chain().fork().feed(self._tokens(skip_special_tokens, ids), final=True)
         return text
 
     def decode_bytes(self, ids: Sequence[int]) -> bytes:
@@ -54,7 +63,7 @@ class Decoder:
     def stream(self, prompt_ids: Sequence[int] = (), skip_special_tokens: bool = False) -> Stream:
         skip = bool(skip_special_tokens)
         return Stream(
-            self._chain.fork(), partial(self._tokens, skip), prompt_ids, self._pushed[skip]
+            self._chain().fork(), partial(self._tokens, skip), prompt_ids, self._pushed[skip]
         )
 
     def _tokens(self, skip_special_tokens: bool, ids: Sequence[int]) -> list[str]:
@@ -62,17 +71,5 @@ class Decoder:
         return self._lexicon.tokens(ids, skip_special_tokens)
 
     def _lossless(self, tokens: list[str]) -> bytes:
-        text = self._lossless_chain.fork().feed(tokens, final=True)
+        text = self._lossless_chain().fork().feed(tokens, final=True)
         return text.encode(errors="surrogateescape")
-
-    @cached_property
-    def _read_skipping(self) -> shortcut.Reader:
-        return shortcut.reader(self._plan, self._table, self._lexicon, skip_special=True)
-
-    @cached_property
-    def _chain(self) -> Chain:
-        return build_chain(self._decoders, self._lexicon, lossless=False)
-
-    @cached_property
-    def _lossless_chain(self) -> Chain:
-        return build_chain(self._decoders, self._lexicon, lossless=True)

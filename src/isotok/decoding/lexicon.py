@@ -1,7 +1,6 @@
 """The token that a decoder chain is given for each id."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from isotok import spec
 from isotok._native import Vocabulary
@@ -14,6 +13,7 @@ class Lexicon:
     def __init__(self, description: spec.Spec, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._spec = description
+        self._special_ids: frozenset[int] | None = None
         # These two decode the runs between control tokens one by one, even when they drop them.
         self.skipped_tokens_divide = description.reference in ("sentencepiece", "mistral-common")
         # To tiktoken an added token is plain text, even if it could be read as spelled bytes.
@@ -37,13 +37,17 @@ class Lexicon:
         """The tokens of `ids`, which must all exist."""
         if not skip_special:
             return list(map(self.token, ids))
-        special = self.special_ids
+        special = self.special_ids()
         if self.skipped_tokens_divide:
             return ["" if token_id in special else self.token(token_id) for token_id in ids]
         return [self.token(token_id) for token_id in ids if token_id not in special]
 
-    @cached_property
     def special_ids(self) -> frozenset[int]:
+        if self._special_ids is None:
+            self._special_ids = self._find_special_ids()
+        return self._special_ids
+
+    def _find_special_ids(self) -> frozenset[int]:
         special = [token for token in self._spec.added_tokens if token.special]
         if self._spec.reference != "tokenizers":
             return frozenset(token.id for token in special)

@@ -74,7 +74,7 @@ def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, *, skip_speci
     """A function with no more layers than the plan needs, since short calls feel each one."""
     if plan is None:
         return lambda ids: None
-    skipped = lexicon.special_ids if skip_special else frozenset()
+    skipped = lexicon.special_ids() if skip_special else frozenset()
     if skipped:
         table = table.without(sorted(skipped))
     # Only ByteLevel replaces invalid bytes as the table does.

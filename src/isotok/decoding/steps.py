@@ -133,21 +133,28 @@ class Trim(Step):
 
     def __init__(self, step: spec.StripDecoder) -> None:
         self._content, self._start, self._stop = step.content, step.start, step.stop
-        self._held = ""
+        # How many of `content` end the text so far, and are stripped if nothing follows.
+        self._held = 0
 
     def idle(self) -> bool:
         return not self._start and not self._held
 
     def feed(self, items: list[str], final: bool) -> list[str]:
-        text = self._held + "".join(items)
+        text = "".join(items)
         if self._start:
             rest = text[: self._start].lstrip(self._content) + text[self._start :]
             self._start = 0 if rest else self._start - len(text)
             text = rest
-        if self._stop:
-            end = max(len(text.rstrip(self._content)), len(text) - self._stop)
-            text, self._held = text[:end], text[end:]
-        return [text]
+        if not self._stop:
+            return [text]
+        body = text.rstrip(self._content)
+        trailing = len(text) - len(body)
+        if body:
+            body = self._content * self._held + body
+        else:
+            trailing += self._held
+        self._held = min(trailing, self._stop)
+        return [body + self._content * (trailing - self._held)]
 
 
 class Whole(Step):
