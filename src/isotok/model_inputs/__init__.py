@@ -1,0 +1,102 @@
+"""Texts as a model takes them: template applied, truncated, padded, with masks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from isotok.errors import InputError, InputTypeError
+from isotok.extras import require
+from isotok.model_inputs.layout import Numbers, lay_out
+from isotok.model_inputs.options import Options, make_plan
+from isotok.templates import without_ids
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+__all__ = ["ModelInputs", "Options", "build"]
+
+
+class ModelInputs(dict[str, Any]):
+    """A dict whose entries are attributes too, ready for `model(**inputs)`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"the model inputs hold {', '.join(self)}, but no {name}.")
+        return self[name]
+
+    def to(self, device: Any) -> "ModelInputs":
+        """Move the tensors to a torch device, in place."""
+        if not all(hasattr(value, "to") for value in self.values()):
+            raise InputError('only torch tensors have a device; pass return_tensors="pt".')
+        self.update({name: value.to(device) for name, value in self.items()})
+        return self
+
+
+def build(tokenizer: "Tokenizer", texts: Any, pairs: Any, options: Options) -> ModelInputs:
+    plan = make_plan(tokenizer, options)
+    batches = [
+        tokenizer.encode_batch(column, parse_special=options.parse_special, threads=options.threads)
+        for column in _columns(texts, pairs)
+    ]
+    template = tokenizer.spec.template
+    parts = template.single if len(batches) == 1 else template.pair
+    fields, widths = lay_out(
+        parts if options.add_special_tokens else without_ids(parts), batches, plan
+    )
+    if tensors := plan.tensors:
+        return ModelInputs({name: _tensor(flat, widths, tensors) for name, flat in fields.items()})
+    if isinstance(texts, str):
+        return ModelInputs({name: flat.tolist() for name, flat in fields.items()})
+    return ModelInputs(
+        {name: [row.tolist() for row in _rows(flat, widths)] for name, flat in fields.items()}
+    )
+
+
+def _columns(texts: Any, pairs: Any) -> list[Sequence[str]]:
+    """The first texts, and the second ones if there are any."""
+    firsts = _listed("texts", texts)
+    if pairs is None:
+        if not (firsts and all(isinstance(row, tuple | list) and len(row) == 2 for row in firsts)):
+            return [firsts]
+        return list(zip(*firsts, strict=True))
+    # transformers takes an empty second text for none, though not in a batch.
+    if isinstance(texts, str) and isinstance(pairs, str) and not pairs:
+        return [firsts]
+    seconds = _listed("pairs", pairs)
+    if isinstance(texts, str) != isinstance(pairs, str):
+        raise InputTypeError("texts and pairs must both be one str, or both be lists.")
+    if len(firsts) != len(seconds):
+        raise InputError(
+            f"there are {len(firsts):,} texts but {len(seconds):,} pairs; give one for each text."
+        )
+    return [firsts, seconds]
+
+
+def _listed(name: str, texts: Any) -> list[Any]:
+    if isinstance(texts, str):
+        return [texts]
+    if isinstance(texts, bytes | dict) or not isinstance(texts, Iterable):
+        raise InputTypeError(f"{name} must be a str or a list of str, not {type(texts).__name__}.")
+    return list(texts)
+
+
+def _rows(flat: Numbers, widths: Numbers) -> Iterator[Numbers]:
+    return (flat[start:end] for start, end in pairwise([0, *np.cumsum(widths).tolist()]))
+
+
+def _tensor(flat: Numbers, widths: Numbers, kind: str) -> Any:
+    width = int(widths.max(initial=0))
+    is_even = (widths == width).all()
+    if kind == "np":
+        if is_even:
+            return flat.reshape(len(widths), width)
+        return np.fromiter(_rows(flat, widths), object, len(widths))
+    if not is_even:
+        raise InputError(
+            f"the rows have from {widths.min():,} to {width:,} ids, so they make no tensor; "
+            "pass padding=True, and truncation=True if a row is longer than max_length."
+        )
+    torch = require("torch", extra="torch", purpose='return_tensors="pt"')
+    return torch.from_numpy(flat.reshape(len(widths), width))
