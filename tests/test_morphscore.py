@@ -85,6 +85,13 @@ def test_files_as_people_save_them(tmp_path, content):
     assert morphscore.read_gold(gold_file(tmp_path, content)) == Gold(WORDS, [])
 
 
+def test_a_title_and_a_header_are_left_out_and_reported(source, tmp_path):
+    path = gold_file(tmp_path, "# Exported today\n\nword\tsegments\n" + GOLD)
+    assert morphscore.read_gold(path) == Gold(WORDS, [1, 3])
+    with pytest.warns(UserWarning, match="left out: 2, from line 1 on"):
+        assert morphscore.score(isotok.load(source), path).words == 3
+
+
 def test_quotation_marks_can_be_text(tmp_path):
     gold = morphscore.read_gold(gold_file(tmp_path, '"ab\t" ab\na"b\ta" b\n'))
     assert gold.words == [['"', "ab"], ['a"', "b"]]
@@ -95,6 +102,7 @@ def test_quotation_marks_can_be_text(tmp_path):
     [
         ("\n", "holds no words"),
         (GOLD + "abc,ab c\n", "Line 4 of .* has no tab"),
+        (GOLD.replace("\t", ","), "Line 1 of .* has no tab"),
         (GOLD.replace(" ", "+"), "line 2 of .* do not spell its word"),
         (GOLD.encode("utf-16"), "not UTF-8"),
     ],

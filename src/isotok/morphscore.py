@@ -2,6 +2,7 @@
 
 import csv
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,10 +50,17 @@ class Score:
 
 def score(tokenizer: Tokenizer, gold: str | os.PathLike[str] | Gold) -> Score:
     """Encodes each word of a gold file after a space, and compares the cuts inside it."""
-    words = (gold if isinstance(gold, Gold) else read_gold(gold)).words
+    if not isinstance(gold, Gold):
+        path, gold = gold, read_gold(gold)
+        if skipped := gold.skipped_lines:
+            warnings.warn(
+                f"Lines of {path} whose segments do not spell the word are left out: "
+                f"{len(skipped):,}, from line {skipped[0]:,} on. read_gold lists them.",
+                stacklevel=2,
+            )
     is_space = cache(lambda token_id: not tokenizer.token_bytes(token_id).strip())
     tokens = found = wanted = correct = 0
-    for segments in words:
+    for segments in gold.words:
         ids, spans = tokenizer.encode_with_offsets(" " + "".join(segments))
         cuts = _cuts(ids, spans, is_space)
         boundaries = set(accumulate(map(len, segments[:-1]), initial=1)) - {1}
@@ -60,7 +68,7 @@ def score(tokenizer: Tokenizer, gold: str | os.PathLike[str] | Gold) -> Score:
         found += len(cuts)
         wanted += len(boundaries)
         correct += len(boundaries.intersection(cuts))
-    return Score(len(words), tokens, found, wanted, correct)
+    return Score(len(gold.words), tokens, found, wanted, correct)
 
 
 def _cuts(
@@ -79,9 +87,12 @@ def read_gold(path: str | os.PathLike[str]) -> Gold:
         text = read_text(Path(path))
     except FormatError as error:
         raise InputError(str(error)) from error
+    lines = list(_lines(text))
+    # Lines above the table are its title.
+    first_row = next((number for number, line in lines if "\t" in line), 0)
     words, skipped = [], []
-    for number, line in _lines(text):
-        if "\t" not in line:
+    for number, line in lines:
+        if "\t" not in line and number > first_row:
             raise InputError(f"Line {number:,} of {path}, {brief(line)}, has no tab; {_LAYOUT}.")
         if segments := next(filter(None, map(_segments, _readings(line))), None):
             words.append(segments)

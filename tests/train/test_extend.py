@@ -99,6 +99,14 @@ def test_the_normaliser_goes_unless_it_is_asked_for():
     assert "does not decode every text to itself" in kept.notes[0]
 
 
+@pytest.mark.parametrize("content", ["", "2024\n"])
+def test_a_file_without_letters_does_not_change_english_ids(tmp_path, text, content):
+    base = train(sample("en"), 300)
+    result = extend(base, [text, write(tmp_path / "more.txt", content)], 100)
+    assert result.tokenizer.encode("Zxqvw “zxqvw”") == base.encode("Zxqvw “zxqvw”")
+    assert result.notes == []
+
+
 def test_latin_text_is_learnt_with_a_note_and_a_short_one_says_so(tmp_path):
     result = extend(train(sample("en"), 300), write(tmp_path / "sw.txt", "kwkw"), 50)
     assert [unspell(result.tokenizer.id_to_token(n)) for n in result.replaces] == [b"kw", b"kwkw"]

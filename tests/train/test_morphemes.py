@@ -11,7 +11,7 @@ from isotok.train import patterns, train
 from isotok.train.morphemes import Morphology
 from isotok.train.morphemes.lists import read_list
 from isotok.train.progress import silent
-from isotok.train.words import BYTES, Counter
+from isotok.train.words import BYTES, PieceCounter
 
 STEMS = ["walk", "talk", "jump", "lock", "pack", "load", "fold", "bend", "wrap", "dock"]
 FORMS = [(a, stem, b) for a in ("", "un", "re") for stem in STEMS for b in ("", "ing", "ed")]
@@ -20,7 +20,7 @@ ENGLISH = "".join(f" {''.join(form)}" for form in FORMS)
 
 def learnt(source, text):
     morphology = Morphology(source)
-    counter = Counter(Spec(BYTES, splits=patterns.word_splits()), 1)
+    counter = PieceCounter(Spec(BYTES, splits=patterns.word_splits()), 1)
     morphology.learn([counter.count_sentences([text])], silent)
 
     def segment(piece):
@@ -69,6 +69,9 @@ def test_auto_discovers_the_affixes_of_other_languages():
         ("bare.txt", "un\nre\ning\ned\n"),
         ("words.tsv", "unlocking\tun lock ing\nreloaded\tre load ed\n"),
         ("counts.txt", "# affix, count\nun-\t12\nre-\t7\n-ing\t0.5\n-ed\t1,200\n"),
+        ("uniq.txt", "     12 un-\n      7 re-\n-ing 1.2e3\n-ed,5%\n"),
+        ("notes.csv", "un-,12,negative\nre-,7,once more\n-ing,3,\ned,1,past\n"),
+        ("word.txt", "un\u2013\n\u200fre\u2011\u200e\n\u2013ing\n\u2212ed\n"),
         ("sheet.csv", 'unlocking,un,lock,ing,checked\n"re load ed";"reloaded"\n'),
         ("morf_map.json", '{"un": "\ue000", "re": "\ue001", "ing": "\ue002", "ed": "\ue003"}'),
     ],
@@ -77,6 +80,20 @@ def test_each_form_of_list_segments_words_that_it_does_not_hold(tmp_path, name, 
     segment = learnt(write(tmp_path / name, listing), ENGLISH)
     for form in FORMS:
         assert segment("".join(form)) == "+".join(filter(None, form))
+
+
+def test_headings_are_left_out_with_a_warning(tmp_path):
+    plain = read_list(write(tmp_path / "plain.csv", "un-,12\n"))
+    with pytest.warns(UserWarning, match="taken for a heading") as caught:
+        assert read_list(write(tmp_path / "a.csv", "My list,\n\naffix,count\nun-,12\n")) == plain
+    assert [str(warning.message)[:6] for warning in caught] == ["Line 1", "Line 3"]
+
+
+@pytest.mark.parametrize(("listed", "used"), [("\xe9", "e\u0301"), ("e\u0301", "\xe9")])
+def test_a_list_matches_text_that_stores_accents_the_other_way(tmp_path, listed, used):
+    listing = write(tmp_path / "list.tsv", f"-{listed}s\n{listed}tuis\t{listed} tuis\n")
+    segment = learnt(listing, f"port port{used}s mont mont{used}s {used}tuis")
+    assert (segment(f"port{used}s"), segment(f"{used}tuis")) == (f"port+{used}s", f"{used}+tuis")
 
 
 def test_vowelled_affixes_match_text_with_and_without_vowels(tmp_path):
@@ -120,6 +137,9 @@ def test_a_sarf_map_holds_the_listed_morphemes_each_as_one_token(tmp_path):
         (b"un-\nre, ing\n", "Line 2 of"),
         (b"walked\twalk ing\n", "Line 1 of"),
         (b"un,re,ing\n", "Line 1 of"),
+        (b"un-,12\n#NAME?,7\n", "Line 2 of .* took an affix for a formula"),
+        (b"un-,n/a\nre-,7\n", "Line 1 of"),
+        (b"un-,12,re-,7\n", "Line 1 of"),
         (b"caf\xe9\n", "not UTF-8"),
     ],
 )

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache
 
 from isotok.errors import InputTypeError
-from isotok.unicode import table
-from isotok.unicode.charset import ranges
+from isotok.pattern.named_sets import shorthand
+from isotok.unicode.charset import regex_class
 
 _LETTER = "[\u0621-\u064a\u0671-\u06d3]"
 _SIGN = "[\u064b-\u065f\u0670]"
@@ -58,7 +58,7 @@ def repair_spacing(text: str) -> str:
 
 @cache
 def _rules() -> list[tuple[re.Pattern[str], Replacement]]:
-    digit = _digit_class()
+    digit = regex_class(shorthand("oniguruma", "d", bracketed=False))
     suffix = _SUFFIXES.replace(" ", "|")
     rules: list[tuple[str, Replacement]] = [
         ("  +", " "),
@@ -75,12 +75,6 @@ def _rules() -> list[tuple[re.Pattern[str], Replacement]]:
         (f"(?<={digit}) (?={digit})", ""),
     ]
     return [(re.compile(pattern), replacement) for pattern, replacement in rules]
-
-
-def _digit_class() -> str:
-    categories = table("regex_categories")
-    digits = tuple(categories["sets"][categories["oniguruma"]["nd"]])
-    return f"[{''.join(f'{chr(start)}-{chr(stop - 1)}' for start, stop in ranges(digits))}]"
 
 
 def _close(match: re.Match[str]) -> str:
@@ -118,4 +112,5 @@ def _same_word(before: str, part: str, after: str) -> bool:
 def _is_fragment(part: str) -> bool:
     if _PART.fullmatch(part):
         return True
-    return bool(_TWO_LETTERS.fullmatch(part)) and re.sub(_SIGN, "", part) not in _TWO_LETTER_WORDS
+    letters = re.sub(_SIGN, "", part) if _TWO_LETTERS.fullmatch(part) else None
+    return letters is not None and letters not in _TWO_LETTER_WORDS.split()

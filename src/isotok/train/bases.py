@@ -14,7 +14,7 @@ from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
 from isotok.train.files import PathLike, Reading, TextFile
 from isotok.train.progress import Progress
-from isotok.train.words import Counter
+from isotok.train.words import PieceCounter
 
 # A Hindi word of letters and vowel signs.
 _MARKED_WORD = "किताब"
@@ -88,7 +88,7 @@ def _name(spec: Spec) -> str:
 
 
 def _cuts_at_marks(spec: Spec) -> bool:
-    return Counter(spec, 1).count_sentences([_MARKED_WORD]).total() > 1
+    return PieceCounter(spec, 1).count_sentences([_MARKED_WORD]).total() > 1
 
 
 def _loss(spec: Spec) -> str | None:
@@ -109,7 +109,9 @@ def floor_note(
     if not _cuts_at_marks(steps) or _cuts_at_marks(kept := patterns.keeping_marks(steps)):
         return []
     reading = Reading(files, "Counting pieces", progress, passes=2)
-    floor, lifted = (Counter(s, threads).count_files(files, reading).total() for s in (steps, kept))
+    floor, lifted = (
+        PieceCounter(s, threads).count_files(files, reading).total() for s in (steps, kept)
+    )
     if floor <= (1 + _NOTICEABLE) * lifted:
         return []
     return [

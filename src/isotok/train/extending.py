@@ -1,7 +1,7 @@
 """Continuing the training of a BPE tokenizer on new text."""
 
 import re
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from isotok.train.files import Files, PathLike, Reading, TextFile, check_rereada
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import NEW_TOKENS, OutputFolder
 from isotok.train.progress import Progress, silent
-from isotok.train.words import Counter, Words
+from isotok.train.words import PieceCounter, Words
 
 # First bytes of the characters that English does without: all but U+0000 to U+027F (Latin) and
 # U+2000 to U+2FFF (punctuation and symbols). The byte alphabet spells these bytes as themselves.
@@ -107,9 +107,13 @@ def _grow(
 ) -> list[str]:
     if not vocabulary.byte_level:
         spec = replace(spec, splits=(*spec.splits, patterns.unsplit_words()))
-    words = Counter(spec, threads).count_files(files, Reading(files, "Counting words", progress))
+    words = PieceCounter(spec, threads).count_files(
+        files, Reading(files, "Counting words", progress)
+    )
     words.check_text(files)
-    is_latin = any(map(_is_latin, files))
+    # A file without letters, such as an empty one, says nothing of the language.
+    lettered = [counts for counts in map(_count_letters, files) if any(counts)]
+    is_latin = not lettered or any(latin >= _QUOTED_LATIN * other for latin, other in lettered)
     script = _OTHER_SCRIPT_BYTE if vocabulary.byte_level else _OTHER_SCRIPT_CHAR
 
     def allows(token: str) -> bool:
@@ -120,18 +124,19 @@ def _grow(
     progress("Merging", 0, 0)
     language = Language(Indexer(vocabulary, Worth())(words))
     learn_merges(vocabulary, [language], size, allows, "Merging", progress)
-    latin = "The new text is largely in Latin letters, so English text may get new ids too."
-    return [latin] if is_latin else []
+    note = "The new text is largely in Latin letters, so English text may get new ids too."
+    return [note] if is_latin else []
 
 
-def _is_latin(file: TextFile) -> bool:
+def _count_letters(file: TextFile) -> tuple[int, int]:
+    """Latin letters, and characters of other scripts."""
     latin = other = 0
     for text, _ in file.blocks(lambda text, start: None):
         # A sample of each block is enough for a ratio.
         sample = text[:: 1 + len(text) // 4099]
         latin += len(_LATIN_LETTER.findall(sample))
         other += len(_OTHER_SCRIPT_CHAR.findall(sample))
-    return latin >= _QUOTED_LATIN * other
+    return latin, other
 
 
 def _add_characters(
@@ -139,7 +144,7 @@ def _add_characters(
 ) -> None:
     """A byte-fallback model merges only characters that are tokens, so the missing come first."""
     known = {*vocabulary.ids, *(token.content for token in vocabulary.added)}
-    missing: Tally[str] = Tally()
+    missing: Counter[str] = Counter()
     total = 0
     for piece, count in words.items():
         total += count * len(piece)
@@ -176,6 +181,8 @@ def _row(
         for tokenizer in (old, new)
     )
     pieces = (
-        Counter(new.spec, threads).count_files([file], reading) if has_pieces(new.spec) else None
+        PieceCounter(new.spec, threads).count_files([file], reading)
+        if has_pieces(new.spec)
+        else None
     )
     return Row(str(file.path), trained_on, before, after, pieces.total() if pieces else None)

@@ -1,3 +1,5 @@
+"""How training tells its caller how far it has come."""
+
 from collections.abc import Callable
 
 # Is told the name of a stage, how much of it is done, and how much there is (0 if unknown).

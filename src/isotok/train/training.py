@@ -19,7 +19,7 @@ from isotok.train.merging import Indexer, Language, Marker, Vocabulary, Worth, l
 from isotok.train.morphemes import Morphology
 from isotok.train.output import OutputFolder
 from isotok.train.progress import Progress, silent
-from isotok.train.words import BYTES, Counter, Words
+from isotok.train.words import BYTES, PieceCounter, Words
 
 if TYPE_CHECKING:
     from isotok.cost.reading import CorpusSource
@@ -147,7 +147,7 @@ class _Run:
         return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
 
     def _count(self, stage: str, every: int = 1) -> tuple[list[Words], list[Words]]:
-        counter = Counter(self._spec(), self.threads)
+        counter = PieceCounter(self._spec(), self.threads)
         reading = Reading([f for group in self.groups for f in group.files], stage, self.progress)
         return (
             [counter.count_files(group.files, reading, every) for group in self.groups],

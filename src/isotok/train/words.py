@@ -51,7 +51,7 @@ class Words:
             yield from zip(pieces, counts.tolist(), strict=True)
 
 
-class Counter:
+class PieceCounter:
     """Counts with the added tokens, normalisers and split steps of `spec`."""
 
     def __init__(self, spec: Spec, threads: int) -> None:

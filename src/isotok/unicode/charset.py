@@ -1,5 +1,6 @@
 """Sets of code points, as sorted tuples of the points where membership flips."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
@@ -42,3 +43,11 @@ def complement(chars: CharSet) -> CharSet:
 
 def intersection(*sets: CharSet) -> CharSet:
     return complement(union(*map(complement, sets)))
+
+
+def regex_class(chars: CharSet) -> str:
+    """The set in the syntax of Python's `re`, whose own classes change with its version."""
+    members = (
+        f"{re.escape(chr(start))}-{re.escape(chr(stop - 1))}" for start, stop in ranges(chars)
+    )
+    return f"[{''.join(members)}]"

@@ -4,20 +4,16 @@ import re
 from functools import cache
 
 from isotok.pattern.named_sets import unicode_property
-from isotok.unicode.charset import ranges
+from isotok.unicode.charset import from_text, regex_class, union
 
 _OPTIONAL = re.compile("[\u0640\u064b-\u0652\u0670]")
 
 
-def _members(category: str) -> str:
-    chars = unicode_property("oniguruma", category, bracketed=True) or ()
-    return "".join(f"{chr(start)}-{chr(stop - 1)}" for start, stop in ranges(chars))
-
-
 @cache
 def word_pattern() -> re.Pattern[str]:
-    letters = _members("L")
-    return re.compile(f"[{letters}][{letters}{_members('M')}\u200c\u200d]*")
+    letters, marks = (unicode_property("oniguruma", name, bracketed=True) or () for name in "LM")
+    inside = union(letters, marks, from_text("\u200c\u200d"))
+    return re.compile(f"{regex_class(letters)}{regex_class(inside)}*")
 
 
 def is_word(text: str) -> bool:

@@ -1,13 +1,17 @@
 """The user's own morphemes."""
 
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
 from isotok.errors import FormatError, InputError
 from isotok.formats.files import brief, read_json, read_text
+from isotok.normalizers import normalizer
+from isotok.spec import UnicodeForm
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import is_word, unvowelled
 
@@ -16,8 +20,14 @@ _LAYOUT = (
     "segments with spaces between them"
 )
 # A hyphen, a plus sign or Arabic's tatweel shows on which side an affix is attached.
-_AFFIX = re.compile("([-+\u0640]?)(.+?)([-+\u0640]?)")
-_NUMBER = re.compile("[0-9.]+")
+# Word processors turn the hyphen into a dash or a minus sign.
+_JOINT = "[-+\u0640\u2010-\u2014\u2212]?"
+_AFFIX = re.compile(f"({_JOINT})(.+?)({_JOINT})")
+_NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?%?")
+# Quotation marks, and the invisible marks with which editors keep right-to-left text in order.
+_NOT_TEXT = re.compile('["\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]')
+# What a spreadsheet saves for -ing or +ing, having taken it for a formula.
+_FORMULA_ERROR = re.compile(r'"?#(NAME\?|ERROR!)')
 _LONGEST_CHAIN = 3
 
 
@@ -40,8 +50,11 @@ class MorphemeList:
 
     def affixes(self, words: list[str]) -> Affixes:
         """The chains of listed affixes that some word starts or ends with."""
-        before = {unvowelled(text) for text, sides in self.morphemes.items() if sides[0]}
-        after = {unvowelled(text)[::-1] for text, sides in self.morphemes.items() if sides[1]}
+        spelled = [
+            (spell(text), sides) for text, sides in self.morphemes.items() for spell in _spellings()
+        ]
+        before = {text for text, sides in spelled if sides[0]}
+        after = {text[::-1] for text, sides in spelled if sides[1]}
         prefixes = {chain for word in words for chain in _openings(word, before)}
         endings = {chain for word in words for chain in _openings(word[::-1], after)}
         suffixes = {tuple(text[::-1] for text in reversed(chain)) for chain in endings}
@@ -51,6 +64,26 @@ class MorphemeList:
             for chains in (prefixes, suffixes)
         )
         return Affixes(prefix_order, suffix_order)
+
+    def segmented_words(self) -> dict[str, Chain]:
+        """The listed words as the text may spell them, each with its segments."""
+        chains = (
+            tuple(filter(None, map(spell, segments)))
+            for spell in _spellings()
+            for segments in self.words.values()
+        )
+        return {"".join(chain): chain for chain in chains}
+
+
+@cache
+def _spellings() -> list[Callable[[str], str]]:
+    """The list and the text may differ in how they store accents. The list's own way comes last."""
+    composed, decomposed = normalizer([UnicodeForm("NFC")]), normalizer([UnicodeForm("NFD")])
+    return [
+        lambda text: unvowelled(composed(text)),
+        lambda text: unvowelled(decomposed(text)),
+        unvowelled,
+    ]
 
 
 def _openings(word: str, affixes: set[str], room: int = _LONGEST_CHAIN) -> Iterator[Chain]:
@@ -68,9 +101,7 @@ def read_list(path: Path) -> MorphemeList:
             for morpheme in filter(None, read_json(path).values):
                 listed.add(morpheme, True, True)
         else:
-            for number, line in enumerate(read_text(path).splitlines(), 1):
-                if not line.startswith("#") and not _read_line(line, listed):
-                    raise InputError(f"Line {number:,} of {path} is {brief(line)}; {_LAYOUT}.")
+            _read_lines(path, listed)
     except FormatError as error:
         raise InputError(str(error)) from error
     if not listed.morphemes:
@@ -78,11 +109,57 @@ def read_list(path: Path) -> MorphemeList:
     return listed
 
 
+def _read_lines(path: Path, listed: MorphemeList) -> None:
+    headings = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        place = f"Line {number:,} of {path} is {brief(line)}"
+        if _FORMULA_ERROR.match(line):
+            raise InputError(
+                f"{place}, since a spreadsheet took an affix for a formula; format the column as "
+                "text, and type the affix again."
+            )
+        if line.startswith("#") or _read_line(line, listed):
+            continue
+        if listed.morphemes or any(map(_is_affix, _cells(line))):
+            raise InputError(f"{place}; {_LAYOUT}.")
+        headings.append(place)
+    if headings and not listed.morphemes:
+        raise InputError(f"{headings[0]}; {_LAYOUT}.")
+    for place in headings:
+        warnings.warn(f"{place}, which is taken for a heading and left out.", stacklevel=5)
+
+
 def _read_line(line: str, listed: MorphemeList) -> bool:
-    """False if the line is of no known form. Counts and notes after an entry are passed over."""
+    """False if the line is of no known form. Counts, and notes after a word or count, are left."""
+    cells = _cells(line)
+    # Without the count between them, a note could be the next morpheme of a row.
+    is_counted = [_is_count(cell) for cell in cells[:2]] == [False, True]
+    has_notes = is_counted and not any(map(_is_affix, cells[2:]))
+    return _read_entry(cells, listed) or (has_notes and _read_entry(cells[:1], listed))
+
+
+def _cells(line: str) -> list[list[str]]:
+    """The words in each cell that has any."""
     # No word holds a separator or a quotation mark, so neither needs an escape.
-    cells = [cell.split() for cell in re.split("[\t,;]", line.replace('"', ""))]
-    cells = [cell for cell in cells if cell and not _NUMBER.fullmatch("".join(cell))]
+    return [
+        words for cell in re.split("[\t,;]", _NOT_TEXT.sub("", line)) if (words := cell.split())
+    ]
+
+
+def _is_count(cell: list[str]) -> bool:
+    return _NUMBER.fullmatch("".join(cell)) is not None
+
+
+def _is_affix(cell: list[str]) -> bool:
+    affix = _AFFIX.fullmatch(" ".join(cell))
+    return bool(affix and (affix[1] or affix[3]) and is_word(affix[2]))
+
+
+def _read_entry(cells: list[list[str]], listed: MorphemeList) -> bool:
+    cells = [cell for cell in cells if not _is_count(cell)]
+    if len(cells) == 1:
+        # Only a space may part a morpheme from its count, as in the output of `uniq -c`.
+        cells = [[part for part in cells[0] if not _NUMBER.fullmatch(part)]]
     match cells:
         case []:
             return True

@@ -40,9 +40,8 @@ class Morphology:
         find_word = word_pattern().search
         for words in corpora:
             for piece, count in words.items():
-                if (word := find_word(piece)) and 0 < len(
-                    bare := unvowelled(word[0])
-                ) <= _LONGEST_WORD:
+                bare = unvowelled(word[0]) if (word := find_word(piece)) else ""
+                if 0 < len(bare) <= _LONGEST_WORD:
                     self._counts[bare] += count
         done = 0
 
@@ -56,8 +55,7 @@ class Morphology:
             self._segments |= stems.segment(counts, choices, report)
         report(len(self._counts) - done)
         if self._listed:
-            for text, segments in self._listed.words.items():
-                self._segments[unvowelled(text)] = tuple(filter(None, map(unvowelled, segments)))
+            self._segments |= self._listed.segmented_words()
 
     def _languages(self) -> list[tuple[list[str], Affixes]]:
         words = list(self._counts)
