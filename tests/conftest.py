@@ -31,6 +31,8 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files_at)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        # The hub's library would add a request of its own to whichever test comes first.
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / name)
         monkeypatch.setenv("HF_TOKEN", "hf_test")
         monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "encodings"))

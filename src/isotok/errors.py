@@ -1,5 +1,8 @@
 """Every error that isotok raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class IsotokError(Exception):
     """Base of all isotok errors. The message names the thing, the cause and the way out."""
@@ -27,3 +30,21 @@ class InputTypeError(IsotokError, TypeError):
 
 class MissingExtraError(IsotokError, ImportError):
     """An optional dependency is not installed."""
+
+
+@contextmanager
+def as_source_errors() -> Iterator[None]:
+    """What the system refuses, such as a folder that may not be read, becomes a SourceError."""
+    try:
+        yield
+    except IsotokError:
+        raise
+    except OSError as error:
+        raise SourceError(describe(error)) from error
+
+
+def describe(error: Exception) -> str:
+    """The message; that of a system error without its number."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

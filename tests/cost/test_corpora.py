@@ -122,6 +122,13 @@ def test_quotation_marks_in_a_plain_tsv_do_not_join_rows(tmp_path):
     assert corpus.texts == {"en": ['"It is late.', 'Go home."'], "hi": ["देर है।", "घर जाओ।"]}
 
 
+def test_a_quoted_tab_in_a_tsv_is_text_only_if_the_rows_then_line_up(tmp_path):
+    corpus = read(tmp_path, "a.tsv", 'en\thi\n"Go\thome."\tघर जाओ।\nStop.\tरुको।\n')
+    assert corpus.texts["en"] == ["Go\thome.", "Stop."]
+    corpus = read(tmp_path, "a.tsv", 'en\thi\n"Go home.\tघर जाओ।"\nStop.\tरुको।\n')
+    assert corpus.texts["en"] == ['"Go home.', "Stop."]
+
+
 def test_columns_that_are_not_languages_are_named_and_can_be_picked(tmp_path):
     header = ["No.", "key", "domain", "en", "en_notes", "formal", "grade", "when", "id"]
     rows = [
@@ -212,6 +219,15 @@ def test_files_as_people_save_them(tmp_path):
     english = ("\n " + lines("en", " \r\n") + "\r\n\r\n").encode("utf-8-sig")
     hindi = ("\n" + lines("hi").rstrip()).encode("utf-16")
     assert read_corpus(folder(tmp_path, {"en.txt": english, "hi.txt": hindi})).texts == TEXTS
+
+
+def test_ids_are_the_same_however_they_are_written(tmp_path):
+    english = '{"id": 1, "text": "One."}\n{"id": "2", "text": "Two."}\n'
+    hindi = '{"id": 2.0, "text": null}\n{"id": 1.0, "text": "एक।"}\n'
+    folder(tmp_path, {"en.jsonl": english, "hi.jsonl": hindi})
+    assert read_corpus(tmp_path, langs="hi", limit=1).texts == {"hi": ["एक।"]}
+    with pytest.raises(InputError, match="id 2 has no hi text"):
+        read_corpus(tmp_path)
 
 
 def test_only_line_ends_end_a_line(tmp_path):

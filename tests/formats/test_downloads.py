@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from huggingface_hub import constants, hf_hub_download
 from loopback import MAIN
-from tokenizer_files import byte_vocab, document, rank_lines
+from tokenizer_files import byte_vocab, document, rank_lines, write_json
 
 from isotok.byte_alphabet import spell
 from isotok.errors import InputError, SourceError
@@ -111,9 +111,11 @@ def test_hub_errors(hub, source, revision, message):
 
 
 @pytest.mark.parametrize(
-    "source", ["./tok", "/no/such", "out/tokenizer.json", "x.model", "out/", "acme/tok/../x"]
+    "source",
+    ["./tok", "/no/such", "out/tokenizer.json", "x.model", "out/", "acme/tok/../x", "a/file/x"],
 )
-def test_a_mistyped_path_is_not_sent_to_the_hub(hub, source):
+def test_a_mistyped_path_is_not_sent_to_the_hub(hub, tmp_path, source):
+    write_json(tmp_path / "a/file", {})
     with pytest.raises(SourceError, match="There is no file or folder"):
         read(source)
     assert hub.requests == []

@@ -215,6 +215,8 @@ def test_what_is_unsupported_is_named(tmp_path, files, message):
         ({**BPE_FILES, "tokenizer_config.json": {"model_max_length": "9"}}, "cannot be '9'"),
         ({"tokenizer.model": "version https://git-lfs.github.com/spec/v1\n"}, "git lfs pull"),
         ({"vocab.txt": VOCAB_TXT.encode("utf-16")}, "not UTF-8"),
+        ({"tokenizer.json": json.dumps(document()).encode("utf-16")}, "not UTF-8"),
+        ({**BPE_FILES, "vocab.json": '{"é": 0}'.encode("cp1252")}, "not UTF-8"),
         ({"tokenizer.json": document(), "tokenizer_config.json": {"eos_token": 2}}, "eos_token"),
         ({**BPE_FILES, "added_tokens.json": {"<x>": 5}}, "do not belong together"),
         ({**BPE_FILES, "vocab.json": byte_vocab(*PAIRS)}, "no merge for 143 tokens"),

@@ -17,7 +17,7 @@ import typer
 from isotok import __version__
 from isotok.cli import streams
 from isotok.cli.terminal import warn
-from isotok.errors import IsotokError
+from isotok.errors import IsotokError, describe
 
 COMMANDS = [
     "encode",
@@ -63,7 +63,7 @@ def execute(args: Sequence[str]) -> int:
         warn(f"{error.format_message()} See {command} --help.")
         status = error.exit_code
     except (IsotokError, OSError) as error:
-        warn(_describe(error))
+        warn(describe(error))
         status = 1
     return status or 0
 
@@ -94,9 +94,3 @@ def _isotok(
     ),
 ) -> None:
     """Exact, fast LLM tokenizers for every language: encode, measure and mend."""
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
-    return str(error)

@@ -122,12 +122,15 @@ def _read_by_id(files: Mapping[str, Traversable], limit: int | None) -> dict[str
 def _texts_by_id(file: Traversable) -> dict[str, str]:
     texts: dict[str, str] = {}
     for number, row in json_lines(file):
-        if not isinstance(row, dict) or "id" not in row or not isinstance(row.get("text"), str):
+        has_fields = isinstance(row, dict) and row.keys() >= {"id", "text"}
+        if not has_fields or not isinstance(row["text"], str | None):
             raise InputError(
                 f'{file}: line {number:,} must be like {{"id": 1, "text": "..."}}; if the file '
                 "holds every language, give its path in place of the folder's."
             )
-        if str(row["id"]) in texts:
-            raise InputError(f"{file}: line {number:,} repeats id {row['id']}; ids must differ.")
-        texts[str(row["id"])] = row["text"].strip(WHITE_SPACE)
+        # Data frames write the id 1 as 1.0.
+        key = str(row["id"]).removesuffix(".0") if isinstance(row["id"], float) else str(row["id"])
+        if key in texts:
+            raise InputError(f"{file}: line {number:,} repeats id {key}; ids must differ.")
+        texts[key] = (row["text"] or "").strip(WHITE_SPACE)
     return texts

@@ -10,7 +10,7 @@ from isotok.cost.named import BUILT_IN, NAMED
 from isotok.cost.table_files import read_table
 from isotok.cost.tables import open_table
 from isotok.display import printable
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, SourceError, as_source_errors
 
 CorpusSource = str | os.PathLike[str] | Corpus
 
@@ -27,6 +27,8 @@ def read_corpus(
     stripped and otherwise left as they are. Anything that does not line up is an `InputError`.
     """
     shelf = open_corpus(source)
+    if isinstance(langs, str):
+        langs = [langs]
     tags = []
     for wanted in langs or shelf.languages:
         if (tag := shelf.find(wanted)) is None:
@@ -35,6 +37,7 @@ def read_corpus(
     return shelf.read(tags, limit)
 
 
+@as_source_errors()
 def open_corpus(source: CorpusSource) -> Shelf:
     if isinstance(source, Corpus):
         texts = source.texts

@@ -7,7 +7,7 @@ from typing import Any
 
 from isotok.cost.corpus import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
-from isotok.errors import InputError
+from isotok.errors import InputError, as_source_errors
 
 JSON_NAME = "token_cost.json"
 
@@ -23,6 +23,7 @@ _FIELDS_SHOWN = 3
 Stored = Mapping[str, Any]
 
 
+@as_source_errors()
 def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
     """The `token_cost.json` in `folder`, or None where there is none."""
     path = Path(folder, JSON_NAME)

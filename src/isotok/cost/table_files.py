@@ -84,9 +84,15 @@ def _tab_rows(text: str, path: Path) -> list[list[str]]:
     except InputError:
         return plain
     cells = "".join(cell for row in quoted for cell in row)
-    swallowed_a_cell = "\t" in cells
+    # A tab between quotation marks is text only if the rows line up that way and no other.
+    swallowed_a_cell = "\t" in cells and (_is_ragged(quoted) or not _is_ragged(plain))
     left_a_mark_undoubled = '"' in cells and '""' not in text
     return plain if swallowed_a_cell or left_a_mark_undoubled else quoted
+
+
+def _is_ragged(rows: Iterable[Sequence[str]]) -> bool:
+    """Whether the rows differ in width, blank ones aside."""
+    return len({len(row) for row in rows if any(map(cell_text, row))}) > 1
 
 
 def _read_xlsx(path: Path) -> Table:

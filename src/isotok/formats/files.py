@@ -47,7 +47,9 @@ def read_json(path: Path) -> "Fields":
     try:
         return Fields(orjson.loads(data), path)
     except orjson.JSONDecodeError as error:
-        raise _not_json(path, error) from error
+        # Raises where the encoding is the cause, which orjson's message does not make clear.
+        read_text(path)
+        raise not_json(path, error) from error
 
 
 def read_settings(path: Path) -> "Fields":
@@ -62,13 +64,14 @@ def read_settings(path: Path) -> "Fields":
         # Fails on a lone surrogate, which would otherwise surface only when saving.
         orjson.dumps(values)
     except (ValueError, TypeError, RecursionError) as error:
-        raise _not_json(path, error) from error
+        raise not_json(path, error) from error
     return Fields(values, path)
 
 
-def _not_json(path: Path, error: Exception) -> FormatError:
+def not_json(path: Path, error: Exception) -> FormatError:
     return FormatError(
-        f"{path} is not valid JSON ({error}); it is cut short or damaged, so fetch it again."
+        f"{path} is not valid JSON ({error}); it is cut short or damaged, so repair it or fetch "
+        "it again."
     )
 
 

@@ -89,7 +89,7 @@ def _looks_like_path(name: str) -> bool:
         return True
     if len(parts) < 3:
         return name.endswith(_FILE_SUFFIXES)
-    return Path(*parts[:2]).is_dir()
+    return _exists(Path(*parts[:2]))
 
 
 def _in_repo(repo: Folder, inner: str) -> Located:

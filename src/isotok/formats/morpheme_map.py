@@ -10,7 +10,7 @@ import orjson
 
 from isotok.byte_alphabet import unspell
 from isotok.errors import FormatError, SourceError, UnsupportedError
-from isotok.formats.files import brief, read_text
+from isotok.formats.files import brief, not_json, read_text
 from isotok.formats.folder import MORPHEME_MAP
 from isotok.formats.locate import USUAL_NAMES, Located
 from isotok.formats.morpheme_steps import PRIVATE_USE, with_morphemes
@@ -56,15 +56,12 @@ def marked(spec: Spec) -> Spec:
 
 
 def read(path: Path) -> dict[str, str]:
+    text = read_text(path)
     try:
         # As pairs, so that a morpheme that is listed twice is seen.
-        pairs = json.loads(read_text(path), object_pairs_hook=tuple)
-    except FormatError:
-        raise
+        pairs = json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError) as error:
-        raise FormatError(
-            f"{path} is not valid JSON ({error}); it is cut short or damaged, so fetch it again."
-        ) from error
+        raise not_json(path, error) from error
     if not isinstance(pairs, tuple):
         raise FormatError(
             f"{path} holds {brief(pairs)}; it must be an object from each morpheme to one "

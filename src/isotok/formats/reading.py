@@ -73,8 +73,9 @@ def _read_file(
     content = _content(found.path)
     if content != "ranks" and (pattern is not None or special_tokens is not None):
         raise InputError(
-            f"{found.path} is not a rank file and brings its own splitting and special tokens; "
-            "leave out pattern and special_tokens."
+            f"{found.path} is not a rank file (UTF-8 lines of a token in base64 and its rank), and "
+            "other formats bring their own splitting and special tokens; leave out pattern and "
+            "special_tokens."
         )
     has_config = found.whole_folder or found.name in (*USUAL_NAMES, "merges.txt")
     config = Config(found.folder if has_config else None)

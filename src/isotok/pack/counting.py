@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from isotok.pack.encoding import Encoder, Wrapping, template_wrapping
+from isotok.errors import as_source_errors
+from isotok.pack.encoding import Encoder, Wrapping, check_tokenizer, template_wrapping
 from isotok.pack.inputs import InputFile, InputFormat, Part, StrPath, find_files
 from isotok.pack.local import pack_threads
 from isotok.pack.readers import read_part
@@ -32,6 +33,7 @@ def count(
     threads: int | None = None,
 ) -> Iterator[FileCount]:
     """One result for each file of the inputs. `-` is standard input."""
+    check_tokenizer(tokenizer)
     wrapping = template_wrapping(tokenizer) if add_special_tokens else Wrapping()
     usable = pack_threads(threads)
     return (
@@ -42,6 +44,7 @@ def count(
     )
 
 
+@as_source_errors()
 def _count_file(encoder: Encoder, file: InputFile, field: str, skip_bad: bool) -> FileCount:
     documents = tokens = chars = skipped = 0
     # What the open document has had so far, which counts only once it ends well.

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.batch import Batch
+from isotok.errors import InputTypeError
 from isotok.pack.chunks import BLOCK_BYTES, BadRecord, Chunk
 from isotok.tokenizer import Tokenizer
 
@@ -36,6 +37,11 @@ class Encoded(NamedTuple):
     # What the ids stand for, and the lines or rows that have been read.
     texts: Sequence[str]
     lines: int
+
+
+def check_tokenizer(tokenizer: object) -> None:
+    if not isinstance(tokenizer, Tokenizer):
+        raise InputTypeError(f"pass what isotok.load returns, not {type(tokenizer).__name__}.")
 
 
 def template_wrapping(tokenizer: Tokenizer) -> Wrapping:

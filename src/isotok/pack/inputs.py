@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.pack import parquet_input, storage
 
 InputFormat = Literal["text", "jsonl", "parquet"]
@@ -50,6 +50,7 @@ class Part(NamedTuple):
     page_bytes: int = 0
 
 
+@as_source_errors()
 def find_files(
     inputs: StrPath | Iterable[StrPath], input_format: InputFormat | None, output: str | None = None
 ) -> list[InputFile]:

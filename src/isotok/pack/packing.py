@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Literal, get_args
 
-from isotok.errors import InputError, InputTypeError, SourceError
+from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.extras import require
 from isotok.pack import cluster, local, manifest
-from isotok.pack.encoding import Wrapping, template_wrapping
+from isotok.pack.encoding import Wrapping, check_tokenizer, template_wrapping
 from isotok.pack.identity import tokenizer_hash
 from isotok.pack.inputs import InputFile, InputFormat, StrPath, find_files, plan_units
 from isotok.pack.layouts import Format, id_type
@@ -24,6 +24,7 @@ SHARD_BYTES = 256_000_000
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+@as_source_errors()
 def write(
     tokenizer: Tokenizer,
     inputs: StrPath | Iterable[StrPath],
@@ -94,8 +95,7 @@ def write(
 def _check_options(
     tokenizer: object, layout: str, shard_bytes: int, engine: str, address: str | None
 ) -> None:
-    if not isinstance(tokenizer, Tokenizer):
-        raise InputTypeError(f"pass what isotok.load returns, not {type(tokenizer).__name__}.")
+    check_tokenizer(tokenizer)
     if layout not in get_args(Format):
         raise InputError(f"the format is npy, megatron or parquet, not {layout!r}.")
     if engine not in get_args(Engine):

@@ -27,6 +27,10 @@ def read_part(part: Part, field: str, digest: Callable[[bytes], None]) -> Iterat
     """`digest` is given the content, so that a later run can tell whether it has changed."""
     file = part.file
     if file.format == "parquet":
+        if file.size is None:
+            raise InputError(
+                f"{file.name} is a stream, and Parquet is read from its end; save it first."
+            )
         groups = slice(part.start, part.end)
         return parquet_input.read(file.location, file.name, field, groups, digest)
     blocks = _blocks(part, digest)

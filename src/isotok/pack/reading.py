@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 
 from numpy.typing import NDArray
 
-from isotok.errors import FormatError, SourceError
+from isotok.errors import FormatError, SourceError, as_source_errors
 from isotok.pack import manifest
 from isotok.pack.layouts import LAYOUTS, Lookup
 from isotok.pack.manifest import Manifest, StoredFile
@@ -22,6 +22,7 @@ _MOST_OPEN = 64
 class Pack:
     """`pack[i]` is the ids of document `i`. It can be pickled, for a data loader's workers."""
 
+    @as_source_errors()
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder).resolve()
         found = manifest.load(str(self.folder / manifest.NAME))
@@ -58,6 +59,7 @@ class Pack:
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return map(self.__getitem__, range(len(self)))
 
+    @as_source_errors()
     def verify(self) -> None:
         """Read every shard, and raise unless it has the manifest's checksum."""
         for file in self._files():
