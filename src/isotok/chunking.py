@@ -1,11 +1,14 @@
 """Slices of a text that stay within a number of tokens when they are encoded again."""
 
-import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from isotok import unicode
 from isotok.errors import InputError, InputTypeError
+from isotok.pattern.named_sets import unicode_property
 from isotok.templates import Span
+from isotok.unicode.charset import CharSet, contains, union
 
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
@@ -192,14 +195,17 @@ def _is_attached(text: str, index: int) -> bool:
         # Two make a flag.
         earlier = text[max(index - 8 * _LONGEST_CLUSTER, 0) : index]
         return (len(earlier) - len(earlier.rstrip(_FLAG_LETTERS))) % 2 == 1
-    return (
-        unicodedata.category(char).startswith("M")
-        or _JOINER in (before, char)
-        or char in "\u200c\u0e33\u0eb3\uff9e\uff9f"  # Marks in all but their category.
-        or "\u1160" <= char <= "\u11ff"  # Hangul vowels and finals.
-        or "\U0001f3fb" <= char <= "\U0001f3ff"  # Skin tones.
-        or "\U000e0020" <= char <= "\U000e007f"  # The tags of regional flags.
-    )
+    return before == _JOINER or contains(_attaching(), ord(char))
+
+
+@cache
+def _attaching() -> CharSet:
+    """Marks, joiners, skin tones, the tags of regional flags, and Hangul vowels and finals."""
+    classes = unicode.grapheme_classes()
+    names = ("extend", "linker", "plain_extend", "zwj", "spacing_mark", "v", "t")
+    # Some marks, as in Burmese, start a grapheme of their own.
+    marks = unicode_property("oniguruma", "M", bracketed=False) or ()
+    return union(marks, *(classes[name] for name in names))
 
 
 def _whole_number(name: str, value: Any) -> int:

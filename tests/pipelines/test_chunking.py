@@ -85,6 +85,11 @@ def test_what_reads_as_one_character_stays_whole(cluster):
         assert {chunk.replace(cluster, "") for chunk in chunks} == {""}
 
 
+def test_a_mark_that_is_newer_than_python_stays_with_its_letter():
+    cluster = "\u0628\u0897"  # Unicode 16
+    assert {chunk.replace(cluster, "") for chunk in load(GPT2).chunks(cluster * 30, 18)} == {""}
+
+
 def test_a_cluster_past_the_limit_parts_between_code_points():
     assert load(GPT2).chunks("👩‍👧", 3) == ["👩", "\u200d", "👧"]
 
