@@ -14,6 +14,8 @@ from isotok.errors import FormatError, InputError, InputTypeError
 from isotok.formats.files import brief, read_text
 from isotok.tokenizer import Tokenizer
 
+__all__ = ["Gold", "Score", "read_gold", "score"]
+
 _LAYOUT = "each line must hold a word, a tab, and the word's segments with spaces between them"
 
 
