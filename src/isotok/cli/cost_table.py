@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from isotok.cli.terminal import console
-from isotok.cost import findings
+from isotok.cost import findings, wording
 from isotok.cost.report import Report, Row, Section, Skipped
 from isotok.display import counted, printable
 
@@ -26,7 +26,7 @@ Cells = Callable[[Sequence[Row]], list[Text]]
 def print_report(report: Report) -> None:
     settings = report.settings
     for section in report.sections:
-        say(findings.describe(section.corpus), title=section.corpus.name)
+        say(wording.describe(section.corpus), title=section.corpus.name)
         _print_grid(report, section, list(report.labels), "Tokens and ratio", _tokens_and_ratio)
         if priced := [name for name in report.labels if name in settings.prices]:
             title = f"Cost of {counted(settings.volume or 0, 'sentence')}"
@@ -77,7 +77,7 @@ def _skipped(skipped: Sequence[Skipped]) -> Iterator[str]:
         if item.kind != "cross-check":
             groups.setdefault(item.reason.removeprefix(item.name), []).append(item)
     for rest, items in groups.items():
-        names = findings.listed([item.name for item in items], most=len(items))
+        names = wording.listed([item.name for item in items], most=len(items))
         if rest == items[0].reason:
             yield f"{names}. {rest}"
         else:
@@ -85,9 +85,9 @@ def _skipped(skipped: Sequence[Skipped]) -> Iterator[str]:
 
 
 def _tokens_and_ratio(rows: Sequence[Row]) -> list[Text]:
-    width = max(len(findings.times(row.ratio)) for row in rows)
+    width = max(len(wording.times(row.ratio)) for row in rows)
     return [
-        Text.assemble(f"{row.tokens:,} ", (findings.times(row.ratio).rjust(width), _heat(row)))
+        Text.assemble(f"{row.tokens:,} ", (wording.times(row.ratio).rjust(width), _heat(row)))
         for row in rows
     ]
 
@@ -97,11 +97,11 @@ def _heat(row: Row) -> str:
 
 
 def _cost(rows: Sequence[Row]) -> list[Text]:
-    return [Text(findings.money(row.cost)) for row in rows]
+    return [Text(wording.money(row.cost)) for row in rows]
 
 
 def _context(rows: Sequence[Row]) -> list[Text]:
-    return [Text(findings.amount(row.context_sentences)) for row in rows]
+    return [Text(wording.amount(row.context_sentences)) for row in rows]
 
 
 def _marked(text: Text, row: Row, show_best: bool) -> Text:

@@ -6,7 +6,7 @@ from typing import Any
 
 import isotok
 from isotok.cli import corpus_options, options
-from isotok.cli.inputs import read_inputs
+from isotok.cli.inputs import file_arguments, read_inputs
 from isotok.cli.terminal import print_json, warn
 from isotok.display import counted, printable
 from isotok.errors import InputError
@@ -28,12 +28,12 @@ def run(
     """Count the tokens of texts, or with --file of files, folders and globs as pack reads them."""
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
     special = {"add_special_tokens": add_special_tokens, "parse_special": parse_special}
-    if not inputs or are_files or (are_files is None and inputs == ["-"]):
+    if files := file_arguments(inputs, are_files):
         reading = {"field": field, "input_format": input_format, "skip_bad": skip_bad}
-        reports = _count_files(tokenizer, inputs or ["-"], **reading, **special)
+        reports = _count_files(tokenizer, files, **reading, **special)
     else:
         if are_files is None:
-            _refuse_paths(inputs)
+            _refuse_paths(inputs or ())
         reports = (
             {"input": name, "tokens": tokenizer.count(text, **special), "chars": len(text)}
             for name, text in read_inputs(inputs, are_files)
@@ -59,7 +59,7 @@ def _count_files(
 
 def _refuse_paths(arguments: Sequence[str]) -> None:
     """Counting the name of a corpus in place of its content would give a plausible number."""
-    for argument in filter(_names_files, arguments):
+    if argument := next(filter(_names_files, arguments), None):
         raise InputError(
             f"{argument} names files; pass --file to read them, or --text to take the name itself."
         )

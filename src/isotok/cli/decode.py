@@ -1,13 +1,14 @@
 import json
 import re
 import sys
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 import isotok
 from isotok.cli import options
-from isotok.cli.inputs import Input, read_inputs
+from isotok.cli.inputs import Input, file_arguments, read_file
 from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
@@ -44,10 +45,11 @@ def run(
     encode --json is read too.
     """
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
-    if inputs and not are_files and inputs != ["-"]:
-        documents = iter([Input("the arguments", " ".join(inputs))])
+    documents: Iterable[Input]
+    if files := file_arguments(inputs, are_files or None):
+        documents = map(read_file, files)
     else:
-        documents = read_inputs(inputs, are_files=True)
+        documents = [Input("the arguments", " ".join(inputs or ()))]
     for document in documents:
         for ids in _sequences(document):
             text = tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)

@@ -14,12 +14,19 @@ class Input(NamedTuple):
     text: str
 
 
+def file_arguments(arguments: Sequence[str] | None, are_files: bool | None) -> Sequence[str]:
+    """The files to read, or none if the arguments are texts. `-` is standard input."""
+    if not arguments:
+        return ["-"]
+    return arguments if are_files or (are_files is None and list(arguments) == ["-"]) else []
+
+
 def read_inputs(arguments: Sequence[str] | None, are_files: bool | None) -> Iterator[Input]:
     """Each argument as a text or as a file; standard input where there are none."""
-    if not arguments or are_files or (are_files is None and list(arguments) == ["-"]):
-        return map(read_file, arguments or ["-"])
+    if files := file_arguments(arguments, are_files):
+        return map(read_file, files)
     texts = []
-    for number, argument in enumerate(arguments, 1):
+    for number, argument in enumerate(arguments or (), 1):
         # Counting a file's name in place of its content would give a plausible, wrong number.
         if are_files is None and os.path.isfile(argument):  # noqa: PTH113 (Path raises on long text)
             raise InputError(

@@ -1,6 +1,6 @@
 import itertools
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ from isotok.cli import options
 from isotok.cli.inputs import read_inputs
 from isotok.cli.terminal import console, print_json, print_table
 from isotok.display import Group, counted, printable, token_groups
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
 
 _STYLES = [f"color(16) on color({shade})" for shade in (153, 223, 157, 218, 183)]
 
@@ -53,7 +50,7 @@ def run(
         print(f"{label}{counted(len(ids), 'token')}, {counted(len(text), 'character')}")
 
 
-def _row(tokenizer: "Tokenizer", group: Group) -> list[str]:
+def _row(tokenizer: isotok.Tokenizer, group: Group) -> list[str]:
     entries = " ".join(tokenizer.id_to_token(token_id) for token_id in group.ids)
     return [f'"{group.text}"', entries, " ".join(map(str, group.ids))]
 

@@ -12,7 +12,6 @@ from isotok.display import printable
 from isotok.errors import InputError
 
 if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
     from isotok.verify.comparison import Check, Outcome
     from isotok.verify.counterparts import Counterpart
 
@@ -72,7 +71,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _counterpart(tokenizer: "Tokenizer", against: str | None) -> "Counterpart":
+def _counterpart(tokenizer: isotok.Tokenizer, against: str | None) -> "Counterpart":
     from isotok.verify import counterparts
 
     if against is None:
@@ -115,7 +114,7 @@ def _print_check(check: "Check", counterpart: "Counterpart") -> None:
     print(end="", flush=True)
 
 
-def _value(value: "Outcome", tokenizer: "Tokenizer") -> str:
+def _value(value: "Outcome", tokenizer: isotok.Tokenizer) -> str:
     if isinstance(value, str):
         # Strings that differ often look alike.
         return repr(value) if repr(value).isascii() else f"{value!r} = {value!a}"
@@ -124,7 +123,7 @@ def _value(value: "Outcome", tokenizer: "Tokenizer") -> str:
     return value.error
 
 
-def _token(tokenizer: "Tokenizer", token_id: int) -> str | None:
+def _token(tokenizer: isotok.Tokenizer, token_id: int) -> str | None:
     try:
         return tokenizer.id_to_token(token_id)
     except InputError:

@@ -1,10 +1,12 @@
 """The tables that end the page and the Markdown: what was measured, with what, and how."""
 
 import platform
+from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
-from isotok.cost.findings import summaries, times
-from isotok.cost.report import Report, Section, versions
+from isotok.cost.report import Report, Row, Section, versions
+from isotok.cost.wording import times
 
 
 class Listing(NamedTuple):
@@ -17,19 +19,23 @@ class Listing(NamedTuple):
 
 
 def overview(report: Report, section: Section) -> Listing:
-    rows = [
-        [
-            found.label,
-            f"{found.wins:,}",
-            times(found.median_ratio),
-            f"{found.gini:.2f}{' !' * bool(found.lossy)}",
-            f"{found.total:,}{' !' * bool(found.lossy)}",
-            f"{found.lossy:,}",
-        ]
-        for found in summaries(report, section)
-    ]
+    rows = [[label, *_summary(section.column(name))] for name, label in report.labels.items()]
     header = ["Fewest tokens in", "Median ratio", "Gini", "All tokens", "Lossy in"]
     return Listing("Each tokenizer over all languages", ["Tokenizer", *header], rows)
+
+
+def _summary(rows: Sequence[Row]) -> list[str]:
+    """One tokenizer's figures over its rows, of which the first is the baseline's."""
+    ratios = [row.ratio for row in rows[1:] if row.ratio and row.rank_ratio]
+    lossy = sum(row.lossy for row in rows)
+    warning = " !" if lossy else ""
+    return [
+        f"{sum(row.rank_tokens == 1 for row in rows):,}",
+        times(median(ratios) if ratios else None),
+        f"{rows[0].gini:.2f}{warning}",
+        f"{sum(row.tokens for row in rows):,}{warning}",
+        f"{lossy:,}",
+    ]
 
 
 def appendix(report: Report) -> list[Listing]:

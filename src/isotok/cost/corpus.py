@@ -1,16 +1,11 @@
-"""A parallel corpus, and what the readers of every kind of corpus share."""
+"""A parallel corpus, before and after its sentences are read."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.resources.abc import Traversable
-from typing import Any
-
-import orjson
 
 from isotok import unicode
 from isotok.cost import languages
-from isotok.errors import InputError, InputTypeError, SourceError
+from isotok.errors import InputError, InputTypeError
 from isotok.unicode.charset import ranges
 
 WHITE_SPACE = "".join(
@@ -86,36 +81,3 @@ def missing_translation(where: object, row: str, language: str) -> InputError:
         f"{where}: {row} has no {language} text; add the translation, remove the row in every "
         "language, or leave the language out with --langs."
     )
-
-
-def read_text(file: Traversable) -> str:
-    """The text of a UTF-8 or UTF-16 file, with every line ended by LF."""
-    try:
-        data = file.read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise SourceError(f"Cannot read {file}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{file} is not UTF-8 or UTF-16 text (line {line:,}); save it as UTF-8."
-        ) from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def parse_json(text: str, file: Traversable, first_line: int = 1) -> Any:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError as error:
-        raise InputError(
-            f"{file} is not valid JSON on line {first_line + error.lineno - 1:,} ({error.msg}); "
-            "repair it."
-        ) from error
-
-
-def json_lines(file: Traversable) -> Iterator[tuple[int, Any]]:
-    """The number and the value of each line that is not blank."""
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        # Files that were joined with `cat` keep a byte order mark at each seam.
-        if line := line.strip(WHITE_SPACE + "\ufeff"):
-            yield number, parse_json(line, file, number)

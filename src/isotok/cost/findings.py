@@ -1,12 +1,11 @@
 """What the numbers say, in sentences; the terminal, the page and the Markdown share them."""
 
-import math
-from collections.abc import Iterator, Sequence
-from statistics import median
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from isotok.cost.report import CorpusInfo, Report, Row, Section
+from isotok.cost.report import Report, Row, Section
 from isotok.cost.rows import NOTABLE_RATIO
+from isotok.cost.wording import amount, interval, listed, money, times
 from isotok.display import counted, printable
 
 
@@ -16,46 +15,17 @@ class Finding(NamedTuple):
     is_warning: bool = False
 
 
-def times(ratio: float | None) -> str:
-    return "n/a" if ratio is None else f"{ratio:.2f}×"
-
-
-def interval(row: Row) -> str:
-    return "n/a" if row.ratio_low is None else f"{row.ratio_low:.2f}–{row.ratio_high:.2f}"
-
-
-def money(amount: float | None) -> str:
-    if amount is None:
-        return "n/a"
-    # Small amounts keep two significant digits.
-    return f"{amount:,.{max(2, 1 - math.floor(math.log10(amount or 1)))}f}"
-
-
-def amount(number: float | None) -> str:
-    return "n/a" if number is None else f"{number:,.{0 if number >= 10 else 1}f}"
-
-
-def mark(row: Row) -> str:
-    return "!" if row.lossy else "*" if row.rank_tokens == 1 else ""
-
-
-def describe(corpus: CorpusInfo) -> str:
-    size = (
-        f"{counted(corpus.n_sentences, 'sentence')} in {counted(len(corpus.languages), 'language')}"
-    )
-    return " ".join([f"{size}, compared with {corpus.languages[corpus.baseline]}.", *corpus.notes])
-
-
-def listed(names: Sequence[str], most: int = 4) -> str:
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def findings(report: Report, section: Section) -> list[Finding]:
     writer = _Writer(report, section)
-    parts = writer.gap, writer.fewest, writer.flattery, writer.cause, writer.loss, writer.bill
-    return [finding for part in (*parts, writer.window) for finding in part()]
+    return [
+        *writer.gap(),
+        *writer.fewest(),
+        *writer.flattery(),
+        *writer.cause(),
+        *writer.loss(),
+        *writer.bill(),
+        *writer.window(),
+    ]
 
 
 def cross_check_finding(report: Report) -> Finding | None:
@@ -212,35 +182,6 @@ class _Writer:
                 f"{amount(row.context_sentences)} sentences of {self._pair(row)}, against "
                 f"{amount(self._base[row.tokenizer].context_sentences)} of {self._base_name}.",
             )
-
-
-class Summary(NamedTuple):
-    """One tokenizer over all the languages of a corpus."""
-
-    label: str
-    total: int
-    median_ratio: float | None
-    gini: float
-    wins: int
-    lossy: int
-
-
-def summaries(report: Report, section: Section) -> list[Summary]:
-    result = []
-    for name, label in report.labels.items():
-        rows = section.column(name)
-        ratios = [_ratio(row) for row in rows[1:] if row.rank_ratio]
-        result.append(
-            Summary(
-                label,
-                total=sum(row.tokens for row in rows),
-                median_ratio=median(ratios) if ratios else None,
-                gini=rows[0].gini,
-                wins=sum(row.rank_tokens == 1 for row in rows),
-                lossy=sum(row.lossy for row in rows),
-            )
-        )
-    return result
 
 
 def _reversal(flattered: Row, best: Row) -> float:

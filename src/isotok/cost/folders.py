@@ -8,14 +8,8 @@ from functools import partial
 from importlib.resources.abc import Traversable
 
 from isotok.cost import languages
-from isotok.cost.corpus import (
-    WHITE_SPACE,
-    Provenance,
-    Shelf,
-    json_lines,
-    missing_translation,
-    read_text,
-)
+from isotok.cost.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
+from isotok.cost.text_files import json_lines, read_text
 from isotok.display import printable
 from isotok.errors import InputError
 

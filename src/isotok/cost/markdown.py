@@ -4,18 +4,9 @@ import re
 from collections.abc import Callable
 
 from isotok.cost.appendix import Listing, appendix, overview
-from isotok.cost.findings import (
-    Finding,
-    amount,
-    cross_check_finding,
-    describe,
-    findings,
-    interval,
-    mark,
-    money,
-    times,
-)
+from isotok.cost.findings import Finding, cross_check_finding, findings
 from isotok.cost.report import Report, Row, Section
+from isotok.cost.wording import amount, describe, interval, mark, money, times
 from isotok.display import printable
 
 # An underscore inside a word, as in hin_Deva, is plain text already.

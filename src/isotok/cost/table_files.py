@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from isotok.cost import languages
-from isotok.cost.corpus import json_lines, parse_json, read_text
 from isotok.cost.tables import Line, Table, cell_text, from_grid
+from isotok.cost.text_files import json_lines, parse_json, read_text
 from isotok.errors import InputError
 from isotok.extras import require
 

@@ -63,8 +63,8 @@ def _hints(kind: type) -> dict[str, Any]:
 
 def _record(kind: Any, fields: Fields) -> Any:
     hints = _hints(kind)
-    for key in fields.values.keys() - hints.keys() - {"type"}:
-        raise fields.error("is not a field that this isotok knows", key)
+    if unknown := fields.values.keys() - hints.keys() - {"type"}:
+        raise fields.error("is not a field that this isotok knows", min(unknown))
     values = {
         key: _value(hints[key], value, fields, key)
         for key, value in fields.values.items()

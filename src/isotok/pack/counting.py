@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from isotok.errors import as_source_errors
+from isotok.pack.bad_records import bad_record_error, describe_bad
 from isotok.pack.encoding import Encoder, Wrapping, check_tokenizer, template_wrapping
 from isotok.pack.inputs import InputFile, InputFormat, Part, StrPath, find_files
 from isotok.pack.local import pack_threads
 from isotok.pack.readers import read_part
-from isotok.pack.units import bad_record_error, describe_bad
 from isotok.tokenizer import Tokenizer
 
 

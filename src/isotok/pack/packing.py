@@ -9,13 +9,14 @@ from typing import Literal, get_args
 from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.extras import require
 from isotok.pack import cluster, local, manifest
+from isotok.pack.bad_records import bad_record_error
 from isotok.pack.encoding import Wrapping, check_tokenizer, template_wrapping
 from isotok.pack.identity import tokenizer_hash
 from isotok.pack.inputs import InputFile, InputFormat, StrPath, find_files, plan_units
 from isotok.pack.layouts import Format, id_type
 from isotok.pack.manifest import Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
-from isotok.pack.units import Job, Unit, bad_record_error
+from isotok.pack.units import Job, Unit
 from isotok.tokenizer import Tokenizer
 
 Engine = Literal["local", "ray"]

@@ -40,6 +40,7 @@ class Column:
         return np.fromfile(self.path, self.dtype, count, offset=self._offset(start))
 
     def write_npy_header(self) -> None:
+        # numpy's own writer chooses the header's length, and the room for it is fixed.
         fields = {"descr": self.dtype.str, "fortran_order": False, "shape": (self.size,)}
         text = repr(fields).encode().ljust(NPY_HEADER_BYTES - 11) + b"\n"
         with self.path.open("r+b") as file:

@@ -9,9 +9,10 @@ import xxhash
 
 from isotok.errors import InputError
 from isotok.pack import manifest, storage
+from isotok.pack.bad_records import describe_bad
 from isotok.pack.chunks import Chunk
 from isotok.pack.encoding import Encoder, Wrapping
-from isotok.pack.inputs import InputFile, Part
+from isotok.pack.inputs import Part
 from isotok.pack.layouts import LAYOUTS, Format
 from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile
 from isotok.pack.output import Output
@@ -73,22 +74,6 @@ def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Sh
                 shard["files"].append(_publish(job.output, path, unit.name + suffix, watcher))
     job.output.record(unit.number, shard)
     return shard
-
-
-def bad_record_error(record: Skipped, is_parquet: bool) -> InputError:
-    place = f", {'row' if is_parquet else 'line'} {record['line']:,}" if record["line"] else ""
-    if record["reason"].startswith("it has no field"):
-        remedy = "name the text with --field"
-    else:
-        remedy = "mend it"
-    return InputError(
-        f"{record['file']}{place}: {record['reason']}; "
-        f"{remedy}, or pass --skip-bad to leave it out."
-    )
-
-
-def describe_bad(file: InputFile, line: int, reason: str) -> Skipped:
-    return Skipped(file=file.name, line=None if file.format == "text" else line + 1, reason=reason)
 
 
 def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Shard:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from isotok.cost import findings, languages
+from isotok.cost import findings, languages, wording
 from isotok.cost.appendix import appendix, overview
 from isotok.cost.report import Report, Row, Section
 from isotok.display import printable
@@ -34,7 +34,9 @@ def render_page(report: Report) -> str:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template("report.html").render(
         report=report,
-        words=findings,
+        words=wording,
+        findings=findings.findings,
+        cross_check_finding=findings.cross_check_finding,
         measures=_measures(report),
         shades=_SHADES,
         figures=_figures,
@@ -65,10 +67,10 @@ def _figures(section: Section, row: Row) -> dict[str, Figure]:
     by_tokens = _shade(row.tokens, min((base.tokens for base in baselines), default=0))
     by_cost = _shade(row.cost, min((base.cost for base in baselines if base.cost), default=0))
     return {
-        "ratio": Figure(row.ratio, findings.times(row.ratio), _shade(row.ratio, 1)),
+        "ratio": Figure(row.ratio, wording.times(row.ratio), _shade(row.ratio, 1)),
         "tokens": Figure(row.tokens, f"{row.tokens:,}", by_tokens),
-        "cost": Figure(row.cost, findings.money(row.cost), by_cost),
-        "context": Figure(row.context_sentences, findings.amount(row.context_sentences), by_tokens),
+        "cost": Figure(row.cost, wording.money(row.cost), by_cost),
+        "context": Figure(row.context_sentences, wording.amount(row.context_sentences), by_tokens),
     }
 
 
@@ -95,7 +97,7 @@ def _details(report: Report, section: Section) -> list[dict[str, Any]]:
 
 
 def _detail(section: Section, row: Row, label: str) -> dict[str, Any]:
-    facts = [f"one sentence in 20 is above {findings.times(row.ratio_p95)}"]
+    facts = [f"one sentence in 20 is above {wording.times(row.ratio_p95)}"]
     if row.bytes_per_token:
         facts.append(f"{row.bytes_per_token:.1f} bytes per token")
     if row.spaced:
