@@ -13,6 +13,7 @@ namespace isotok {
 struct Shortcuts {
   bool vectors = true;
   bool lanes = true;
+  bool word_rules = true;
   bool cache = true;
   bool vocabulary_cuts = true;
   bool fast_merges = true;

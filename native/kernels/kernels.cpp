@@ -6,11 +6,12 @@
 #include "kernels/merge.hpp"
 #include "kernels/probe.hpp"
 #include "kernels/scan.hpp"
+#include "kernels/words.hpp"
 
 namespace isotok {
 
 const Kernels ISOTOK_KERNELS = {
-    widen,         narrow, classify,          find_pieces,
+    widen,         narrow, classify, cut_words,         find_pieces,
     cut_junctions, probe,  merge<kShortWord>, merge<kMediumWord>,
 };
 

@@ -14,6 +14,10 @@ struct Kernels {
   void (*narrow)(const Char* chars, size_t size, u16* out);
   // False only if every value is 0.
   bool (*classify)(const CharLookup<u8>& table, const Char* chars, size_t size, u8* out);
+  // Copies `marks` to `out` with the rules' cuts added. `symbols` are twice each character's class.
+  // False if one is foreign to the rules.
+  bool (*cut_words)(const WordRules& rules, const u8* symbols, const u8* marks, size_t size,
+                    u8* out);
   // Writes where the pieces that are not dropped start and end, and returns how many there are.
   // If none is dropped, `ends` is pointed into `starts`.
   size_t (*find_pieces)(const u8* marks, size_t size, u32* starts, u32*& ends);

@@ -5,6 +5,20 @@
 
 namespace isotok {
 
+// Splitting
+
+// How a pattern of GPT-2's family splits. `pattern/word_rules.py` explains the fields.
+struct WordRules {
+  static constexpr u32 kClasses = 32;
+  // A class with no role is a sign. One that is both a letter and a digit is foreign to the rules.
+  static constexpr u8 kLetter = 1, kUpper = 2, kDigit = 4, kSpace = 8, kBlank = 16, kBreak = 32,
+                      kTail = 64, kApostrophe = 128;
+
+  u8 roles[kClasses];
+  u8 letters[kClasses];  // What a class stands for in a contraction.
+  bool knows_lines, groups_digits, joins_contractions, keeps_last_spaces;
+};
+
 // The piece cache
 
 constexpr u16 kWide = 0xFFFF;

@@ -165,6 +165,7 @@ void bind_engine(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("vectors", &Shortcuts::vectors)
       .def_rw("lanes", &Shortcuts::lanes)
+      .def_rw("word_rules", &Shortcuts::word_rules)
       .def_rw("cache", &Shortcuts::cache)
       .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)
       .def_rw("fast_merges", &Shortcuts::fast_merges)

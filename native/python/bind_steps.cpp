@@ -1,5 +1,7 @@
 // Normalisers and split steps.
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -11,6 +13,8 @@
 
 namespace isotok {
 namespace {
+
+using namespace nb::literals;
 
 nb::object normalize_text(const Normalizers& steps, nb::handle text) {
   const Source source = source_of(text);
@@ -47,9 +51,24 @@ void bind_normalizers(nb::module_& module) {
   module.def("normalize", normalize_text, nb::arg(), nb::arg().none());
 }
 
+using PerClass = std::array<u8, WordRules::kClasses>;
+
+void make_word_rules(WordRules* self, PerClass roles, PerClass letters, bool knows_lines,
+                     bool groups_digits, bool joins_contractions, bool keeps_last_spaces) {
+  new (self) WordRules{{}, {}, knows_lines, groups_digits, joins_contractions, keeps_last_spaces};
+  std::ranges::copy(roles, self->roles);
+  std::ranges::copy(letters, self->letters);
+}
+
 void bind_splits(nb::module_& module) {
   using Table = Automaton::Table;
-  nb::class_<Automaton>(module, "Automaton").def(nb::init<u32, u32, Table, Table, Table>());
+  const nb::arg any;
+  nb::class_<WordRules>(module, "WordRules")
+      .def("__init__", make_word_rules, "roles"_a, "letters"_a, "knows_lines"_a, "groups_digits"_a,
+           "joins_contractions"_a, "keeps_last_spaces"_a);
+  nb::class_<Automaton>(module, "Automaton")
+      .def(nb::init<u32, u32, Table, Table, Table, std::optional<WordRules>>(), any, any, any, any,
+           any, nb::arg().none());
   nb::class_<SplitStep>(module, "SplitStep");
   nb::class_<Splitter, SplitStep>(module, "Splitter")
       .def(nb::init<CharRanges, std::vector<Automaton>>());

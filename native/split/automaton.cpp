@@ -55,12 +55,12 @@ void walk_forward(const u32* table, const auto* input, size_t size, bool lanes, 
 
 }  // namespace
 
-Automaton::Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward)
+Automaton::Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward, std::optional<WordRules> words)
     : classes_(classes),
       stride_(stride),
       left_(std::move(left)),
       backward_(std::move(backward)),
-      forward_(std::move(forward)) {
+      forward_(std::move(forward)), words_(words) {
   validate();
   if (left_.empty()) pair_up();
 }
@@ -129,7 +129,7 @@ const u8* Automaton::run_in_pairs(u8* symbols, size_t size, Scratch& scratch) co
 }
 
 void Automaton::validate() const {
-  bool sound = classes_ <= 128 && stride_ >= 2 * classes_ && backward_.size() >= stride_ &&
+  bool sound = classes_ <= (words_ ? WordRules::kClasses : 128) && stride_ >= 2 * classes_ && backward_.size() >= stride_ &&
                forward_.size() == backward_.size();
   for (u32 entry : left_)
     sound = sound && (entry >> 8) + 2 * classes_ <= left_.size() && (entry & 255) < stride_;

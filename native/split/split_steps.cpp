@@ -14,9 +14,15 @@ void Splitter::apply(MarkedText& pieces, MarkedText&, Scratch& scratch) const {
   const size_t size = pieces.marks.size();
   scratch.classify(symbols_, pieces.text.text(), scratch.classes);
   const u8* __restrict classes = scratch.classes.data();
-  u8* __restrict marks = pieces.marks.data();
-  u8* symbols = scratch.symbols.resize(size);
   for (const Automaton& automaton : automata_) {
+    u8* __restrict marks = pieces.marks.data();
+    if (automaton.words() && scratch.shortcuts.word_rules &&
+        scratch.kernels->cut_words(*automaton.words(), classes, marks, size,
+                                   scratch.output.resize(size))) {
+      pieces.marks.swap(scratch.output);
+      continue;
+    }
+    u8* symbols = scratch.symbols.resize(size);
     for (size_t i = 0; i < size; ++i) symbols[i] = classes[i] | (marks[i] & kCut);
     const u8* output = automaton.run(symbols, size, scratch);
     for (size_t i = 0; i < size; ++i) marks[i] |= output[i];

@@ -7,6 +7,18 @@ from numpy.typing import NDArray
 # (first, past the last, value), in order.
 _Ranges = Sequence[tuple[int, int, int]]
 
+class WordRules:
+    def __init__(
+        self,
+        roles: Sequence[int],
+        letters: Sequence[int],
+        *,
+        knows_lines: bool,
+        groups_digits: bool,
+        joins_contractions: bool,
+        keeps_last_spaces: bool,
+    ) -> None: ...
+
 class Automaton:
     def __init__(
         self,
@@ -15,6 +27,7 @@ class Automaton:
         left: Sequence[int],
         backward: Sequence[int],
         forward: Sequence[int],
+        words: WordRules | None,
         /,
     ) -> None: ...
 
@@ -143,6 +156,7 @@ class AddedTokens:
 class Shortcuts:
     vectors: bool
     lanes: bool
+    word_rules: bool
     cache: bool
     vocabulary_cuts: bool
     fast_merges: bool

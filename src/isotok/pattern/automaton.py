@@ -9,10 +9,10 @@ An instruction's *outcome* is 0 if it fails and the search may try another optio
 counts the atomic groups that the search leaves before it fails, plus 1 if it never does.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from isotok import _native
 from isotok.errors import UnsupportedError
 from isotok.pattern.classes import Classes
 from isotok.pattern.lookbehind import Symbol, lookbehind_pass
@@ -35,9 +35,55 @@ class _Context(NamedTuple):
     before_empty_end: bool = False  # The last character, and an empty match may follow it.
 
 
-def build_automaton(
+class Tables(NamedTuple):
+    """A symbol is twice a class, plus 1 where a piece starts. A row is `stride` entries."""
+
+    stride: int
+    left: list[int]  # Empty for a pattern that never looks behind; the methods assume so.
+    backward: list[int]  # Row and symbol -> the row of the character before.
+    forward: list[int]  # Row and state -> the next state << 8 | marks.
+
+    def marks(self, classes: Sequence[int]) -> list[int]:
+        rows = [0]
+        for place in reversed(range(len(classes))):
+            rows.append(self.backward[rows[-1] + 2 * classes[place] + (place == 0)])
+        entries = [0]
+        for row in rows[:0:-1]:
+            entries.append(self.forward[row + (entries[-1] >> 8)])
+        return [entry & 255 for entry in entries[1:]]
+
+    def marks_equal(self, other: "Tables", twins: Sequence[tuple[int, int]]) -> bool:
+        """Whether both mark every text alike. `twins` pairs our classes with the other's."""
+        # Both are walked side by side: backward to all pairs of rows, then forward over those.
+        next_rows: defaultdict[tuple[int, int], set[tuple[int, int]]] = defaultdict(set)
+        inner, pending = [(0, 0)], set()
+        for later in inner:
+            for ours, theirs in twins:
+                for is_first in (False, True):
+                    rows = (
+                        self.backward[later[0] + 2 * ours + is_first],
+                        other.backward[later[1] + 2 * theirs + is_first],
+                    )
+                    if is_first:
+                        pending.add((rows, 0, 0))
+                    elif rows not in next_rows:
+                        inner.append(rows)
+                    next_rows[rows].add(later)
+        seen = set(pending)
+        while pending:
+            rows, our_state, their_state = pending.pop()
+            ours, theirs = self.forward[rows[0] + our_state], other.forward[rows[1] + their_state]
+            if (ours ^ theirs) & 255:
+                return False
+            found = {(later, ours >> 8, theirs >> 8) for later in next_rows[rows] - {(0, 0)}} - seen
+            seen |= found
+            pending |= found
+        return True
+
+
+def build_tables(
     program: Program, lookbehinds: Sequence[Program], classes: Classes, marking: Marking
-) -> _native.Automaton:
+) -> Tables:
     left, symbols = lookbehind_pass(lookbehinds, classes)
     builder = _Builder(program, marking)
     contexts, transitions = builder.backward_pass(symbols, classes)
@@ -47,7 +93,7 @@ def build_automaton(
     for context, targets in zip(contexts, transitions, strict=True):
         backward += [target * stride for target in targets] + [0] * (stride - len(targets))
         forward += builder.forward_row(context) + [IMPOSSIBLE] * (stride - len(builder.states))
-    return _native.Automaton(len(classes), stride, left, backward, forward)
+    return Tables(stride, left, backward, forward)
 
 
 class _Builder:

@@ -1,5 +1,6 @@
 """Groups the code points that some character sets cannot tell apart."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -31,6 +32,14 @@ class Classes:
 
     def __len__(self) -> int:
         return len(self._numbers)
+
+    def of(self, code_point: int) -> int:
+        before = bisect(self.ranges, code_point, key=lambda span: span[0])
+        _, stop, symbol = self.ranges[before - 1] if before else (0, 0, 0)
+        return symbol // 2 if code_point < stop else 0
+
+    def cover_everything(self) -> bool:
+        return sum(stop - start for start, stop, _ in self.ranges) == CODE_POINTS
 
     def within(self, chars: CharSet) -> list[int]:
         """The classes that make up one of the sets."""

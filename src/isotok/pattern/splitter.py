@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from isotok import _native
 from isotok.errors import UnsupportedError
 from isotok.pattern import nodes
-from isotok.pattern.automaton import build_automaton
+from isotok.pattern.automaton import build_tables
 from isotok.pattern.classes import MOST_CLASSES, Classes
 from isotok.pattern.marking import Marking
 from isotok.pattern.parse import parse
 from isotok.pattern.program import Program
+from isotok.pattern.word_rules import word_rules
 from isotok.spec import Pattern
 
 
@@ -32,9 +33,10 @@ class Rule:
                 raise UnsupportedError(
                     f"it tells more than {MOST_CLASSES} kinds of character apart"
                 )
-            return build_automaton(self._program, self._lookbehinds, classes, self._marking)
+            tables = build_tables(self._program, self._lookbehinds, classes, self._marking)
         except UnsupportedError as error:
             raise UnsupportedError(f"{self._name} is past isotok's limits: {error}.") from None
+        return _native.Automaton(len(classes), *tables, word_rules(tables, classes))
 
 
 def splitters(rules: Sequence[Rule]) -> Iterator[_native.Splitter]:
