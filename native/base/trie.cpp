@@ -6,7 +6,7 @@ namespace isotok {
 namespace {
 
 // A leaf's base sends every lookup past the end.
-constexpr Trie::Node kUnused{0x80000000, kNone, kNone};
+constexpr Trie::Node kUnused{0x80000000, kNone, kNone, 0};
 constexpr size_t kMostNodes = size_t{1} << 28;
 
 CharRanges codes_by_frequency(const Trie::Entries& entries) {
@@ -88,6 +88,7 @@ Trie::Trie(const Entries& entries) : codes_(codes_by_frequency(entries)) {
     for (size_t i = first; i < end; ++i)
       if (codes.empty() || codes.back() != order[i].first) codes.push_back(order[i].first);
     if (codes.empty()) continue;
+    for (u32 child : codes) nodes_[node].children |= 1u << child % 32;
     const u32 base = nodes_[node].base = static_cast<u32>(places.take(codes)) - codes[0];
     if (const u32 top = base + codes.back(); top >= nodes_.size())
       nodes_.append(top + 1 - nodes_.size(), kUnused);

@@ -16,6 +16,9 @@ class Trie {
 
   struct Node {
     u32 base, parent, value;
+    u32 children;  // A bit for each child's code, modulo 32.
+
+    bool may_have(u32 code) const { return children >> code % 32 & 1; }
   };
   static constexpr u32 kRoot = 1;
 

@@ -41,45 +41,66 @@ class Busy {
   int count_ = 0;
 };
 
-// Joins the tasks' outputs in their order, each while it is still in the processor's cache.
+// Joins the tasks' outputs in their order. A task whose turn has come writes straight to the batch;
+// the others are copied there later. The lock is never held while ids are written, so no thread
+// waits for another's page faults.
 class Collector {
  public:
   Collector(bool keep_ids, size_t chars) : keep_ids_(keep_ids) {
-    batch.starts.push_back(0);
+    joined_.document_ends.push_back(0);
     // Untouched pages cost nothing, and growing would copy.
-    if (keep_ids) batch.ids.room(std::min(2 * chars, size_t{1} << 28));
+    if (keep_ids) joined_.ids.room(std::min(2 * chars, size_t{1} << 28));
   }
 
-  // Leaves `out` empty for the next task.
-  void deliver(size_t task, Output& out) {
-    const std::lock_guard lock(mutex_);
-    if (task != next_task_) {
-      early_[task] = std::exchange(out, spare_.empty() ? Output() : std::move(spare_.back()));
-      if (!spare_.empty()) spare_.pop_back();
-      return;
+  // Calls `encode(output)`, which appends the task's ids.
+  void run(size_t task, auto encode) {
+    std::unique_lock lock(mutex_);
+    if (keep_ids_ && task == next_task_ && !is_writing_) {
+      write(lock, [&] { encode(joined_); });
+    } else {
+      Output out;
+      if (!spare_.empty()) {
+        out = std::move(spare_.back());
+        spare_.pop_back();
+      }
+      lock.unlock();
+      encode(out);
+      lock.lock();
+      early_[task] = std::move(out);
+      if (is_writing_) return;
     }
-    append(out);
     while (auto waiting = early_.extract(next_task_)) {
-      append(waiting.mapped());
+      write(lock, [&] { append(waiting.mapped()); });
       spare_.push_back(std::move(waiting.mapped()));
     }
   }
 
-  Engine::Batch batch;
+  Engine::Batch finish() { return {std::move(joined_.ids), std::move(joined_.document_ends)}; }
 
  private:
+  void write(std::unique_lock<std::mutex>& lock, auto next_output) {
+    is_writing_ = true;
+    lock.unlock();
+    next_output();
+    lock.lock();
+    is_writing_ = false;
+    ++next_task_;
+  }
+
   void append(Output& out) {
-    for (u64 end : out.document_ends) batch.starts.push_back(total_ + end);
-    if (keep_ids_) batch.ids.append(out.ids.data(), out.ids.size());
-    total_ += out.ids.size();
+    const size_t before = keep_ids_ ? joined_.ids.size() : counted_;
+    for (u64 end : out.document_ends) joined_.document_ends.push_back(before + end);
+    if (keep_ids_) joined_.ids.append(out.ids.data(), out.ids.size());
+    counted_ += out.ids.size();
     out.ids.clear();
     out.document_ends.clear();
-    ++next_task_;
   }
 
   const bool keep_ids_;
   std::mutex mutex_;
-  size_t next_task_ = 0, total_ = 0;
+  bool is_writing_ = false;  // One thread has `joined_` to itself.
+  size_t next_task_ = 0, counted_ = 0;
+  Output joined_;
   std::map<size_t, Output> early_;
   std::vector<Output> spare_;
 };
@@ -145,11 +166,10 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
       if (thread == 0) poll();
     });
     worker->expect(chars / threads);
-    Output out;
-    for (size_t task; (task = next_task++) < tasks;) {
-      worker->encode(documents, bounds[task], bounds[task + 1], options, out);
-      collector.deliver(task, out);
-    }
+    for (size_t task; (task = next_task++) < tasks;)
+      collector.run(task, [&](Output& out) {
+        worker->encode(documents, bounds[task], bounds[task + 1], options, out);
+      });
   };
   run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
     try {
@@ -159,7 +179,7 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
     }
     while (thread == 0 && busy.wait_a_moment()) poll();
   });
-  return std::move(collector.batch);
+  return collector.finish();
 }
 
 }  // namespace isotok

@@ -1,7 +1,11 @@
 #include "engine/piece_encoder.hpp"
 
+#include <numeric>
+
 namespace isotok {
 namespace {
+
+constexpr size_t kTokenBatch = 64;
 
 // Room for the neighbours that the junction kernel reads before the first character.
 constexpr size_t kLead = 16;
@@ -13,6 +17,15 @@ bool can_be_stored(const u16 (&key)[kKeyChars]) {
   u16 wide = 0;
   for (u16 c : key) wide |= c == kWide ? 0xFFFF : 0;
   return (wide | key[kKeyChars - 1]) == 0;
+}
+
+// Copies a whole block even for fewer ids, since the counts follow no pattern.
+template <size_t Block>
+Id* copy_ids(const Id* from, size_t count, Id* to) {
+  size_t copied = 0;
+  do std::memcpy(to + copied, from + copied, Block * sizeof(Id));
+  while ((copied += Block) < count);
+  return to + count;
 }
 
 }  // namespace
@@ -61,9 +74,47 @@ void PieceEncoder::encode(const MarkedText& pieces, bool allow_control, Output& 
                            ends + first,   std::min(kProbeBatch, count - first),
                            short_.slots(), short_.shift()};
     const Probed probed =
-        scratch_.kernels->probe(input, out.ids.room(kSlotIds * input.pieces), misses_);
+        scratch_.kernels->probe(input, hits_.resize(kSlotIds * input.pieces), misses_);
     resolve(pieces, input, probed, out);
   }
+}
+
+// Lists the other misses in `open_`, and returns how many they are.
+size_t PieceEncoder::answer_whole_tokens(size_t misses) {
+  const WholeTokens* tokens = model_.whole_tokens();
+  if (!tokens || !scratch_.shortcuts.cache) {
+    std::iota(open_, open_ + misses, 0);
+    return misses;
+  }
+  Id* ids = work_.ids.resize(misses);
+  size_t open = 0;
+  for (u32 next = 0; next < misses;) {
+    u32 candidates[kTokenBatch];
+    size_t count = 0;
+    for (; next < misses && count < kTokenBatch; ++next) {
+      const bool looks_ascii = (misses_[next].key[0] | misses_[next].key[1]) < 0x80;
+      candidates[count] = open_[open] = next;
+      count += looks_ascii;
+      open += !looks_ascii;
+    }
+    WholeTokens::Key keys[kTokenBatch];
+    for (size_t k = 0; k < count; ++k)
+      tokens->prefetch(keys[k] = WholeTokens::key_of(misses_[candidates[k]].key));
+    // Either outcome is about as likely, so both take the same steps.
+    Slot unused;
+    for (size_t k = 0; k < count; ++k) {
+      const u32 i = open_[open] = candidates[k];
+      const Id id = ids[i] = tokens->find(keys[k]);
+      Slot* const slots[2] = {misses_[i].slot, &unused};
+      Slot& slot = *slots[id == kNone];
+      std::memcpy(slot.key, misses_[i].key, sizeof slot.key);
+      slot.ids[0] = id;
+      slot.count = 1;
+      answers_[i] = {kNone, i, 1};
+      open += id == kNone;
+    }
+  }
+  return open;
 }
 
 // Answers a miss at once if it can, and otherwise files a request for the model.
@@ -117,12 +168,12 @@ inline void PieceEncoder::remember(u32 index) {
   }
 }
 
-// Finds the ids of the misses, and moves the ids of the hits apart to make room for them.
+// Finds the ids of the misses, and writes them out among those of the hits.
 void PieceEncoder::resolve(const MarkedText& pieces, const ProbeInput& input, Probed probed,
                            Output& out) {
   work_.ids.resize(0);
   request_count_ = 0;
-  for (size_t i = 0; i < probed.misses; ++i) {
+  for (u32 i : std::span(open_, answer_whole_tokens(probed.misses))) {
     const Miss& miss = misses_[i];
     answers_[i] = ask(pieces, input.starts[miss.piece], input.ends[miss.piece], miss);
   }
@@ -130,27 +181,25 @@ void PieceEncoder::resolve(const MarkedText& pieces, const ProbeInput& input, Pr
   for (u32 i = 0; i < request_count_ && scratch_.shortcuts.cache; ++i)
     if (requests_[i].cacheable) remember(i);
 
-  const size_t base = out.ids.size();
-  size_t added = 0;
+  size_t total = probed.ids;
   for (size_t i = 0; i < probed.misses; ++i) {
     Answer& answer = answers_[i];
     if (answer.request != kNone)
       answer = {kNone, requests_[answer.request].first, requests_[answer.request].count};
-    if (answer.first == kNone) out.document_ends.push_back(base + misses_[i].position + added);
-    added += answer.count;
+    total += answer.count;
   }
-  out.ids.extend(probed.ids);
-  out.ids.extend(added);
-  Id* ids = out.ids.data() + base;
-  for (size_t i = probed.misses, end = probed.ids; added;) {
-    const Answer& answer = answers_[--i];
-    if (answer.count == 0) continue;
+  Id* next = out.ids.extend(total);
+  size_t copied = 0;
+  for (size_t i = 0; i < probed.misses; ++i) {
     const size_t position = misses_[i].position;
-    std::memmove(ids + position + added, ids + position, (end - position) * sizeof(Id));
-    added -= answer.count;
-    std::memcpy(ids + position + added, &work_.ids[answer.first], answer.count * sizeof(Id));
-    end = position;
+    next = copy_ids<32>(hits_.data() + copied, position - copied, next);
+    copied = position;
+    if (const Answer answer = answers_[i]; answer.first == kNone)
+      out.document_ends.push_back(static_cast<u64>(next - out.ids.data()));
+    else
+      next = copy_ids<8>(&work_.ids[answer.first], answer.count, next);
   }
+  std::copy(hits_.data() + copied, hits_.data() + probed.ids, next);
 }
 
 void PieceEncoder::shrink() {

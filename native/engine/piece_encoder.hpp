@@ -26,7 +26,7 @@ class PieceEncoder {
   void shrink();
 
  private:
-  // Where a miss finds its ids.
+  // Where a miss finds its ids: with a request, or else at `first` in the model's output.
   struct Answer {
     u32 request;
     u32 first, count;
@@ -34,6 +34,7 @@ class PieceEncoder {
 
   void carry_over(const Buffer<Slot>& old);
   const u8* add_vocabulary_cuts(const MarkedText& pieces);
+  size_t answer_whole_tokens(size_t misses);
   Answer ask(const MarkedText& pieces, u32 start, u32 end, const Miss& miss);
   void remember(u32 request);
   void resolve(const MarkedText& pieces, const ProbeInput& input, Probed probed, Output& out);
@@ -47,8 +48,10 @@ class PieceEncoder {
 
   Buffer<u16> narrow_;
   Buffer<u8> fine_marks_;
+  Buffer<Id> hits_;
 
   Miss misses_[kProbeBatch + 1];
+  u32 open_[kProbeBatch + 1];  // The misses that still need an answer.
   Answer answers_[kProbeBatch];
   Request requests_[kProbeBatch];
   const Miss* claims_[kProbeBatch];  // For each request that a slot can hold.

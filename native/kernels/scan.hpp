@@ -23,10 +23,20 @@ bool widen(const void* source, u32 width, size_t size, Char* out) {
 }
 
 void narrow(const Char* __restrict chars, size_t size, u16* __restrict out) {
+#ifdef ISOTOK_AVX2
+  const __m256i wide = _mm256_set1_epi32(kWide);
+  for (size_t i = 0; i < size; i += 16) {
+    const __m256i packed = _mm256_packus_epi32(_mm256_min_epu32(load(chars + i), wide),
+                                               _mm256_min_epu32(load(chars + i + 8), wide));
+    const __m256i units = _mm256_permute4x64_epi64(packed, 0xD8);
+    store(out + i, units | _mm256_cmpeq_epi16(units, _mm256_setzero_si256()));
+  }
+#else
   for (size_t i = 0; i < size; ++i) {
     const u32 less_one = chars[i] - 1;
     out[i] = static_cast<u16>((less_one < kWide - 1 ? less_one : kWide - 1) + 1);
   }
+#endif
 }
 
 #ifdef ISOTOK_AVX2
@@ -47,6 +57,21 @@ ISOTOK_INLINE __m256i classify_ascii(const u8* table, const Char* chars) {
   }
   return values;
 }
+
+// Writes zeros from `i` on while whole blocks lie outside the table's range. Returns where it stops.
+ISOTOK_INLINE size_t skip_unlisted(const CharLookup<u8>& table, const Char* chars, size_t i,
+                                   size_t size, u8* out) {
+  const __m256i lowest = _mm256_set1_epi32(static_cast<int>(table.lowest));
+  const __m256i width = _mm256_set1_epi32(static_cast<int>(table.highest - table.lowest));
+  for (; i + 32 <= size; i += 32) {
+    const auto distance = [&](size_t k) { return _mm256_sub_epi32(load(chars + i + k), lowest); };
+    const __m256i nearest = _mm256_min_epu32(_mm256_min_epu32(distance(0), distance(8)),
+                                             _mm256_min_epu32(distance(16), distance(24)));
+    if (_mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_min_epu32(nearest, width), nearest))) break;
+    store(out + i, _mm256_setzero_si256());
+  }
+  return i;
+}
 #endif
 
 bool classify(const CharLookup<u8>& shared, const Char* __restrict chars, size_t size,
@@ -55,33 +80,25 @@ bool classify(const CharLookup<u8>& shared, const Char* __restrict chars, size_t
   size_t i = 0;
   u8 any = 0;
 #ifdef ISOTOK_AVX2
-  const __m256i lowest = _mm256_set1_epi32(static_cast<int>(table.lowest));
-  const __m256i width = _mm256_set1_epi32(static_cast<int>(table.highest - table.lowest));
   const bool is_selective = table.lowest > ' ' || table.highest < 0x7F;
-  for (; i + 32 <= size; i += 32) {
+  __m256i all_values = _mm256_setzero_si256();
+  while (i + 32 <= size) {
+    if (is_selective && (i = skip_unlisted(table, chars, i, size, out)) + 32 > size) break;
     const Char* block = chars + i;
-    if (is_selective) {
-      const auto distance = [&](int k) { return _mm256_sub_epi32(load(block + k), lowest); };
-      const __m256i nearest = _mm256_min_epu32(_mm256_min_epu32(distance(0), distance(8)),
-                                               _mm256_min_epu32(distance(16), distance(24)));
-      if (!_mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_min_epu32(nearest, width), nearest))) {
-        store(out + i, _mm256_setzero_si256());
-        continue;
-      }
-    }
     const __m256i all = load(block) | load(block + 8) | load(block + 16) | load(block + 24);
     if (table.highest < 0x7F || _mm256_testz_si256(all, _mm256_set1_epi32(~0x7F))) {
-      store(out + i, classify_ascii(table.plane, block));
+      const __m256i values = classify_ascii(table.plane, block);
+      store(out + i, values);
+      all_values |= values;
     } else if (_mm256_testz_si256(all, _mm256_set1_epi32(~0xFFFF))) {
 #pragma GCC unroll 32
-      for (size_t k = 0; k < 32; ++k) out[i + k] = in_register(table.plane[block[k]]);
+      for (size_t k = 0; k < 32; ++k) any |= out[i + k] = in_register(table.plane[block[k]]);
     } else {
-      for (size_t k = 0; k < 32; ++k) out[i + k] = table[block[k]];
+      for (size_t k = 0; k < 32; ++k) any |= out[i + k] = table[block[k]];
     }
+    i += 32;
   }
-  __m256i all_values = _mm256_setzero_si256();
-  for (size_t k = 0; k < i; k += 32) all_values |= load(out + k);
-  any = !_mm256_testz_si256(all_values, all_values);
+  any |= !_mm256_testz_si256(all_values, all_values);
 #endif
   for (; i < size; ++i) any |= out[i] = table[chars[i]];
   return any;

@@ -53,6 +53,7 @@ Bpe::Bpe(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
   for (const Merge& merge : merges) may_yield_control_ |= control_.contains(merge.id);
   for (Id id : control)
     may_yield_control_ |= vocabulary_->has(id) && (*vocabulary_)[id].size() == 1;
+  if (is_plain_ && options_.byte_level && !may_yield_control_) list_whole_tokens(merges);
 }
 
 bool Bpe::merges_depend_on_text_alone(const std::vector<Merge>& merges) const {
@@ -78,6 +79,26 @@ void Bpe::find_unreachable(const std::vector<Merge>& merges) {
   }
   unreachable_ = Trie({tokens.begin(), tokens.end()});
   has_unreachable_ = !tokens.empty();
+}
+
+// An effective merge is the last one that its token's own text makes.
+void Bpe::list_whole_tokens(const std::vector<Merge>& merges) {
+  std::vector<std::pair<WholeTokens::Key, Id>> tokens;
+  tokens.reserve(merges.size());
+  std::string bytes;
+  for (const Merge& merge : merges) {
+    const Chars token = (*vocabulary_)[merge.id];
+    bytes.clear();
+    if (token.size() > WholeTokens::kLongest || !kByteAlphabet.unspell(token, bytes) ||
+        std::ranges::any_of(bytes, [](u8 byte) { return byte == 0 || byte >= 0x80; }) ||
+        (has_unreachable_ && unreachable_.find(unspelled_text(token)) != kNone))
+      continue;
+    u16 chars[kKeyChars] = {};
+    std::ranges::copy(bytes, chars);
+    tokens.emplace_back(WholeTokens::key_of(chars), merge.id);
+  }
+  whole_tokens_ = std::make_unique<WholeTokens>(tokens.size());
+  for (const auto& [key, id] : tokens) whole_tokens_->add(key, id);
 }
 
 bool Bpe::separates(Char left, Char right) const {

@@ -25,11 +25,13 @@ class Bpe final : public Model {
   void encode(Request& request, ModelWork& work) const override;
   void encode_many(std::span<Request> requests, ModelWork& work) const override;
   const Junctions* junctions() const override { return is_plain_ ? &junctions_ : nullptr; }
+  const WholeTokens* whole_tokens() const override { return whole_tokens_.get(); }
   bool separates(Char left, Char right) const override;
 
  private:
   bool merges_depend_on_text_alone(const std::vector<Merge>& merges) const;
   void find_unreachable(const std::vector<Merge>& merges);
+  void list_whole_tokens(const std::vector<Merge>& merges);
   bool encode_unreachable(Request& request, ModelWork& work) const;
   void spell(Request& request, ModelWork& work) const;
   bool encode_in_windows(Chars text, ModelWork& work) const;
@@ -49,6 +51,7 @@ class Bpe final : public Model {
   // With `ignore_merges`, the tokens that a piece may equal but that merging would not give.
   Trie unreachable_;
   bool has_unreachable_ = false;
+  std::unique_ptr<WholeTokens> whole_tokens_;
 };
 
 }  // namespace isotok

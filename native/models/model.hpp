@@ -7,6 +7,7 @@
 
 #include "base/scratch.hpp"
 #include "models/vocabulary.hpp"
+#include "models/whole_tokens.hpp"
 
 namespace isotok {
 
@@ -82,6 +83,7 @@ class Model {
   }
   // Null unless pieces may be cut further.
   virtual const Junctions* junctions() const { return nullptr; }
+  virtual const WholeTokens* whole_tokens() const { return nullptr; }
   // True if a piece divided between these characters always gives the same ids.
   virtual bool separates(Char, Char) const { return false; }
 

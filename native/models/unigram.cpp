@@ -68,8 +68,9 @@ void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) 
       const u32 code = codes[start + depth];
       starts[kept] = start;
       parents[kept] = child;
-      __builtin_prefetch(nodes + (children[kept] = trie_.place(node.base, code)));
-      kept += exists & (code != 0);
+      const u32 goes_on = exists & (code != 0) & node.may_have(code);
+      __builtin_prefetch(nodes + (children[kept] = trie_.place(node.base, code) & -goes_on));
+      kept += goes_on;
     }
     work.edges.end_at(edge);
     count = kept;
