@@ -371,3 +371,25 @@ def test_one_long_pause_does_not_end_a_template(monkeypatch):
     now[0] = 104
     with pytest.raises(isotok.UnsupportedError, match="more than 3 seconds"):
         allowance.step()
+
+
+def test_named_template_files_are_read_as_transformers_saves_them(tmp_path):
+    from transformers import PreTrainedTokenizerFast
+
+    saved = PreTrainedTokenizerFast.from_pretrained(source(SMOL))
+    saved.chat_template = {
+        name: name + "{{ messages[0].content }}" for name in ("default", "tool_use")
+    }
+    saved.save_pretrained(tmp_path / "theirs")
+    assert (tmp_path / "theirs/additional_chat_templates/tool_use.jinja").exists()
+    isotok.load(tmp_path / "theirs").save(tmp_path / "ours")
+    for folder in (tmp_path / "theirs", tmp_path / "ours"):
+        for tools in (None, [{"name": "f"}]):
+            expected = PreTrainedTokenizerFast.from_pretrained(folder).apply_chat_template(
+                user("hi"), tools=tools, tokenize=False
+            )
+            assert expected == ("tool_usehi" if tools else "defaulthi")
+            assert isotok.load(folder).render_chat(user("hi"), tools=tools) == expected
+    (tmp_path / "theirs/chat_template.jinja").unlink()
+    with pytest.raises(isotok.SourceError, match=r"tool_use\.jinja belongs to another tokenizer"):
+        load(SMOL).save(tmp_path / "theirs")

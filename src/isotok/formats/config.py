@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from isotok.errors import FormatError
-from isotok.formats.files import Fields, brief, read_settings, read_text
+from isotok.formats import chat_templates
+from isotok.formats.files import Fields, brief, read_settings
 from isotok.formats.folder import Folder
 from isotok.formats.json_template import wrapping_template
 from isotok.formats.roles import ROLES
@@ -17,7 +18,6 @@ T = TypeVar("T")
 CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
-CHAT_TEMPLATE = "chat_template.jinja"
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 # Settings that no reader looks at, but that users of `Spec.config` rely on.
 _SETTING_TYPES: dict[str, tuple[type, ...]] = {
@@ -41,8 +41,8 @@ class Config:
         self._owners = {key: fields for fields in order if fields for key in fields.values}
         self._owners.pop("added_tokens_decoder", None)
         self.values = {key: _plain(fields, key) for key, fields in self._owners.items()}
-        if folder and (template := folder.find(CHAT_TEMPLATE)):
-            self.values["chat_template"] = read_text(template).replace("\r\n", "\n")
+        if folder and (templates := chat_templates.read(folder)) is not None:
+            self.values["chat_template"] = templates
 
     def __str__(self) -> str:
         return f"The config of {self._folder}"

@@ -7,9 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError
-from isotok.formats import morpheme_map, morpheme_steps, own_json, write_json, write_ranks
-from isotok.formats.config import CHAT_TEMPLATE, CONFIG, SPECIAL_TOKENS_MAP
-from isotok.formats.files import brief, paused_collector, read_settings, read_text
+from isotok.formats import (
+    chat_templates,
+    morpheme_map,
+    morpheme_steps,
+    own_json,
+    write_json,
+    write_ranks,
+)
+from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP
+from isotok.formats.files import brief, paused_collector, read_settings
 from isotok.formats.folder import MORPHEME_MAP, LocalFolder
 from isotok.formats.ranks import companion_path
 from isotok.spec import Spec
@@ -108,11 +115,9 @@ def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
 
 def _check_leftovers(spec: Spec, folder: Path) -> None:
     """Another tokenizer's files would be read as part of this one, and are not ours to delete."""
-    template, special_map = folder / CHAT_TEMPLATE, folder / SPECIAL_TOKENS_MAP
-    if template.is_file() and (
-        read_text(template).replace("\r\n", "\n") != spec.config.get("chat_template")
-    ):
-        raise _leftover(template)
+    target, special_map = LocalFolder(folder), folder / SPECIAL_TOKENS_MAP
+    if chat_templates.read(target) not in (None, spec.config.get("chat_template")):
+        raise _leftover(next(iter(chat_templates.paths(target).values())))
     if special_map.is_file() and read_settings(special_map).values.keys() - spec.config.keys():
         raise _leftover(special_map)
 

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from isotok import formats
 from isotok.errors import InputError, InputTypeError, SourceError
-from isotok.formats.config import CHAT_TEMPLATE, SPECIAL_TOKENS_MAP
-from isotok.formats.folder import MORPHEME_MAP
+from isotok.formats import chat_templates
+from isotok.formats.config import SPECIAL_TOKENS_MAP
+from isotok.formats.folder import MORPHEME_MAP, LocalFolder
 from isotok.formats.writing import write_all
 from isotok.spec import Spec
 from isotok.train.files import PathLike
 
 NEW_TOKENS = "new_tokens.json"
 # Left from an earlier tokenizer, these would be read as part of the new one.
-_COMPANIONS = (MORPHEME_MAP, NEW_TOKENS, CHAT_TEMPLATE, SPECIAL_TOKENS_MAP, "added_tokens.json")
+_COMPANIONS = (MORPHEME_MAP, NEW_TOKENS, SPECIAL_TOKENS_MAP, "added_tokens.json")
 
 
 class OutputFolder:
@@ -48,3 +49,5 @@ class OutputFolder:
         write_all({self._path / name: data for name, data in files.items()})
         for name in {*_COMPANIONS} - files.keys():
             (self._path / name).unlink(missing_ok=True)
+        for template in chat_templates.paths(LocalFolder(self._path)).values():
+            template.unlink()

@@ -1,0 +1,31 @@
+"""The chat templates that transformers keeps in files of their own."""
+
+from pathlib import Path
+
+from isotok.formats.files import read_text
+from isotok.formats.folder import Folder, LocalFolder, Subfolder
+
+_DEFAULT = "chat_template.jinja"
+_NAMED = "additional_chat_templates"
+_SUFFIX = ".jinja"
+
+
+def paths(folder: Folder) -> dict[str, Path]:
+    """Each template's file, by the template's name."""
+    if not isinstance(folder, LocalFolder):
+        named = Subfolder(folder, _NAMED).names()
+    else:
+        named = [path.name for path in (folder.path / _NAMED).glob("*")]
+    files = {"default": _DEFAULT} | {
+        name.removesuffix(_SUFFIX): f"{_NAMED}/{name}"
+        for name in sorted(named)
+        # macOS leaves such a twin beside each file on a foreign disk.
+        if name.endswith(_SUFFIX) and not name.startswith("._")
+    }
+    return {name: path for name, file in files.items() if (path := folder.find(file))}
+
+
+def read(folder: Folder) -> str | dict[str, str] | None:
+    """The value of the config's `chat_template`, which these files replace; None without them."""
+    sources = {name: read_text(path).replace("\r\n", "\n") for name, path in paths(folder).items()}
+    return sources if sources.keys() - {"default"} else sources.get("default")
