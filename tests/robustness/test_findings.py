@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from streaming import streamed
 from tokenizer_files import byte_vocab, write_json
 
 import isotok
@@ -35,3 +36,35 @@ def test_damaged_fields_of_isotok_json(tmp_path, fields, message):
     document = json.loads(own_json.dumps(replace(BARE, **fields)))
     with pytest.raises(isotok.FormatError, match=message):
         isotok.load(write_json(tmp_path / "isotok.json", document)).decode([0])
+
+
+def with_pieces(pieces, decoders, added_tokens=()):
+    model = spec.Unigram([(piece, -1.0) for piece in pieces], 0)
+    fields = {"decoders": decoders, "added_tokens": added_tokens, "reference": "sentencepiece"}
+    return isotok.Tokenizer(spec.Spec(model, **fields))
+
+
+def assert_decodes(tok, ids, expected, **options):
+    assert tok.decode(ids, **options) == streamed(tok, [], ids, **options) == expected
+
+
+def test_a_piece_that_decodes_to_a_control_piece_is_still_text():
+    decoder = spec.SentencePieceDecoder(0, "?", frozenset([1]), frozenset(), False, False)
+    assert_decodes(with_pieces(["<unk>", "  ", "▁▁", "a"], (decoder,)), [3, 1, 2, 3], "a  a")
+
+
+def test_an_unknown_piece_with_a_word_mark_keeps_its_surface():
+    decoder = spec.SentencePieceDecoder(0, " ? ", frozenset(), frozenset(), True, True)
+    assert_decodes(with_pieces(["▁u", "▁a"], (decoder,)), [0, 1], " ?  a")
+
+
+def test_a_skipped_token_that_divides_is_seen_by_the_edits():
+    tok = with_pieces(["<unk>", "</s>", "a"], None, (spec.AddedToken(1, "</s>", special=True),))
+    assert_decodes(tok, [2, 1, 2], "a  a", skip_special_tokens=True)
+
+
+@pytest.mark.parametrize("contents", [[""], ["<s>", ""]])
+def test_an_empty_added_token_survives_saving(tmp_path, contents):
+    tokens = tuple(spec.AddedToken(257 + n, text, special=True) for n, text in enumerate(contents))
+    isotok.Tokenizer(replace(BARE, added_tokens=tokens)).save(tmp_path)
+    assert isotok.load(tmp_path).spec.added_tokens == tokens

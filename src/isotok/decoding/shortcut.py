@@ -62,19 +62,25 @@ def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
         tokens = [None if token is None else change(token) for token in tokens]
     if plan.join == BYTE_LEVEL:
         return TokenTable([None if token is None else level_bytes(token) for token in tokens])
-    fixed = BYTE_TOKENS if plan.join == BYTE_FALLBACK else {}
+    fixed, space = BYTE_TOKENS if plan.join == BYTE_FALLBACK else {}, " "
     if isinstance(plan.join, spec.SentencePieceDecoder):
         surfaces, byte_pieces = lexicon.special_pieces(plan.join)
         fixed = {piece: text.encode() for piece, text in surfaces.items()} | byte_pieces
-        tokens = [t if t is None or t in fixed else t.replace(WORD_MARK, " ") for t in tokens]
-    return TokenTable([t if t is None else fixed[t] if t in fixed else t.encode() for t in tokens])
+        space = WORD_MARK
+    return TokenTable(
+        [
+            t if t is None else fixed[t] if t in fixed else t.replace(space, " ").encode()
+            for t in tokens
+        ]
+    )
 
 
 def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, *, skip_special: bool) -> Reader:
     """A function with no more layers than the plan needs, since short calls feel each one."""
-    if plan is None:
-        return lambda ids: None
     skipped = lexicon.special_ids() if skip_special else frozenset()
+    # A skipped token that divides stays in the chain as an empty one, which an edit may change.
+    if plan is None or (skipped and lexicon.skipped_tokens_divide and plan.before):
+        return lambda ids: None
     if skipped:
         table = table.without(sorted(skipped))
     # Only ByteLevel replaces invalid bytes as the table does.
@@ -118,7 +124,7 @@ def _with_openings(
         start = 0
         for token_id in ids:
             if token_id not in known:
-                known[token_id] = _opening(plan, lexicon.token(token_id), table.join((token_id,)))
+                known[token_id] = _opening(plan, lexicon, token_id, table.join((token_id,)))
             head, replaced_length, closes = known[token_id]
             start += replaced_length
             if closes:
@@ -128,11 +134,13 @@ def _with_openings(
     return read_from_start
 
 
-def _opening(plan: Plan, token: str, entry: bytes) -> _Opening:
+def _opening(plan: Plan, lexicon: Lexicon, token_id: int, entry: bytes) -> _Opening:
+    token = lexicon.token(token_id)
     if not isinstance(plan.join, spec.SentencePieceDecoder):
         for change, _ in plan.before:
             token = change(token)
         return _Opening(token, len(entry.decode()), True)
-    if not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
+    is_unknown = plan.join.unk_id is not None and token == lexicon.token(plan.join.unk_id)
+    if is_unknown or not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
         return _Opening("", 0, bool(entry))
     return _Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)

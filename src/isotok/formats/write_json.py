@@ -5,6 +5,7 @@ Where these cannot be exact, UnsupportedError holds the reason as a clause for a
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import orjson
 
@@ -112,7 +113,7 @@ def _holding(model: Model, added: Sequence[AddedToken]) -> Model:
         if safe:
             vocab = {**model.vocab, **{token.content: token.id for token in added}}
             return replace(model, vocab=vocab)
-    moved = next(a for a, b in zip(added, assign_ids(added, model), strict=False) if a != b)
+    moved = next(a for a, b in zip_longest(added, assign_ids(added, model)) if a != b)
     raise UnsupportedError(f"tokenizers would not give {brief(moved.content)} the id {moved.id}")
 
 
