@@ -1,11 +1,65 @@
 #include "models/bpe_merges.hpp"
 
+#include <deque>
 #include <numeric>
+#include <ranges>
 
+#include "base/trie.hpp"
 #include "models/merge_batch.hpp"
 #include "models/merge_queue.hpp"
 
 namespace isotok {
+namespace {
+
+// Finds the tokens that a token starts and ends with. Hashing each part would take time quadratic
+// in the token's length, so long parts come from one walk through a trie of the long tokens.
+class TokenParts {
+ public:
+  explicit TokenParts(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {
+    Trie::Entries entries;
+    for (Id id = 0; id < vocabulary.size(); ++id)
+      if (vocabulary.has(id) && vocabulary[id].size() > kLongestHashed)
+        entries.emplace_back(vocabulary[id], vocabulary.find(vocabulary[id]));
+    forward_ = Trie(entries);
+    std::deque<String> reversed;
+    for (auto& [token, id] : entries) token = reversed.emplace_back(token.rbegin(), token.rend());
+    backward_ = Trie(entries);
+  }
+
+  void study(Chars token) {
+    token_ = token;
+    if (token.size() <= kLongestHashed) return;
+    walk(forward_, token, long_heads_);
+    walk(backward_, std::views::reverse(token), long_tails_);
+  }
+  Id head(size_t size) const {
+    return size > kLongestHashed ? long_heads_[size] : vocabulary_.find(token_.substr(0, size));
+  }
+  Id tail(size_t size) const {
+    return size > kLongestHashed ? long_tails_[size]
+                                 : vocabulary_.find(token_.substr(token_.size() - size));
+  }
+
+ private:
+  static constexpr size_t kLongestHashed = 64;
+
+  // The trie holds the whole token, so every step succeeds.
+  static void walk(const Trie& trie, auto chars, std::vector<Id>& by_size) {
+    by_size.assign(1, kNone);
+    u32 node = Trie::kRoot;
+    for (Char c : chars) {
+      trie.step(node, c);
+      by_size.push_back(trie.nodes()[node].value);
+    }
+  }
+
+  const Vocabulary& vocabulary_;
+  Trie forward_, backward_;
+  Chars token_;
+  std::vector<Id> long_heads_, long_tails_;
+};
+
+}  // namespace
 
 void MergeList::add(Chars left, Chars right) {
   joined_.assign(left).append(right.substr(std::min(prefix_size_, right.size())));
@@ -34,18 +88,21 @@ std::vector<Merge> merges_by_concatenation(const Vocabulary& vocabulary,
     std::ranges::stable_sort(order, [&](Id a, Id b) { return scores[a] > scores[b]; });
   }
   std::vector<Merge> merges;
+  TokenParts parts(vocabulary);
   u32 rank = 0;
   for (size_t i = 0; i < order.size(); ++i) {
     const Id id = order[i];
     rank += i > 0 && (scores.empty() || scores[id] != scores[order[i - 1]]);
     if (!vocabulary.has(id) || reserved.contains(id)) continue;
     const Chars token = vocabulary[id];
+    parts.study(token);
     for (size_t split = 1; split < token.size(); ++split) {
-      const Id left = vocabulary.find(token.substr(0, split));
-      const Id right = left == kNone ? kNone : vocabulary.find(token.substr(split));
+      const Id left = parts.head(split);
+      const Id right = left == kNone ? kNone : parts.tail(token.size() - split);
       if (right != kNone && !reserved.contains(left) && !reserved.contains(right))
         merges.push_back({left, right, id, rank});
     }
+    PairTable::check_count(merges.size());
   }
   return merges;
 }

@@ -21,10 +21,14 @@ bool ids_follow_ranks(const std::vector<Merge>& by_rank) {
 
 }  // namespace
 
-PairTable::PairTable(const std::vector<Merge>& merges, bool numbered) {
-  if (merges.size() >= kNoPair)
-    throw unsupported("the model has " + std::to_string(merges.size()) +
+void PairTable::check_count(size_t merges) {
+  if (merges >= kNoPair)
+    throw unsupported("the model has at least " + std::to_string(merges) +
                       " merges; isotok's limit is " + std::to_string(kNoPair - 1));
+}
+
+PairTable::PairTable(const std::vector<Merge>& merges, bool numbered) {
+  check_count(merges.size());
   numbered = numbered || !ids_follow_ranks(merges);
   std::vector<Entry> entries;
   entries.reserve(merges.size());

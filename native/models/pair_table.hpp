@@ -20,6 +20,8 @@ class PairTable {
   // otherwise it is the merged id where ids order the merges as their ranks do.
   PairTable(const std::vector<Merge>& merges, bool numbered);
 
+  static void check_count(size_t merges);
+
   const PairLookup& lookup() const { return lookup_; }
   MergeResult result(u32 value) const {
     return lookup_.results ? lookup_.results[value] : MergeResult{value, value};

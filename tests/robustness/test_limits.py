@@ -11,7 +11,15 @@ import subprocess
 import sys
 
 import pytest
-from tokenizer_files import BYTE_LEVEL, added, byte_vocab, document, write_json
+from tokenizer_files import (
+    BYTE_LEVEL,
+    added,
+    byte_vocab,
+    document,
+    rank_lines,
+    tiktoken_of,
+    write_json,
+)
 
 CAPPED = """
 import resource, sys
@@ -195,3 +203,17 @@ def test_chat_templates(tmp_path, source):
     write_json(tmp_path / "tokenizer_config.json", {"chat_template": source})
     use = "tok.encode_chat([dict(role='user', content='a')])"
     assert_refused(capped(saved(tmp_path), use), "limit")
+
+
+def ranks_of_one_letter(folder, longest):
+    path = folder / "ranks.tiktoken"
+    path.write_bytes(rank_lines(*(b"a" * size for size in range(2, longest + 1))))
+    write_json(folder / "ranks.tiktoken.json", {"pat_str": r"\S+|\s+", "special_tokens": {}})
+    return path
+
+
+def test_long_tokens_that_join_in_every_way(tmp_path):
+    path = ranks_of_one_letter(tmp_path, 300)
+    expected = tiktoken_of(path).encode("a" * 1000)
+    assert capped(path, "tok.encode('a' * 1000)") == str(expected)
+    assert_refused(capped(ranks_of_one_letter(tmp_path, 8192)), "merges")
