@@ -35,21 +35,24 @@ class PythonEngine {
  public:
   explicit PythonEngine(Pipeline pipeline) : engine_(std::move(pipeline)) {}
 
-  nb::object encode(nb::handle text, bool add_special_tokens, bool parse_special) {
+  nb::object encode(nb::handle text, Flag add_special_tokens, Flag parse_special) {
     return encode_one(text, {add_special_tokens, parse_special}, true);
   }
-  nb::object count(nb::handle text, bool add_special_tokens, bool parse_special) {
+  nb::object count(nb::handle text, Flag add_special_tokens, Flag parse_special) {
     return encode_one(text, {add_special_tokens, parse_special}, false);
   }
 
-  nb::object encode_batch(nb::handle texts, bool add_special_tokens, bool parse_special,
-                          size_t threads, const std::vector<bool>& continues, bool keep_ids,
+  nb::object encode_batch(nb::handle texts, Flag add_special_tokens, Flag parse_special,
+                          size_t threads, const std::vector<Flag>& continues, bool keep_ids,
                           bool pieces_only) const {
     if (PyUnicode_Check(texts.ptr()) || PyBytes_Check(texts.ptr()) ||
         !nb::isinstance<nb::iterable>(texts))
       throw type_error("texts must be a list of str, not " + class_name(texts));
     // The tuple keeps the strings alive even if another thread changes the caller's list.
     const auto held = nb::borrow<nb::tuple>(checked(PySequence_Tuple(texts.ptr())));
+    if (!continues.empty() && continues.size() != held.size())
+      throw input_error("continues has " + std::to_string(continues.size()) + " entries for " +
+                        std::to_string(held.size()) + " texts; give one for each text");
     std::vector<Document> documents;
     documents.reserve(held.size());
     size_t chars = 0;
@@ -58,7 +61,7 @@ class PythonEngine {
       if (!PyUnicode_Check(text.ptr()))
         throw type_error("text " + std::to_string(index) + " must be a str, not " +
                          class_name(text));
-      documents.push_back({source_of(text), index < continues.size() && continues[index]});
+      documents.push_back({source_of(text), !continues.empty() && continues[index]});
       chars += documents.back().source.size;
     }
     Engine::Batch batch;
@@ -71,7 +74,7 @@ class PythonEngine {
                           to_array<std::int64_t>(std::move(batch.starts)));
   }
 
-  nb::object encode_with_spans(nb::handle text, bool parse_special,
+  nb::object encode_with_spans(nb::handle text, Flag parse_special,
                                const std::vector<std::pair<u32, u32>>& literal) {
     const Source source = source_of(text);
     std::vector<Span> literal_spans;
@@ -87,7 +90,7 @@ class PythonEngine {
     return nb::make_tuple(to_list({ids.data(), ids.size()}), pairs);
   }
 
-  std::vector<String> split(nb::handle text, bool parse_special) const {
+  std::vector<String> split(nb::handle text, Flag parse_special) const {
     const Source source = source_of(text);
     const GilRelease release(source.size);
     return Engine::Lease(engine_)->split(source, parse_special);
@@ -170,7 +173,8 @@ void bind_engine(nb::module_& module) {
       .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)
       .def_rw("fast_merges", &Shortcuts::fast_merges)
       .def_rw("chunk", &Shortcuts::chunk);
-  const auto text = "text"_a.none();
+  const auto text = "text"_a.none(), add_special_tokens = "add_special_tokens"_a.none(),
+             parse_special = "parse_special"_a.none();
   nb::class_<PythonEngine>(module, "Engine")
       .def("__init__",
            [](PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Normalizers normalizers,
@@ -185,14 +189,12 @@ void bind_engine(nb::module_& module) {
              new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, splits, model,
                                       before, after, shortcuts});
            })
-      .def("encode", &PythonEngine::encode, text, "add_special_tokens"_a, "parse_special"_a)
-      .def("count", &PythonEngine::count, text, "add_special_tokens"_a, "parse_special"_a)
-      .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), "add_special_tokens"_a,
-           "parse_special"_a, "threads"_a, "continues"_a, "keep_ids"_a = true,
-           "pieces_only"_a = false)
-      .def("encode_with_spans", &PythonEngine::encode_with_spans, text, "parse_special"_a,
-           "literal"_a)
-      .def("split", &PythonEngine::split, text, "parse_special"_a)
+      .def("encode", &PythonEngine::encode, text, add_special_tokens, parse_special)
+      .def("count", &PythonEngine::count, text, add_special_tokens, parse_special)
+      .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), add_special_tokens,
+           parse_special, "threads"_a, "continues"_a, "keep_ids"_a = true, "pieces_only"_a = false)
+      .def("encode_with_spans", &PythonEngine::encode_with_spans, text, parse_special, "literal"_a)
+      .def("split", &PythonEngine::split, text, parse_special)
       .def("pipeline", &PythonEngine::pipeline)
       .def("next_cut", &PythonEngine::next_cut, text, "start"_a);
 }

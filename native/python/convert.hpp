@@ -59,6 +59,12 @@ nb::object to_array(Buffer<T> buffer) {
   return nb::cast(nb::ndarray<nb::numpy, Shown>(held->data(), {held->size()}, owner));
 }
 
+// An argument that counts by its truth, as it would in Python: 1, None and NumPy's bools too.
+struct Flag {
+  bool is_set;
+  operator bool() const { return is_set; }
+};
+
 // Lets Ctrl-C end a long call. Call it often, without the GIL.
 class SignalPoll {
  public:
@@ -86,5 +92,17 @@ struct nanobind::detail::type_caster<std::u32string> {
   static handle from_cpp(const std::u32string& chars, rv_policy, cleanup_list*) noexcept {
     return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, chars.data(),
                                      static_cast<Py_ssize_t>(chars.size()));
+  }
+};
+
+template <>
+struct nanobind::detail::type_caster<isotok::Flag> {
+  NB_TYPE_CASTER(isotok::Flag, const_name("bool"))
+
+  bool from_python(handle source, uint8_t, cleanup_list*) noexcept {
+    const int truth = PyObject_IsTrue(source.ptr());
+    if (truth < 0) PyErr_Clear();
+    value = {truth > 0};
+    return truth >= 0;
   }
 };

@@ -1,6 +1,7 @@
 """The tokenizer that users hold."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -259,7 +260,7 @@ class Tokenizer:
         It stays safe however the text goes on. Encode the rest with `continues`. None if no such
         place was found.
         """
-        index = self._engine.next_cut(text, max(start, 0))
+        index = self._engine.next_cut(text, min(max(start, 0), sys.maxsize))
         return index if index < len(text) else None
 
     def decode(self, ids: "Ids", *, skip_special_tokens: bool = False) -> str:
@@ -348,7 +349,7 @@ def thread_count(wanted: int | None) -> int:
         return os.cpu_count() or 1
     if not hasattr(wanted, "__index__") or wanted < 1:
         raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
-    return int(wanted)
+    return min(int(wanted), sys.maxsize)
 
 
 def _rereadable(ids: Any) -> Any:

@@ -145,3 +145,25 @@ def test_loading_and_encoding_import_nothing_heavy():
     output = subprocess.check_output([sys.executable, "-c", program, path], text=True)
     heavy = {"numpy", "tokenizers", "transformers", "tiktoken", "sentencepiece", "huggingface_hub"}
     assert not heavy & set(output.split())
+
+
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), (np.True_, np.False_), ("yes", None)])
+def test_options_count_by_their_truth(tok, yes, no):
+    text = "a<|endoftext|>"
+    for given, meant in [(yes, True), (no, False)]:
+        expected = tok.encode(text, parse_special=meant)
+        assert tok.encode(text, parse_special=given, add_special_tokens=given) == expected
+        assert tok.encode_with_offsets(text, parse_special=given)[0] == expected
+        assert tok.count_batch([text], parse_special=given).tolist() == [len(expected)]
+
+
+def test_continues_has_an_entry_for_each_text(tok):
+    rows = tok.encode_batch(["a", " b"], continues=np.array([0, 1])).tolist()
+    assert rows == [tok.encode("a"), tok.encode(" b")]
+    with pytest.raises(isotok.InputError, match="continues has 1 entries for 2 texts"):
+        tok.encode_batch(["a", " b"], continues=[True])
+
+
+def test_huge_numbers_mean_as_many_as_there_are(tok):
+    assert tok.encode_batch(["a"], threads=10**30).tolist() == [tok.encode("a")]
+    assert tok.safe_cut("a b", 10**30) is None

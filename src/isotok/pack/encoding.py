@@ -104,7 +104,7 @@ class Encoder:
                 texts,
                 threads=self._threads(),
                 parse_special=self._parse_special,
-                continues=[self._continues],
+                continues=[self._continues and not index for index in range(len(texts))],
             )
         continues = self._continues
         if texts:
