@@ -207,6 +207,7 @@ void PieceEncoder::shrink() {
        {&work_.ids, &work_.codes, &work_.symbols, &work_.next, &work_.previous})
     *buffer = {};
   work_.scores = {};
+  work_.last_tokens = {};
   work_.chars = {};
   narrow_ = {};
   fine_marks_ = {};

@@ -43,6 +43,7 @@ struct ModelWork {
   Buffer<u32> symbols, next, previous, codes;
   Buffer<Span> symbol_spans;
   Buffer<double> scores;
+  Buffer<u64> last_tokens;  // An id in the high half, and where it starts in the low.
   Buffer<Char> chars;
   Buffer<LatticeEdge> edges, sorted_edges;
 };

@@ -13,6 +13,8 @@ constexpr float kRebaseAt = 100000.0f;
 // Stands after each piece of a batch. No token holds it.
 constexpr Char kSeparator = kCodePoints;
 constexpr u32 kWindow = 256;
+// Marks a control token's id in the trie. kNone has it too, so one test finds both rare cases.
+constexpr Id kControl = 1u << 31;
 
 }  // namespace
 
@@ -32,7 +34,7 @@ Unigram::Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& 
     if (!(std::abs(scores_[id]) < 1e30))
       throw format_error("the score of piece " + std::to_string(id) + " is not a usable number");
     if (vocabulary_->has(id) && !reserved.contains(id))
-      entries.emplace_back((*vocabulary_)[id], id);
+      entries.emplace_back((*vocabulary_)[id], control_.contains(id) ? id | kControl : id);
   }
   for (const auto& entry : entries) longest_ = std::max(longest_, entry.first.size());
   trie_ = Trie(entries);
@@ -78,7 +80,7 @@ void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) 
   std::partial_sum(places, places + (end - first), places);
   LatticeEdge* sorted = work.sorted_edges.resize(work.edges.size());
   for (const LatticeEdge edge : work.edges) {
-    __builtin_prefetch(&scores_[edge.id == kNone ? 0 : edge.id]);
+    __builtin_prefetch(&scores_[edge.id & kControl ? 0 : edge.id]);
     sorted[places[edge.start - first]++] = edge;
   }
 }
@@ -87,8 +89,11 @@ void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) 
 template <class Score>
 void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelWork& work) const {
   double* best = work.scores.data();
-  u32* starts = work.previous.data();
-  Id* ids = work.symbols.data();
+  u64* lasts = work.last_tokens.data();
+  // `first` holds each request's place in `chars` until its ids are out.
+  const auto request_at = [&](u32 place) -> Request& {
+    return std::ranges::upper_bound(requests, place, {}, &Request::first)[-1];
+  };
   for (auto [start, end, id] : work.sorted_edges) {
     if (std::is_same_v<Score, float> && std::abs(best[start]) > kRebaseAt) {
       const Score offset = static_cast<Score>(best[start]);
@@ -96,23 +101,24 @@ void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelW
            ++i)
         best[i] = static_cast<Score>(best[i]) - offset;
     }
-    if (control_.contains(id)) [[unlikely]] {
-      // `first` holds each request's place in `chars` until its ids are out.
-      Request& request = std::ranges::upper_bound(requests, start, {}, &Request::first)[-1];
-      if (!admits(id, request, work)) id = kNone;
-      if (id == kNone && end > start + 1) continue;
-    }
-    const double score = id == kNone ? options_.unknown_score : scores_[id];
-    const double total = static_cast<Score>(score) + static_cast<Score>(best[start]);
-    // Only a higher score replaces a path, so the earliest start wins a tie.
-    const u32 better = -u32{total > best[end]};
-    if (id == kNone) [[unlikely]] {
+    const auto total_with = [&](double score) -> double {
+      return static_cast<Score>(score) + static_cast<Score>(best[start]);
+    };
+    double total;
+    if (!(id & kControl)) [[likely]] {
+      total = total_with(scores_[id]);
+    } else if (id != kNone && admits(id ^ kControl, request_at(start), work)) {
+      total = total_with(scores_[id ^= kControl]);
+    } else {
+      if (end > start + 1) continue;
+      total = total_with(options_.unknown_score);
       id = options_.unknown;
-      if (id == kNone && better) throw missing_unknown({chars + start, 1});
+      if (id == kNone && total > best[end]) throw missing_unknown({chars + start, 1});
     }
+    // Only a higher score replaces a path, so the earliest start wins a tie.
+    const u64 better = -u64{total > best[end]};
     best[end] = std::max(best[end], total);
-    starts[end] ^= (starts[end] ^ start) & better;
-    ids[end] ^= (ids[end] ^ id) & better;
+    lasts[end] ^= (lasts[end] ^ (u64{id} << 32 | start)) & better;
   }
 }
 
@@ -136,16 +142,18 @@ void Unigram::emit_unknown(Request& request, size_t start, size_t end, ModelWork
 
 void Unigram::emit_path(Request& request, u32 base, ModelWork& work) const {
   const u32 last = base + static_cast<u32>(request.text.size());
-  const Id* ids = work.symbols.data();
+  const u64* lasts = work.last_tokens.data();
+  const auto id_before = [&](u32 end) { return static_cast<Id>(lasts[end] >> 32); };
   u32* ends = work.next.data();
-  for (u32 end = last; end > base; end = work.previous[end]) ends[work.previous[end]] = end;
+  for (u32 end = last, start; end > base; end = start)
+    ends[start = static_cast<u32>(lasts[end])] = end;
   for (u32 start = base, end; start < last; start = end) {
     end = ends[start];
-    if (ids[end] != options_.unknown) {
-      work.emit(ids[end], start - base, end - base);
+    if (id_before(end) != options_.unknown) {
+      work.emit(id_before(end), start - base, end - base);
       continue;
     }
-    while (end < last && ids[ends[end]] == options_.unknown) end = ends[end];
+    while (end < last && id_before(ends[end]) == options_.unknown) end = ends[end];
     emit_unknown(request, start - base, end - base, work);
   }
 }
@@ -164,7 +172,8 @@ void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
                          [&](Char c) { return trie_.code(c); });
   std::fill_n(work.scores.resize(size), size, -std::numeric_limits<double>::infinity());
   for (const Request& request : requests) work.scores[request.first] = 0;
-  for (Buffer<u32>* buffer : {&work.previous, &work.next, &work.symbols}) buffer->resize(size);
+  work.last_tokens.resize(size);
+  work.next.resize(size);
   for (u32 first = 0; first < size; first += kWindow) {
     if (first % (256 * kWindow) == 0) work.scratch.checkpoint();
     find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
