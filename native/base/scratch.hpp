@@ -12,9 +12,9 @@ namespace isotok {
 // Every trick that must not change a result, so that tests can turn each off.
 struct Shortcuts {
   bool vectors = true;
-  bool lanes = true;
+  bool lanes = true;  // Also two characters a step.
   bool word_rules = true;
-  bool cache = true;
+  bool cache = true;  // Also the table of whole tokens.
   bool vocabulary_cuts = true;
   bool fast_merges = true;
   // Long documents are divided at a safe cut about this often.

@@ -11,7 +11,7 @@
 namespace isotok {
 
 const Kernels ISOTOK_KERNELS = {
-    widen,         narrow, classify, cut_words,         find_pieces,
+    widen,         narrow, classify,          cut_words,          find_pieces,
     cut_junctions, probe,  merge<kShortWord>, merge<kMediumWord>,
 };
 

@@ -58,7 +58,8 @@ ISOTOK_INLINE __m256i classify_ascii(const u8* table, const Char* chars) {
   return values;
 }
 
-// Writes zeros from `i` on while whole blocks lie outside the table's range. Returns where it stops.
+// Writes zeros from `i` on while whole blocks lie outside the table's range. Returns where it
+// stops.
 ISOTOK_INLINE size_t skip_unlisted(const CharLookup<u8>& table, const Char* chars, size_t i,
                                    size_t size, u8* out) {
   const __m256i lowest = _mm256_set1_epi32(static_cast<int>(table.lowest));

@@ -63,7 +63,8 @@ ISOTOK_INLINE void add_cuts(const u8* marks, u32 cuts, u8* out) {
 #else
   for (u32 i = 0; i < 32; i += 8) {
     const u64 own_bits = (cuts >> i & 255) * 0x0101010101010101 & 0x8040201008040201;
-    const u64 eight = load64(marks + i) | ((own_bits + 0x7F7F7F7F7F7F7F7F) >> 7 & 0x0101010101010101);
+    const u64 eight =
+        load64(marks + i) | ((own_bits + 0x7F7F7F7F7F7F7F7F) >> 7 & 0x0101010101010101);
     __builtin_memcpy(out + i, &eight, 8);
   }
 #endif
@@ -126,8 +127,7 @@ template <bool KnowsLines>
 bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* marks, size_t size,
                   u8* out) {
   using Rules = WordRules;
-  Stream letters, lowers, digits, spaces, whites, breaks, signs, loose_signs, leads, tails,
-      indents;
+  Stream letters, lowers, digits, spaces, whites, breaks, signs, loose_signs, leads, tails, indents;
   Contractions contractions(rules, symbols, marks, size, out);
   u64 apostrophes = 0, last_groups = 0, last_inner_digits = 0;
   const u64 last_is_whole = rules.keeps_last_spaces ? ~u64{0} : 0;
@@ -158,9 +158,11 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* marks, si
     }
     const u64 sign_starts = sign & ~(after(loose_signs, sign) | after_space);
     const size_t next = block + 64;
-    const u64 next_takes_blank = next < size && !(marks[next] & kCut) &&
-                                 !(rules.roles[symbols[next] / 2] & (Rules::kBlank | Rules::kBreak));
-    const u64 last_blanks = blank & ((joined & ~(blank | line_break)) >> 1 | next_takes_blank << 63);
+    const u64 next_takes_blank =
+        next < size && !(marks[next] & kCut) &&
+        !(rules.roles[symbols[next] / 2] & (Rules::kBlank | Rules::kBreak));
+    const u64 last_blanks =
+        blank & ((joined & ~(blank | line_break)) >> 1 | next_takes_blank << 63);
     u64 cuts = sign_starts | (white & ~after(whites, white)) | last_blanks;
 
     u64 void_indent_ends = 0;

@@ -55,12 +55,14 @@ void walk_forward(const u32* table, const auto* input, size_t size, bool lanes, 
 
 }  // namespace
 
-Automaton::Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward, std::optional<WordRules> words)
+Automaton::Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward,
+                     std::optional<WordRules> words)
     : classes_(classes),
       stride_(stride),
       left_(std::move(left)),
       backward_(std::move(backward)),
-      forward_(std::move(forward)), words_(words) {
+      forward_(std::move(forward)),
+      words_(words) {
   validate();
   if (left_.empty()) pair_up();
 }
@@ -84,6 +86,7 @@ void Automaton::pair_up() {
       }
       const u32 column = columns.try_emplace(effect, columns.size()).first->second;
       if (columns.size() > 1 << 12 || columns.size() * states > 1 << 16) return;
+      // The limits above keep the row within 20 bits and the column within 12.
       entries[second * symbols + symbol] = first_row / stride_ * row_size << 12 | column;
     }
   }
@@ -129,8 +132,8 @@ const u8* Automaton::run_in_pairs(u8* symbols, size_t size, Scratch& scratch) co
 }
 
 void Automaton::validate() const {
-  bool sound = classes_ <= (words_ ? WordRules::kClasses : 128) && stride_ >= 2 * classes_ && backward_.size() >= stride_ &&
-               forward_.size() == backward_.size();
+  bool sound = classes_ <= (words_ ? WordRules::kClasses : 128) && stride_ >= 2 * classes_ &&
+               backward_.size() >= stride_ && forward_.size() == backward_.size();
   for (u32 entry : left_)
     sound = sound && (entry >> 8) + 2 * classes_ <= left_.size() && (entry & 255) < stride_;
   for (u32 row : backward_) sound = sound && size_t{row} + stride_ <= backward_.size();

@@ -21,7 +21,8 @@ class Automaton {
   using Table = std::vector<u32>;
 
   // `left` is empty for a pattern that never looks behind.
-  Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward, std::optional<WordRules> words);
+  Automaton(u32 classes, u32 stride, Table left, Table backward, Table forward,
+            std::optional<WordRules> words);
 
   // A symbol is twice a character's class, plus 1 where a piece starts, as it must at 0.
   // Returns each character's marks, in `scratch.output`.
