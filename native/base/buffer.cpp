@@ -4,6 +4,10 @@
 
 #include <new>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace isotok {
 namespace {
 
@@ -42,6 +46,12 @@ void* allocate(size_t bytes, bool zeroed) {
   if (is_mapped(bytes)) return map_aligned(whole_pages(bytes));
   void* block = operator new(bytes, alignment(bytes));
   return zeroed ? std::memset(block, 0, bytes) : block;
+}
+
+void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void deallocate(void* block, size_t bytes) {

@@ -46,14 +46,17 @@ void cut_junctions(const Junctions& junctions, const u16* chars, size_t size, u8
   const auto judged = [&](size_t block) {
     return block + 32 > size && size >= 32 ? size - 32 : block;
   };
-  for (size_t start = 0, end = 0; start < size; start = end) {
+  for (size_t start = 0, end = 0, fine_blocks = 0; start < size; start = end) {
     while (end < size && end - start < kLongestStretch &&
            !is_split_finely(junctions, chars + judged(end), marks + judged(end)))
       end += 32;
-    if (end == start)
-      end += 32;
-    else
+    if (end == start) {
+      // Text that has long needed no cuts is sampled.
+      end += ++fine_blocks < 8 ? 32 : 128;
+    } else {
+      fine_blocks = 0;
       cut_stretch(junctions, chars + start, (end - start) / 32 * 32, marks + start);
+    }
   }
 }
 

@@ -91,9 +91,12 @@ void make_bpe(Bpe* self, Shared vocabulary, const Ids& control, nb::handle merge
               const String& prefix, const String& suffix, const Ids& reserved) {
   auto list = merges.is_none() ? merges_by_concatenation(*vocabulary, scores, IdSet(reserved))
                                : read_merges(*vocabulary, merges, prefix.size());
+  // Building the tables of a large model leaves some 10 MB of working memory behind.
+  const bool is_large = list.size() > 50'000;
   new (self) Bpe(std::move(vocabulary), control, std::move(list),
                  {byte_level, unknown.value_or(kNone), drop_unknown, fuse_unknown, byte_fallback,
                   ignore_merges, prefix, suffix, reserved});
+  if (is_large) return_freed_memory();
 }
 
 }  // namespace
