@@ -5,9 +5,6 @@ import hashlib
 import inspect
 import pickle
 import random
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -269,14 +266,11 @@ def test_rank_files(tmp_path, monkeypatch):
     agree(pair, "data_gym_to_mergeable_bpe_ranks", files[0], other)
 
 
-def test_a_download_lands_in_the_cache_that_tiktoken_reads(tmp_path, monkeypatch):
+def test_a_download_lands_in_the_cache_that_tiktoken_reads(tmp_path, monkeypatch, host):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    (tmp_path / "ranks").write_bytes(b"YQ== 0\n")
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        url = f"http://127.0.0.1:{server.server_port}/ranks"
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        assert ours.load.load_tiktoken_bpe(url) == {b"a": 0}
+    host.files["/ranks"], url = b"YQ== 0\n", f"{host.url}/ranks"
+    with pytest.raises(ValueError, match="does not have the hash"):
+        ours.load.load_tiktoken_bpe(url, "0" * 64)
+    assert ours.load.load_tiktoken_bpe(url) == {b"a": 0}
+    host.files.clear()
     assert ours.load.load_tiktoken_bpe(url) == tiktoken.load.load_tiktoken_bpe(url) == {b"a": 0}

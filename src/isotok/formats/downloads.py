@@ -15,6 +15,14 @@ class UnsoundDownloadError(Exception):
     """The server answered, but not with the file."""
 
 
+def download(url: str) -> bytes:
+    import pooch  # type: ignore[import-untyped]
+
+    content = io.BytesIO()
+    pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, content, None)
+    return content.getvalue()
+
+
 def cached_download(url: str, path: Path, is_sound: Callable[[bytes], bool]) -> bytes:
     """What `path` holds if that is sound, and otherwise what `url` serves, which is kept there.
 
@@ -23,14 +31,10 @@ def cached_download(url: str, path: Path, is_sound: Callable[[bytes], bool]) -> 
     with suppress(OSError):
         if is_sound(data := path.read_bytes()):
             return data
-    import pooch  # type: ignore[import-untyped]
-
     from isotok.formats.writing import write_all
 
     # `pooch.retrieve` needs a writable cache, and leaves a file that no other user can read.
-    content = io.BytesIO()
-    pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)(url, content, None)
-    if not is_sound(data := content.getvalue()):
+    if not is_sound(data := download(url)):
         raise UnsoundDownloadError
     # A cache that cannot be written costs only the next download.
     with suppress(OSError):

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import os
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,22 +10,13 @@ import orjson
 
 from isotok.byte_alphabet import ALPHABET, unspell
 from isotok.errors import FormatError, UnsupportedError
+from isotok.formats.downloads import UnsoundDownloadError, cached_download, download
 from isotok.formats.encodings import cache_folder
-
-_TIMEOUT_SECONDS = 20
 
 
 def read_file(blobpath: str) -> bytes:
     location = os.fspath(blobpath)
-    if "://" not in location:
-        return Path(location).read_bytes()
-    if not location.startswith(("http://", "https://")):
-        raise UnsupportedError(f"{location} is neither a path nor an HTTP URL; download it first.")
-    import requests  # type: ignore[import-untyped,unused-ignore]
-
-    response = requests.get(location, timeout=_TIMEOUT_SECONDS)
-    response.raise_for_status()
-    return bytes(response.content)
+    return download(location) if _is_url(location) else Path(location).read_bytes()
 
 
 def check_hash(data: bytes, expected_hash: str) -> bool:
@@ -35,29 +25,24 @@ def check_hash(data: bytes, expected_hash: str) -> bool:
 
 def read_file_cached(blobpath: str, expected_hash: str | None = None) -> bytes:
     """Downloads are kept in tiktoken's cache folder. A local file is always read anew."""
+
+    def is_sound(data: bytes) -> bool:
+        return not expected_hash or check_hash(data, expected_hash)
+
     location = os.fspath(blobpath)
-    if "://" not in location:
-        return _checked(read_file(location), location, expected_hash)
-    with cache_folder() as folder:
-        path = folder / hashlib.sha1(location.encode(), usedforsecurity=False).hexdigest()
-        if path.is_file():
-            data = path.read_bytes()
-            if not expected_hash or check_hash(data, expected_hash):
-                return data
-        data = _checked(read_file(location), location, expected_hash)
-        # A cache that cannot be written costs only the next download.
-        with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{uuid.uuid4().hex}")
-            partial.write_bytes(data)
-            partial.replace(path)
+    if _is_url(location):
+        name = hashlib.sha1(location.encode(), usedforsecurity=False).hexdigest()
+        with cache_folder() as folder, suppress(UnsoundDownloadError):
+            return cached_download(location, folder / name, is_sound)
+    elif is_sound(data := read_file(location)):
         return data
+    raise FormatError(f"{location} does not have the hash {expected_hash}; fetch it again.")
 
 
-def _checked(data: bytes, location: str, expected_hash: str | None) -> bytes:
-    if expected_hash and not check_hash(data, expected_hash):
-        raise FormatError(f"{location} does not have the hash {expected_hash}; fetch it again.")
-    return data
+def _is_url(location: str) -> bool:
+    if "://" in location and not location.startswith(("http://", "https://")):
+        raise UnsupportedError(f"{location} is neither a path nor an HTTP URL; download it first.")
+    return "://" in location
 
 
 def load_tiktoken_bpe(tiktoken_bpe_file: str, expected_hash: str | None = None) -> dict[bytes, int]:
