@@ -10,6 +10,7 @@ from tests.shortcuts import SHORTCUTS, with_shortcuts
 
 _ODD = ["\0", "\r\n", "\ud800", "\ufffd", "\U0010ffff", "\ue000", "\U0010fffd", "\xff"]
 _ODD += ["\u200d", "\u1100\u1161\u11a8", "\ufdfa", "\U0001f1e6", "\u0344", "ß", "\u0600", "\x85"]
+_ODD += ["'s", "'ll", "'RE", " \n", ".\n/"]
 # Around the widths of vectors, cache keys, blocks and small counters.
 _RUNS = [2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257]
 _LONG_RUNS = [1023, 1024, 4095, 4097, 16_385, 33_000, 66_000]

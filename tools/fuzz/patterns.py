@@ -1,5 +1,7 @@
 """Random regexes in the syntax that both dialects roughly share."""
 
+from isotok.formats import split_patterns
+
 from .mutation import rounds, spliced
 
 _LITERALS = [*"aabbc A\n1.é中😀ßſİǅ", r"\.", r"\n", r"\x41", r"\x{10FFFF}", r"\u00e9", r"\0", "ss"]
@@ -40,7 +42,17 @@ def _choice(rng, depth):
     return "|".join("".join(_part(rng, depth) for _ in range(size)) for size in sizes)
 
 
+def _near_a_published_one(rng):
+    """These decide whether the vector splitter may stand in for the automaton."""
+    options = getattr(split_patterns, rng.choice(["GPT2", "CL100K", "O200K", "QWEN"])).split("|")
+    at = rng.randrange(len(options))
+    options[at : at + rng.randint(0, 1)] = [_choice(rng, 0)] * rng.randint(0, 1)
+    return "|".join(options)
+
+
 def pattern(rng):
+    if rng.random() < 0.1:
+        return _near_a_published_one(rng)
     source = _choice(rng, rng.randint(0, 3))
     if rng.random() < 0.35:
         for _ in rounds(rng):
