@@ -77,8 +77,9 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
 }
 
 void Worker::split_pending() {
-  if (pending_.marks.empty()) return;
   for (const auto& step : pipeline_.splits) {
+    // A step may have dropped everything.
+    if (pending_.marks.empty()) return;
     scratch_.checkpoint();
     step->apply(pending_, spare_, scratch_);
   }

@@ -24,6 +24,13 @@ String unspelled_text(Chars token) {
   return text;
 }
 
+// Writes the token that the first symbols from `start` to before `end` have become.
+void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {
+  work.ids.push_back(id);
+  if (work.wants_spans)
+    work.spans.push_back({work.symbol_spans[start].start, work.symbol_spans[end - 1].end});
+}
+
 }  // namespace
 
 Bpe::Bpe(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
@@ -51,8 +58,9 @@ Bpe::Bpe(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
   if (options_.ignore_merges) find_unreachable(merges);
 
   for (const Merge& merge : merges) may_yield_control_ |= control_.contains(merge.id);
+  const size_t longest_symbol = 1 + options_.prefix.size() + options_.suffix.size();
   for (Id id : control)
-    may_yield_control_ |= vocabulary_->has(id) && (*vocabulary_)[id].size() == 1;
+    may_yield_control_ |= vocabulary_->has(id) && (*vocabulary_)[id].size() <= longest_symbol;
   if (is_plain_ && options_.byte_level && !may_yield_control_) list_whole_tokens(merges);
 }
 
@@ -115,9 +123,12 @@ bool Bpe::encode_unreachable(Request& request, ModelWork& work) const {
   return true;
 }
 
+bool Bpe::can_fall_back(std::string_view bytes) const {
+  return std::ranges::none_of(bytes, [&](u8 byte) { return fallback_ids_[byte] == kNone; });
+}
+
 // Turns a piece into its first symbols by the reference's rules, with no shortcut.
-void Bpe::spell(Request& request, ModelWork& work) const {
-  const Chars text = request.text;
+void Bpe::spell(Chars text, ModelWork& work) const {
   work.symbols.clear();
   work.symbol_spans.clear();
   const auto add = [&](Id id, Span span) {
@@ -133,15 +144,12 @@ void Bpe::spell(Request& request, ModelWork& work) const {
   const auto add_unit = [&](Char unit, u32 i, bool is_first, bool is_last) {
     token.assign(is_first ? Chars() : options_.prefix).push_back(unit);
     if (is_last) token += options_.suffix;
-    // A byte has no other spelling, so it keeps its token even if that is a control token.
     const Id id = vocabulary_->find(token);
-    if (id != kNone && !reserved_.contains(id) &&
-        (options_.byte_level || admits(id, request, work))) {
+    if (id != kNone && !reserved_.contains(id)) {
       add_unknown();
       return add(id, {i, i + 1});
     }
-    const std::string bytes = to_utf8(token);
-    if (std::ranges::none_of(bytes, [&](u8 byte) { return fallback_ids_[byte] == kNone; })) {
+    if (const std::string bytes = to_utf8(token); can_fall_back(bytes)) {
       for (char byte : bytes) add(fallback_ids_[static_cast<u8>(byte)], {i, i + 1});
     } else if (options_.unknown != kNone) {
       if (!options_.fuse_unknown) add_unknown();
@@ -245,13 +253,49 @@ void Bpe::encode(Request& request, ModelWork& work) const {
   if (size)
     work.symbols.resize(size);
   else
-    spell(request, work);
-  merge_by_queue(pairs_, work, [&](Id id) { return admits(id, request, work); });
-  for (u32 i = 0; i < work.symbols.size(); i = work.next[i]) {
-    work.ids.push_back(work.symbols[i]);
-    if (work.wants_spans)
-      work.spans.push_back({work.symbol_spans[i].start, work.symbol_spans[work.next[i] - 1].end});
+    spell(request.text, work);
+  if (may_yield_control_) return merge_around_control(request, work);
+  merge_by_queue(pairs_, work, [](Id) { return true; });
+  for (u32 i = 0; i < work.symbols.size(); i = work.next[i])
+    emit_symbols(work.symbols[i], i, work.next[i], work);
+}
+
+// Merges as the reference does, and then takes each control token that may not stand apart again.
+// That looks at the token alone, so the result does not depend on where the piece was cut.
+void Bpe::merge_around_control(Request& request, ModelWork& work) const {
+  const std::vector<u32> unmerged(work.symbols.begin(), work.symbols.end());
+  merge_by_queue(pairs_, work, [](Id) { return true; });
+  const Buffer<u32> tokens = std::move(work.symbols), ends = std::move(work.next);
+  const auto may_stand = [&](Id id) { return admits(id, request, work); };
+  for (u32 start = 0; start < tokens.size(); start = ends[start]) {
+    if (may_stand(tokens[start])) {
+      emit_symbols(tokens[start], start, ends[start], work);
+      continue;
+    }
+    work.symbols.clear();
+    work.symbols.append(&unmerged[start], ends[start] - start);
+    merge_by_queue(pairs_, work, may_stand);
+    for (u32 i = 0; i < work.symbols.size(); i = work.next[i]) {
+      if (may_stand(work.symbols[i]))
+        emit_symbols(work.symbols[i], start + i, start + work.next[i], work);
+      else
+        emit_stand_in(work.symbols[i], start + i, work);
+    }
   }
+}
+
+// For a first symbol that is a control token.
+void Bpe::emit_stand_in(Id id, u32 place, ModelWork& work) const {
+  const auto emit = [&](Id stand_in) { emit_symbols(stand_in, place, place + 1, work); };
+  // A byte has no other spelling, so it keeps its token.
+  if (options_.byte_level || id == options_.unknown || std::ranges::count(fallback_ids_, id))
+    return emit(id);
+  if (const std::string bytes = to_utf8((*vocabulary_)[id]); can_fall_back(bytes))
+    for (char byte : bytes) emit(fallback_ids_[static_cast<u8>(byte)]);
+  else if (options_.unknown != kNone)
+    emit(options_.unknown);
+  else if (!options_.drop_unknown)
+    throw missing_unknown((*vocabulary_)[id]);
 }
 
 void Bpe::encode_many(std::span<Request> requests, ModelWork& work) const {
@@ -276,7 +320,7 @@ void Bpe::encode_many(std::span<Request> requests, ModelWork& work) const {
                            !(has_unreachable_ && unreachable_.find(request.text) != kNone);
     size_t size = may_batch ? spell_quickly(request.text, symbols) : 0;
     if (may_batch && size == 0) {
-      spell(request, work);
+      spell(request.text, work);
       size = work.symbols.size();
       std::copy_n(work.symbols.data(), std::min<size_t>(size, kMediumWord), symbols);
     }

@@ -33,7 +33,10 @@ class Bpe final : public Model {
   void find_unreachable(const std::vector<Merge>& merges);
   void list_whole_tokens(const std::vector<Merge>& merges);
   bool encode_unreachable(Request& request, ModelWork& work) const;
-  void spell(Request& request, ModelWork& work) const;
+  bool can_fall_back(std::string_view bytes) const;
+  void spell(Chars text, ModelWork& work) const;
+  void merge_around_control(Request& request, ModelWork& work) const;
+  void emit_stand_in(Id id, u32 place, ModelWork& work) const;
   bool encode_in_windows(Chars text, ModelWork& work) const;
   size_t spell_quickly(Chars text, u32* symbols) const;
 

@@ -61,8 +61,12 @@ nb::object to_array(Buffer<T> buffer) {
 
 // An argument that counts by its truth, as it would in Python: 1, None and NumPy's bools too.
 struct Flag {
-  bool is_set;
-  operator bool() const { return is_set; }
+  bool is_set, is_text;
+  operator bool() const {
+    // "false" is true, and would let control tokens in.
+    if (is_text) throw type_error("a switch must be True or False, not a str");
+    return is_set;
+  }
 };
 
 // Lets Ctrl-C end a long call. Call it often, without the GIL.
@@ -102,7 +106,7 @@ struct nanobind::detail::type_caster<isotok::Flag> {
   bool from_python(handle source, uint8_t, cleanup_list*) noexcept {
     const int truth = PyObject_IsTrue(source.ptr());
     if (truth < 0) PyErr_Clear();
-    value = {truth > 0};
+    value = {truth > 0, PyUnicode_Check(source.ptr()) != 0};
     return truth >= 0;
   }
 };

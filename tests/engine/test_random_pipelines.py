@@ -109,3 +109,27 @@ def test_sentencepiece_models(seed, tmp_path):
     sizes = [6, 30] * 100 + [300] * 10 + [120_000]
     texts = [random_pipelines.text(rng, size, extra) for size in sizes]
     assert_ids_with_any_shortcut(isotok.load(path), rng, texts, reference.encode(texts))
+
+
+@seeds(60)
+def test_special_tokens_that_merges_use_or_make(seed, tmp_path):
+    rng = random.Random(seed)
+    reference = Tokenizer(
+        random_pipelines.bpe(rng, [random_pipelines.text(rng) for _ in range(25)])
+    )
+    ordinary = sorted(token for token in reference.get_vocab() if 0 < len(token) < 4)
+    contents = rng.sample([token for token in ordinary if {*token} & {*"abc "}], 2)
+    reference.add_special_tokens(contents)
+    reference.save(str(tmp_path / "tokenizer.json"))
+    reference.encode_special_tokens = True
+    tok, control = isotok.load(tmp_path), {*map(reference.token_to_id, contents)}
+    texts = [random_pipelines.text(rng, size) for size in [4, 12] * 60 + [300] * 4]
+    rows = [tok.encode_with_offsets(text)[0] for text in texts]
+    for text, ids in zip(texts, rows, strict=True):
+        expected = reference.encode(text).ids
+        assert not control & {*ids}, ascii(text)
+        assert ids == expected or control & {*expected}, ascii(text)
+    for settings in (SHORTCUTS["all"], SHORTCUTS["small chunks"]):
+        variant = with_shortcuts(tok, **settings)
+        variant.encode_batch(texts, parse_special=True)
+        assert variant.encode_batch(texts).tolist() == [*map(variant.encode, texts)] == rows

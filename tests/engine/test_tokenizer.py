@@ -147,7 +147,7 @@ def test_loading_and_encoding_import_nothing_heavy():
     assert not heavy & set(output.split())
 
 
-@pytest.mark.parametrize(("yes", "no"), [(1, 0), (np.True_, np.False_), ("yes", None)])
+@pytest.mark.parametrize(("yes", "no"), [(1, 0), (np.True_, np.False_), (2, None)])
 def test_options_count_by_their_truth(tok, yes, no):
     text = "a<|endoftext|>"
     for given, meant in [(yes, True), (no, False)]:
@@ -155,6 +155,12 @@ def test_options_count_by_their_truth(tok, yes, no):
         assert tok.encode(text, parse_special=given, add_special_tokens=given) == expected
         assert tok.encode_with_offsets(text, parse_special=given)[0] == expected
         assert tok.count_batch([text], parse_special=given).tolist() == [len(expected)]
+
+
+def test_a_switch_is_never_a_str(tok):
+    for encode in (tok.encode, tok.count, tok.encode_batch, tok.encode_with_offsets, tok.split):
+        with pytest.raises(isotok.InputTypeError, match="True or False, not a str"):
+            encode(["a"] if encode == tok.encode_batch else "a", parse_special="false")
 
 
 def test_continues_has_an_entry_for_each_text(tok):

@@ -8,7 +8,7 @@ from streaming import streamed
 from tokenizer_files import byte_vocab, write_json
 
 import isotok
-from isotok import spec
+from isotok import spec, splits
 from isotok.formats import own_json
 
 BARE = spec.Spec(spec.Bpe(byte_vocab("ab")), splits=(spec.ByteLevel(),))
@@ -68,3 +68,10 @@ def test_an_empty_added_token_survives_saving(tmp_path, contents):
     tokens = tuple(spec.AddedToken(257 + n, text, special=True) for n, text in enumerate(contents))
     isotok.Tokenizer(replace(BARE, added_tokens=tokens)).save(tmp_path)
     assert isotok.load(tmp_path).spec.added_tokens == tokens
+
+
+def test_a_split_step_may_leave_nothing_for_the_next():
+    spelled = (spec.NamedSplit("WhitespaceSplit"), spec.ByteLevel(False, False))
+    words = spec.Split(splits.BYTE_LEVEL_PATTERN, "Isolated", False)
+    for call in ("encode", "split"):
+        assert getattr(isotok.Tokenizer(replace(BARE, splits=(*spelled, words))), call)(" ") == []
