@@ -55,7 +55,7 @@ class Budget:
     def allow(self, chars: int) -> None:
         """Called before an operation whose result may be that large."""
         if chars > self.largest:
-            raise refusal(f"builds a value of more than {self.largest:,} characters")
+            raise refusal(f"needs over {self.largest:,} characters of memory or work for one value")
 
     def spend(self, chars: int) -> None:
         self.allow(chars)

@@ -120,7 +120,7 @@ def _read_lines(path: Path, listed: MorphemeList) -> None:
             )
         if line.startswith("#") or _read_line(line, listed):
             continue
-        if listed.morphemes or any(map(_is_affix, _cells(line))):
+        if listed.morphemes or _has_affix(_cells(line)):
             raise InputError(f"{place}; {_LAYOUT}.")
         headings.append(place)
     if headings and not listed.morphemes:
@@ -130,11 +130,12 @@ def _read_lines(path: Path, listed: MorphemeList) -> None:
 
 
 def _read_line(line: str, listed: MorphemeList) -> bool:
-    """False if the line is of no known form. Counts, and notes after a word or count, are left."""
+    """False if the line is of no known form. Counts and notes are passed over."""
     cells = _cells(line)
-    # Without the count between them, a note could be the next morpheme of a row.
-    is_counted = [_is_count(cell) for cell in cells[:2]] == [False, True]
-    has_notes = is_counted and not any(map(_is_affix, cells[2:]))
+    # Without the joint, a note could be a word's segments; without the count, or with a second
+    # one, it could be the next morpheme of a row.
+    counts = [place for place, cell in enumerate(cells) if _is_count(cell)]
+    has_notes = counts == [1] and _has_affix(cells[:1]) and not _has_affix(cells[2:])
     return _read_entry(cells, listed) or (has_notes and _read_entry(cells[:1], listed))
 
 
@@ -150,9 +151,10 @@ def _is_count(cell: list[str]) -> bool:
     return _NUMBER.fullmatch("".join(cell)) is not None
 
 
-def _is_affix(cell: list[str]) -> bool:
-    affix = _AFFIX.fullmatch(" ".join(cell))
-    return bool(affix and (affix[1] or affix[3]) and is_word(affix[2]))
+def _has_affix(cells: list[list[str]]) -> bool:
+    """Whether any word has a joint."""
+    words = (_AFFIX.fullmatch(word) for cell in cells for word in cell)
+    return any(word and (word[1] or word[3]) and any(map(is_word, word[2])) for word in words)
 
 
 def _read_entry(cells: list[list[str]], listed: MorphemeList) -> bool:
