@@ -6,7 +6,7 @@
 #include "kernels/merge.hpp"
 #include "kernels/probe.hpp"
 #include "kernels/scan.hpp"
-#include "kernels/words.hpp"
+#include "kernels/word_rules.hpp"
 
 namespace isotok {
 

@@ -62,7 +62,7 @@ ISOTOK_INLINE void add_cuts(const u8* marks, u32 cuts, u8* out) {
   store(out, load(marks) | _mm256_min_epu8(own_bits, _mm256_set1_epi8(kCut)));
 #else
   for (u32 i = 0; i < 32; i += 8) {
-    const u64 own_bits = (cuts >> i & 255) * 0x0101010101010101 & 0x8040201008040201;
+    const u64 own_bits = u64{cuts >> i & 255} * 0x0101010101010101 & 0x8040201008040201;
     const u64 eight =
         load64(marks + i) | ((own_bits + 0x7F7F7F7F7F7F7F7F) >> 7 & 0x0101010101010101);
     __builtin_memcpy(out + i, &eight, 8);
