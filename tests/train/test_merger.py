@@ -92,7 +92,8 @@ def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatc
     text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
     spec = Spec(words.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), splits)
     texts = files.text_files(write(tmp_path / "a.txt", text))
-    counted = words.Counter(spec, threads).count_files(texts, files.Reading(texts, "", silent))
+    counter = words.PieceCounter(spec, threads)
+    counted = counter.count_files(texts, files.Reading(texts, "", silent))
     pieces = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
     del pieces["<s>"]
     assert list(counted.items()) == sorted(pieces.items())
