@@ -54,7 +54,8 @@ def damaged_lines(rng, lines, new_line):
     for _ in rounds(rng):
         # Files keep their most telling lines at the end, after the alphabet.
         at = max(0, len(lines) - int(rng.expovariate(1 / 20)))
-        lines[at : at + rng.randint(0, 1)] = rng.choice([[], [new_line()], rng.choices(lines)])
+        repeated = rng.choices(lines or [""])
+        lines[at : at + rng.randint(0, 1)] = rng.choice([[], [new_line()], repeated])
     return lines
 
 
