@@ -209,7 +209,9 @@ size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
 bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
   const size_t first_id = work.ids.size();
   const auto merge = [&] { merge_by_queue(pairs_, work, [](Id) { return true; }); };
-  std::vector<u32> symbols, last_token;
+  std::vector<u32> symbols, merged_window, kept, last_token;
+  // Where the first kept token ends, and where the last one starts and ends.
+  size_t first_end = 0, start = 0, end = 0;
   size_t read = 0;
   bool holds = true;
   while (holds && (read < text.size() || !symbols.empty())) {
@@ -221,13 +223,20 @@ bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
           symbols.push_back(options_.byte_level ? byte_ids_[byte] : kNone);
     }
     if (!(holds = std::ranges::count(symbols, kNone) == 0)) break;
-    std::ranges::copy(symbols, work.symbols.resize(symbols.size()));
-    merge();
-    const size_t kept_below = read < text.size() ? symbols.size() - kWindowMargin : symbols.size();
-    const size_t seam = last_token.size(), first_end = work.next[0];
-    size_t start = 0, end = 0;
-    for (; end < kept_below; end = work.next[end]) work.ids.push_back(work.symbols[start = end]);
-    if (seam) {
+    const bool is_last = read == text.size();
+    // In a run of one character, window after window is the same.
+    if (is_last || symbols != merged_window) {
+      merged_window = symbols;
+      std::ranges::copy(symbols, work.symbols.resize(symbols.size()));
+      merge();
+      const size_t kept_below = symbols.size() - (is_last ? 0 : kWindowMargin);
+      first_end = work.next[0];
+      kept.clear();
+      for (end = 0; end < kept_below; end = work.next[end])
+        kept.push_back(work.symbols[start = end]);
+    }
+    work.ids.append(kept.data(), kept.size());
+    if (const size_t seam = last_token.size()) {
       work.symbols.clear();
       work.symbols.append(last_token.data(), seam);
       work.symbols.append(symbols.data(), first_end);

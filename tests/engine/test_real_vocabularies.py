@@ -67,6 +67,10 @@ def test_long_runs(tok, reference, unit):
     assert_same_ids(tok, reference, [f"x{unit * 40_003}y"])
 
 
+def test_a_long_run_that_changes_on_the_way(tok, reference):
+    assert_same_ids(tok, reference, ["a" * 25_001 + "b" + "a" * 25_002 + "e" * 25_003])
+
+
 def test_shortcuts_change_nothing(tok):
     texts = ntrex(400) + generated(3, 1000, tok.spec)
     texts.append("".join(texts[::4]))
