@@ -75,3 +75,11 @@ def test_a_split_step_may_leave_nothing_for_the_next():
     words = spec.Split(splits.BYTE_LEVEL_PATTERN, "Isolated", False)
     for call in ("encode", "split"):
         assert getattr(isotok.Tokenizer(replace(BARE, splits=(*spelled, words))), call)(" ") == []
+
+
+def test_the_limit_on_growth_holds_for_each_stretch():
+    grow = spec.Replace(spec.Pattern("x", "literal"), "b" * 5000)
+    tok = isotok.Tokenizer(replace(BARE, normalizers=(grow,)))
+    assert tok.encode("a" * 100 + "x") == tok.encode("a" * 100 + "b" * 5000)
+    with pytest.raises(isotok.UnsupportedError, match="256 times as long"):
+        tok.encode("x")

@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from isotok import IsotokError
+from isotok import IsotokError, UnsupportedError
 from isotok.spec import Unigram
 from tests import random_pipelines, streaming
 from tests.shortcuts import SHORTCUTS, with_shortcuts
@@ -91,7 +91,12 @@ def exercise(rng, tok, rounds=3, long=False):
     for one in texts:
         with tolerant():
             encoded[one] = _encode_every_way(rng, tok, one, special)
-    _check_same_ids(rng, tok, [*encoded], [*encoded.values()], special)
+    try:
+        _check_same_ids(rng, tok, [*encoded], [*encoded.values()], special)
+    except UnsupportedError as error:
+        # This limit holds for each stretch, and other chunk sizes make other stretches.
+        if "256 times as long" not in str(error):
+            raise
     with tolerant():
         tok.count_pieces(texts, threads=1)
         tok.encode_with_offsets(texts[0], add_special_tokens=True)
