@@ -56,6 +56,19 @@ Text Worker::read(const Document& document, size_t start, size_t end, size_t num
   return raw_.text(starts);
 }
 
+// A segment that fills its buffer is the last use of it, so the buffer can become the pending text.
+// A huge stretch is then held once.
+bool Worker::take_over(const Text& segment) {
+  if (pending_.text.size()) return false;
+  for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) {
+    if (buffer->chars.data() != segment.chars || buffer->size() != segment.size) continue;
+    pending_.text.chars.swap(buffer->chars);
+    pending_.text.spans.swap(buffer->spans);
+    return true;
+  }
+  return false;
+}
+
 void Worker::add_text(const Text& raw, const ControlPolicy& policy,
                       std::vector<String>* token_texts) {
   const auto add_token = [&](Id id, const Text& match) {
@@ -63,7 +76,7 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
     if (token_texts) token_texts->emplace_back(match.view());
   };
   const auto add_normalized = [&](const Text& segment) {
-    pending_.text.copy(segment, 0, segment.size);
+    if (!take_over(segment)) pending_.text.copy(segment, 0, segment.size);
     u8* marks = pending_.marks.extend(segment.size);
     std::memset(marks, 0, segment.size);
     marks[0] = kCut;

@@ -51,6 +51,7 @@ class Worker {
 
  private:
   Text read(const Document& document, size_t start, size_t end, size_t number = kNone);
+  bool take_over(const Text& segment);
   void add_text(const Text& raw, const ControlPolicy& policy, std::vector<String>* token_texts);
   void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut | kKeep); }
   void split_pending();
