@@ -124,7 +124,13 @@ def _cell(tok: isotok.Tokenizer, call: str, unit: str) -> dict[str, object]:
     def at(size: int) -> dict[str, float]:
         chars = size * len(unit) // len(unit.encode())
         text = (unit * (chars // len(unit) + 1))[:chars]
-        return _measure(lambda: function(tok, text))
+        # Fresh memory can cost ten times as much in one process as in the next. A run that dies
+        # still shows, in its infinite memory.
+        runs = [_measure(lambda: function(tok, text)) for _ in range(3)]
+        return {
+            "seconds": min(run["seconds"] for run in runs),
+            "megabytes": max(run["megabytes"] for run in runs),
+        }
 
     small, large = at(size), at(10 * size)
     linear = all(large[key] < _MOST_GROWTH * max(small[key], _FLOORS[key]) for key in _FLOORS)
