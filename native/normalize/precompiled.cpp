@@ -71,19 +71,35 @@ bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch& scratch) con
   kinds[chars.size()] = 0;
   for (size_t i = 0; i < chars.size(); ++i)
     candidates[i] = Charsmap::may_match(kinds[i], kinds[i + 1]);
-  size_t copied = 0;
+  // The reference forgets characters that are deleted at the very start, so those that follow take
+  // their places. That shows in ids where a place is 0, which Metaspace's `first` looks for.
+  size_t copied = 0, forgotten = 0;
+  bool has_expanded = false;
+  const auto span_of = [&](size_t i) {
+    return Span{text.span(i - forgotten).start ? text.span(i).start : 0, text.span(i).end};
+  };
+  const auto copy_up_to = [&](size_t end) {
+    if (!forgotten || !text.spans) return out.copy(text, copied, end);
+    for (size_t i = copied; i < end; ++i) out.push(chars[i], span_of(i));
+  };
   for (size_t i = 0; (i = next_nonzero(candidates, i, text.size)) < text.size; ++i) {
     const size_t size = short_grapheme_size(chars, i);
     const Charsmap::Match match = charsmap_.shortest(chars.substr(i, size));
     if (match.size == 0) continue;
-    out.copy(text, copied, i);
+    copy_up_to(i);
+    // Likewise it moves the end of an expansion to a character that is deleted right after it.
+    if (text.spans && has_expanded && copied == i && match.replacement.empty() &&
+        out.spans.back().start == 0)
+      out.spans.back() = span_of(i);
+    has_expanded = match.replacement.size() > size;
     for (size_t k = 0; k < match.replacement.size(); ++k)
-      out.push(match.replacement[k], text.span(i + std::min(k, size - 1)));
+      out.push(match.replacement[k], span_of(i + std::min(k, size - 1)));
     out.check_growth();
     copied = i + size;
+    if (out.size() == 0) forgotten = copied;
     i = copied - 1;
   }
-  if (copied) out.copy(text, copied, text.size);
+  if (copied) copy_up_to(text.size);
   return copied != 0;
 }
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import json
 import random
 
@@ -12,7 +13,7 @@ import shared_data
 import tiktoken
 from shared_data import EXHAUSTIVE
 from shortcuts import SHORTCUTS, with_shortcuts
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import isotok
 
@@ -133,3 +134,17 @@ def test_special_tokens_that_merges_use_or_make(seed, tmp_path):
         variant = with_shortcuts(tok, **settings)
         variant.encode_batch(texts, parse_special=True)
         assert variant.encode_batch(texts).tolist() == [*map(variant.encode, texts)] == rows
+
+
+@pytest.mark.parametrize("before", [[], [normalizers.NFKC()], [normalizers.Prepend("\x01")]])
+def test_the_first_word_mark_after_characters_that_a_charsmap_deletes(before, charsmap, tmp_path):
+    vocab = [(token, -1.0) for token in ["<unk>", "▁", "a", "1", "2", "⁄"]]
+    reference = Tokenizer(models.Unigram(vocab, 0))
+    reference.normalizer = normalizers.Sequence([*before, normalizers.Precompiled(charsmap)])
+    reference.pre_tokenizer = pre_tokenizers.Sequence(
+        [pre_tokenizers.Digits(True), pre_tokenizers.Metaspace(prepend_scheme="first")]
+    )
+    reference.save(str(tmp_path / "tokenizer.json"))
+    texts = ["".join(chars) for chars in itertools.product(["", *"\x01a½ 1"], repeat=4)]
+    expected = [reference.encode(text).ids for text in texts]
+    assert_ids_with_any_shortcut(isotok.load(tmp_path), random.Random(0), texts, expected)
