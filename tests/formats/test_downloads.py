@@ -39,7 +39,7 @@ def fetched(hub):
 
 def test_only_the_files_in_use_are_fetched_and_only_once(hub):
     spec = read("acme/tok")
-    assert (spec.origin.revision, spec.config) == (MAIN, {"eos_token": "ab"})
+    assert (spec.origin.revision, spec.config.named_tokens) == (MAIN, {"eos_token": "ab"})
     assert fetched(hub) == {"tokenizer.json", "tokenizer_config.json"}
     assert {token for _, _, token in hub.requests} == {"Bearer hf_test"}
     hub.requests.clear()
@@ -51,13 +51,21 @@ def test_a_moved_branch_and_revisions(hub):
     read("acme/tok")
     hub.commits["main"] = OLD
     hub.tok["tokenizer_config.json"] = b'{"eos_token": "abc"}'
-    assert read("acme/tok").config == read("acme/tok", revision="v1").config == {"eos_token": "abc"}
-    assert read("acme/tok", revision=MAIN).config == {"eos_token": "ab"}
+    assert (
+        read("acme/tok").config.named_tokens
+        == read("acme/tok", revision="v1").config.named_tokens
+        == {"eos_token": "abc"}
+    )
+    assert read("acme/tok", revision=MAIN).config.named_tokens == {"eos_token": "ab"}
 
 
 def test_one_file_or_subfolder_of_a_repo(hub):
     assert read("acme/tok/vocab.txt").origin.format == "vocab.txt"
-    assert read("acme/tok/text").config == read("acme/tok/text/tokenizer.json").config == {}
+    assert (
+        read("acme/tok/text").config.named_tokens
+        == read("acme/tok/text/tokenizer.json").config.named_tokens
+        == {}
+    )
 
 
 @pytest.mark.parametrize("source", ["acme/tok", "acme/tok/vocab.txt", "acme/tok/text"])

@@ -18,7 +18,7 @@ from tokenizer_files import (
 
 from isotok.errors import FormatError, InputError, InputTypeError, SourceError, UnsupportedError
 from isotok.formats import read, save
-from isotok.spec import AddedToken
+from isotok.spec import AddedToken, Config
 
 VOCAB_TXT = "[PAD]\n[UNK]\n[CLS]\n[SEP]\na\n##b\nx\u2028y\n\x1c\n"
 
@@ -72,13 +72,11 @@ def test_config_holds_tokens_as_strings_and_only_for_usual_names(tmp_path):
         "special_tokens_map.json": {"additional_special_tokens": [added("a"), "b"]},
         "chat_template.jinja": "new\r\n",
     }
-    assert read(put(tmp_path, files)).config == {
-        "eos_token": "ab",
-        "add_bos_token": True,
-        "additional_special_tokens": ["a", "b"],
-        "chat_template": "new\n",
-    }
-    assert read(tmp_path / "other.json").config == {}
+    config = read(put(tmp_path, files)).config
+    assert config == Config({"eos_token": "ab"}, ("a", "b"), chat_templates={"default": "new\n"})
+    assert (config["eos_token"], config["add_bos_token"]) == ("ab", True)
+    assert (config["additional_special_tokens"], config["chat_template"]) == (["a", "b"], "new\n")
+    assert read(tmp_path / "other.json").config == Config()
 
 
 @pytest.mark.parametrize(
@@ -265,14 +263,14 @@ def test_options_that_do_not_fit(tmp_path, name, options, error, message):
         read(tmp_path / name, **options)
 
 
-@pytest.mark.parametrize(("limit", "expected"), [(float("inf"), None), (int(1e30), 1e30)])
-def test_a_config_without_a_length_limit_is_read_and_saved(tmp_path, limit, expected):
+@pytest.mark.parametrize("limit", [float("inf"), int(1e30)])
+def test_a_config_without_a_length_limit_is_read_and_saved(tmp_path, limit):
     put(
         tmp_path,
         {"tokenizer.json": document(), "tokenizer_config.json": {"model_max_length": limit}},
     )
     save(read(tmp_path), tmp_path / "out")
-    assert read(tmp_path / "out").config["model_max_length"] == expected
+    assert read(tmp_path / "out").config.model_max_length is None
 
 
 def test_reading_leaves_the_collector_as_it_was(tmp_path):

@@ -103,7 +103,7 @@ def test_the_config_decides_fields_side_and_length(name):
 def test_the_config_can_put_padding_and_truncation_on_the_left():
     description = load(BERT).spec
     sides = {"padding_side": "left", "truncation_side": "left"}
-    tok = isotok.Tokenizer(replace(description, config={**description.config, **sides}))
+    tok = isotok.Tokenizer(replace(description, config=replace(description.config, **sides)))
     inputs = tok(["a", "a b c"], padding=True, truncation=True, max_length=4)
     assert inputs.input_ids == [[0, 101, 1037, 102], [101, 1038, 1039, 102]]
 

@@ -14,7 +14,7 @@ from isotok.cost.report import Report, Row, Shown
 from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
 from isotok.errors import SourceError
-from isotok.formats.writing import write_all
+from isotok.io.atomic import write_all
 
 
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:

@@ -25,7 +25,6 @@ def paths(folder: Folder) -> dict[str, Path]:
     return {name: path for name, file in files.items() if (path := folder.find(file))}
 
 
-def read(folder: Folder) -> str | dict[str, str] | None:
-    """The value of the config's `chat_template`, which these files replace; None without them."""
-    sources = {name: read_text(path).replace("\r\n", "\n") for name, path in paths(folder).items()}
-    return sources if sources.keys() - {"default"} else sources.get("default")
+def read(folder: Folder) -> dict[str, str]:
+    """The sources by name. They replace all that the config's `chat_template` holds."""
+    return {name: read_text(path).replace("\r\n", "\n") for name, path in paths(folder).items()}

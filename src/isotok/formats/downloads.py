@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from isotok.io.atomic import write_all
+
 _TIMEOUT_SECONDS = 20
 _CANNOT_STORE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT)
 
@@ -31,8 +33,6 @@ def cached_download(url: str, path: Path, is_sound: Callable[[bytes], bool]) -> 
     with suppress(OSError):
         if is_sound(data := path.read_bytes()):
             return data
-    from isotok.formats.writing import write_all
-
     # `pooch.retrieve` needs a writable cache, and leaves a file that no other user can read.
     if not is_sound(data := download(url)):
         raise UnsoundDownloadError

@@ -11,7 +11,7 @@ import orjson
 
 from isotok.errors import InputError, SourceError
 from isotok.formats import ranks
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
 from isotok.formats.downloads import UnsoundDownloadError, cached_download, cause_of
 from isotok.formats.files import brief
 from isotok.formats.known_ranks import ENCODINGS, KnownRanks
@@ -32,7 +32,7 @@ def read_encoding(
         del vocab["<|endoftext|>"]
     else:
         vocab = ranks.parse(data)
-    spec = ranks.build(path, vocab, known, Config(None), pattern, special_tokens)
+    spec = ranks.build(path, vocab, known, Settings(None), pattern, special_tokens)
     return replace(spec, origin=replace(spec.origin, source=name))
 
 

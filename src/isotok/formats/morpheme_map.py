@@ -27,7 +27,7 @@ def attach(spec: Spec, found: Located) -> Spec:
     """`spec` with the map that lies beside its file, if there is one."""
     path = _find(spec, found)
     if path is None:
-        if spec.config.get(_MARKER) == MORPHEME_MAP:
+        if spec.config.other.get(_MARKER) == MORPHEME_MAP:
             raise SourceError(
                 f"{found.folder} holds a SARF tokenizer without its {MORPHEME_MAP}, and would give "
                 f"wrong ids; put that file beside {_PARTNER}."
@@ -45,14 +45,16 @@ def attach(spec: Spec, found: Located) -> Spec:
         spec = with_morphemes(spec, morphemes)
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{path}: {error}") from None
-    config = {key: value for key, value in spec.config.items() if key != _MARKER}
+    other = {key: value for key, value in spec.config.other.items() if key != _MARKER}
     origin = replace(spec.origin, files=(*spec.origin.files, str(path)))
-    return replace(spec, config=config, origin=origin)
+    return replace(spec, config=replace(spec.config, other=other), origin=origin)
 
 
 def marked(spec: Spec) -> Spec:
     """`spec` with a config that says it needs its map."""
-    return replace(spec, config={**spec.config, _MARKER: MORPHEME_MAP})
+    return replace(
+        spec, config=replace(spec.config, other={**spec.config.other, _MARKER: MORPHEME_MAP})
+    )
 
 
 def read(path: Path) -> dict[str, str]:
@@ -88,7 +90,7 @@ def _find(spec: Spec, found: Located) -> Path | None:
         if MORPHEME_MAP in found.folder.names():
             raise
         # The hub is out of reach, and the library that filled its cache never asked for the map.
-        if _MARKER in spec.config or _looks_rewritten(spec):
+        if _MARKER in spec.config.other or _looks_rewritten(spec):
             raise SourceError(
                 f"{found.folder} looks like a SARF tokenizer, but its {MORPHEME_MAP} is not in "
                 "the hub's cache and the hub cannot be asked; load it once online."

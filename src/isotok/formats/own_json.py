@@ -1,7 +1,6 @@
-"""isotok.json: a `Spec` field for field, for tokenizers that tokenizer.json cannot express."""
+"""isotok.json: a whole `Spec`, for tokenizers that tokenizer.json cannot express."""
 
 import base64
-import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,8 +10,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import orjson
 
 from isotok.errors import UnsupportedError
+from isotok.formats.config import Settings
 from isotok.formats.files import Fields, brief, is_id
-from isotok.spec import Bpe, FixedLength, Metaspace, Origin, Rewrite, Spec, StripDecoder
+from isotok.spec import Bpe, FixedLength, Metaspace, Origin, Rewrite, Spec, StripDecoder, stored
 
 NAME = "isotok.json"
 VERSION_KEY = "isotok_format"
@@ -22,26 +22,14 @@ _BULK = {Mapping: dict, Sequence: list}
 
 
 def dumps(spec: Spec) -> bytes:
-    fields = _plain(spec)
-    del fields["origin"]
-    return orjson.dumps(
-        {VERSION_KEY: _VERSION, **fields}, default=_plain, option=orjson.OPT_PASSTHROUGH_DATACLASS
-    )
+    document = {VERSION_KEY: _VERSION, **_plain(spec)}
+    return orjson.dumps(document, default=_plain, option=orjson.OPT_PASSTHROUGH_DATACLASS)
 
 
 def _plain(value: object) -> Any:
-    if dataclasses.is_dataclass(value):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"type": type(value).__name__, **fields}
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    if isinstance(value, frozenset):
-        return sorted(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Sequence):
-        return list(value)
-    raise TypeError(f"{type(value).__name__} has no JSON form")
+    return stored.to_json(value, defaults=True)
 
 
 def read(root: Fields) -> Spec:
@@ -52,8 +40,11 @@ def read(root: Fields) -> Spec:
             f"version {_VERSION}; upgrade isotok."
         )
     fields = {key: value for key, value in root.values.items() if key != VERSION_KEY}
+    settings = Settings(None, Fields(fields.pop("config", {}), root.path, "config"))
     spec: Spec = _record(Spec, Fields(fields, root.path))
-    return replace(spec, origin=Origin(format=NAME, files=(str(root.path),)))
+    return replace(
+        spec, config=settings.resolve(spec), origin=Origin(format=NAME, files=(str(root.path),))
+    )
 
 
 @cache
@@ -62,17 +53,17 @@ def _hints(kind: type) -> dict[str, Any]:
 
 
 def _record(kind: Any, fields: Fields) -> Any:
-    hints = _hints(kind)
-    if unknown := fields.values.keys() - hints.keys() - {"type"}:
+    hints, known = _hints(kind), stored.RECORDS[kind].fields
+    if unknown := fields.values.keys() - {"type", *(field.name for field in known)}:
         raise fields.error("is not a field that this isotok knows", min(unknown))
-    values = {
-        key: _value(hints[key], value, fields, key)
-        for key, value in fields.values.items()
-        if key != "type"
-    }
-    for field in dataclasses.fields(kind):
-        if field.name not in values and field.default is field.default_factory:
-            raise fields.error("is missing", field.name)
+    values = {}
+    for name, attribute, default in known:
+        if name in fields.values:
+            values[attribute] = _value(hints[attribute], fields.values[name], fields, name)
+        elif default is stored.REQUIRED:
+            raise fields.error("is missing", name)
+        else:
+            values[attribute] = default
     record = kind(**values)
     _check(record, fields)
     return record
@@ -96,7 +87,7 @@ def _value(hint: Any, value: Any, parent: Fields, key: str) -> Any:
     kind = next((option for option in options if _fits(option, value)), None)
     if kind is None:
         raise parent.error(f"cannot be {brief(value)}", key)
-    if dataclasses.is_dataclass(kind):
+    if kind in stored.RECORDS:
         return _record(kind, Fields(value, parent.path, f"{parent.place}.{key}".lstrip(".")))
     if (origin := get_origin(kind)) in (tuple, frozenset):
         member = get_args(kind)[0]
@@ -115,8 +106,8 @@ def _fits(kind: Any, value: object) -> bool:
         return value in get_args(kind)
     if origin is not None:
         return isinstance(value, _BULK.get(origin, list))
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        return isinstance(value, dict) and value.get("type") == kind.__name__
+    if kind in stored.RECORDS:
+        return isinstance(value, dict) and value.get("type") == stored.RECORDS[kind].name
     if kind is int:
         return is_id(value)
     return isinstance(value, str if kind is bytes else kind)

@@ -11,7 +11,8 @@ from pathlib import Path
 from isotok import spec
 from isotok.byte_alphabet import ALPHABET, spell
 from isotok.errors import FormatError, InputError, InputTypeError
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.tokens import listed_tokens, wrapping
 from isotok.formats.files import Fields, brief, is_id, read_bytes, read_json
 from isotok.formats.known_ranks import BY_HASH, KnownRanks
 
@@ -36,7 +37,7 @@ def rank_spec(
 
 
 def read(
-    path: Path, config: Config, pattern: str | None, special_tokens: Mapping[str, int] | None
+    path: Path, settings: Settings, pattern: str | None, special_tokens: Mapping[str, int] | None
 ) -> spec.Spec:
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     # A known file stays known after an editor or Git has changed its line ends.
@@ -44,7 +45,7 @@ def read(
     if companion_path(path).is_file():
         known = _companion(read_json(companion_path(path)))
     elif known:
-        return build(path, parse(data), known, config, pattern, special_tokens)
+        return build(path, parse(data), known, settings, pattern, special_tokens)
     vocab = _parse_checked(data, path)
     if known is None:
         if pattern is None:
@@ -53,7 +54,7 @@ def read(
                 "(--pattern on the command line), or fetch the file again if it may be cut short."
             )
         known = KnownRanks("", pattern, dict, config={})
-    return build(path, vocab, known, config, pattern, special_tokens)
+    return build(path, vocab, known, settings, pattern, special_tokens)
 
 
 def companion_path(path: Path) -> Path:
@@ -71,26 +72,26 @@ def build(
     path: Path,
     vocab: Mapping[str, int],
     known: KnownRanks,
-    config: Config,
+    settings: Settings,
     pattern: str | None,
     special_tokens: Mapping[str, int] | None,
 ) -> spec.Spec:
     """The caller's pattern and special tokens win over the config's, and those over `known`."""
-    listed = config.listed_tokens() if special_tokens is None else []
+    listed = listed_tokens(settings) if special_tokens is None else []
     if special_tokens is not None or not listed:
         ids = known.special_tokens() if special_tokens is None else _checked(special_tokens)
         # Qwen's code normalises the whole text before it looks for special tokens.
         listed = [spec.AddedToken(n, text, True, known.nfc) for text, n in ids.items()]
     _check_free_ids(path, vocab, listed)
     texts = {token.content for token in listed}
-    roles = {key: spec.AddedToken(0, text) for key, text in known.config.items() if text in texts}
-    return replace(
+    named = {name: text for name, text in known.config.items() if text in texts}
+    result = replace(
         rank_spec(vocab, known.pattern if pattern is None else pattern, listed),
         normalizers=(spec.UnicodeForm("NFC"),) if known.nfc else (),
-        template=config.wrapping(roles, listed, bos="bos_token" in roles, eos=False),
-        config=config.with_roles(roles),
-        origin=spec.Origin(format="tiktoken", files=(str(path), *config.paths)),
+        config=spec.Config(named),
+        origin=spec.Origin(format="tiktoken", files=(str(path), *settings.paths)),
     )
+    return replace(result, template=wrapping(result, settings, bos="bos_token" in named, eos=False))
 
 
 def parse(data: bytes) -> dict[str, int]:

@@ -18,13 +18,15 @@ from isotok.formats import (
     vocab_merges,
     vocab_txt,
 )
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.names import customary_names
+from isotok.formats.config.pipeline import with_stated_options
+from isotok.formats.config.tokens import with_declared_tokens
 from isotok.formats.encodings import read_encoding
 from isotok.formats.files import Fields, is_id, paused_collector, read_bytes, read_json
 from isotok.formats.known_ranks import ENCODINGS
 from isotok.formats.locate import USUAL_NAMES, Located, locate
-from isotok.formats.roles import customary_roles
-from isotok.spec import Spec
+from isotok.spec import STANDARD_NAMES, Spec
 
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
 
@@ -78,33 +80,47 @@ def _read_file(
             "special_tokens."
         )
     has_config = found.whole_folder or found.name in (*USUAL_NAMES, "merges.txt")
-    config = Config(found.folder if has_config else None)
-    if content == "json":
-        return _read_json(read_json(found.path), found, config)
-    if content == "ranks":
-        return ranks.read(found.path, config, pattern, special_tokens)
-    if content == "merges":
-        return vocab_merges.read(read_json(found.partner()), found.path, config)
-    if content == "sentencepiece":
+    root = read_json(found.path) if content == "json" else None
+    # A vocab.json may well hold the tokens "model" and "config", but maps them to numbers.
+    if root and own_json.VERSION_KEY in root and isinstance(root.values.get("model"), dict):
+        return own_json.read(root)
+    settings = Settings(found.folder if has_config else None)
+    if root:
+        spec = _read_json(root, found, settings)
+    elif content == "ranks":
+        spec = ranks.read(found.path, settings, pattern, special_tokens)
+    elif content == "merges":
+        spec = vocab_merges.read(read_json(found.partner()), found.path, settings)
+    elif content == "sentencepiece":
         # Imported here because it imports protobuf.
         from isotok.formats import sentencepiece_model
 
-        return sentencepiece_model.read(found.path, config, whole_folder=found.whole_folder)
-    return vocab_txt.read(found.path, config)
+        spec = sentencepiece_model.read(found.path, settings, whole_folder=found.whole_folder)
+    else:
+        spec = vocab_txt.read(found.path, settings)
+    return replace(spec, config=settings.resolve(spec))
 
 
-def _read_json(root: Fields, found: Located, config: Config) -> Spec:
-    # A vocab.json may well hold the tokens "model" and "config", but maps them to numbers.
+def _with_settings(root: Fields, settings: Settings) -> Spec:
+    spec = tokenizer_json.read(root)
+    tokenizer_class = settings.tokenizer_class(spec)
+    names = tokenizer_class.named_tokens
+    if not (names or settings.values.keys() & STANDARD_NAMES):
+        names = customary_names(spec.added_tokens)
+    stated = spec.config
+    spec = replace(spec, config=replace(stated, named_tokens={**stated.named_tokens, **names}))
+    spec = with_stated_options(spec, settings, tokenizer_class)
+    spec = with_declared_tokens(spec, settings, tokenizer_json.renumbered(root, spec))
+    return vocab_merges.with_word_ends(spec) if tokenizer_class.name == "CLIP" else spec
+
+
+def _read_json(root: Fields, found: Located, settings: Settings) -> Spec:
     if isinstance(root.values.get("model"), dict):
-        if own_json.VERSION_KEY in root:
-            return own_json.read(root)
-        spec = tokenizer_json.read(root)
-        roles = customary_roles(config.values, spec.added_tokens)
-        return replace(spec, config=config.with_roles(roles))
+        return _with_settings(root, settings)
     if isinstance(root.values.get("config"), dict):
-        return tekken.read(root, config)
+        return tekken.read(root, settings)
     if sum(map(is_id, root.values.values())) > 0.9 * len(root.values):
-        return vocab_merges.read(root, found.partner(), config)
+        return vocab_merges.read(root, found.partner(), settings)
     raise FormatError(
         f"{found.path} is JSON but holds no vocabulary; give a tokenizer.json, tekken.json or "
         "vocab.json, or the folder that holds one."

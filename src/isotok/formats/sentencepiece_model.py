@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats import sentencepiece_proto
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.names import named
+from isotok.formats.config.tokens import with_declared_tokens, wrapping
 from isotok.formats.files import brief
-from isotok.formats.roles import special_roles
 
 _UNIGRAM, _BPE = 1, 2
 _OTHER_MODELS = {3: "word", 4: "char"}
@@ -83,29 +84,21 @@ class _Pieces:
         )
 
 
-def read(path: Path, config: Config, *, whole_folder: bool) -> spec.Spec:
+def read(path: Path, settings: Settings, *, whole_folder: bool) -> spec.Spec:
     """The file alone gives sentencepiece's ids. A whole folder adds its config's tokens."""
     proto = sentencepiece_proto.parse(path)
     try:
         pieces = _Pieces(proto, path)
-        roles = _roles(proto, pieces)
+        named_tokens = _named_tokens(proto, pieces)
         unk_surface = proto.trainer.unk_surface.decode()
     except UnicodeDecodeError as error:
         raise FormatError(f"{path} has a piece that is not UTF-8; fetch it again.") from error
     if proto.denormalizer.charsmap:
         raise pieces.unsupported("a denormaliser")
     model = _model(proto.trainer.model_type, pieces)
-    family = config.family()
-    added = {
-        n: spec.AddedToken(n, pieces.texts[n], special=True, in_text=False)
-        for n in pieces.ids(_Kind.CONTROL)
-    }
     prefixed = proto.normalizer.add_dummy_prefix
     if whole_folder:
-        added |= {token.id: token for token in _folder_tokens(pieces, config, family, roles)}
-        prefixed = prefixed and config.switch("add_prefix_space", True)
-    tokens = tuple(added.values())
-    is_t5 = family in _T5_FAMILIES
+        prefixed = prefixed and settings.switch("add_prefix_space", True)
     normalizer = spec.SentencePieceNormalizer(
         proto.normalizer.charsmap,
         pieces.of(_Kind.USER_DEFINED),
@@ -114,15 +107,26 @@ def read(path: Path, config: Config, *, whole_folder: bool) -> spec.Spec:
         proto.normalizer.escape_whitespaces,
         proto.trainer.whitespace_as_suffix,
     )
-    return spec.Spec(
+    result = spec.Spec(
         model,
-        tokens,
-        (normalizer,),
-        template=config.wrapping(roles, tokens, bos="bos_token" in roles and not is_t5, eos=is_t5),
+        normalizers=(normalizer,),
         decoders=(_decoder(pieces, normalizer, unk_surface),),
         reference="sentencepiece",
-        config=config.with_roles(roles),
-        origin=spec.Origin(format="sentencepiece", files=(str(path), *config.paths)),
+        config=spec.Config(named_tokens),
+    )
+    is_t5 = settings.family() in _T5_FAMILIES
+    if whole_folder:
+        result = _with_folder_settings(result, normalizer, pieces, settings)
+    added = {
+        n: spec.AddedToken(n, pieces.texts[n], special=True, in_text=False)
+        for n in pieces.ids(_Kind.CONTROL)
+    } | {token.id: token for token in result.added_tokens}
+    result = replace(result, added_tokens=tuple(added.values()))
+    has_bos = "bos_token" in named_tokens and not is_t5
+    return replace(
+        result,
+        template=wrapping(result, settings, bos=has_bos, eos=is_t5),
+        origin=spec.Origin(format="sentencepiece", files=(str(path), *settings.paths)),
     )
 
 
@@ -139,15 +143,15 @@ def _decoder(
     )
 
 
-def _roles(proto: Any, pieces: _Pieces) -> dict[str, spec.AddedToken]:
+def _named_tokens(proto: Any, pieces: _Pieces) -> dict[str, str]:
     controls = pieces.of(_Kind.CONTROL)
-    named = {
-        role: getattr(proto.trainer, f"{role}_piece").decode() for role in ("bos", "eos", "pad")
+    stated = {
+        name: getattr(proto.trainer, f"{name}_piece").decode() for name in ("bos", "eos", "pad")
     }
-    texts = {role: text for role, text in named.items() if text in controls}
+    texts = {name: text for name, text in stated.items() if text in controls}
     if pieces.unk_id is not None:
         texts["unk"] = pieces.texts[pieces.unk_id]
-    return special_roles(**texts)
+    return named(**texts)
 
 
 def _model(model_type: int, pieces: _Pieces) -> spec.Bpe | spec.Unigram:
@@ -175,27 +179,41 @@ def _model(model_type: int, pieces: _Pieces) -> spec.Bpe | spec.Unigram:
     )
 
 
-def _folder_tokens(
-    pieces: _Pieces, config: Config, family: str | None, roles: Mapping[str, spec.AddedToken]
-) -> list[spec.AddedToken]:
+def _with_folder_settings(
+    bare: spec.Spec, normalizer: spec.SentencePieceNormalizer, pieces: _Pieces, settings: Settings
+) -> spec.Spec:
+    family = settings.family()
     if family is not None and family not in _PLAIN_FAMILIES:
         raise UnsupportedError(
             f"{pieces.path} belongs to the class {brief(family)}, whose ids need not be "
             "SentencePiece's; load the model's tokenizer.json, or name this file itself for "
             "SentencePiece's own ids."
         )
-    if not config.paths:
-        return []
-    vocab, sentinels = pieces.vocab, []
+    if not settings.paths:
+        return bare
     if family in _T5_FAMILIES:
-        count = config.option("extra_ids", int)
-        if count is not None and count > len(vocab):
-            raise FormatError(f"{config} has more extra_ids ({count:,}) than pieces; repair it.")
-        texts = [f"<extra_id_{n}>" for n in reversed(range(100 if count is None else count))]
-        if not vocab.keys() & texts:
-            sentinels = [spec.AddedToken(n, text, True) for n, text in enumerate(texts, len(vocab))]
-            vocab = vocab | {token.content: token.id for token in sentinels}
+        bare = replace(bare, added_tokens=_sentinels(pieces, settings))
+    takes_legacy = family is None or "legacy" in settings.tokenizer_class(bare).options
+    if takes_legacy and normalizer.add_dummy_prefix and not settings.switch("legacy", True):
+        # Only the start of the text gets a word mark, and not what follows an added token.
+        bare = replace(
+            bare,
+            normalizers=(replace(normalizer, add_dummy_prefix=False),),
+            splits=(spec.Metaspace(prepend_scheme="first", split=False),),
+        )
+    result = with_declared_tokens(bare, settings)
     # The model finds its user-defined pieces itself, without starting a new text after them.
     user_defined = set(pieces.of(_Kind.USER_DEFINED))
-    tokens = [*sentinels, *config.added_tokens(vocab, roles)]
-    return [token for token in tokens if token.special or token.content not in user_defined]
+    kept = (t for t in result.added_tokens if t.special or t.content not in user_defined)
+    return replace(result, added_tokens=tuple(kept))
+
+
+def _sentinels(pieces: _Pieces, settings: Settings) -> tuple[spec.AddedToken, ...]:
+    """T5's `<extra_id_N>`, which count down from the end of the vocabulary."""
+    count, size = settings.option("extra_ids", int), len(pieces.texts)
+    if count is not None and count > size:
+        raise FormatError(f"{settings} has more extra_ids ({count:,}) than pieces; repair it.")
+    texts = [f"<extra_id_{n}>" for n in reversed(range(100 if count is None else count))]
+    if pieces.vocab.keys() & texts:
+        return ()
+    return tuple(spec.AddedToken(n, text, True) for n, text in enumerate(texts, size))

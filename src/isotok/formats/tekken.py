@@ -4,11 +4,12 @@ import binascii
 from dataclasses import replace
 
 from isotok.byte_alphabet import spell
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.names import named
+from isotok.formats.config.tokens import wrapping
 from isotok.formats.files import Fields, brief
 from isotok.formats.ranks import check_bytes, rank_spec
-from isotok.formats.roles import special_roles
-from isotok.spec import AddedToken, Origin, Spec
+from isotok.spec import AddedToken, Config, Origin, Spec
 
 # Files up to version 7 may leave their control tokens to mistral-common, which has these.
 _UNLISTED_VERSIONS = ("v1", "v2", "v3", "v7")
@@ -17,23 +18,23 @@ _UNLISTED_TOKENS = """
     [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
     [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
-_ROLES = special_roles(bos="<s>", eos="</s>", unk="<unk>", pad="<pad>")
+_NAMES = named(bos="<s>", eos="</s>", unk="<unk>", pad="<pad>")
 
 
-def read(root: Fields, config: Config) -> Spec:
-    settings = root.child("config")
-    controls = settings.need("default_num_special_tokens", int)
-    vocab = _vocab(root, controls, settings.need("default_vocab_size", int))
+def read(root: Fields, settings: Settings) -> Spec:
+    stated = root.child("config")
+    controls = stated.need("default_num_special_tokens", int)
+    vocab = _vocab(root, controls, stated.need("default_vocab_size", int))
     names = _control_names(root, controls)
     added = [AddedToken(n, name, special=True, in_text=False) for n, name in enumerate(names)]
-    roles = {key: token for key, token in _ROLES.items() if token.content in names}
-    return replace(
-        rank_spec(vocab, settings.need("pattern", str), added),
-        template=config.wrapping(roles, added, bos="bos_token" in roles, eos=False),
+    spec = replace(
+        rank_spec(vocab, stated.need("pattern", str), added),
         reference="mistral-common",
-        config=config.with_roles(roles),
+        config=Config({name: text for name, text in _NAMES.items() if text in names}),
         origin=Origin(format="tekken.json", files=(str(root.path),)),
     )
+    has_bos = "bos_token" in spec.config.named_tokens
+    return replace(spec, template=wrapping(spec, settings, bos=has_bos, eos=False))
 
 
 def _vocab(root: Fields, first_id: int, size: int) -> dict[str, int]:

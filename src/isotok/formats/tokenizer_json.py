@@ -3,12 +3,23 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 from isotok.errors import UnsupportedError
 from isotok.formats import json_scores, json_steps, json_template
 from isotok.formats.files import Fields, brief, is_id
-from isotok.spec import AddedToken, Bpe, Model, Origin, Spec, Unigram, WordLevel, WordPiece
+from isotok.spec import (
+    AddedToken,
+    Bpe,
+    Config,
+    Model,
+    Origin,
+    Side,
+    Spec,
+    Unigram,
+    WordLevel,
+    WordPiece,
+)
 
 
 def read(root: Fields) -> Spec:
@@ -27,10 +38,38 @@ def read(root: Fields) -> Spec:
             json_steps.splits(root),
             json_template.template(root),
             json_steps.decoders(root),
+            config=_config(root),
             origin=Origin(format="tokenizer.json", files=(str(root.path),)),
         )
     except RecursionError as error:
         raise root.error("nests its Sequence steps too deeply") from error
+
+
+def _config(root: Fields) -> Config:
+    """Padding and truncation are never applied unasked, but say how the model wants them."""
+    config = Config()
+    if "truncation" in root:
+        config = replace(config, truncation_side=_direction(root.child("truncation")))
+    if "padding" in root:
+        padding = root.child("padding")
+        named = {"pad_token": padding.need("pad_token", str)}
+        # Among `other`, it shows that the file states a side, which the class must not overrule.
+        config = replace(config, named_tokens=named, other={"padding_side": _direction(padding)})
+    return config
+
+
+def _direction(fields: Fields) -> Side:
+    return (
+        "left"
+        if fields.choice("direction", Literal["Left", "Right"], "Right") == "Left"
+        else "right"
+    )
+
+
+def renumbered(root: Fields, spec: Spec) -> frozenset[str]:
+    """The added tokens that the reference gives another id than the file states."""
+    stated = {entry["content"]: entry["id"] for entry in root.values.get("added_tokens") or ()}
+    return frozenset(t.content for t in spec.added_tokens if stated[t.content] != t.id)
 
 
 def _model(fields: Fields) -> Model:

@@ -5,38 +5,41 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from isotok import spec
+from isotok.byte_alphabet import ALPHABET
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats import split_patterns
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.names import END_OF_TEXT, GPT2_NAMES, ROBERTA_NAMES, named
+from isotok.formats.config.tokens import named_id, with_declared_tokens, wrapping
 from isotok.formats.files import Fields, brief, is_id, read_text
 from isotok.formats.json_template import roberta_template
-from isotok.formats.roles import END_OF_TEXT, GPT2_ROLES, ROBERTA_ROLES, special_roles
 from isotok.formats.tokenizer_json import without_header
 from isotok.limits import LONGEST_TOKEN
 
 
 @dataclass(frozen=True)
 class _Family:
-    roles: Mapping[str, spec.AddedToken]
+    named_tokens: Mapping[str, str]
     normalizers: tuple[spec.NormalizerStep, ...] = ()
     # Without a split of its own, a family splits by the ByteLevel step's GPT-2 pattern.
     splits: tuple[spec.SplitStep, ...] = ()
     suffix: str = ""
-    # The roles that open and close a text as in RoBERTa's template.
+    # The named tokens that open and close a text as in RoBERTa's template.
     frame: tuple[str, str] | None = None
     # Tokens that come before a text, which then ends with EOS.
     prompt: tuple[str, ...] = ()
 
 
-_GPT2 = _Family(GPT2_ROLES)
-_ROBERTA = _Family(ROBERTA_ROLES, frame=("cls_token", "sep_token"))
+_BYTE_DECODER = (spec.NamedDecoder("ByteLevel"),)
+_GPT2 = _Family(GPT2_NAMES)
+_ROBERTA = _Family(ROBERTA_NAMES, frame=("cls_token", "sep_token"))
 _QWEN2 = _Family(
-    special_roles(eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
+    named(eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
     (spec.UnicodeForm("NFC"),),
     (spec.Split(spec.Pattern(split_patterns.QWEN, "oniguruma")),),
 )
 _CLIP = _Family(
-    special_roles(bos="<|startoftext|>", eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
+    named(bos="<|startoftext|>", eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
     (
         spec.UnicodeForm("NFC"),
         spec.Replace(spec.Pattern(r"\s+", "oniguruma"), " "),
@@ -55,38 +58,43 @@ _FAMILIES = {
 }
 
 
-def read(vocab_file: Fields, merges_path: Path, config: Config) -> spec.Spec:
+def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec:
     vocab = vocab_file.values
     for token, token_id in vocab.items():
         if not is_id(token_id):
             raise vocab_file.error(f"gives {brief(token)} the id {brief(token_id)}")
-    family = _family(vocab_file, config)
+    family = _family(vocab_file, settings)
     merges = _merges(merges_path)
-    added = config.added_tokens(vocab, family.roles)
-    _check_complete(vocab, merges, added, merges_path)
-    values = config.with_roles(family.roles)
-    prefixed = config.switch("add_prefix_space", False)
+    prefixed = settings.switch("add_prefix_space", False)
     byte_level = spec.ByteLevel(prefixed, use_regex=not family.splits or bool(family.suffix))
-    decoders: tuple[spec.DecoderStep, ...] = (spec.NamedDecoder("ByteLevel"),)
-    if family.suffix:
-        decoders += (spec.SuffixDecoder(family.suffix),)
-    return spec.Spec(
+    unk_token = settings.named_tokens(family.named_tokens).get("unk_token")
+    bare = spec.Spec(
         spec.Bpe(
-            vocab,
-            merges,
-            unk_token=values["unk_token"] if family.suffix else None,
-            suffix=family.suffix,
+            vocab, merges, unk_token=unk_token if family.suffix else None, suffix=family.suffix
         ),
-        added,
-        family.normalizers,
-        (*family.splits, byte_level),
-        _template(family, config, added),
-        decoders,
-        config=values,
-        origin=spec.Origin(
-            format="vocab.json", files=(str(vocab_file.path), str(merges_path), *config.paths)
-        ),
+        normalizers=family.normalizers,
+        splits=(*family.splits, byte_level),
+        decoders=_BYTE_DECODER,
+        config=spec.Config(family.named_tokens),
     )
+    result = with_word_ends(with_declared_tokens(bare, settings))
+    _check_complete(vocab, merges, result.added_tokens, merges_path)
+    files = (str(vocab_file.path), str(merges_path), *settings.paths)
+    return replace(
+        result,
+        template=_template(family, settings, result),
+        origin=spec.Origin(format="vocab.json", files=files),
+    )
+
+
+def with_word_ends(description: spec.Spec) -> spec.Spec:
+    """CLIP's class turns each `</w>` into a space after its decoder; these steps do it within."""
+    model = description.model
+    if not (isinstance(model, spec.Bpe) and model.suffix and description.decoders == _BYTE_DECODER):
+        return description
+    spell_space = spec.Replace(spec.Pattern(" ", "literal"), ALPHABET[ord(" ")])
+    decoders = (spec.SuffixDecoder(model.suffix), spell_space, *_BYTE_DECODER)
+    return replace(description, decoders=decoders)
 
 
 def _merges(path: Path) -> list[str]:
@@ -97,8 +105,8 @@ def _merges(path: Path) -> list[str]:
     return without_header(lines)
 
 
-def _family(vocab_file: Fields, config: Config) -> _Family:
-    name, vocab = config.family(), vocab_file.values
+def _family(vocab_file: Fields, settings: Settings) -> _Family:
+    name, vocab = settings.family(), vocab_file.values
     if name in _FAMILIES:
         return _FAMILIES[name]
     if name is None and "Ġ" in vocab and "a</w>" not in vocab:
@@ -111,21 +119,21 @@ def _family(vocab_file: Fields, config: Config) -> _Family:
     )
 
 
-def _template(family: _Family, config: Config, added: Sequence[spec.AddedToken]) -> spec.Template:
+def _template(family: _Family, settings: Settings, result: spec.Spec) -> spec.Template:
     if family.prompt:
-        ids = {token.content: token.id for token in added}
+        ids = {token.content: token.id for token in result.added_tokens}
         before = tuple(ids[text] for text in family.prompt if text in ids)
-        after = config.role_ids("eos_token", family.roles, added)
+        after = named_id("eos_token", result, settings)
         single = (spec.TemplatePart(before), spec.TemplatePart("A"))
         return spec.Template(
             (*single, spec.TemplatePart(after)),
             (*single, spec.TemplatePart("B", 1), spec.TemplatePart(after, 1)),
         )
     if family.frame is None:
-        return config.wrapping(family.roles, added, bos=False, eos=False)
-    (cls,), (sep,) = (config.role_ids(role, family.roles, added) for role in family.frame)
-    trim = spec.TrimOffsets(config.switch("add_prefix_space", False))
-    trims = (trim,) if config.switch("trim_offsets", not family.suffix) else ()
+        return wrapping(result, settings, bos=False, eos=False)
+    (cls,), (sep,) = (named_id(name, result, settings) for name in family.frame)
+    trim = spec.TrimOffsets(settings.switch("add_prefix_space", False))
+    trims = (trim,) if settings.switch("trim_offsets", not family.suffix) else ()
     return replace(roberta_template(cls, sep), trims=trims)
 
 

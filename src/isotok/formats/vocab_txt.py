@@ -1,13 +1,15 @@
 """BERT's vocab.txt: one token a line, with the options in the config."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
-from isotok.formats.config import Config
+from isotok.formats.config import Settings
+from isotok.formats.config.names import BERT_NAMES
+from isotok.formats.config.tokens import named_id, with_declared_tokens
 from isotok.formats.files import brief, read_text
 from isotok.formats.json_template import bert_template
-from isotok.formats.roles import BERT_ROLES
 
 # Unicode's White_Space, which the reference trims from each line. `str.rstrip()` takes more.
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
@@ -19,50 +21,48 @@ _BERT_FAMILIES = (
 )
 
 
-def read(path: Path, config: Config) -> spec.Spec:
+def read(path: Path, settings: Settings) -> spec.Spec:
     # Only LF ends a line: tokens may hold the other characters that `splitlines` cuts at.
     lines = read_text(path).rstrip("\r\n\t ").split("\n")
     vocab = {line.rstrip(_WHITE_SPACE): n for n, line in enumerate(lines)}
-    roles = {key: token for key, token in BERT_ROLES.items() if token.content in vocab}
-    values = config.with_roles(roles)
-    _check_supported(path, config)
-    unk_token = values.get("unk_token") or "[UNK]"
+    defaults = {name: text for name, text in BERT_NAMES.items() if text in vocab}
+    named = settings.named_tokens(defaults)
+    _check_supported(path, settings)
+    unk_token = named.get("unk_token") or "[UNK]"
     if unk_token not in vocab:
         raise FormatError(
             f"{path} is not a tokenizer file that isotok knows: as a vocab.txt it would need the "
             f"line {brief(unk_token)}. Give a tokenizer.json, vocab.json, vocab.txt, rank file, "
             "SentencePiece model or tekken.json."
         )
-    added = config.added_tokens(vocab, roles)
-    template = spec.Template()
-    if values.get("cls_token") and values.get("sep_token"):
-        (cls,), (sep,) = (config.role_ids(key, roles, added) for key in ("cls_token", "sep_token"))
-        template = bert_template(cls, sep)
     normalizer = spec.BertNormalizer(
-        handle_chinese_chars=config.switch("tokenize_chinese_chars", True),
-        strip_accents=config.option("strip_accents", bool),
+        handle_chinese_chars=settings.switch("tokenize_chinese_chars", True),
+        strip_accents=settings.option("strip_accents", bool),
         # Lower-cased text could never reach the capitals of a cased vocabulary.
-        lowercase=config.switch("do_lower_case", "A" not in vocab),
+        lowercase=settings.switch("do_lower_case", "A" not in vocab),
     )
-    return spec.Spec(
+    bare = spec.Spec(
         spec.WordPiece(vocab, unk_token),
-        added,
-        (normalizer,),
-        (spec.NamedSplit("BertPreTokenizer"),),
-        template,
-        (spec.WordPieceDecoder(),),
-        config=values,
-        origin=spec.Origin(format="vocab.txt", files=(str(path), *config.paths)),
+        normalizers=(normalizer,),
+        splits=(spec.NamedSplit("BertPreTokenizer"),),
+        decoders=(spec.WordPieceDecoder(),),
+        config=spec.Config(defaults),
     )
+    result = with_declared_tokens(bare, settings)
+    if {"cls_token", "sep_token"} <= named.keys():
+        (cls,), (sep,) = (named_id(name, result, settings) for name in ("cls_token", "sep_token"))
+        result = replace(result, template=bert_template(cls, sep))
+    origin = spec.Origin(format="vocab.txt", files=(str(path), *settings.paths))
+    return replace(result, origin=origin)
 
 
-def _check_supported(path: Path, config: Config) -> None:
-    family = config.family()
+def _check_supported(path: Path, settings: Settings) -> None:
+    family = settings.family()
     if family is not None and family not in _BERT_FAMILIES:
         cause = (
             f"belongs to the class {brief(family)}, which isotok cannot tell splits as BERT does"
         )
-    elif not config.switch("do_basic_tokenize", True) or config.values.get("never_split"):
+    elif not settings.switch("do_basic_tokenize", True) or settings.values.get("never_split"):
         cause = "comes with do_basic_tokenize off or a never_split list, which tokenizers lacks"
     else:
         return

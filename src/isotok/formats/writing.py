@@ -1,10 +1,11 @@
-"""Saving and converting: which files to write, and writing all of them or none."""
+"""Saving and converting: which files to write."""
 
 import os
-import uuid
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
+
+import orjson
 
 from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError
 from isotok.formats import (
@@ -12,13 +13,15 @@ from isotok.formats import (
     morpheme_map,
     morpheme_steps,
     own_json,
+    tokenizer_json,
     write_json,
     write_ranks,
 )
 from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP
-from isotok.formats.files import brief, paused_collector, read_settings
+from isotok.formats.files import Fields, brief, paused_collector, read_settings
 from isotok.formats.folder import MORPHEME_MAP, LocalFolder
 from isotok.formats.ranks import companion_path
+from isotok.io.atomic import write_all
 from isotok.spec import Spec
 
 _TOKENIZER_JSON = "tokenizer.json"
@@ -31,18 +34,26 @@ def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
     A SARF tokenizer adds morf_map.json.
     """
     root = _path(folder)
+    files = saved_files(spec, root)
+    _check_leftovers(spec, root, files)
+    return write_all(files)
+
+
+def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
+    """What `save` writes, the main file last."""
     try:
         with paused_collector():
-            files = _saved_folder(spec, root)
-    except UnsupportedError as reason:
-        if (root / _TOKENIZER_JSON).exists():
-            raise SourceError(
-                f"{root} holds a tokenizer.json, which would be loaded instead of the "
-                f"{own_json.NAME} that this tokenizer needs; move it or save to another folder."
-            ) from reason
-        _check_no_map(root)
-        files = {root / own_json.NAME: own_json.dumps(spec)}
-    return write_all(files)
+            return _hf_folder(spec, folder)
+    except UnsupportedError:
+        return {folder / own_json.NAME: own_json.dumps(spec)}
+
+
+def as_tokenizer_json(spec: Spec) -> Spec:
+    """`spec` as a tokenizer.json holds it: with listed merges, and patterns in its dialect."""
+    with paused_collector():
+        document = orjson.loads(write_json.tokenizer_json(spec))
+        held = tokenizer_json.read(Fields(document, Path(_TOKENIZER_JSON)))
+    return replace(held, config=spec.config, origin=spec.origin)
 
 
 def convert(
@@ -94,32 +105,40 @@ def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
         if path.name == _TOKENIZER_JSON:
             _check_no_map(path.parent)
         return {path: write_json.tokenizer_json(spec)}
-    return _saved_folder(spec, path)
-
-
-def _saved_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
-    morphemes = morpheme_steps.morphemes_of(spec)
-    if morphemes is None:
-        _check_no_map(folder)
-        return _hf_folder(spec, folder)
-    bare = morpheme_map.marked(morpheme_steps.without_morphemes(spec, morphemes))
-    # The map comes first, so that a new folder never holds the BPE without it.
-    return {folder / MORPHEME_MAP: morpheme_map.dumps(morphemes), **_hf_folder(bare, folder)}
+    files = _hf_folder(spec, path)
+    _check_leftovers(spec, path, files)
+    return files
 
 
 def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
+    files = {}
+    if (morphemes := morpheme_steps.morphemes_of(spec)) is not None:
+        spec = morpheme_map.marked(morpheme_steps.without_morphemes(spec, morphemes))
+        # The map comes first, so that a new folder never holds the BPE without it.
+        files[MORPHEME_MAP] = morpheme_map.dumps(morphemes)
     main = write_json.tokenizer_json(spec)
-    _check_leftovers(spec, folder)
-    return {folder / CONFIG: write_json.tokenizer_config(spec), folder / _TOKENIZER_JSON: main}
+    files |= {CONFIG: write_json.tokenizer_config(spec), _TOKENIZER_JSON: main}
+    return {folder / name: data for name, data in files.items()}
 
 
-def _check_leftovers(spec: Spec, folder: Path) -> None:
+def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
     """Another tokenizer's files would be read as part of this one, and are not ours to delete."""
+    if folder / MORPHEME_MAP not in files:
+        _check_no_map(folder)
+    if folder / own_json.NAME in files:
+        if (folder / _TOKENIZER_JSON).exists():
+            raise SourceError(
+                f"{folder} holds a tokenizer.json, which would be loaded instead of the "
+                f"{own_json.NAME} that this tokenizer needs; move it or save to another folder."
+            )
+        return
     target, special_map = LocalFolder(folder), folder / SPECIAL_TOKENS_MAP
-    if chat_templates.read(target) not in (None, spec.config.get("chat_template")):
+    if chat_templates.read(target) not in ({}, spec.config.chat_templates):
         raise _leftover(next(iter(chat_templates.paths(target).values())))
-    if special_map.is_file() and read_settings(special_map).values.keys() - spec.config.keys():
-        raise _leftover(special_map)
+    if special_map.is_file():
+        stated = {key for key, value in read_settings(special_map).values.items() if value}
+        if stated - spec.config.keys():
+            raise _leftover(special_map)
 
 
 def _check_no_map(folder: Path) -> None:
@@ -132,32 +151,3 @@ def _leftover(path: Path) -> SourceError:
         f"{path} belongs to another tokenizer and would be loaded with this one; move it or "
         "choose another folder."
     )
-
-
-def write_all(files: Mapping[Path, bytes]) -> list[Path]:
-    """No file is replaced until all are on disk under temporary names.
-
-    They appear in order, so the main file goes last; the list that is returned has it first.
-    """
-    staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
-    try:
-        for path, data in files.items():
-            if path.is_dir():
-                raise SourceError(f"Cannot write {path}: it is a folder.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with staged[path].open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        for path in files:
-            staged[path].replace(path)
-    except SourceError:
-        raise
-    except OSError as error:
-        cause = f"{path.parent} is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise SourceError(f"Cannot write {path}: {cause}.") from error
-    finally:
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
-    return list(reversed(list(files)))

@@ -1,6 +1,5 @@
 """The options of a call, checked and completed from the tokenizer's config."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,13 +19,6 @@ _TRUNCATIONS = {None: None, False: None, "do_not_truncate": None, True: "longest
 }
 _SIDES = {"left": True, "right": False}
 _TENSORS = {None: None, "np": "np", "pt": "pt"}
-# transformers writes 1e30 where a model has no limit.
-_NO_LIMIT = 1e20
-# The classes of transformers whose models take `token_type_ids`.
-_TAKES_TYPE_IDS = re.compile(
-    "(Bert|BertJapanese|Canine|CodeGen|ConvBert|Deberta|DebertaV2|DPR.*|Electra|FNet|LayoutLM"
-    "|Lxmert|MobileBert|SqueezeBert)Tokenizer(Fast)?"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +63,8 @@ def make_plan(tokenizer: "Tokenizer", options: Options) -> Plan:
         max_length = _positive("max_length", options.max_length)
         if options.padding is False and options.truncation is None:
             truncation = "longest_first"
-    elif (config.get("model_max_length") or np.inf) <= _NO_LIMIT:
-        max_length = int(config["model_max_length"])
+    elif config.model_max_length:
+        max_length = config.model_max_length
     else:
         max_length, truncation = 0, None
         padding = None if padding == "max_length" else padding
@@ -85,10 +77,11 @@ def make_plan(tokenizer: "Tokenizer", options: Options) -> Plan:
             "make max_length a multiple of it."
         )
     pads_left, truncates_left = (
-        _choice(name, getattr(options, name) or config.get(name) or "right", _SIDES)
+        _choice(name, getattr(options, name) or getattr(config, name), _SIDES)
         for name in ("padding_side", "truncation_side")
     )
-    pad_id = _pad_id(tokenizer, options.pad_token or config.get("pad_token")) if padding else 0
+    pad_token = options.pad_token or config.named_tokens.get("pad_token")
+    pad_id = _pad_id(tokenizer, pad_token) if padding else 0
     tensors = _choice("return_tensors", options.return_tensors, _TENSORS)
     masks = _mask_names(tokenizer.spec, options)
     return Plan(
@@ -111,7 +104,7 @@ def _positive(name: str, value: Any) -> int:
 
 def _pad_id(tokenizer: "Tokenizer", token: str | None) -> int:
     if token is None:
-        example = tokenizer.spec.config.get("eos_token") or "..."
+        example = tokenizer.spec.config.named_tokens.get("eos_token", "...")
         raise InputError(f"this tokenizer names no padding token; pass pad_token={example!r}.")
     pad_id = tokenizer.token_to_id(token)
     if pad_id is None:
@@ -120,19 +113,10 @@ def _pad_id(tokenizer: "Tokenizer", token: str | None) -> int:
 
 
 def _mask_names(description: Spec, options: Options) -> list[str]:
-    usual = description.config.get("model_input_names") or _usual_names(description)
+    usual = description.config.model_input_names
     wanted = {
         "token_type_ids": options.return_token_type_ids,
         "attention_mask": options.return_attention_mask,
         "special_tokens_mask": options.return_special_tokens_mask,
     }
     return [name for name, on in wanted.items() if (name in usual if on is None else on)]
-
-
-def _usual_names(description: Spec) -> list[str]:
-    if name := description.config.get("tokenizer_class"):
-        typed = bool(_TAKES_TYPE_IDS.fullmatch(str(name)))
-    else:
-        has_types = any(part.type_id for part in description.template.pair)
-        typed = has_types and "cls_token" in description.config
-    return ["token_type_ids", "attention_mask"] if typed else ["attention_mask"]

@@ -4,15 +4,13 @@ Packs store it, so it must not change between releases. Fields at their default 
 that `Spec` can gain new ones.
 """
 
-import dataclasses
 import hashlib
 import struct
-from collections.abc import Mapping
 from typing import Any
 
 import orjson
 
-from isotok.spec import Bpe, Spec, Unigram
+from isotok.spec import Bpe, Spec, Unigram, stored
 
 
 def tokenizer_hash(spec: Spec) -> str:
@@ -39,12 +37,4 @@ def tokenizer_hash(spec: Spec) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
-        chosen = {field.name: held for field, held in fields if held != field.default}
-        return {"type": type(value).__name__, **chosen}
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, frozenset):
-        return sorted(value)
-    return dict(value) if isinstance(value, Mapping) else list(value)
+    return value.hex() if isinstance(value, bytes) else stored.to_json(value, defaults=False)

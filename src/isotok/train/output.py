@@ -10,7 +10,7 @@ from isotok.errors import InputError, InputTypeError, SourceError
 from isotok.formats import chat_templates
 from isotok.formats.config import SPECIAL_TOKENS_MAP
 from isotok.formats.folder import MORPHEME_MAP, LocalFolder
-from isotok.formats.writing import write_all
+from isotok.io.atomic import write_all
 from isotok.spec import Spec
 from isotok.train.files import PathLike
 

@@ -10,7 +10,7 @@ from isotok.byte_alphabet import ALPHABET, spell, unspell
 from isotok.errors import InputError, InputTypeError
 from isotok.formats.files import brief
 from isotok.sarf import add_morphemes
-from isotok.spec import AddedToken, NamedDecoder, Spec
+from isotok.spec import AddedToken, Config, NamedDecoder, Spec
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
@@ -142,7 +142,7 @@ class _Run:
             tuple(AddedToken(number, text, special=True) for number, text in numbered),
             splits=self.splits,
             decoders=(NamedDecoder("ByteLevel"),),
-            config={"clean_up_tokenization_spaces": False},
+            config=Config(other={"clean_up_tokenization_spaces": False}),
         )
         return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
 

@@ -1,0 +1,52 @@
+"""transformers' tokenizer classes, frozen by tools/tokenizer_classes.py."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from isotok.spec import Side
+
+
+@dataclass(frozen=True)
+class TokenizerClass:
+    """What a class assumes where the files are silent. By default, one that assumes nothing."""
+
+    name: str = ""
+    named_tokens: Mapping[str, str] = field(default_factory=dict)
+    padding_side: Side = "right"
+    model_input_names: Sequence[str] = ("input_ids", "attention_mask")
+    # The settings with which it rebuilds the pipeline of a tokenizer.json.
+    options: Sequence[str] = ()
+
+
+@cache
+def _table() -> Any:
+    return orjson.loads(Path(__file__).with_suffix(".json").read_bytes())
+
+
+def short_name(name: str) -> str:
+    return name.removesuffix("Fast").removesuffix("Tokenizer")
+
+
+def _named(name: str) -> TokenizerClass:
+    classes = _table()["classes"]
+    return TokenizerClass(name, **classes[name]) if name in classes else TokenizerClass()
+
+
+def forced_by(model_type: str | None) -> TokenizerClass:
+    """The class that AutoTokenizer takes for this type of model, whatever the config names."""
+    is_overruling = model_type in _table()["overruling_types"]
+    return _named(_table()["model_types"][model_type]) if is_overruling else TokenizerClass()
+
+
+def chosen_class(stated: str | None, model_type: str | None, has_code: bool) -> TokenizerClass:
+    """AutoTokenizer's choice. `has_code` is for a config whose `auto_map` names a class."""
+    usual = _table()["model_types"].get(model_type)
+    if stated is None:
+        return _named(usual or "")
+    is_overruled = model_type in _table()["overruling_types"] or usual not in _table()["classes"]
+    return _named(usual if usual and is_overruled and not has_code else short_name(stated))

@@ -1,0 +1,46 @@
+"""Writing several files, all of them or none."""
+
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from isotok.errors import SourceError
+
+_STAGING_NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
+
+
+def is_staging(path: Path) -> bool:
+    """True for a temporary file of `write_all`, which a killed process leaves behind."""
+    return bool(_STAGING_NAME.fullmatch(path.name))
+
+
+def write_all(files: Mapping[Path, bytes]) -> list[Path]:
+    """No file is replaced until all are on disk under temporary names.
+
+    They appear in order, so the main file goes last; the list that is returned has it first.
+    """
+    staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
+    try:
+        for path, data in files.items():
+            if path.is_dir():
+                raise SourceError(f"Cannot write {path}: it is a folder.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with staged[path].open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        for path in files:
+            staged[path].replace(path)
+    except SourceError:
+        raise
+    except OSError as error:
+        cause = f"{path.parent} is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise SourceError(f"Cannot write {path}: {cause}.") from error
+    finally:
+        for temporary in staged.values():
+            with suppress(OSError):
+                temporary.unlink()
+    return list(reversed(list(files)))

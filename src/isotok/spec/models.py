@@ -1,0 +1,82 @@
+"""The vocabulary: a model's tokens, and those that were added to them.
+
+After a ByteLevel step, a model's tokens are spelled in `byte_alphabet.ALPHABET`. They are held as
+the parser produced them, since copying them costs as much as compiling them.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class AddedToken:
+    """A token found in the text before the model runs. `special` ones are control tokens."""
+
+    id: int
+    content: str
+    special: bool = False
+    normalized: bool = False
+    single_word: bool = False
+    lstrip: bool = False
+    rstrip: bool = False
+    # False for the control tokens of sentencepiece and mistral-common, which no text can spell.
+    in_text: bool = True
+
+
+@dataclass(frozen=True)
+class Bpe:
+    """Byte-pair encoding.
+
+    With `merges` (each a pair, or both parts joined by a space) only those pairs merge, in list
+    order. Without, any pair merges whose concatenation is a token: the highest of `scores` (by id)
+    first, as in sentencepiece, or else the lowest id first, as in tiktoken.
+    """
+
+    vocab: Mapping[str, int] = field(repr=False)
+    merges: Sequence[str | Sequence[str]] | None = field(default=None, repr=False)
+    scores: Sequence[float] | None = field(default=None, repr=False)
+    unk_token: str | None = None
+    fuse_unk: bool = False
+    byte_fallback: bool = False
+    ignore_merges: bool = False
+    prefix: str = ""
+    suffix: str = ""
+    # sentencepiece's user-defined pieces: matched first in the normalised text and never merged.
+    user_defined: tuple[str, ...] = ()
+    # Ids in `vocab` that no text or merge gives: sentencepiece's control, unknown and byte pieces.
+    reserved: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Unigram:
+    """`pieces` holds (text, score) by id. Scores are summed as the spec's reference sums them."""
+
+    pieces: Sequence[tuple[str, float]] = field(repr=False)
+    unk_id: int | None = None
+    byte_fallback: bool = False
+    # As in `Bpe`; sentencepiece's unused pieces are reserved too.
+    user_defined: tuple[str, ...] = ()
+    reserved: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class WordPiece:
+    vocab: Mapping[str, int] = field(repr=False)
+    unk_token: str = "[UNK]"
+    prefix: str = "##"
+    max_chars: int = 100
+
+
+@dataclass(frozen=True)
+class WordLevel:
+    vocab: Mapping[str, int] = field(repr=False)
+    unk_token: str = "<unk>"
+
+
+Model = Bpe | Unigram | WordPiece | WordLevel
+
+
+def ids_by_token(model: Model) -> Mapping[str, int]:
+    if isinstance(model, Unigram):
+        return {text: token_id for token_id, (text, _) in enumerate(model.pieces)}
+    return model.vocab

@@ -1,0 +1,214 @@
+"""The steps that normalise, split and decode text.
+
+They mean what they mean in tokenizers 0.23 unless their docstring names another reference.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Dialect = Literal["literal", "oniguruma", "tiktoken"]
+Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
+PrependScheme = Literal["always", "first", "never"]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    source: str
+    dialect: Dialect
+
+
+# Normaliser steps
+
+
+@dataclass(frozen=True)
+class UnicodeForm:
+    form: Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+
+@dataclass(frozen=True)
+class CharFilter:
+    """A normaliser without options that maps each character on its own."""
+
+    name: Literal["Lowercase", "StripAccents", "Nmt", "ByteLevel"]
+
+
+@dataclass(frozen=True)
+class BertNormalizer:
+    clean_text: bool = True
+    handle_chinese_chars: bool = True
+    strip_accents: bool | None = None
+    lowercase: bool = True
+
+
+@dataclass(frozen=True)
+class Replace:
+    """Both a normaliser step and a decoder step."""
+
+    pattern: Pattern
+    content: str
+
+
+@dataclass(frozen=True)
+class Prepend:
+    text: str
+
+
+@dataclass(frozen=True)
+class Strip:
+    left: bool
+    right: bool
+
+
+@dataclass(frozen=True)
+class Precompiled:
+    """A SentencePiece charsmap, applied grapheme by grapheme as tokenizers does."""
+
+    charsmap: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class SentencePieceNormalizer:
+    """sentencepiece's own normaliser. `protected` are the user-defined pieces, kept as they are."""
+
+    charsmap: bytes = field(repr=False)
+    protected: tuple[str, ...] = ()
+    add_dummy_prefix: bool = True
+    remove_extra_whitespaces: bool = True
+    escape_whitespaces: bool = True
+    whitespace_as_suffix: bool = False
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Replaces each leftmost-longest key by its value. Both a normaliser and a decoder step.
+
+    It does not apply to the content of normalised added tokens, which spell rewritten text.
+    """
+
+    mapping: Mapping[str, str] = field(repr=False)
+
+
+NormalizerStep = (
+    UnicodeForm
+    | CharFilter
+    | BertNormalizer
+    | Replace
+    | Prepend
+    | Strip
+    | Precompiled
+    | SentencePieceNormalizer
+    | Rewrite
+)
+
+# Split steps
+
+
+@dataclass(frozen=True)
+class Split:
+    """tiktoken keeps only what matches, which is `Removed` with `invert`."""
+
+    pattern: Pattern
+    behavior: Behavior = "Isolated"
+    invert: bool = False
+
+
+@dataclass(frozen=True)
+class ByteLevel:
+    add_prefix_space: bool = False
+    use_regex: bool = False
+
+
+@dataclass(frozen=True)
+class Metaspace:
+    """Both a split step and a decoder step."""
+
+    replacement: str = "\u2581"
+    prepend_scheme: PrependScheme = "always"
+    split: bool = True
+
+
+@dataclass(frozen=True)
+class Digits:
+    individual_digits: bool = False
+
+
+@dataclass(frozen=True)
+class Punctuation:
+    behavior: Behavior = "Isolated"
+
+
+@dataclass(frozen=True)
+class FixedLength:
+    length: int
+
+
+@dataclass(frozen=True)
+class NamedSplit:
+    """A split step without options."""
+
+    name: Literal["Whitespace", "WhitespaceSplit", "BertPreTokenizer", "UnicodeScripts"]
+
+
+SplitStep = Split | ByteLevel | Metaspace | Digits | Punctuation | FixedLength | NamedSplit
+
+# Decoder steps
+
+
+@dataclass(frozen=True)
+class NamedDecoder:
+    """A decoder step without options."""
+
+    name: Literal["ByteLevel", "ByteFallback", "Fuse"]
+
+
+@dataclass(frozen=True)
+class StripDecoder:
+    content: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class WordPieceDecoder:
+    prefix: str = "##"
+    cleanup: bool = True
+
+
+@dataclass(frozen=True)
+class SuffixDecoder:
+    """tokenizers' BPEDecoder."""
+
+    suffix: str = "</w>"
+
+
+@dataclass(frozen=True)
+class CtcDecoder:
+    pad_token: str = "<pad>"
+    word_delimiter_token: str = "|"
+    cleanup: bool = True
+
+
+@dataclass(frozen=True)
+class SentencePieceDecoder:
+    """sentencepiece's own decoder; the only step where it is used."""
+
+    unk_id: int | None
+    unk_surface: str
+    control_ids: frozenset[int]
+    byte_ids: frozenset[int]
+    add_dummy_prefix: bool
+    remove_extra_whitespaces: bool
+
+
+DecoderStep = (
+    NamedDecoder
+    | Replace
+    | Rewrite
+    | Metaspace
+    | StripDecoder
+    | WordPieceDecoder
+    | SuffixDecoder
+    | CtcDecoder
+    | SentencePieceDecoder
+)

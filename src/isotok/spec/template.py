@@ -1,0 +1,40 @@
+"""What the post-processor puts around encoded texts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from isotok.errors import UnsupportedError
+
+
+@dataclass(frozen=True)
+class TemplatePart:
+    """The first text ("A"), the second ("B") or fixed ids."""
+
+    content: Literal["A", "B"] | tuple[int, ...]
+    type_id: int = 0
+
+
+@dataclass(frozen=True)
+class TrimOffsets:
+    """Leaves a token's outer spaces out of its span, as the ByteLevel post-processor can."""
+
+    add_prefix_space: bool
+
+
+@dataclass(frozen=True)
+class Template:
+    single: tuple[TemplatePart, ...] = (TemplatePart("A"),)
+    pair: tuple[TemplatePart, ...] = (TemplatePart("A"), TemplatePart("B", 1))
+    trims: tuple[TrimOffsets, ...] = ()
+
+    def around_text(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The ids that go before a single text, and those that go after it."""
+        sides: list[tuple[int, ...]] = [()]
+        for part in self.single:
+            if isinstance(part.content, tuple):
+                sides[-1] += part.content
+            else:
+                sides.append(())
+        if len(sides) != 2:
+            raise UnsupportedError("a template for single texts must hold the text exactly once.")
+        return sides[0], sides[1]

@@ -1,0 +1,36 @@
+"""A whole tokenizer."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from isotok.spec.config import Config
+from isotok.spec.models import AddedToken, Model
+from isotok.spec.steps import DecoderStep, NormalizerStep, SplitStep
+from isotok.spec.template import Template
+
+Reference = Literal["tokenizers", "tiktoken", "sentencepiece", "mistral-common"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a spec was read from."""
+
+    source: str = ""
+    format: str = ""
+    # The files that decide the ids, the main one first.
+    files: tuple[str, ...] = ()
+    revision: str | None = None
+
+
+@dataclass(frozen=True)
+class Spec:
+    model: Model
+    added_tokens: tuple[AddedToken, ...] = ()
+    normalizers: tuple[NormalizerStep, ...] = ()
+    splits: tuple[SplitStep, ...] = ()
+    template: Template = field(default_factory=Template)
+    # None joins tokens with spaces, as tokenizers does without a decoder.
+    decoders: tuple[DecoderStep, ...] | None = None
+    reference: Reference = "tokenizers"
+    config: Config = field(default_factory=Config, repr=False)
+    origin: Origin = Origin()
