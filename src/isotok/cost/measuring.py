@@ -9,7 +9,6 @@ from typing import Self, TypeVar
 
 import orjson
 
-from isotok.cost.corpus import Corpus
 from isotok.cost.counting import (
     Counter,
     Counts,
@@ -19,10 +18,7 @@ from isotok.cost.counting import (
     short_labels,
 )
 from isotok.cost.cross_check import Recounter, open_recounters
-from isotok.cost.languages import display_names
-from isotok.cost.named import BUILT_IN
 from isotok.cost.presets import DEFAULT_TOKENIZERS, PRESETS, Preset
-from isotok.cost.reading import CorpusSource
 from isotok.cost.report import CorpusInfo, CrossCheck, Report, Section, Settings, Skipped, Spot
 from isotok.cost.rows import METHOD, build_grid
 from isotok.cost.selection import select
@@ -30,6 +26,10 @@ from isotok.cost.sentences import Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import InputError, SourceError
+from isotok.parallel.corpus import Corpus
+from isotok.parallel.languages import display_names
+from isotok.parallel.named import BUILT_IN
+from isotok.parallel.reading import CorpusSource
 from isotok.tokenizer import Tokenizer
 
 T = TypeVar("T")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from isotok.corpus.tables import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
-from isotok.cost.text_files import parse_json, read_text
 from isotok.errors import InputError, as_source_errors
 
 JSON_NAME = "token_cost.json"

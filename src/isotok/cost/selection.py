@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from isotok.cost.corpus import Corpus, Shelf
-from isotok.cost.named import UnavailableError
-from isotok.cost.reading import CorpusSource, open_corpus
 from isotok.cost.report import Skipped
 from isotok.errors import InputError, SourceError
+from isotok.parallel.corpus import Corpus, Shelf
+from isotok.parallel.named import UnavailableError
+from isotok.parallel.reading import CorpusSource, open_corpus
 
 
 def select(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.cost.corpus import WHITE_SPACE
 from isotok.normalizers import normalizer
+from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import UnicodeForm
 from isotok.unicode import table
 from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges, union

@@ -4,10 +4,11 @@ from bisect import bisect_left
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from isotok.cost import findings, languages, wording
+from isotok.cost import findings, wording
 from isotok.cost.appendix import appendix, overview
 from isotok.cost.report import Report, Row, Section
 from isotok.display import printable
+from isotok.parallel import languages
 
 # The upper ends of the heat map's shades, as multiples of the baseline.
 _SHADES = (0.9, 1.1, 1.5, 2, 3, 5, 10)

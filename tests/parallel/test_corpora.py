@@ -12,8 +12,9 @@ import pytest
 from pyarrow import parquet
 from shared_data import data_path, ntrex_lines
 
-from isotok.cost import Corpus, languages, read_corpus
+from isotok.cost import Corpus, read_corpus
 from isotok.errors import InputError, InputTypeError, SourceError
+from isotok.parallel import languages
 
 TEXTS = {
     "en": ['She said, "Come; now."', "Water boils.", "42"],

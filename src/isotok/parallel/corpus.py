@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from isotok import unicode
-from isotok.cost import languages
 from isotok.errors import InputError, InputTypeError
+from isotok.parallel import languages
 from isotok.unicode.charset import ranges
 
 WHITE_SPACE = "".join(

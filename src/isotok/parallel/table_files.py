@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from isotok.cost import languages
-from isotok.cost.tables import Line, Table, cell_text, from_grid
-from isotok.cost.text_files import json_lines, parse_json, read_text
+from isotok.corpus.tables import json_lines, parse_json, read_text
 from isotok.errors import InputError
 from isotok.extras import require
+from isotok.parallel import languages
+from isotok.parallel.tables import Line, Table, cell_text, from_grid
 
 _SEPARATORS = "\t,;|"
 _ROW_ON_ONE_LINE = re.compile(r'\s*\{(?!.*"items"\s*:\s*\[).*\}[ \t,]*$', re.ASCII | re.MULTILINE)

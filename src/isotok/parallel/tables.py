@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from isotok.cost import languages
-from isotok.cost.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
 from isotok.errors import InputError
+from isotok.parallel import languages
+from isotok.parallel.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
 
 # A heading with one of these words describes the sentences; its column holds no translation.
 _ABOUT_THE_ROW = {

@@ -11,10 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from isotok.cost.corpus import Provenance, Shelf
-from isotok.cost.folders import open_folder
-from isotok.cost.table_files import read_table
-from isotok.cost.tables import Table, open_table
 from isotok.errors import MissingExtraError, SourceError
 from isotok.formats.downloads import (
     UnsoundDownloadError,
@@ -23,8 +19,13 @@ from isotok.formats.downloads import (
     is_storage_error,
 )
 from isotok.formats.hub import cache_error
+from isotok.parallel.corpus import Provenance, Shelf
+from isotok.parallel.folders import open_folder
+from isotok.parallel.table_files import read_table
+from isotok.parallel.tables import Table, open_table
 
 BUILT_IN = "built-in"
+_SAMPLE = Path(__file__).parents[1] / "cost" / "sample"
 _BUILT_IN_ORDER = "en hi hinglish hi_mixed ar zh ja ko ru th ta bn es sw"
 _NTREX_ARCHIVE = "https://github.com/MicrosoftTranslator/NTREX/archive/refs/heads/main.zip"
 
@@ -36,7 +37,7 @@ class UnavailableError(SourceError):
 def _built_in() -> Shelf:
     note = "The sentences and their translations are model-written."
     provenance = Provenance("isotok", "MIT", notes=(note,))
-    shelf = open_folder(BUILT_IN, (Path(__file__).parent / "sample").iterdir(), provenance)
+    shelf = open_folder(BUILT_IN, _SAMPLE.iterdir(), provenance)
     return replace(shelf, languages=_BUILT_IN_ORDER.split())
 
 

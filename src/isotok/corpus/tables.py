@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 
-from isotok.cost.corpus import WHITE_SPACE
 from isotok.errors import InputError, SourceError
 
 
@@ -40,5 +39,5 @@ def json_lines(file: Traversable) -> Iterator[tuple[int, Any]]:
     """The number and the value of each line that is not blank."""
     for number, line in enumerate(read_text(file).split("\n"), 1):
         # Files that were joined with `cat` keep a byte order mark at each seam.
-        if line := line.strip(WHITE_SPACE + "\ufeff"):
+        if line := line.strip().strip("\ufeff"):
             yield number, parse_json(line, file, number)

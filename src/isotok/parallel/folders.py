@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from importlib.resources.abc import Traversable
 
-from isotok.cost import languages
-from isotok.cost.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
-from isotok.cost.text_files import json_lines, read_text
+from isotok.corpus.tables import json_lines, read_text
 from isotok.display import printable
 from isotok.errors import InputError
+from isotok.parallel import languages
+from isotok.parallel.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
 
 _TEXT_SUFFIXES = {"txt", "text", "dev", "devtest", "test", "train", "jsonl"}
 # Hidden files, editors' leftovers, the papers that come with a data set, and our own output.

@@ -1,0 +1,1 @@
+"""Parallel corpora: the same sentences in several languages, from folders, tables or names."""
