@@ -4,11 +4,18 @@ from typing import Annotated, Literal
 
 import typer
 
+CORPUS_HELP = "Files, folders or globs: text, JSONL, Parquet or CSV, compressed or not."
+
 Field = Annotated[
-    str, typer.Option("--field", metavar="NAME", help="The JSONL field or Parquet column to read.")
+    str | None,
+    typer.Option(
+        "--field",
+        metavar="NAME",
+        help="The JSONL field, or the Parquet or CSV column, to read. By default: text.",
+    ),
 ]
 InputFormat = Annotated[
-    Literal["text", "jsonl", "parquet"] | None,
+    Literal["text", "jsonl", "parquet", "csv", "tsv"] | None,
     typer.Option("--input-format", help="Read every file as this, whatever its name."),
 ]
 SkipBad = Annotated[

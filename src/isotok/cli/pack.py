@@ -23,7 +23,7 @@ def run(
         Literal["npy", "megatron", "parquet"],
         typer.Option("--format", help="How the shards are stored."),
     ] = "npy",
-    field: corpus_options.Field = "text",
+    field: corpus_options.Field = None,
     input_format: corpus_options.InputFormat = None,
     eos: Annotated[
         bool, typer.Option("--eos", help="Append the tokenizer's end token to each document.")
@@ -60,8 +60,8 @@ def run(
             inputs,
             output,
             format=layout,
-            field=field,
-            input_format=input_format,
+            field=field or "text",
+            input_format=input_format,  # type: ignore[arg-type]
             eos=eos if eos_token is None else eos_token,
             add_special_tokens=add_special_tokens,
             parse_special=parse_special,

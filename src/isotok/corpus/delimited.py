@@ -1,0 +1,113 @@
+"""One column of a CSV or TSV file, whose first row names the columns."""
+
+import codecs
+import importlib.util
+import io
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
+from types import ModuleType
+
+from isotok.corpus.blocks import Block
+from isotok.corpus.chunks import BadRecord, Chunk, has_surrogate, in_chunks
+from isotok.corpus.sources import Source
+from isotok.errors import InputError
+
+# A row is held whole, at up to four bytes a character in each of three copies.
+LONGEST_ROW = 1 << 24
+# Spreadsheets write semicolons where the comma is the decimal sign.
+_DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
+
+
+@cache
+def _csv() -> ModuleType:
+    """An instance of the standard parser for us alone: its limit on a cell, 131,072 characters,
+    is state of the module, and the host's must stay as it is.
+
+    Arrow's parser would do without, but takes a stray quote in silence.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(LONGEST_ROW)
+    return module
+
+
+class _Lines:
+    def __init__(self, name: str, blocks: Iterable[Block]) -> None:
+        self._name, self._blocks = name, blocks
+        self.position = 0
+
+    def __iter__(self) -> Iterator[str]:
+        # A byte that is not UTF-8 spoils only its own row.
+        decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+        rest = ""
+        for block, self.position in self._blocks:  # noqa: B020 (no loop over self)
+            text = rest + decoder.decode(block, final=not block)
+            lines = io.StringIO(text, newline="").readlines()
+            rest = lines.pop() if block and lines else ""
+            yield from lines
+            if len(rest) > LONGEST_ROW:
+                raise InputError(
+                    f"{self._name} has a line of over {LONGEST_ROW:,} characters; save the table "
+                    "as JSONL, which has no such limit."
+                )
+
+
+def read(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
+    lines = _Lines(source.name, blocks)
+    return in_chunks(_texts(source, iter(lines)), lambda: lines.position)
+
+
+def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | None]:
+    """One item for each row, the header too, so that rows are numbered as in a spreadsheet."""
+    for header in lines:
+        yield None
+        if header.strip(" \t\r\n,;"):
+            break
+    else:
+        return
+    delimiter, column, width = _layout(source, header)
+    rows = _csv().reader(chain([header], lines), delimiter=delimiter, strict=True)
+    line = 0
+    try:
+        next(rows)
+        line = rows.line_num
+        for cells in rows:
+            line = rows.line_num
+            if not any(cells):
+                yield None
+            elif len(cells) <= column or any(cells[width:]):
+                yield BadRecord(0, f"it has {len(cells):,} cells and the header has {width:,}")
+            else:
+                yield (
+                    BadRecord(0, "it is not UTF-8")
+                    if has_surrogate(cells[column])
+                    else cells[column]
+                )
+    except _csv().Error as error:
+        # Where the rows after it begin is then unknown, so this is no record to skip.
+        raise InputError(
+            f"{source.name} cannot be read from line {line + 1:,} on ({error}); put a cell that "
+            "holds quotes in quotes and double its own, or save the table as JSONL."
+        ) from None
+
+
+def _layout(source: Source, header: str) -> tuple[str, int, int]:
+    """The delimiter, the text's column and the number of columns."""
+    if has_surrogate(header) or "\0" in header:
+        raise InputError(f"{source.name} is not UTF-8; convert it to UTF-8 first.")
+    readings = {
+        delimiter: [name.strip() for name in next(_csv().reader([header], delimiter=delimiter))]
+        for delimiter in _DELIMITERS[source.format or "csv"]
+    }
+    for delimiter, names in readings.items():
+        if names.count(source.column) == 1:
+            return delimiter, names.index(source.column), len(names)
+    widest = max(readings.values(), key=len)
+    found = ", ".join(map(repr, widest))
+    raise InputError(
+        f"{source.name} has no single column {source.column!r}; its first row has {found[:200]}. "
+        "Name the text with --field, or pass --input-format text."
+    )

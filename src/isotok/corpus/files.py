@@ -1,0 +1,243 @@
+"""Which sources the inputs name: files, the files of folders and globs, and iterables."""
+
+import errno
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import chain, islice
+from pathlib import PurePosixPath
+from typing import Any, get_args
+
+from isotok.corpus import compression, kinds
+from isotok.corpus.sources import STANDARD_INPUT, InputFormat, Inputs, Source, Texts
+from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
+from isotok.io import storage, uris
+
+# What Spark, Hadoop, macOS and Windows leave beside the data. `_temporary` holds the attempts of
+# tasks, whole or not, which the job's output repeats.
+_LITTER = re.compile(
+    r"_SUCCESS|_temporary|_(common_|spark_)?metadata|_(started|committed)_\w+|.*_\$folder\$"
+    r"|__MACOSX|Thumbs\.db|desktop\.ini"
+)
+_WILDCARD = re.compile(r"[*?[]")
+
+
+@as_source_errors()
+def find(
+    inputs: Inputs,
+    *,
+    field: str | None = None,
+    input_format: InputFormat | None = None,
+    languages: bool = False,
+    output: str | None = None,
+) -> list[Source]:
+    """The sources of each input in turn, those of a folder or glob by name, none from `output`.
+
+    With `languages`, a string may be LANG=PATH.
+    """
+    if input_format not in (None, *get_args(InputFormat)):
+        raise InputError(
+            f"the input format is text, jsonl, parquet, csv or tsv, not {input_format!r}."
+        )
+    if not isinstance(field, str | None):
+        raise InputTypeError(f"the field must be a str, not {type(field).__name__}.")
+    sources: list[Source] = []
+    arguments = _arguments(inputs)
+    for given in arguments:
+        if isinstance(given, Texts):
+            language = given.language or given.name
+            sources.append(
+                Source(given.name, "", language, field, "texts", documents=given.documents)
+            )
+        # A shell has expanded `folder/*`.
+        elif len(arguments) == 1 or not _LITTER.fullmatch(PurePosixPath(given).name):
+            tag, argument = _split_language(given) if languages else (None, os.fspath(given))
+            names = _outside(output, argument, _expand(argument))
+            found = [_describe(name, tag, field, input_format) for name in names]
+            _check_alike(argument, found)
+            sources += found
+    _check_distinct(sources)
+    if input_format is None:
+        kinds.check_field_used(sources)
+    # Spark writes an empty file for an empty partition, which is no empty document.
+    usual: InputFormat = "jsonl" if any(each.format == "jsonl" for each in sources) else "text"
+    return [
+        replace(each, format=usual) if each.format is None and each.size is not None else each
+        for each in sources
+    ]
+
+
+def _arguments(inputs: Any) -> Sequence[str | os.PathLike[str] | Texts]:
+    if isinstance(inputs, str | os.PathLike | Texts):
+        return [inputs]
+    if isinstance(inputs, bytes) or not isinstance(inputs, Iterable):
+        raise _wrong_type(inputs)
+    rest = iter(inputs)
+    first = list(islice(rest, 1))
+    # Records cannot be taken for paths, as strings could.
+    if first and isinstance(first[0], Mapping):
+        return [Texts(chain(first, rest) if isinstance(inputs, Iterator) else inputs)]
+    arguments = [*first, *rest]
+    for argument in arguments:
+        if not isinstance(argument, str | os.PathLike | Texts):
+            raise _wrong_type(argument)
+    return arguments
+
+
+def _wrong_type(given: object) -> InputTypeError:
+    return InputTypeError(
+        f"an input must be a path or isotok.corpus.Texts, not {type(given).__name__}."
+    )
+
+
+def _split_language(given: str | os.PathLike[str]) -> tuple[str | None, str]:
+    if isinstance(given, str):
+        tag, is_tagged, rest = given.partition("=")
+        # Partitions are named like this too: lang=en/part-0.jsonl.
+        if is_tagged and "/" not in tag and not os.path.lexists(given) and not _glob(given):
+            # No shell expands a tilde after the equals sign.
+            return tag, os.path.expanduser(rest)  # noqa: PTH111
+    return None, os.fspath(given)
+
+
+def _expand(argument: str) -> list[str]:
+    argument = uris.as_local(argument)
+    if argument == STANDARD_INPUT:
+        return [argument]
+    if _exists(argument):
+        matches = [argument]
+    elif _WILDCARD.search(uris.without_secrets(argument)) and "\n" not in argument:
+        matches = _glob(argument)
+    else:
+        raise _not_found(argument, "No such file or directory")
+    names = set()
+    for match in matches:
+        status = storage.status(match)
+        if status and status.is_folder:
+            paths = storage.files_under(match)
+            names |= {uris.join(match, path) for path in paths if not _litter_in(path)}
+        else:
+            names.add(match)
+    if not names:
+        raise SourceError(f"found no input files for {_brief(argument)}; check the path.")
+    return sorted(names)
+
+
+def _exists(argument: str) -> bool:
+    try:
+        return bool(argument) and "\0" not in argument and storage.status(argument) is not None
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise _not_found(argument, os.strerror(error.errno)) from None
+        raise
+
+
+def _brief(argument: str) -> str:
+    shown = uris.without_secrets(argument)
+    return shown if len(shown) < 300 and shown.isprintable() and shown else repr(shown[:60])
+
+
+def _not_found(argument: str, cause: str) -> SourceError:
+    may_be_text = re.search(r"\s|^[^./]*$", argument)
+    hint = " From Python, pass documents as isotok.corpus.Texts(...)." if may_be_text else ""
+    return SourceError(f"{_brief(argument)}: {cause}.{hint}")
+
+
+def _litter_in(path: str) -> set[str]:
+    return set(filter(_LITTER.fullmatch, path.split("/")))
+
+
+def _glob(pattern: str) -> list[str]:
+    if uri := uris.parse(pattern):
+        root = _WILDCARD.split(uri.path)[0].rpartition("/")[0]
+        folder, wanted = uris.with_path(pattern, root), uri.path[len(root) + 1 :].split("/")
+        paths = storage.files_under(folder)
+        return [
+            uris.join(folder, path)
+            for path in paths
+            if _matches(path.split("/"), wanted) and _litter_in(path) <= set(wanted)
+        ]
+    named = _litter_in(pattern)
+    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path takes no absolute pattern)
+    return [match for match in matches if _litter_in(match) <= named]
+
+
+def _matches(names: list[str], patterns: list[str]) -> bool:
+    if not patterns:
+        return True
+    if patterns[0] == "**":
+        return any(_matches(names[skip:], patterns[1:]) for skip in range(len(names)))
+    return bool(names) and fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
+
+
+def _place(name: str) -> str:
+    return uris.without_secrets(uris.absolute(name))
+
+
+def _outside(output: str | None, argument: str, names: list[str]) -> list[str]:
+    if output is None:
+        return names
+    inside = _place(output).rstrip("/") + "/"
+    if outside := [name for name in names if not _place(name).startswith(inside)]:
+        return outside
+    raise InputError(f"{_brief(argument)} is in the output folder; choose an empty one.")
+
+
+def _describe(
+    name: str, language: str | None, field: str | None, input_format: InputFormat | None
+) -> Source:
+    if name == STANDARD_INPUT:
+        return Source("standard input", name, language or name, field, input_format)
+    shown = uris.without_secrets(name) if uris.is_uri(name) else str(PurePosixPath(name))
+    status = storage.status(name)
+    if status is None:
+        raise SourceError(f"{shown} is a link to nothing; remove it, or restore its target.")
+    kind = input_format or kinds.by_name(shown)
+    source = Source(shown, name, language or kinds.stem(shown), field, kind)
+    if status.size is None:
+        return source
+    if not status.size and kinds.is_named_compressed(shown):
+        raise InputError(
+            f"{shown} has no bytes, not even the header of a compressed file; fetch it again, or "
+            "remove it."
+        )
+    with storage.open_file(name) as stream:
+        is_compressed = compression.codec_of(stream) is not None
+        if kind is None:
+            head = next(compression.decompressed(stream, shown, kinds.HEAD_BYTES), b"")
+            kind = kinds.by_content(source, head)
+    return replace(
+        source,
+        location=uris.absolute(name),
+        format=kind,
+        size=status.size,
+        modified=status.modified,
+        is_compressed=is_compressed,
+    )
+
+
+def _check_alike(argument: str, sources: Sequence[Source]) -> None:
+    """A README beside the records would otherwise become a document."""
+    example = {source.format: source.name for source in reversed(sources) if source.format}
+    if len(example) > 1:
+        first, second, *_ = example.values()
+        raise InputError(
+            f"{_brief(argument)} holds files of different kinds, such as {first} and {second}; "
+            "name the ones you mean with a glob such as '*.jsonl', or pass --input-format."
+        )
+
+
+def _check_distinct(sources: Sequence[Source]) -> None:
+    seen: dict[str, Source] = {}
+    for source in sources:
+        if source.documents is None and source.size != 0:
+            first = seen.setdefault(uris.without_secrets(source.location), source)
+            if first is not source:
+                alias = "" if first.name == source.name else f" (also as {source.name})"
+                raise InputError(
+                    f"the inputs name {first.name} twice{alias}, so its text would count twice; "
+                    "name it once, or copy it if you mean that."
+                )

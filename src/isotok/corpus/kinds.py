@@ -1,0 +1,94 @@
+"""Which format a file has: by its name, and where that does not say, by how it begins."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from isotok import _native
+from isotok.corpus import compression
+from isotok.corpus.sources import DEFAULT_FIELD, STANDARD_INPUT, InputFormat, Source
+from isotok.errors import InputError
+
+HEAD_BYTES = 1 << 16
+
+_FORMATS: dict[str, InputFormat] = {
+    **dict.fromkeys([".jsonl", ".ndjson", ".json", ".jl", ".jsonlines", ".ldjson"], "jsonl"),
+    **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
+    ".csv": "csv",
+    ".tsv": "tsv",
+}
+_TEXT_SUFFIXES = {".txt", ".text", ".md"}
+_CONTAINERS = {".tar", ".tgz", ".zip", ".7z", ".rar", ".lz4", ".arrow", ".feather", ".xlsx"}
+# What `split` and its kin append: train.jsonl.00, train.jsonl.part3, train.jsonl-00001-of-00008.
+_PIECE_NUMBER = re.compile(r"([._-](part|of)?[._-]?\d+)+$")
+
+
+def _unnumbered(name: str) -> PurePosixPath:
+    return PurePosixPath(_PIECE_NUMBER.sub("", PurePosixPath(name).name.lower()))
+
+
+def is_named_compressed(name: str) -> bool:
+    return _unnumbered(name).suffix in compression.SUFFIXES
+
+
+def _suffix(name: str) -> str:
+    path = _unnumbered(name)
+    return (_unnumbered(path.stem) if is_named_compressed(name) else path).suffix
+
+
+def stem(name: str) -> str:
+    """`hi` for `corpus/hi.txt.gz`."""
+    path = PurePosixPath(name)
+    return PurePosixPath(path.stem).stem if is_named_compressed(name) else path.stem
+
+
+def by_name(name: str) -> InputFormat | None:
+    if (suffix := _suffix(name)) in _CONTAINERS:
+        raise InputError(
+            f"{name} is not plain text, JSONL, Parquet or CSV; unpack it, or export its text as "
+            "one of these."
+        )
+    return _FORMATS.get(suffix)
+
+
+def by_content(source: Source, head: bytes) -> InputFormat | None:
+    """`head` is the first HEAD_BYTES, decompressed. None for an empty file of no stated kind."""
+    is_called_text = source.location == STANDARD_INPUT or _suffix(source.name) in _TEXT_SUFFIXES
+    if not head and not is_called_text:
+        return None
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    records = _json_records(head, source.column)
+    if records and (source.field is not None or not is_called_text):
+        return "jsonl"
+    # A single object may well be a text, such as a prompt.
+    if records > 1:
+        raise InputError(
+            f"{source.name} could be plain text or JSONL; pass --input-format jsonl to read a "
+            "field of each line, or --input-format text to take it as it stands."
+        )
+    return "text"
+
+
+def _json_records(head: bytes, field: str) -> int:
+    """How many lines are JSON objects, or 0 if most are not. The last may be cut short."""
+    if not head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+        return 0
+    scanner = _native.JsonlScanner(field)
+    is_whole = len(head) < HEAD_BYTES
+    # The scanner holds its last few bytes back, so blanks follow a whole file.
+    texts, _, _, bad = scanner.feed(head + (b"\n" * 32 if is_whole else b""))
+    malformed = sum("no field" not in reason for _, reason in bad)
+    records = len(texts) + len(bad) - malformed
+    return max(records, 1) if records >= malformed else 0
+
+
+def check_field_used(sources: Sequence[Source]) -> None:
+    """Records of a kind that was not recognised would otherwise pass for plain text."""
+    if all(source.format == "text" for source in sources):
+        for source in sources:
+            if source.column != DEFAULT_FIELD:
+                raise InputError(
+                    f"{source.name} looks like plain text, which has no field {source.field!r}; "
+                    "say what it is with --input-format, or leave --field out."
+                )

@@ -1,0 +1,60 @@
+"""A source as one text, for work that does not care where documents end, such as training."""
+
+import io
+from collections.abc import Callable, Iterator
+
+from isotok.corpus.chunks import BadRecord, unreadable
+from isotok.corpus.records import identified, read
+from isotok.corpus.sources import Source
+
+
+def running_text(
+    source: Source, block_chars: int, skip: Callable[[BadRecord], None] | None = None
+) -> Iterator[tuple[str, int]]:
+    """Blocks of `block_chars` characters, but for the last, each with the stored bytes read so far.
+
+    Every line and every document ends with LF, so the blocks are the same in any format.
+    A bad record raises, unless `skip` is there to be told of it.
+    """
+    rest, position = "", 0
+    for text, position in _stretches(identified(source), skip):
+        text = rest + text
+        whole = len(text) - len(text) % block_chars
+        for start in range(0, whole, block_chars):
+            yield text[start : start + block_chars], position
+        rest = text[whole:]
+    if rest:
+        yield rest, position
+
+
+def _stretches(
+    source: Source, skip: Callable[[BadRecord], None] | None
+) -> Iterator[tuple[str, int]]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    # What has been read of the open document and not handed on, and its last character.
+    held: list[str] = []
+    last = "\n"
+    first_bad, has_document = None, False
+    for chunk in read(source):
+        for record in chunk.bad:
+            if skip is None:
+                raise record.error(source)
+            skip(record)
+            first_bad = first_bad or record
+        if chunk.drops_open:
+            held, last = [], "\n"
+            newlines.reset()
+        ready: list[str] = []
+        for number, raw in enumerate(chunk.texts, 1):
+            has_ended = number < len(chunk.texts) or not chunk.is_open
+            held.append(newlines.decode(raw, final=has_ended))
+            last = held[-1][-1:] or last
+            if has_ended and last != "\n":
+                held.append(last := "\n")
+            # A record that may yet be skipped waits for its end.
+            if has_ended or skip is None or source.format == "text":
+                ready += held
+                held, has_document = [], True
+        yield "".join(ready), chunk.position
+    if first_bad and not has_document:
+        raise unreadable(source, first_bad.reason)

@@ -1,0 +1,71 @@
+"""The names of files: a local path, or a URI such as `s3://key:secret@bucket/a%20b?region=x`."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+# `urlsplit` would end the host at the first slash, and AWS secrets often hold one.
+_URI = re.compile(
+    r"""
+    (?P<scheme> [a-z][a-z0-9+]+ ) ://
+    (?: (?P<user> [^/?:]* )
+        (?: : (?: (?!\d+/) | (?=[^?@]{40}@) ) (?P<secret> [^@]* [^/?]* ) )?  # not a port
+    @ )?
+    (?P<host> [^/?]* ) (?P<path> [^?]* ) (?P<query> .* )
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+
+
+class Uri(NamedTuple):
+    # All but the path, in the strict form that Arrow reads.
+    root: str
+    # With its percent escapes resolved.
+    path: str
+
+
+def parse(name: str) -> Uri | None:
+    """None for a local path."""
+    if not (uri := _URI.fullmatch(name)):
+        return None
+    given = [part for part in uri.group("user", "secret") if part is not None]
+    keys = ":".join(quote(unquote(part), safe="") for part in given) + "@" * bool(given)
+    return Uri(f"{uri['scheme']}://{keys}{uri['host']}/{uri['query']}", unquote(uri["path"]))
+
+
+def is_uri(name: str) -> bool:
+    return bool(_URI.fullmatch(name))
+
+
+def as_local(name: str) -> str:
+    """The path of a `file://` URI; any other name as it is."""
+    uri = parse(name)
+    return uri.path if uri and uri.root in ("file:///", "file://localhost/") else name
+
+
+def with_path(name: str, path: str) -> str:
+    """The same URI with another path."""
+    uri = _URI.fullmatch(name)
+    assert uri is not None
+    escaped = path.replace("%", "%25").replace("?", "%3F")
+    return name[: uri.start("path")] + escaped + uri["query"]
+
+
+def join(folder: str, name: str) -> str:
+    uri = parse(folder)
+    path = f"{(uri.path if uri else folder).rstrip('/')}/{name}"
+    return with_path(folder, path) if uri else path
+
+
+def absolute(name: str) -> str:
+    """One spelling for a file, which holds in any working directory."""
+    name = as_local(name)
+    uri = parse(name)
+    return with_path(name, uri.path.rstrip("/")) if uri else str(Path(name).resolve())
+
+
+def without_secrets(name: str) -> str:
+    """A URI may hold keys, which belong in no manifest and no message."""
+    uri = _URI.fullmatch(name)
+    return f"{uri['scheme']}://{uri['host']}{uri['path']}" if uri else name
