@@ -28,6 +28,10 @@ def write(path, text):
     return path
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 def awkward_texts(count=300):
     rng = random.Random(6)
     texts = ["".join(rng.choices(_AWKWARD, k=rng.randrange(30))) for _ in range(count)]
@@ -38,7 +42,7 @@ def assert_lossless(tokenizer, texts):
     assert tokenizer.decode_batch(tokenizer.encode_batch(texts)) == texts
 
 
-def assert_references_agree(folder, texts):
+def assert_references_agree(folder, texts, decoding=True):
     from transformers import AutoTokenizer
 
     ours = isotok.load(folder).encode_batch(texts, parse_special=True).tolist()
@@ -46,4 +50,5 @@ def assert_references_agree(folder, texts):
     assert [found.ids for found in plain.encode_batch(texts, add_special_tokens=False)] == ours
     auto = AutoTokenizer.from_pretrained(folder)
     assert auto(texts, add_special_tokens=False)["input_ids"] == ours
-    assert auto.batch_decode(ours) == isotok.load(folder).decode_batch(ours)
+    if decoding:
+        assert auto.batch_decode(ours) == isotok.load(folder).decode_batch(ours)

@@ -8,6 +8,7 @@ from trained import (
     assert_lossless,
     assert_references_agree,
     awkward_texts,
+    contents,
     sample,
     sample_lines,
     write,
@@ -21,6 +22,7 @@ from isotok.train import extend, patterns, train
 from isotok.train.words import BYTES
 
 GPT2 = "openai-community/gpt2"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def text(tmp_path):
 @pytest.mark.parametrize("name", [GPT2, "vocab/qwen3", "vocab/llama2", "p50k_base"])
 def test_old_ids_stay_and_new_ones_are_reachable(tmp_path, text, name):
     old, folder = load(name), tmp_path / "out"
-    result = extend(old, text, 300, out=folder, keep_marks=True)
+    result = extend(old, text, 300, out=folder)
     new, size = isotok.load(folder), old.vocab_size
     assert new.vocab_size == size + 300 and new.special_tokens == old.special_tokens
     assert all(new.id_to_token(n) == old.id_to_token(n) for n in range(size))
@@ -42,6 +44,7 @@ def test_old_ids_stay_and_new_ones_are_reachable(tmp_path, text, name):
 
     replaces = json.loads((folder / "new_tokens.json").read_bytes())
     assert list(replaces) == [str(n) for n in range(size, size + 300)]
+    assert result.scripts == ["Devanagari", "Tamil"]
     for new_id, old_ids in replaces.items():
         assert new.token_bytes(int(new_id)) == b"".join(map(old.token_bytes, old_ids))
     assert_reachable(folder, range(size, size + 300))
@@ -51,7 +54,7 @@ def test_old_ids_stay_and_new_ones_are_reachable(tmp_path, text, name):
     assert (row.before, row.after) == (old.count(content), new.count(content))
     assert row.after < 0.8 * row.before
     texts = [t for t in awkward_texts() if model_spells_bytes(new.spec) or "\u2581" not in t]
-    assert_lossless(new, texts)
+    assert_lossless(new, [old.normalize(t) for t in texts] if "qwen" in name else texts)
     assert_references_agree(folder, texts)
 
 
@@ -67,8 +70,14 @@ def assert_reachable(folder, ids):
 def test_the_command_names_the_floor_and_ends_with_a_table(tmp_path):
     hindi, base = "\n".join(sample_lines("hi")) + "\n", load(GPT2)
     command = ["extend", "-t", GPT2, sample("hi"), "--add=500", "--held-out", sample("en")]
-    cut = isotok_cli(*command, "-o", tmp_path / "cut")
-    kept = isotok_cli(*command, "-o", tmp_path / "kept", "--keep-marks")
+    cut = isotok_cli(*command, "-o", tmp_path / "cut", "--no-keep-marks")
+    kept = isotok_cli(*command, "-o", tmp_path / "kept")
+    assert "extended for Devanagari.\nnew_tokens.json lists the 500 new ones.\n" in kept.out
+    assert (
+        isotok_cli(*command, "-o", tmp_path / "same", "--keep-marks", "--keep-normalizer").status
+        == 0
+    )
+    assert contents(tmp_path / "same") == contents(tmp_path / "kept")
     floor, lifted = (len(isotok.load(tmp_path / name).split(hindi)) for name in ("cut", "kept"))
     assert f"below {floor:,} tokens. --keep-marks lowers that floor to {lifted:,}." in cut.err
     after = isotok.load(tmp_path / "kept").count(hindi)
@@ -79,24 +88,71 @@ def test_the_command_names_the_floor_and_ends_with_a_table(tmp_path):
 
 
 @pytest.mark.parametrize("add_prefix_space", [False, True])
-def test_keeping_marks_changes_only_words_with_marks(add_prefix_space):
+def test_keeping_marks_changes_only_words_of_the_scripts(add_prefix_space):
     spec = Spec(BYTES, splits=(ByteLevel(add_prefix_space, use_regex=True),))
-    old, new = isotok.Tokenizer(spec), isotok.Tokenizer(patterns.keeping_marks(spec))
-    for line in [*sample_lines("en"), " it's  ❤️ 12\n"]:
+    wider = patterns.keeping_marks(spec, ["Devanagari"])
+    old, new = isotok.Tokenizer(spec), isotok.Tokenizer(wider)
+    for line in [*sample_lines("en"), *sample_lines("th"), " it's  ❤️ 12 cafe\u0301 \u093e\u0967\n"]:
         assert new.split(line) == old.split(line)
     assert new.split(" किताब है") == [" किताब", " है"]
+    twice = isotok.Tokenizer(patterns.keeping_marks(wider, ["Thai"]))
+    assert twice.split(" किताब ที่นี่ cafe\u0301") == [" किताब", " ที่นี่", " cafe", "\u0301"]
 
 
-def test_the_normaliser_goes_unless_it_is_asked_for():
+@pytest.mark.parametrize("pattern", [r"\p{L}{1,20}", r"[\p{L}+-]+", r"\\p\{L\}+|\p{L}"])
+def test_a_pattern_that_cannot_be_widened_is_extended_as_it_is(pattern):
+    splits = (Split(Pattern(pattern, "oniguruma")), ByteLevel())
+    result = extend(isotok.Tokenizer(Spec(BYTES, splits=splits)), sample("hi"), 10)
+    assert result.tokenizer.spec.splits == splits and len(result.replaces) == 10
+    assert "no new token crosses a mark" in result.notes[-1]
+
+
+@pytest.mark.parametrize(("name", "language"), [(GPT2, "ru"), ("vocab/gptoss", "hi")])
+def test_a_pattern_that_cuts_none_of_the_marks_stays(name, language):
+    assert extend(load(name), sample(language), 10).tokenizer.spec.splits == load(name).spec.splits
+
+
+def test_the_normaliser_stays_unless_it_is_asked_to_go():
     base = isotok.Tokenizer(
         replace(train(sample("en"), 300).spec, normalizers=(isotok.spec.UnicodeForm("NFC"),))
     )
-    dropped = extend(base, sample("hi"), 10)
+    kept = extend(base, sample("hi"), 10)
+    assert kept.tokenizer.encode("e\u0301") == base.encode("\xe9")
+    assert "does not decode every text to itself: text comes back in NFC" in kept.notes[0]
+    dropped = extend(base, sample("hi"), 10, keep_normalizer=False)
     assert_lossless(dropped.tokenizer, ["e\u0301 \u095b"])
     assert "NFC normaliser is left out" in dropped.notes[0]
-    kept = extend(base, sample("hi"), 10, keep_normalizer=True)
-    assert kept.tokenizer.normalize("e\u0301") == "\xe9"
-    assert "does not decode every text to itself" in kept.notes[0]
+
+
+@pytest.mark.parametrize("name", ["vocab/llama2", SMOL])
+def test_the_whole_config_survives(tmp_path, name):
+    from transformers import AutoTokenizer
+
+    result = extend(load(name), sample("hi"), 10, out=tmp_path)
+    assert (
+        isotok.load(tmp_path).spec.config == result.tokenizer.spec.config == load(name).spec.config
+    )
+    old, new = map(AutoTokenizer.from_pretrained, (source(name), tmp_path))
+    for setting in (
+        *("special_tokens_map", "added_tokens_decoder", "chat_template", "padding_side"),
+        *("model_max_length", "model_input_names", "clean_up_tokenization_spaces"),
+    ):
+        assert getattr(new, setting) == getattr(old, setting)
+    assert new("Hello there", "Hi") == old("Hello there", "Hi")
+
+
+@pytest.mark.parametrize("content", ["<|audio|>", "Köln", "♥"])
+def test_a_token_that_only_the_config_declares_keeps_its_id(tmp_path, content):
+    load(SMOL).save(tmp_path)
+    config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
+    config["added_tokens_decoder"]["49152"] = {"content": content, "special": False}
+    write(tmp_path / "tokenizer_config.json", json.dumps(config))
+    write(tmp_path / "chat_template.jinja", content + "{{ messages[0].content }}")
+    result = extend(tmp_path, sample("hi"), 50, out=tmp_path, force=True)
+    assert list(result.replaces) == list(range(49153, 49203))
+    new = isotok.load(tmp_path)
+    assert new.encode_chat([{"role": "user", "content": "Hi"}]) == [49152, 26843]
+    assert_references_agree(tmp_path, [content + "Hi", *sample_lines("hi")], decoding=False)
 
 
 @pytest.mark.parametrize("content", ["", "2024\n"])
@@ -131,6 +187,7 @@ def test_what_cannot_be_done_is_refused():
         extend(GPT2, sample("hi"), 0)
     with pytest.raises(isotok.UnsupportedError, match="SARF"):
         extend(train(sample("ar"), 500, morphemes="auto", sarf=True), sample("hi"), 10)
-    splits = (Split(Pattern(r"\p{L}{1,20}", "oniguruma")), ByteLevel())
-    with pytest.raises(isotok.UnsupportedError, match="leave out --keep-marks"):
-        extend(isotok.Tokenizer(Spec(BYTES, splits=splits)), sample("hi"), 10, keep_marks=True)
+    with pytest.raises(isotok.InputError, match="'Hindi' is no Unicode script"):
+        extend(GPT2, sample("hi"), 10, scripts=["Hindi"])
+    with pytest.raises(isotok.InputTypeError, match="list of names"):
+        extend(GPT2, sample("hi"), 10, scripts="Deva")

@@ -12,6 +12,7 @@ from trained import (
     assert_lossless,
     assert_references_agree,
     awkward_texts,
+    contents,
     sample,
     sample_lines,
     write,
@@ -31,10 +32,6 @@ OPTIONS = {
     "all": {"balance": "built-in", "superwords": True, "morphemes": "auto", "sarf": True},
 }
 each_option = pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def token_texts(tokenizer):
@@ -143,6 +140,7 @@ def test_a_run_of_one_character_gives_tokens_of_bounded_length(tmp_path):
         (["en.txt", "--vocab-size=99999999999"], "past isotok's limit"),
         (["en.txt", "--special=a"], "cannot be a special token"),
         (["en.txt", "--special=<é>"], "cannot be a special token"),
+        (["en.txt", "--eos-token="], "cannot be a special token"),
         (["en.txt", "--sarf"], "--sarf needs morphemes"),
         (["en.txt", "--morphemes=none.txt"], "Cannot read none.txt"),
         (["en.txt", "--balance=built-in"], "nothing to balance"),
@@ -200,6 +198,34 @@ def test_an_interrupted_write_leaves_the_old_tokenizer(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(FILES, 500, out=tmp_path, force=True, special_tokens=["<s>"])
     assert contents(tmp_path) == before
+
+
+def test_a_run_that_is_killed_as_it_writes_does_not_block_the_next(tmp_path):
+    script = (
+        "import os, sys, isotok; os.fsync = lambda _: os.kill(os.getpid(), 9);"
+        "isotok.train.train(sys.argv[1], 300, out=sys.argv[2])"
+    )
+    killed = subprocess.run([sys.executable, "-c", script, FILES[0], tmp_path], check=False)
+    assert killed.returncode == -signal.SIGKILL and contents(tmp_path)
+    train(FILES[0], 300, out=tmp_path)
+    assert contents(tmp_path).keys() == {"tokenizer.json", "tokenizer_config.json"}
+
+
+@pytest.mark.parametrize(("pad", "pad_id"), [("<|pad|>", 399), ("<|end|>", 398)])
+def test_the_end_and_padding_tokens_are_honoured(tmp_path, pad, pad_id):
+    from transformers import AutoTokenizer
+
+    special = ["--special=<|end|>", "--special=<|pad|>"] if pad_id == 398 else []
+    named = ["--eos-token=<|end|>", f"--pad-token={pad}"]
+    out = tmp_path / "out"
+    assert isotok_cli("train", *FILES, "--vocab-size=400", *special, *named, "-o", out).status == 0
+    auto, ours = AutoTokenizer.from_pretrained(out), isotok.load(out)
+    assert (len(auto), auto.eos_token_id, auto.pad_token_id) == (400, 398, pad_id)
+    for tokenizer in (auto, ours):
+        assert tokenizer(["a", "a1"], padding=True)["input_ids"] == [[97, pad_id], [97, 49]]
+    text = write(tmp_path / "a.jsonl", '{"text": "a"}\n')
+    assert isotok_cli("pack", "-t", out, text, "--eos", "-o", tmp_path / "pack").status == 0
+    assert isotok.pack.open(tmp_path / "pack")[0].tolist() == [97, 398]
 
 
 def test_ctrl_c_ends_training_on_an_endless_pipe(tmp_path):

@@ -14,14 +14,27 @@ def run(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="UTF-8 text to learn.")],
     add: Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")],
     out: Out,
+    scripts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--script",
+            metavar="NAME",
+            help="A script to learn, such as Devanagari. May be repeated. By default, the text's.",
+        ),
+    ] = None,
     keep_marks: Annotated[
         bool,
-        typer.Option("--keep-marks", help="Stop the base's pattern from cutting at vowel signs."),
-    ] = False,
+        typer.Option(
+            "--keep-marks/--no-keep-marks",
+            help="Stop the base's pattern from cutting these scripts at their vowel signs.",
+        ),
+    ] = True,
     keep_normalizer: Annotated[
         bool,
-        typer.Option("--keep-normalizer", help="Keep the base's NFC or NFKC step, which is lossy."),
-    ] = False,
+        typer.Option(
+            "--keep-normalizer/--no-keep-normalizer", help="Keep the base's NFC or NFKC step."
+        ),
+    ] = True,
     held_out: Annotated[
         list[str] | None,
         typer.Option(
@@ -35,7 +48,7 @@ def run(
 ) -> None:
     """Add tokens for new text to a BPE tokenizer. Its old ids keep their meaning."""
     from isotok.train import extend
-    from isotok.train.output import NEW_TOKENS
+    from isotok.train.new_tokens import NEW_TOKENS
 
     base = isotok.load(source, revision=revision, pattern=pattern)
     with progress.by_stage(announced=True) as show:
@@ -47,15 +60,19 @@ def run(
             force=force,
             keep_marks=keep_marks,
             keep_normalizer=keep_normalizer,
+            scripts=scripts or (),
             held_out=held_out or (),
             threads=threads,
             progress=show,
         )
     for note in result.notes:
         warn(note)
+    added = result.tokenizer.vocab_size - base.vocab_size
+    old = len(result.replaces) - added
     print(
-        f"Wrote a tokenizer of {result.tokenizer.vocab_size:,} tokens to {printable(out)}; "
-        f"{NEW_TOKENS} lists the {len(result.replaces):,} new ones.\n"
+        f"Wrote a tokenizer of {result.tokenizer.vocab_size:,} tokens to {printable(out)}, "
+        f"extended for {', '.join(result.scripts)}.\n{NEW_TOKENS} lists the {added:,} new ones"
+        + (f", and {old:,} old ones that the base never gave.\n" if old else ".\n")
     )
     rows = (
         (

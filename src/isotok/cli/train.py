@@ -26,6 +26,14 @@ def run(
         list[str] | None,
         typer.Option("--special", metavar="TOKEN", help="A control token. May be repeated."),
     ] = None,
+    eos_token: Annotated[
+        str | None,
+        typer.Option("--eos-token", metavar="TOKEN", help="The control token that ends a text."),
+    ] = None,
+    pad_token: Annotated[
+        str | None,
+        typer.Option("--pad-token", metavar="TOKEN", help="The control token that pads a batch."),
+    ] = None,
     balance: Annotated[
         str | None,
         typer.Option(
@@ -62,6 +70,8 @@ def run(
             out=out,
             force=force,
             special_tokens=special or (),
+            eos_token=eos_token,
+            pad_token=pad_token,
             balance=balance,
             superwords=superwords,
             morphemes=morphemes,

@@ -1,25 +1,19 @@
 """The tokenizer that `extend` starts from: whether it will do, and what holds it back."""
 
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
-from isotok import formats
-from isotok.byte_alphabet import ALPHABET
+from isotok.byte_alphabet import ALPHABET, unspell
 from isotok.errors import UnsupportedError
+from isotok.formats.writing import as_tokenizer_json
 from isotok.sarf import morpheme_map
 from isotok.spec import Bpe, Spec, UnicodeForm
 from isotok.splits import model_spells_bytes
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
-from isotok.train.files import PathLike, Reading, TextFile
-from isotok.train.progress import Progress
+from isotok.train.files import PathLike
 from isotok.train.words import PieceCounter
 
-# A Hindi word of letters and vowel signs.
-_MARKED_WORD = "किताब"
-# Cuts at marks are worth a note if they add this share to the pieces.
-_NOTICEABLE = 0.02
 _AWKWARD_TEXTS = ("Aa  ﬁ e\u0301 \xe9\r\n", " \t\0\x04\x7f\xa0\u200d😀", "a\u2581b")
 
 
@@ -39,15 +33,12 @@ def load_base(base: Tokenizer | PathLike) -> Tokenizer:
         )
     if spec.reference == "tokenizers":
         return tokenizer
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            formats.convert(spec, "hf", folder)
-        except UnsupportedError as error:
-            raise UnsupportedError(
-                f"{name} cannot be extended, since {error.__cause__}; use the model's "
-                "tokenizer.json as the base."
-            ) from error
-        return Tokenizer(replace(formats.read(folder), origin=spec.origin))
+    try:
+        return Tokenizer(as_tokenizer_json(spec))
+    except UnsupportedError as error:
+        raise UnsupportedError(
+            f"{name} cannot be extended, since {error}; use the model's tokenizer.json as the base."
+        ) from error
 
 
 def model_of(spec: Spec) -> Bpe:
@@ -59,63 +50,73 @@ def model_of(spec: Spec) -> Bpe:
     return spec.model
 
 
-def prepare(base: Tokenizer, keep_marks: bool, keep_normalizer: bool) -> tuple[Spec, list[str]]:
-    """The steps of the extended tokenizer, and notes on how they differ from the base's."""
-    spec, notes = base.spec, []
-    forms = [step for step in spec.normalizers if isinstance(step, UnicodeForm)]
-    if composing := [] if keep_normalizer else [s for s in forms if s.form in ("NFC", "NFKC")]:
-        spec = replace(spec, normalizers=tuple(s for s in spec.normalizers if s not in composing))
-        notes.append(
-            f"The base's {composing[0].form} normaliser is left out, so that any text decodes to "
-            f"itself. Text that is not in {composing[0].form} gets other ids than before; "
-            "--keep-normalizer keeps it."
-        )
-    if keep_marks and _cuts_at_marks(spec):
-        if _cuts_at_marks(spec := patterns.keeping_marks(spec)):
-            raise UnsupportedError(
-                f"{_name(spec)} cuts words at marks, but not with a \\p{{L}}+ that isotok can "
-                "widen; edit its pattern, or leave out --keep-marks."
-            )
-    elif keep_marks:
-        notes.append("The base keeps marks with their letters already; its pattern is unchanged.")
-    if loss := _loss(spec):
-        notes.append(f"Like the base, the result does not decode every text to itself: {loss}.")
-    return spec, notes
+def holding_added_tokens(spec: Spec) -> Bpe:
+    """The model with the added tokens in it, or tokenizers would move them past the new ones."""
+    model = model_of(spec)
+
+    def spells_other_text(content: str) -> bool:
+        data = unspell(content) or content.encode()
+        return data != content.encode() and data.decode(errors="ignore").encode() == data
+
+    # No merge leads to them. Only a model that looks whole words up could give one for other text.
+    held = {
+        token.content: token.id
+        for token in spec.added_tokens
+        if not (model.ignore_merges and spells_other_text(token.content))
+    }
+    return replace(
+        model, vocab={**model.vocab, **{t: n for t, n in held.items() if t not in model.vocab}}
+    )
+
+
+def without_composing(spec: Spec) -> tuple[Spec, list[str]]:
+    """`spec` without its NFC or NFKC step, and a note if it had one."""
+    forms = [s for s in spec.normalizers if isinstance(s, UnicodeForm) and s.form.endswith("C")]
+    if not forms:
+        return spec, []
+    return replace(spec, normalizers=tuple(s for s in spec.normalizers if s not in forms)), [
+        f"The base's {forms[0].form} normaliser is left out. Text that is not in {forms[0].form} "
+        "gets other ids than the model has seen, in every script."
+    ]
+
+
+def cut_at_marks(spec: Spec, letters: Mapping[str, str]) -> dict[str, str]:
+    """Those of `letters`, by script, that the pattern parts from a mark after them."""
+    counter = PieceCounter(replace(spec, normalizers=()), 1)
+
+    def pieces(text: str) -> int:
+        return counter.count_sentences([text]).total()
+
+    return {s: char for s, char in letters.items() if pieces(f"{char}\u0301{char}") > pieces(char)}
+
+
+def widen(spec: Spec, letters: Mapping[str, str]) -> Spec | None:
+    """`spec` with marks kept in the words of these scripts; None if its pattern has no way."""
+    wider = patterns.keeping_marks(spec, letters)
+    try:
+        return None if cut_at_marks(wider, letters) else wider
+    except UnsupportedError:
+        return None
+
+
+def loss_note(spec: Spec) -> list[str]:
+    loss = _loss(spec)
+    return (
+        [f"Like the base, the result does not decode every text to itself: {loss}."] if loss else []
+    )
 
 
 def _name(spec: Spec) -> str:
     return spec.origin.source or "The base"
 
 
-def _cuts_at_marks(spec: Spec) -> bool:
-    return PieceCounter(spec, 1).count_sentences([_MARKED_WORD]).total() > 1
-
-
 def _loss(spec: Spec) -> str | None:
     if model_spells_bytes(spec) and (absent := {*ALPHABET} - model_of(spec).vocab.keys()):
         return f"it has no token for {len(absent)} of the 256 bytes"
+    if forms := [step.form for step in spec.normalizers if isinstance(step, UnicodeForm)]:
+        return f"text comes back in {forms[-1]}"
     tokenizer = Tokenizer(spec)
     for text in _AWKWARD_TEXTS:
         if (back := tokenizer.decode(tokenizer.encode(text))) != text:
             return f"{text!r} comes back as {back!r}"
     return None
-
-
-def floor_note(
-    base: Tokenizer, result: Spec, files: Sequence[TextFile], threads: int, progress: Progress
-) -> list[str]:
-    """Says what floor the base's cuts at marks set for these files, if it is worth saying."""
-    steps = replace(result, splits=base.spec.splits)
-    if not _cuts_at_marks(steps) or _cuts_at_marks(kept := patterns.keeping_marks(steps)):
-        return []
-    reading = Reading(files, "Counting pieces", progress, passes=2)
-    floor, lifted = (
-        PieceCounter(s, threads).count_files(files, reading).total() for s in (steps, kept)
-    )
-    if floor <= (1 + _NOTICEABLE) * lifted:
-        return []
-    return [
-        "The base's pattern cuts words at vowel signs and other marks, so with it no vocabulary "
-        f"gets the training text below {floor:,} tokens. --keep-marks "
-        f"{'lowers' if steps == result else 'has lowered'} that floor to {lifted:,}."
-    ]

@@ -6,28 +6,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import orjson
-
+from isotok.byte_alphabet import spell, unspell
 from isotok.errors import InputError, InputTypeError
 from isotok.spec import Origin, Spec
 from isotok.splits import has_pieces, model_spells_bytes
 from isotok.tokenizer import Tokenizer, thread_count
-from isotok.train import bases, patterns
+from isotok.train import bases, new_tokens, patterns
 from isotok.train.files import Files, PathLike, Reading, TextFile, check_rereadable, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
-from isotok.train.output import NEW_TOKENS, OutputFolder
+from isotok.train.output import OutputFolder
 from isotok.train.progress import Progress, silent
+from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts
 from isotok.train.words import PieceCounter, Words
 
-# First bytes of the characters that English does without: all but U+0000 to U+027F (Latin) and
-# U+2000 to U+2FFF (punctuation and symbols). The byte alphabet spells these bytes as themselves.
-_OTHER_SCRIPT_BYTE = re.compile("[\xca-\xe1\xe3-\xf4]")
-_OTHER_SCRIPT_CHAR = re.compile("[^\0-\u027f\u2000-\u2fff]")
-_LATIN_LETTER = re.compile("[A-Za-z]")
-# Below this many Latin letters for each character of another script, they are only quotations.
-_QUOTED_LATIN = 0.5
 # A character that the base lacks is worth an id if it is at least one in this many.
 _RARE_CHARACTER = 1_000_000
+# Cuts at marks are worth a note if they add this share to the pieces.
+_NOTICEABLE = 0.02
 _LOOKS_LIKE_A_BYTE = re.compile("<0x..>")
 
 
@@ -44,11 +39,13 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Extension:
     tokenizer: Tokenizer
-    # For each new id, the old ids that it stands for.
+    # For each id that the base never gave, the base's ids that it stands for.
     replaces: Mapping[int, Sequence[int]] = field(repr=False)
     rows: Sequence[Row]
     # What the user should know about the result.
     notes: Sequence[str]
+    # Text without a character of these keeps its ids.
+    scripts: Sequence[str]
 
 
 def extend(
@@ -58,15 +55,17 @@ def extend(
     *,
     out: PathLike | None = None,
     force: bool = False,
-    keep_marks: bool = False,
-    keep_normalizer: bool = False,
+    keep_marks: bool = True,
+    keep_normalizer: bool = True,
+    scripts: Iterable[str] = (),
     held_out: Files = (),
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Extension:
     """Add `add` tokens to a byte-level or byte-fallback BPE, and save it to `out` if that is given.
 
-    Old ids keep their meaning. `held_out` files are only counted, before and after.
+    Old ids keep their meaning, and text in other scripts keeps its ids. `scripts` are by default
+    those that the text does more than quote. `held_out` files are only counted, before and after.
     """
     if not isinstance(add, int) or isinstance(add, bool):
         raise InputTypeError(f"add must be a whole number, not {type(add).__name__}.")
@@ -75,99 +74,126 @@ def extend(
     texts, others = text_files(files), text_files(held_out) if held_out else []
     check_rereadable([*texts, *others], "extend")
     folder, threads = None if out is None else OutputFolder(out, force), thread_count(threads)
+    named = named_scripts(scripts)
     old = bases.load_base(base)
-    spec, notes = bases.prepare(old, keep_marks, keep_normalizer)
+    spec, notes = (old.spec, []) if keep_normalizer else bases.without_composing(old.spec)
+    notes += bases.loss_note(spec)
 
-    vocabulary = Vocabulary(bases.model_of(spec), model_spells_bytes(spec), spec.added_tokens)
-    first_new, old_merges = len(vocabulary.tokens), len(vocabulary.merges)
-    notes += _grow(vocabulary, spec, texts, first_new + add, threads, progress)
-    replaces = _replacements(vocabulary, first_new, old_merges)
-    if len(replaces) < add:
+    def count(steps: Spec, stage: str) -> Words:
+        return PieceCounter(steps, threads).count_files(texts, Reading(texts, stage, progress))
+
+    survey = _survey(spec, texts, threads, progress)
+    own = Scripts(named or survey.main_scripts())
+    notes += _script_notes(own, [] if named else survey.left_out(own.names))
+    cut = bases.cut_at_marks(spec, survey.marked_letters(own.names))
+    wider = bases.widen(spec, cut) if cut else None
+    if wider and keep_marks:
+        spec = wider
+    elif wider:
+        notes += _floor_note(*(count(steps, "Counting pieces").total() for steps in (spec, wider)))
+    elif cut:
         notes.append(
-            f"The text gave only {len(replaces):,} of the {add:,} tokens asked for; train on more "
-            "text to get the rest."
+            f"The base cuts {' and '.join(cut)} words at their marks, but not with a \\p{{L}}+ "
+            "that isotok can widen, so no new token crosses a mark; edit its pattern to gain more."
         )
-    new = Tokenizer(replace(spec, model=vocabulary.model(), origin=Origin()))
+
+    vocabulary = Vocabulary(
+        bases.holding_added_tokens(spec), model_spells_bytes(spec), spec.added_tokens
+    )
+    first_new = len(vocabulary.tokens)
+    bounds = () if vocabulary.byte_level else (patterns.unsplit_words(),)
+    words = count(replace(spec, splits=(*spec.splits, *bounds)), "Counting words")
+    words.check_text(texts)
+    notes += _grow(vocabulary, words, first_new + add, own, survey.characters(), progress)
+    if (added := len(vocabulary.tokens) - first_new) < add:
+        notes.append(
+            f"The text gave only {added:,} of the {add:,} tokens asked for; train on more text to "
+            "get the rest."
+        )
+    origin = folder.origin() if folder else Origin()
+    new = Tokenizer(replace(spec, model=vocabulary.model(), origin=origin))
+    replaces = new_tokens.replacements(old, new.spec, cut if spec is wider else {})
     reading = Reading([*texts, *others], "Counting tokens", progress, 2 + has_pieces(spec))
     rows = [_row(file, file in texts, old, new, reading, threads) for file in [*texts, *others]]
-    notes += bases.floor_note(old, spec, texts, threads, progress)
     if folder:
-        listing = orjson.dumps(replaces, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE)
-        folder.write(new.spec, {NEW_TOKENS: listing})
-    return Extension(new, replaces, rows, notes)
+        earlier, unread = new_tokens.earlier_replacements(old)
+        notes += unread
+        folder.write(new.spec, {new_tokens.NEW_TOKENS: new_tokens.listing(earlier, replaces)})
+    return Extension(new, replaces, rows, notes, sorted(own.names))
+
+
+def _survey(spec: Spec, files: Sequence[TextFile], threads: int, progress: Progress) -> Survey:
+    counter = PieceCounter(replace(spec, splits=patterns.word_splits()), threads)
+    reading = Reading(files, "Finding scripts", progress)
+    return Survey(counter.count_files([file], reading) for file in files)
+
+
+def _script_notes(own: Scripts, left_out: Sequence[str]) -> list[str]:
+    notes = []
+    if COMMON in own.names:
+        notes.append("Signs and digits are learnt too, so text in any script may get new ids.")
+    elif LATIN in own.names:
+        notes.append("Latin letters are learnt, so English text may get new ids too.")
+    if left_out:
+        options = " ".join(f"--script {name}" for name in [*sorted(own.names), *left_out])
+        notes.append(
+            f"The text's {' and '.join(left_out)} is taken for quotations and keeps its ids; to "
+            f"learn it too, give {options}."
+        )
+    return notes
+
+
+def _floor_note(floor: int, lifted: int) -> list[str]:
+    note = (
+        "The base's pattern cuts words at vowel signs and other marks, so with it no vocabulary "
+        f"gets the training text below {floor:,} tokens. --keep-marks lowers that floor to "
+        f"{lifted:,}."
+    )
+    return [note] if floor > (1 + _NOTICEABLE) * lifted else []
 
 
 def _grow(
     vocabulary: Vocabulary,
-    spec: Spec,
-    files: Sequence[TextFile],
+    words: Words,
     size: int,
-    threads: int,
+    own: Scripts,
+    characters: Counter[str],
     progress: Progress,
 ) -> list[str]:
-    if not vocabulary.byte_level:
-        spec = replace(spec, splits=(*spec.splits, patterns.unsplit_words()))
-    words = PieceCounter(spec, threads).count_files(
-        files, Reading(files, "Counting words", progress)
-    )
-    words.check_text(files)
-    # A file without letters, such as an empty one, says nothing of the language.
-    lettered = [counts for counts in map(_count_letters, files) if any(counts)]
-    is_latin = not lettered or any(latin >= _QUOTED_LATIN * other for latin, other in lettered)
-    script = _OTHER_SCRIPT_BYTE if vocabulary.byte_level else _OTHER_SCRIPT_CHAR
+    """Adds tokens of the own scripts. Gives a note if that touches another script all the same."""
+    starts = own.shared_starts(characters) if vocabulary.byte_level else set()
+    shared = {spell(start): start for start in starts if spell(start) not in vocabulary.ids}
 
     def allows(token: str) -> bool:
-        return bool(is_latin or script.search(token)) and not _LOOKS_LIKE_A_BYTE.fullmatch(token)
+        if _LOOKS_LIKE_A_BYTE.fullmatch(token):
+            return False
+        if not vocabulary.byte_level:
+            return own.owns_text(token)
+        return token in shared or own.owns_bytes(unspell(token) or b"")
 
     if not vocabulary.byte_level:
-        _add_characters(vocabulary, words, size, allows)
+        _add_characters(vocabulary, characters, size, allows)
     progress("Merging", 0, 0)
     language = Language(Indexer(vocabulary, Worth())(words))
     learn_merges(vocabulary, [language], size, allows, "Merging", progress)
-    note = "The new text is largely in Latin letters, so English text may get new ids too."
-    return [note] if is_latin else []
-
-
-def _count_letters(file: TextFile) -> tuple[int, int]:
-    """Latin letters, and characters of other scripts."""
-    latin = other = 0
-    for text, _ in file.blocks(lambda text, start: None):
-        # A sample of each block is enough for a ratio.
-        sample = text[:: 1 + len(text) // 4099]
-        latin += len(_LATIN_LETTER.findall(sample))
-        other += len(_OTHER_SCRIPT_CHAR.findall(sample))
-    return latin, other
+    return [
+        f"The text's letters need a token for their first bytes, {start.hex(' ').upper()}. So the "
+        f"characters of {', '.join(sorted(own.others_begun_by(start)))} that begin with the same "
+        "bytes get new ids too."
+        for token, start in sorted(shared.items())
+        if token in vocabulary.ids
+    ]
 
 
 def _add_characters(
-    vocabulary: Vocabulary, words: Words, size: int, allows: Callable[[str], bool]
+    vocabulary: Vocabulary, characters: Counter[str], size: int, allows: Callable[[str], bool]
 ) -> None:
     """A byte-fallback model merges only characters that are tokens, so the missing come first."""
     known = {*vocabulary.ids, *(token.content for token in vocabulary.added)}
-    missing: Counter[str] = Counter()
-    total = 0
-    for piece, count in words.items():
-        total += count * len(piece)
-        for char in piece:
-            if char not in known:
-                missing[char] += count
-    common = (char for char, count in missing.most_common() if count * _RARE_CHARACTER >= total)
-    for char in list(filter(allows, common))[: size - len(vocabulary.tokens)]:
+    least = characters.total() / _RARE_CHARACTER
+    missing = (char for char, n in characters.most_common() if n >= least and char not in known)
+    for char in list(filter(allows, missing))[: size - len(vocabulary.tokens)]:
         vocabulary.add(char)
-
-
-def _replacements(vocabulary: Vocabulary, first_new: int, old_merges: int) -> dict[int, list[int]]:
-    parts = {left + right: (left, right) for left, right in vocabulary.merges[old_merges:]}
-    replaces: dict[int, list[int]] = {}
-
-    def old_ids(tokens: Iterable[str]) -> list[int]:
-        ids = [vocabulary.ids[token] for token in tokens]
-        return [old for token_id in ids for old in replaces.get(token_id, [token_id])]
-
-    for token in filter(None, vocabulary.tokens[first_new:]):
-        spelling = parts.get(token) or [f"<0x{byte:02X}>" for byte in token.encode()]
-        replaces[vocabulary.ids[token]] = old_ids(spelling)
-    return replaces
 
 
 def _row(

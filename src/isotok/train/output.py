@@ -1,22 +1,25 @@
 """The output folder: checked before the work, and written whole or not at all."""
 
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from isotok import formats
 from isotok.errors import InputError, InputTypeError, SourceError
-from isotok.formats import chat_templates
+from isotok.formats import chat_templates, own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP
 from isotok.formats.folder import MORPHEME_MAP, LocalFolder
-from isotok.io.atomic import write_all
-from isotok.spec import Spec
+from isotok.formats.writing import saved_files
+from isotok.io.atomic import is_staging, write_all
+from isotok.spec import Origin, Spec
 from isotok.train.files import PathLike
+from isotok.train.new_tokens import NEW_TOKENS
 
-NEW_TOKENS = "new_tokens.json"
-# Left from an earlier tokenizer, these would be read as part of the new one.
-_COMPANIONS = (MORPHEME_MAP, NEW_TOKENS, SPECIAL_TOKENS_MAP, "added_tokens.json")
+_TOKENIZER_JSON = "tokenizer.json"
+# Left from an earlier tokenizer, these would be read as the new one or as part of it.
+_EARLIER_FILES = (
+    *(_TOKENIZER_JSON, own_json.NAME, MORPHEME_MAP, NEW_TOKENS),
+    *(SPECIAL_TOKENS_MAP, "added_tokens.json"),
+)
 
 
 class OutputFolder:
@@ -34,20 +37,27 @@ class OutputFolder:
             raise SourceError(f"Cannot write to {self._path}: {nearest} is not a folder.")
         if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
             raise SourceError(f"Cannot write to {self._path}: {nearest} is not writable.")
-        if nearest == self._path and not self._force and any(self._path.iterdir()):
+        if nearest == self._path and not (self._force or all(map(is_staging, nearest.iterdir()))):
             raise SourceError(
                 f"{self._path} holds files; choose another folder, or replace the tokenizer in it "
                 "with force=True (--force on the command line)."
             )
 
+    def origin(self) -> Origin:
+        """Of a tokenizer that is written here."""
+        main = self._path.absolute() / _TOKENIZER_JSON
+        return Origin(str(self._path), _TOKENIZER_JSON, (str(main),))
+
     def write(self, spec: Spec, extras: Mapping[str, bytes]) -> None:
-        """tokenizer.json comes last, so no folder loads before all its files are there."""
-        with tempfile.TemporaryDirectory() as staging:
-            saved = {path.name: path.read_bytes() for path in formats.save(spec, staging)}
-        files = {**extras, **dict(reversed(saved.items()))}
+        """The main file comes last, so no new folder loads before all its files are there."""
+        files = {self._path / name: data for name, data in extras.items()}
+        files |= saved_files(spec, self._path)
         self._check()
-        write_all({self._path / name: data for name, data in files.items()})
-        for name in {*_COMPANIONS} - files.keys():
-            (self._path / name).unlink(missing_ok=True)
-        for template in chat_templates.paths(LocalFolder(self._path)).values():
-            template.unlink()
+        write_all(files)
+        earlier = {
+            *(self._path / name for name in _EARLIER_FILES),
+            *chat_templates.paths(LocalFolder(self._path)).values(),
+            *filter(is_staging, self._path.iterdir()),
+        }
+        for path in earlier - files.keys():
+            path.unlink(missing_ok=True)

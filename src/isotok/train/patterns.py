@@ -1,6 +1,7 @@
 """The split patterns of trained tokenizers, and the repair of patterns that cut at marks."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from isotok.spec import ByteLevel, Metaspace, Pattern, Spec, Split, SplitStep
@@ -10,7 +11,11 @@ _MARKS = r"\p{M}\x{200C}\x{200D}"
 _DIGITS = r"\p{N}{1,3}"
 # The usual \s+(?!\S) splits the same, but hides that the start of a line is a safe place to cut.
 _SPACES = r"\s*[\r\n]+|[^\S\r\n]+(?!\S)|\s+"
-_LETTER_RUN = re.compile(r"(?<!\\)\\p\{L\}\+")
+# A run of letters, or the end of one that was widened before. Escapes and brackets are matched
+# whole, so that nothing inside them is taken for one.
+_LETTER_RUN = re.compile(
+    r"(?P<run>\\p\{L\}\+)|(?P<widened>\*\|\\p\{L\}\)\+)|\\.|\[(?:\\.|[^\]\\])*\]", re.DOTALL
+)
 
 
 def word_splits(*, private_use: bool = False) -> tuple[SplitStep, ...]:
@@ -35,21 +40,24 @@ def unsplit_words() -> Split:
     return Split(Pattern(rf"{word}|\p{{N}}|▁?[^▁\s\p{{L}}\p{{N}}]+|[▁\s]", "oniguruma"))
 
 
-def keeping_marks(spec: Spec) -> Spec:
-    """`spec` with marks and joiners that follow a letter kept in its word.
+def keeping_marks(spec: Spec, scripts: Iterable[str]) -> Spec:
+    """`spec` with marks and joiners kept in their word, where they follow a letter of `scripts`.
 
-    Text in which no letter is followed by one is split just as before.
+    Text in which no such letter is followed by one is split just as before.
     """
-    return replace(spec, splits=tuple(new for step in spec.splits for new in _keeping_marks(step)))
+    properties = "".join(rf"\p{{{script}}}" for script in scripts)
+    letter = rf"[{properties}&&\p{{L}}][{_MARKS}]*"
+    return replace(spec, splits=tuple(new for old in spec.splits for new in _widened(old, letter)))
 
 
-def _keeping_marks(step: SplitStep) -> list[SplitStep]:
+def _widened(step: SplitStep, letter: str) -> list[SplitStep]:
     match step:
         case Split(Pattern(source, dialect)) if dialect != "literal":
-            widened = _LETTER_RUN.sub(lambda _: rf"\p{{L}}[\p{{L}}{_MARKS}]*", source)
-            return [replace(step, pattern=Pattern(widened, dialect))]
+            wider = {"run": rf"(?:{letter}|\p{{L}})+", "widened": rf"*|{letter}|\p{{L}})+"}
+            source = _LETTER_RUN.sub(lambda run: wider.get(run.lastgroup or "", run[0]), source)
+            return [replace(step, pattern=Pattern(source, dialect))]
         case ByteLevel(add_prefix_space, use_regex=True):
             # After the split, ByteLevel would put its space before every piece.
             prefix = [Metaspace(" ", "always", split=False)] if add_prefix_space else []
-            return [*prefix, *_keeping_marks(Split(BYTE_LEVEL_PATTERN)), ByteLevel()]
+            return [*prefix, *_widened(Split(BYTE_LEVEL_PATTERN), letter), ByteLevel()]
     return [step]

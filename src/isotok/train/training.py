@@ -2,8 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from isotok.byte_alphabet import ALPHABET, spell, unspell
@@ -45,6 +45,8 @@ def train(
     out: PathLike | None = None,
     force: bool = False,
     special_tokens: Iterable[str] = (),
+    eos_token: str | None = None,
+    pad_token: str | None = None,
     balance: "CorpusSource | None" = None,
     superwords: bool = False,
     morphemes: PathLike | None = None,
@@ -54,10 +56,13 @@ def train(
 ) -> Tokenizer:
     """Train a lossless byte-level BPE on UTF-8 text files, and save it to `out` if that is given.
 
-    `vocab_size` counts the 256 bytes and the special tokens, which take the last ids. `balance`
-    is a parallel corpus, and `morphemes` is "auto" or a file. Warns if the text gives too few.
+    `vocab_size` counts the 256 bytes and the special tokens, which take the last ids. The end and
+    padding tokens are special tokens too. `balance` is a parallel corpus, and `morphemes` is "auto"
+    or a file. Warns if the text gives too few.
     """
-    texts, special = text_files(files), _special_tokens(special_tokens)
+    names = {"eos_token": eos_token, "pad_token": pad_token}
+    named = {name: text for name, text in names.items() if text is not None}
+    texts, special = text_files(files), _special_tokens(special_tokens, named)
     _check_size(vocab_size, len(special))
     if sarf and morphemes is None:
         raise InputError("--sarf needs morphemes; add --morphemes auto or --morphemes FILE.")
@@ -68,7 +73,8 @@ def train(
     groups = [Group(texts)] if balance is None else by_language(texts, balance)
 
     run = _Run(groups, special, vocab_size - len(special), thread_count(threads), progress, sarf)
-    spec = run.train(morphology, superwords)
+    config = Config(named, other={"clean_up_tokenization_spaces": False})
+    spec = replace(run.train(morphology, superwords), config=config)
     tokenizer = Tokenizer(spec)
     if folder:
         folder.write(spec, {})
@@ -81,10 +87,14 @@ def train(
     return tokenizer
 
 
-def _special_tokens(given: Iterable[str]) -> list[str]:
+def _special_tokens(given: Iterable[str], named: Mapping[str, str]) -> list[str]:
     texts = list(given)
     if isinstance(given, str) or not all(isinstance(text, str) for text in texts):
         raise InputTypeError("special_tokens must be a list of strings.")
+    for name, text in named.items():
+        if not isinstance(text, str):
+            raise InputTypeError(f"{name} must be the token's text, not {type(text).__name__}.")
+        texts.append(text)
     for text in texts:
         data = text.encode(errors="ignore")
         if data.decode() != text:
@@ -142,7 +152,6 @@ class _Run:
             tuple(AddedToken(number, text, special=True) for number, text in numbered),
             splits=self.splits,
             decoders=(NamedDecoder("ByteLevel"),),
-            config=Config(other={"clean_up_tokenization_spaces": False}),
         )
         return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
 

@@ -38,6 +38,12 @@ class Words:
             pieces = [text[start:end].decode() for start, end in bounds]
             yield pieces, self.counts[first : first + _SLICE_WORDS]
 
+    def code_points(self) -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int64]]]:
+        """The characters of a few pieces at a time, each with its piece's count."""
+        for pieces, counts in self.slices():
+            codes = np.frombuffer("".join(pieces).encode("utf-32-le"), "<u4")
+            yield codes, np.repeat(counts.astype(np.int64), list(map(len, pieces)))
+
     def total(self) -> int:
         return int(self.counts.sum())
 
