@@ -46,6 +46,8 @@ class Host(ThreadingHTTPServer):
             return 200, {}, json.dumps(tree).encode()
         if repo in self.gated:
             return 403, {"X-Error-Code": "GatedRepo"}, b""
+        if "/".join(name) not in files:
+            return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}, b""
         body = files["/".join(name)]
         return 200, {"X-Repo-Commit": commit, "ETag": _etag(body)}, body
 

@@ -5,9 +5,10 @@ import json
 from dataclasses import replace
 
 import pytest
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
+from huggingface_hub.errors import EntryNotFoundError
 from loopback import MAIN
-from tokenizer_files import byte_vocab, document, rank_lines, write_json
+from tokenizer_files import byte_vocab, document, rank_lines, sentencepiece_model, write_json
 
 from isotok.byte_alphabet import spell
 from isotok.errors import InputError, SourceError
@@ -16,6 +17,12 @@ from isotok.sarf import morpheme_map
 
 OLD = "b" * 40
 TOKENIZER = json.dumps(document()).encode()
+ASKED_BY_TRANSFORMERS = [
+    "config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.jinja",
+]
 VOCAB_TXT = b"[UNK]\n[CLS]\n[SEP]\na\n"
 
 
@@ -92,6 +99,33 @@ def test_a_repo_without_tokenizer_json_works_offline_too(hub, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert read("acme/tok") == spec
     assert spec.origin.format == "vocab.txt"
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_offline_a_file_that_was_never_fetched_does_not_pass_for_absent(hub, monkeypatch, listed):
+    hub.tok["tokenizer_config.json"] = b'{"chat_template": "old"}'
+    hub.tok["chat_template.jinja"] = b"new"
+    if listed:
+        snapshot_download("acme/tok", allow_patterns="*.json")
+    else:
+        for name in ("tokenizer.json", "tokenizer_config.json"):
+            hf_hub_download("acme/tok", name)
+    with monkeypatch.context() as offline:
+        offline.setattr(constants, "HF_HUB_OFFLINE", True)
+        with pytest.raises(SourceError, match=r"has a chat_template" if listed else "may have"):
+            read("acme/tok")
+    read("acme/tok")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert read("acme/tok").config.chat_templates == {"default": "new"}
+
+
+@pytest.mark.parametrize("name", ["vocab.txt", "spiece.model", "other.model"])
+def test_offline_a_whole_snapshot_is_enough(hub, monkeypatch, name):
+    content = VOCAB_TXT if name == "vocab.txt" else sentencepiece_model()
+    hub.repos["acme/tok"] = {name: content}
+    folder = snapshot_download("acme/tok")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert read("acme/tok").model == read(folder).model
 
 
 def test_no_network_fails_after_one_try(hub):
@@ -204,6 +238,9 @@ def test_offline_with_a_cache_that_another_library_filled(hub, monkeypatch, sign
         hub.tok["tokenizer_config.json"] = b'{"morpheme_map": "morf_map.json"}'
     for name in ("tokenizer.json", "tokenizer_config.json"):
         hf_hub_download("acme/tok", name)
+    for name in ASKED_BY_TRANSFORMERS:
+        with pytest.raises(EntryNotFoundError):
+            hf_hub_download("acme/tok", name)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     if sign is None:
         assert morpheme_map(read("acme/tok")) is None

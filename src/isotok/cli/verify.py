@@ -74,11 +74,11 @@ def run(
 def _counterpart(tokenizer: isotok.Tokenizer, against: str | None) -> "Counterpart":
     from isotok.verify import counterparts
 
+    # transformers would otherwise warn that PyTorch, which no tokenizer needs, is missing.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     if against is None:
         return counterparts.its_reference(tokenizer)
     if against == "transformers":
-        # It would otherwise warn that PyTorch, which no tokenizer needs, is missing.
-        os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
         return counterparts.auto_tokenizer(tokenizer)
     return counterparts.other_loading(tokenizer, isotok.load(against))
 

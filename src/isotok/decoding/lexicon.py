@@ -9,6 +9,17 @@ from isotok.decoding.characters import BYTE_TOKENS, level_bytes
 from isotok.errors import FormatError
 
 
+def misread_tokens(description: spec.Spec) -> dict[int, str]:
+    """The added tokens, such as "Köln", that a ByteLevel decoder would take for spelled bytes."""
+    if spec.NamedDecoder("ByteLevel") not in (description.decoders or ()):
+        return {}
+    texts = {token.id: token.content for token in reversed(description.added_tokens)}
+    misread = {n: text for n, text in texts.items() if level_bytes(text) != text.encode()}
+    # Where the model gives the same id for those bytes, they are what it means.
+    vocab = spec.ids_by_token(description.model) if misread else {}
+    return {n: text for n, text in misread.items() if vocab.get(text) != n}
+
+
 class Lexicon:
     def __init__(self, description: spec.Spec, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
@@ -16,12 +27,9 @@ class Lexicon:
         self._special_ids: frozenset[int] | None = None
         # These two decode the runs between control tokens one by one, even when they drop them.
         self.skipped_tokens_divide = description.reference in ("sentencepiece", "mistral-common")
-        # To tiktoken an added token is plain text, even if it could be read as spelled bytes.
         self.respelled = {
-            token.id: spell(token.content.encode())
-            for token in description.added_tokens
-            if description.reference in ("tiktoken", "mistral-common")
-            and level_bytes(token.content) != token.content.encode()
+            token_id: spell((vocabulary.token(token_id) or "").encode())
+            for token_id in misread_tokens(description)
         }
 
     def all_tokens(self) -> list[str | None]:
@@ -53,7 +61,7 @@ class Lexicon:
             return frozenset(token.id for token in special)
         # tokenizers goes by the token's text, after the normaliser has had it.
         texts = {token.content for token in special}
-        return frozenset(n for n, token in enumerate(self.all_tokens()) if token in texts)
+        return frozenset(n for n, token in enumerate(self.vocabulary.tokens()) if token in texts)
 
     def special_pieces(
         self, step: spec.SentencePieceDecoder

@@ -1,13 +1,14 @@
 """A folder on the Hugging Face Hub, fetched one file at a time through the hub's own cache."""
 
+import glob
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from isotok.errors import SourceError
 from isotok.formats.downloads import cause_of, http_status, is_storage_error
-from isotok.formats.folder import MORPHEME_MAP, Folder, LocalFolder
+from isotok.formats.folder import Folder
 
 
 def open_repo(repo: str, revision: str | None) -> Folder:
@@ -15,8 +16,6 @@ def open_repo(repo: str, revision: str | None) -> Folder:
     from huggingface_hub import HfApi, constants, errors
 
     revision = revision or "main"
-    cache = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
-    cached = _cached_commit(cache, revision)
     try:
         info = HfApi().model_info(repo, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     except (errors.RevisionNotFoundError, errors.HFValidationError) as error:
@@ -24,14 +23,16 @@ def open_repo(repo: str, revision: str | None) -> Folder:
     except Exception as error:
         # The hub's HTTP library, and so the type of a network error, changes between its releases.
         failure = _explain(error, repo, revision)
-        if cached is None:
-            raise failure from error
-        return CachedRepo(repo, cached, cache, failure)
-    if cached not in (None, info.sha) and not os.access(cache, os.W_OK):
+        if snapshot := _snapshot(repo, revision):
+            cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause_of(error)
+            return CachedRepo(repo, snapshot, cause)
+        raise failure from error
+    snapshot = _snapshot(repo, revision)
+    if snapshot and not os.access(snapshot, os.W_OK) and snapshot.name != info.sha:
         # The branch has moved, and a read-only cache cannot follow it.
-        return CachedRepo(repo, str(cached), cache, cache_error(repo, "it is read-only"))
+        return CachedRepo(repo, snapshot, "the cache is read-only")
     names = tuple(file.rfilename for file in info.siblings or ())
-    return LiveRepo(repo, str(info.sha), cache, revision, names)
+    return LiveRepo(repo, str(info.sha), revision, names)
 
 
 def cache_error(repo: str, cause: str) -> SourceError:
@@ -41,12 +42,23 @@ def cache_error(repo: str, cause: str) -> SourceError:
     )
 
 
-def _cached_commit(cache: Path, revision: str) -> str | None:
+def _snapshot(repo: str, revision: str) -> Path | None:
+    """The cache's folder of this revision, which is named after the commit."""
+    from huggingface_hub import snapshot_download
+
     with suppress(OSError):
-        reference = cache / "refs" / revision
-        commit = reference.read_text().strip() if reference.is_file() else revision
-        if (cache / "snapshots" / commit).is_dir():
-            return commit
+        return Path(
+            snapshot_download(repo, revision=revision, local_files_only=True, allow_patterns=[])
+        )
+    return None
+
+
+def _cached_listing(repo: str, commit: str) -> list[str] | None:
+    """All the files of a commit, fetched or not, if the cache has recorded them."""
+    from huggingface_hub import errors, get_cached_repo_tree
+
+    with suppress(errors.CachedRepoTreeNotFoundError):
+        return [file.path for file in get_cached_repo_tree(repo, revision=commit)]
     return None
 
 
@@ -54,7 +66,6 @@ def _cached_commit(cache: Path, revision: str) -> str | None:
 class LiveRepo:
     repo: str
     revision: str
-    cache: Path
     asked: str
     files: tuple[str, ...]
 
@@ -68,58 +79,73 @@ class LiveRepo:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         if name not in self.files:
-            with suppress(OSError):
-                marker = _absence_marker(self.cache, self.revision, name)
-                marker.parent.mkdir(parents=True, exist_ok=True)
-                marker.touch()
             return None
-        path = self.cache / "snapshots" / self.revision / name
         try:
-            if try_to_load_from_cache(self.repo, name, revision=self.asked) == str(path):
-                return path
-            # Asking by the branch's name records its commit for offline use. Asking again by the
-            # commit costs no request unless the branch has just moved.
-            hf_hub_download(self.repo, name, revision=self.asked)
-            return Path(hf_hub_download(self.repo, name, revision=self.revision))
+            path = try_to_load_from_cache(self.repo, name, revision=self.revision)
+            by_name = try_to_load_from_cache(self.repo, name, revision=self.asked)
+            if not isinstance(path, str) or path != by_name:
+                # Asking by the branch's name records its commit for offline use. Asking again by
+                # the commit costs no request unless the branch has just moved.
+                hf_hub_download(self.repo, name, revision=self.asked)
+                path = hf_hub_download(self.repo, name, revision=self.revision)
         except Exception as error:
             raise _explain(error, self.repo, self.asked) from error
+        self._record_listing(name)
+        return Path(path)
+
+    def _record_listing(self, fetched: str) -> None:
+        """Offline, only the listing tells a file that the repo lacks from one never fetched."""
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import tqdm
+
+        class Silent(tqdm):
+            def __init__(self, *arguments: object, **options: object) -> None:
+                super().__init__(*arguments, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+
+        if _cached_listing(self.repo, self.revision) is None:
+            # A cache that cannot take it still serves while the hub answers.
+            with suppress(Exception):
+                only = glob.escape(fetched)
+                snapshot_download(
+                    self.repo, revision=self.revision, allow_patterns=only, tqdm_class=Silent
+                )
 
 
 @dataclass(frozen=True)
 class CachedRepo:
     repo: str
-    revision: str
-    cache: Path
-    failure: SourceError
+    snapshot: Path
+    # Why the hub cannot be asked.
+    cause: str
 
     def __str__(self) -> str:
         return self.repo
 
+    @property
+    def revision(self) -> str:
+        return self.snapshot.name
+
     def names(self) -> list[str]:
-        root = self._snapshot.path
-        return sorted(
-            path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file()
+        fetched = (path for path in self.snapshot.rglob("*") if path.is_file())
+        return _cached_listing(self.repo, self.revision) or sorted(
+            path.relative_to(self.snapshot).as_posix() for path in fetched
         )
 
     def find(self, name: str) -> Path | None:
-        path = self._snapshot.find(name)
-        if path or _absence_marker(self.cache, self.revision, name).exists():
-            return path
-        # No file but a morpheme map changes the ids of a tokenizer.json. Otherwise, to take a file
-        # that was never fetched for one that does not exist could give other ids than the hub's.
-        wanted = PurePosixPath(name)
-        if wanted.name != MORPHEME_MAP and self._snapshot.find(f"{wanted.parent}/tokenizer.json"):
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.repo, name, revision=self.revision)
+        if isinstance(found, str):
+            return Path(found)
+        listing = _cached_listing(self.repo, self.revision)
+        # Besides a path and None, the cache can answer that the hub once said there is none.
+        if found is not None or (listing is not None and name not in listing):
             return None
-        raise self.failure
-
-    @property
-    def _snapshot(self) -> LocalFolder:
-        return LocalFolder(self.cache / "snapshots" / self.revision)
-
-
-def _absence_marker(cache: Path, commit: str, name: str) -> Path:
-    """Where the hub's cache records that a commit has no such file."""
-    return cache / ".no_exist" / commit / name
+        doubt = "has" if listing else "may have"
+        raise SourceError(
+            f"{self.repo} {doubt} a {name}, which is not in the hub's cache and cannot be fetched "
+            f"({self.cause}); load it once online, or load {self.snapshot} to do without that file."
+        )
 
 
 def _explain(error: BaseException, repo: str, revision: str) -> SourceError:

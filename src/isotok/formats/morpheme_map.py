@@ -10,6 +10,7 @@ import orjson
 
 from isotok.byte_alphabet import unspell
 from isotok.errors import FormatError, SourceError, UnsupportedError
+from isotok.formats.config.settings import ONLY_ISOTOK, TOKEN_LISTING
 from isotok.formats.files import brief, not_json, read_text
 from isotok.formats.folder import MORPHEME_MAP
 from isotok.formats.locate import USUAL_NAMES, Located
@@ -19,6 +20,8 @@ from isotok.spec import ByteLevel, Spec, Unigram
 _PARTNER = "tokenizer.json"
 # In the config of a pair that isotok saved, so that a copy without the map is refused.
 _MARKER = "morpheme_map"
+# transformers would load the BPE without the map. It stops at this entry, and quotes it.
+SETTINGS: dict[str, object] = {_MARKER: MORPHEME_MAP, TOKEN_LISTING: {ONLY_ISOTOK: {}}}
 # Twice the share of tokens with a private-use character in Gemma 3, the most that we know of.
 _REWRITTEN_SHARE = 0.0025
 
@@ -48,13 +51,6 @@ def attach(spec: Spec, found: Located) -> Spec:
     other = {key: value for key, value in spec.config.other.items() if key != _MARKER}
     origin = replace(spec.origin, files=(*spec.origin.files, str(path)))
     return replace(spec, config=replace(spec.config, other=other), origin=origin)
-
-
-def marked(spec: Spec) -> Spec:
-    """`spec` with a config that says it needs its map."""
-    return replace(
-        spec, config=replace(spec.config, other={**spec.config.other, _MARKER: MORPHEME_MAP})
-    )
 
 
 def read(path: Path) -> dict[str, str]:

@@ -193,7 +193,12 @@ def _with_folder_settings(
         return bare
     if family in _T5_FAMILIES:
         bare = replace(bare, added_tokens=_sentinels(pieces, settings))
-    takes_legacy = family is None or "legacy" in settings.tokenizer_class(bare).options
+    tokenizer_class = settings.tokenizer_class(bare)
+    usual = {
+        key: text for key, text in tokenizer_class.named_tokens.items() if text in pieces.vocab
+    }
+    bare = replace(bare, config=spec.Config({**bare.config.named_tokens, **usual}))
+    takes_legacy = family is None or "legacy" in tokenizer_class.options
     if takes_legacy and normalizer.add_dummy_prefix and not settings.switch("legacy", True):
         # Only the start of the text gets a word mark, and not what follows an added token.
         bare = replace(

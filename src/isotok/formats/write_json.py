@@ -47,7 +47,7 @@ def tokenizer_json(spec: Spec) -> bytes:
     return orjson.dumps(document)
 
 
-def tokenizer_config(spec: Spec) -> bytes:
+def tokenizer_config(spec: Spec, extras: Json) -> bytes:
     config = {
         key: value
         for key, value in spec.config.items()
@@ -56,7 +56,7 @@ def tokenizer_config(spec: Spec) -> bytes:
     config["added_tokens_decoder"] = {str(t.id): _added(t) for t in _added_in_order(spec)}
     # The one class that runs tokenizer.json as it is written.
     config["tokenizer_class"] = "PreTrainedTokenizerFast"
-    return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return orjson.dumps(config | extras, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def _check_expressible(spec: Spec) -> None:

@@ -17,7 +17,8 @@ from isotok.formats import (
     write_json,
     write_ranks,
 )
-from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP
+from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, own_class
+from isotok.formats.config.settings import MODEL_CONFIG
 from isotok.formats.files import Fields, brief, paused_collector, read_settings
 from isotok.formats.folder import MORPHEME_MAP, LocalFolder
 from isotok.formats.ranks import companion_path
@@ -111,14 +112,22 @@ def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
 
 
 def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
-    files = {}
+    files: dict[str, bytes] = {}
+    extras: dict[str, object] = {}
     if (morphemes := morpheme_steps.morphemes_of(spec)) is not None:
-        spec = morpheme_map.marked(morpheme_steps.without_morphemes(spec, morphemes))
+        spec, extras = morpheme_steps.without_morphemes(spec, morphemes), morpheme_map.SETTINGS
         # The map comes first, so that a new folder never holds the BPE without it.
         files[MORPHEME_MAP] = morpheme_map.dumps(morphemes)
+    elif own_class.is_needed(spec, _model_type(folder)):
+        files[own_class.MODULE], extras = own_class.SOURCE, dict(own_class.SETTINGS)
     main = write_json.tokenizer_json(spec)
-    files |= {CONFIG: write_json.tokenizer_config(spec), _TOKENIZER_JSON: main}
+    files |= {CONFIG: write_json.tokenizer_config(spec, extras), _TOKENIZER_JSON: main}
     return {folder / name: data for name, data in files.items()}
+
+
+def _model_type(folder: Path) -> str | None:
+    path = folder / MODEL_CONFIG
+    return read_settings(path).optional("model_type", str) if os.path.isfile(path) else None  # noqa: PTH113
 
 
 def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:

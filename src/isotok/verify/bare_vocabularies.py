@@ -52,6 +52,8 @@ def _step(tokenizers: ModuleType, module: ModuleType, step: object) -> Any:
             return getattr(module, type(step).__name__)(**asdict(step))
         case spec.Replace(spec.Pattern(source, "oniguruma"), content):
             return module.Replace(tokenizers.Regex(source), content)
+        case spec.Replace(spec.Pattern(text, "literal"), content):
+            return module.Replace(text, content)
         case spec.Split(spec.Pattern(source, "oniguruma"), "Isolated" | "Removed" as kind, invert):
             return module.Split(tokenizers.Regex(source), kind.lower(), invert)
         case spec.WordPieceDecoder():

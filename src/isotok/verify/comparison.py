@@ -59,6 +59,13 @@ class Comparison:
         self, files: Mapping[str, str] | None = None, *, quick: bool = False, seed: int = 0
     ) -> Iterator[Check]:
         """Every check, each as it ends. `files` maps names to texts."""
+        if facts := self._counterpart.facts:
+            wrong = [
+                Mismatch(f.subject, repr(f.ours), repr(f.theirs))
+                for f in facts
+                if f.ours != f.theirs
+            ]
+            yield Check("config files", len(facts), len(wrong), examples=wrong[: self._examples])
         stride = _QUICK_STRIDE if quick else 1
         texts = samples.generated(seed, 1_000 if quick else 20_000, self._tokenizer.spec)
         yield self.encode("encode generated strings", texts)

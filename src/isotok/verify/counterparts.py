@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 import isotok
-from isotok.errors import IsotokError, UnsupportedError
+from isotok.decoding.lexicon import misread_tokens
+from isotok.errors import IsotokError
 from isotok.spec import Unigram
 from isotok.tokenizer import Tokenizer
-from isotok.verify.references import Reference, library, open_reference, release
+from isotok.verify.facts import Fact, config_facts
+from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Counterpart:
     twin: Tokenizer | None = None
     # What the comparison leaves out, as a sentence.
     caveat: str | None = None
+    facts: Sequence[Fact] = ()
 
     @cached_property
     def renumbered(self) -> Mapping[int, int]:
@@ -33,7 +36,9 @@ class Counterpart:
         """Our ids of the tokens that both can decode."""
         # Which of several texts with one id tiktoken decodes it to changes from run to run.
         uses = Counter(token.id for token in self.ours.spec.added_tokens)
-        return [token_id for token_id in self._id_pairs if uses[token_id] < 2]
+        # tokenizers reads an added token such as "Köln" as bytes, and so garbles it.
+        garbled = misread_tokens(self.ours.spec)
+        return [n for n in self._id_pairs if uses[n] < 2 and n not in garbled]
 
     def their_ids(self, ids: list[int]) -> list[int]:
         """`ids` in their numbering, lest one shifted id hide every other difference."""
@@ -73,18 +78,13 @@ def as_reference(tokenizer: Tokenizer) -> Reference:
 
 def its_reference(tokenizer: Tokenizer) -> Counterpart:
     """The library that the tokenizer's format follows."""
-    spec, caveat = tokenizer.spec, None
+    spec = tokenizer.spec
+    reference = open_reference(spec)
+    facts, caveat = config_facts(tokenizer)
     if spec.origin.format == "sentencepiece" and len(spec.origin.files) > 1:
-        alone = isotok.load(spec.origin.files[0])
-        if (alone.spec.added_tokens, alone.spec.normalizers) != (
-            spec.added_tokens,
-            spec.normalizers,
-        ):
-            tokenizer = alone
-            caveat = (
-                "What the config files add is left out, since sentencepiece does not read them."
-            )
-    return Counterpart(tokenizer, open_reference(tokenizer.spec), caveat=caveat)
+        # sentencepiece reads no config, so the facts alone cover what that adds.
+        tokenizer = isotok.load(spec.origin.files[0])
+    return Counterpart(tokenizer, reference, caveat=caveat, facts=facts)
 
 
 def other_loading(tokenizer: Tokenizer, other: Tokenizer) -> Counterpart:
@@ -94,18 +94,8 @@ def other_loading(tokenizer: Tokenizer, other: Tokenizer) -> Counterpart:
 def auto_tokenizer(tokenizer: Tokenizer) -> Counterpart:
     """What `transformers.AutoTokenizer` makes of the same repository or folder."""
     origin = tokenizer.spec.origin
-    transformers = library("transformers")
     source = Path(origin.source).parent if Path(origin.source).is_file() else origin.source
-    try:
-        auto = transformers.AutoTokenizer.from_pretrained(
-            source, revision=origin.revision, trust_remote_code=False
-        )
-    except Exception as error:  # It has no error type of its own.
-        reason = str(error).strip().partition("\n")[0]
-        raise UnsupportedError(
-            f"transformers cannot load {source} ({reason}); leave out --against to compare "
-            "with the reference."
-        ) from error
+    auto = open_auto_tokenizer(source, origin.revision)
     reference = Reference(
         f"AutoTokenizer of {release('transformers')}",
         lambda texts: auto(list(texts), add_special_tokens=False, verbose=False)["input_ids"],

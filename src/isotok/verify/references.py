@@ -1,8 +1,9 @@
 """Each format's reference library, loaded from the tokenizer's own files."""
 
 import base64
+import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
@@ -10,10 +11,10 @@ from typing import Any
 
 from isotok.errors import IsotokError, UnsupportedError
 from isotok.extras import require
-from isotok.formats import own_json
-from isotok.formats.files import read_text
+from isotok.formats import own_json, read, tokenizer_json, write_json
+from isotok.formats.files import read_json, read_text
 from isotok.formats.known_ranks import ENCODINGS
-from isotok.formats.morpheme_steps import morphemes_of
+from isotok.formats.morpheme_steps import morphemes_of, without_morphemes
 from isotok.spec import Spec, Split
 from isotok.verify import bare_vocabularies
 from isotok.verify.rewriting import rewritings
@@ -70,6 +71,18 @@ def library(module: str) -> ModuleType:
     return require(module, extra="verify", purpose="Comparing with the reference")
 
 
+def open_auto_tokenizer(source: str | Path, revision: str | None = None) -> Any:
+    auto = library("transformers").AutoTokenizer
+    try:
+        return auto.from_pretrained(source, revision=revision, trust_remote_code=False)
+    except Exception as error:  # It has no error type of its own.
+        reason = str(error).strip().partition("\n")[0]
+        raise UnsupportedError(
+            f"transformers cannot load {source} ({reason}); leave out --against to compare "
+            "with the reference."
+        ) from error
+
+
 def release(package: str) -> str:
     return f"{package} {version(package)}"
 
@@ -79,7 +92,7 @@ def _tokenizers(spec: Spec, path: Path) -> Reference:
     if spec.origin.format in ("vocab.json", "vocab.txt"):
         tokenizer = bare_vocabularies.build(tokenizers, spec)
     else:
-        tokenizer = tokenizers.Tokenizer.from_str(read_text(path))
+        tokenizer = tokenizers.Tokenizer.from_str(_as_configured(path))
     tokenizer.no_padding()
     tokenizer.no_truncation()
 
@@ -92,6 +105,18 @@ def _tokenizers(spec: Spec, path: Path) -> Reference:
         encode_batch,
         lambda ids: tokenizer.decode(ids, skip_special_tokens=False),
     )
+
+
+def _as_configured(path: Path) -> str:
+    """The file, with just those parts replaced that its config changes. `facts` checks these."""
+    alone, whole = tokenizer_json.read(read_json(path)), read(path)
+    if morphemes := morphemes_of(whole):
+        whole = without_morphemes(whole, morphemes)
+    if replace(whole, config=alone.config, origin=alone.origin) == alone:
+        return read_text(path)
+    before, after = (json.loads(write_json.tokenizer_json(each)) for each in (alone, whole))
+    changed = {part: value for part, value in after.items() if value != before[part]}
+    return json.dumps(json.loads(read_text(path)) | changed)
 
 
 def _tiktoken(spec: Spec, path: Path) -> Reference:

@@ -43,6 +43,11 @@ def forced_by(model_type: str | None) -> TokenizerClass:
     return _named(_table()["model_types"][model_type]) if is_overruling else TokenizerClass()
 
 
+def forced_names() -> set[str]:
+    # Very many models have GPT-2's class, and only one rare type forces it.
+    return {forced_by(kind).name for kind in _table()["overruling_types"]} - {"", "GPT2"}
+
+
 def chosen_class(stated: str | None, model_type: str | None, has_code: bool) -> TokenizerClass:
     """AutoTokenizer's choice. `has_code` is for a config whose `auto_map` names a class."""
     usual = _table()["model_types"].get(model_type)

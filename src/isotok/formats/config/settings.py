@@ -17,6 +17,8 @@ CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 MODEL_CONFIG = "config.json"
 TOKEN_LISTING = "added_tokens_decoder"
+# A key of that listing which is no id, in the folders that other libraries would misread.
+ONLY_ISOTOK = "This is a SARF tokenizer, which needs its morf_map.json: open it with isotok.load."
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 # transformers writes 1e30 where a model has no limit.
 _NO_LIMIT = 1e20

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from isotok.errors import FormatError
-from isotok.formats.config.settings import TOKEN_LISTS, Settings
+from isotok.formats.config.settings import ONLY_ISOTOK, TOKEN_LISTS, Settings
 from isotok.formats.files import Fields, brief
 from isotok.formats.json_template import wrapping_template
 from isotok.formats.tokenizer_json import added_token
@@ -34,7 +34,7 @@ def listed_tokens(settings: Settings) -> list[AddedToken]:
     """The added tokens that the files give an id, in the order of their ids."""
     tokens = []
     if listing := settings.listing:
-        for key in listing.values:
+        for key in listing.values.keys() - {ONLY_ISOTOK}:
             if not (key.isascii() and key.isdecimal() and len(key) < 10):
                 raise listing.error(f"must have ids as its keys, not {brief(key)}")
             tokens.append(added_token(listing.child(key), int(key)))
@@ -70,7 +70,8 @@ def _tokens_under(key: str, settings: Settings, named: Mapping[str, str]) -> Ite
             yield replace(token, special=True)
         else:
             # RoBERTa's mask stands for a word together with the space before it.
-            yield AddedToken(0, entry, special=True, lstrip=entry == "<mask>")
+            is_word = key == "mask_token" and named.get("cls_token") == "<s>"
+            yield AddedToken(0, entry, special=True, lstrip=is_word)
 
 
 def with_declared_tokens(
@@ -86,7 +87,8 @@ def with_declared_tokens(
     placed = [t for t in listed if t.content not in tokens or t.content in renumbered]
     vocab = ids_by_token(spec.model) if placed or special.keys() - tokens.keys() else {}
     for token in listed:
-        if (own := tokens.get(token.content)) and token.content not in renumbered:
+        own = tokens.get(token.content, token)
+        if own != token and token.content not in renumbered:
             tokens[token.content] = replace(token, id=own.id, special=token.special or own.special)
     if placed:
         spec = _place(placed, tokens, vocab, spec, settings)
