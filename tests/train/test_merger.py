@@ -10,10 +10,10 @@ from trained import awkward_texts, write
 
 import isotok
 from isotok import _native
+from isotok.io.progress import silent
 from isotok.spec import AddedToken, Spec, UnicodeForm
 from isotok.train import files, patterns, words
 from isotok.train.merging import Worth
-from isotok.train.progress import silent
 
 FIRST_NEW = 3
 

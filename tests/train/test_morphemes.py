@@ -6,11 +6,11 @@ from trained import assert_lossless, awkward_texts, write
 
 import isotok
 from isotok import morphscore, sarf
+from isotok.io.progress import silent
 from isotok.spec import Spec
 from isotok.train import patterns, train
 from isotok.train.morphemes import Morphology
 from isotok.train.morphemes.lists import read_list
-from isotok.train.progress import silent
 from isotok.train.words import BYTES, PieceCounter
 
 STEMS = ["walk", "talk", "jump", "lock", "pack", "load", "fold", "bend", "wrap", "dock"]

@@ -1,17 +1,23 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import isotok
 from isotok.cli import options, progress
+from isotok.cli.corpus_options import CORPUS_HELP, Field, InputFormat, SkipBad
 from isotok.cli.terminal import print_table, warn
 from isotok.cli.training_options import Force, Out, Threads
 from isotok.display import printable
 
+if TYPE_CHECKING:
+    from isotok.train.extending import Row
+
+_MOST_ROWS = 20
+
 
 def run(
     source: options.Source,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="UTF-8 text to learn.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=CORPUS_HELP)],
     add: Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")],
     out: Out,
     scripts: Annotated[
@@ -41,6 +47,9 @@ def run(
             "--held-out", metavar="FILE", help="Text to count but not learn. May be repeated."
         ),
     ] = None,
+    field: Field = None,
+    input_format: InputFormat = None,
+    skip_bad: SkipBad = False,
     force: Force = False,
     threads: Threads = None,
     revision: options.Revision = None,
@@ -62,6 +71,9 @@ def run(
             keep_normalizer=keep_normalizer,
             scripts=scripts or (),
             held_out=held_out or (),
+            field=field,
+            input_format=input_format,
+            skip_bad=skip_bad,
             threads=threads,
             progress=show,
         )
@@ -83,6 +95,20 @@ def run(
             f"{row.after / max(row.before, 1) - 1:+.1%}",
             "none" if row.floor is None else f"{row.floor:,}",
         )
-        for row in result.rows
+        for trained_on in (True, False)
+        for row in _shortened([row for row in result.rows if row.trained_on == trained_on])
     )
     print_table(("File", "Use", "Before", "After", "Change", "Floor"), rows, text_columns=2)
+
+
+def _shortened(rows: "list[Row]") -> "list[Row]":
+    """A folder's many files are shown as their sum."""
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    total = rows[0]._replace(
+        file=f"{len(rows):,} files",
+        before=sum(row.before for row in rows),
+        after=sum(row.after for row in rows),
+        floor=None if rows[0].floor is None else sum(row.floor or 0 for row in rows),
+    )
+    return [total]

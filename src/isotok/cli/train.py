@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli import progress
+from isotok.cli.corpus_options import CORPUS_HELP, Field, InputFormat, SkipBad
 from isotok.cli.terminal import warn
 from isotok.cli.training_options import Force, Out, Threads
 from isotok.display import printable
@@ -14,7 +15,7 @@ def run(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help="UTF-8 text. For --balance a file's language is its name, or write LANG=FILE.",
+            help=f"{CORPUS_HELP} For --balance a file's language is its name, or write LANG=FILE.",
         ),
     ],
     vocab_size: Annotated[
@@ -56,6 +57,9 @@ def run(
     sarf: Annotated[
         bool, typer.Option("--sarf", help="With --morphemes, write a SARF pair with its map.")
     ] = False,
+    field: Field = None,
+    input_format: InputFormat = None,
+    skip_bad: SkipBad = False,
     force: Force = False,
     threads: Threads = None,
 ) -> None:
@@ -76,6 +80,9 @@ def run(
             superwords=superwords,
             morphemes=morphemes,
             sarf=sarf,
+            field=field,
+            input_format=input_format,
+            skip_bad=skip_bad,
             threads=threads,
             progress=show,
         )

@@ -7,7 +7,7 @@ from isotok.errors import InputError
 from isotok.train.files import TextFile
 
 if TYPE_CHECKING:
-    from isotok.cost.reading import CorpusSource
+    from isotok.parallel.reading import CorpusSource
 
 
 class Group(NamedTuple):
@@ -18,15 +18,17 @@ class Group(NamedTuple):
 
 
 def by_language(files: Sequence[TextFile], corpus: "CorpusSource") -> list[Group]:
-    from isotok.cost.reading import open_corpus
+    from isotok.parallel.reading import open_corpus
 
     shelf = open_corpus(corpus)
     grouped: dict[str, list[TextFile]] = {}
     for file in files:
-        if (tag := shelf.find(file.language)) is None:
+        name, language = file.source.name, file.source.language
+        if (tag := shelf.find(language)) is None:
+            way = f"LANG={name}" if file.source.documents is None else "Texts(..., language=LANG)"
             raise InputError(
-                f"{shelf.name} has no language {file.language}, which is taken to be that of "
-                f"{file.path}; write LANG={file.path} with one of {shelf.listing()}."
+                f"{shelf.name} has no language {language}, which is taken to be that of {name}; "
+                f"write {way} with one of {shelf.listing()}."
             )
         grouped.setdefault(tag, []).append(file)
     if len(grouped) < 2:

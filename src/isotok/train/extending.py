@@ -1,21 +1,30 @@
 """Continuing the training of a BPE tokenizer on new text."""
 
+import dataclasses
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from isotok.byte_alphabet import spell, unspell
+from isotok.corpus import InputFormat, Inputs, find
 from isotok.errors import InputError, InputTypeError
+from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
 from isotok.splits import has_pieces, model_spells_bytes
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import bases, new_tokens, patterns
-from isotok.train.files import Files, PathLike, Reading, TextFile, check_rereadable, text_files
+from isotok.train.files import (
+    PathLike,
+    Reading,
+    TextFile,
+    make_rereadable,
+    skipped_notes,
+    text_files,
+)
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import OutputFolder
-from isotok.train.progress import Progress, silent
 from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts
 from isotok.train.words import PieceCounter, Words
 
@@ -40,7 +49,7 @@ class Row(NamedTuple):
 class Extension:
     tokenizer: Tokenizer
     # For each id that the base never gave, the base's ids that it stands for.
-    replaces: Mapping[int, Sequence[int]] = field(repr=False)
+    replaces: Mapping[int, Sequence[int]] = dataclasses.field(repr=False)
     rows: Sequence[Row]
     # What the user should know about the result.
     notes: Sequence[str]
@@ -50,7 +59,7 @@ class Extension:
 
 def extend(
     base: Tokenizer | PathLike,
-    files: Files,
+    files: Inputs,
     add: int,
     *,
     out: PathLike | None = None,
@@ -58,7 +67,10 @@ def extend(
     keep_marks: bool = True,
     keep_normalizer: bool = True,
     scripts: Iterable[str] = (),
-    held_out: Files = (),
+    held_out: Inputs = (),
+    field: str | None = None,
+    input_format: InputFormat | None = None,
+    skip_bad: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Extension:
@@ -71,10 +83,15 @@ def extend(
         raise InputTypeError(f"add must be a whole number, not {type(add).__name__}.")
     if add < 1:
         raise InputError(f"Cannot add {add:,} tokens; ask for at least 1.")
-    texts, others = text_files(files), text_files(held_out) if held_out else []
-    check_rereadable([*texts, *others], "extend")
+    texts = text_files(files, field, input_format, skip_bad)
+    # Plain text may be held out from records, though it has no such field.
+    others = [
+        TextFile(replace(source, field=field), skip_bad)
+        for source in find(held_out or (), input_format=input_format, languages=True)
+    ]
     folder, threads = None if out is None else OutputFolder(out, force), thread_count(threads)
     named = named_scripts(scripts)
+    make_rereadable([*texts, *others], "extend")
     old = bases.load_base(base)
     spec, notes = (old.spec, []) if keep_normalizer else bases.without_composing(old.spec)
     notes += bases.loss_note(spec)
@@ -113,8 +130,8 @@ def extend(
     origin = folder.origin() if folder else Origin()
     new = Tokenizer(replace(spec, model=vocabulary.model(), origin=origin))
     replaces = new_tokens.replacements(old, new.spec, cut if spec is wider else {})
-    reading = Reading([*texts, *others], "Counting tokens", progress, 2 + has_pieces(spec))
-    rows = [_row(file, file in texts, old, new, reading, threads) for file in [*texts, *others]]
+    rows = _rows(texts, others, old, new, threads, progress)
+    notes += skipped_notes([*texts, *others])
     if folder:
         earlier, unread = new_tokens.earlier_replacements(old)
         notes += unread
@@ -196,19 +213,26 @@ def _add_characters(
         vocabulary.add(char)
 
 
-def _row(
-    file: TextFile, trained_on: bool, old: Tokenizer, new: Tokenizer, reading: Reading, threads: int
-) -> Row:
-    before, after = (
-        sum(
-            int(tokenizer.count_batch([text], threads=threads, continues=[continues])[0])
-            for text, continues in reading.blocks(file, tokenizer.safe_cut)
+def _rows(
+    trained_on: Sequence[TextFile],
+    held_out: Sequence[TextFile],
+    old: Tokenizer,
+    new: Tokenizer,
+    threads: int,
+    progress: Progress,
+) -> list[Row]:
+    pieces = PieceCounter(new.spec, threads) if has_pieces(new.spec) else None
+    reading = Reading([*trained_on, *held_out], "Counting tokens", progress, 3 if pieces else 2)
+
+    def row(file: TextFile, is_trained_on: bool) -> Row:
+        before, after = (
+            sum(
+                int(tokenizer.count_batch([text], threads=threads, continues=[continues])[0])
+                for text, continues in reading.blocks(file, tokenizer.safe_cut)
+            )
+            for tokenizer in (old, new)
         )
-        for tokenizer in (old, new)
-    )
-    pieces = (
-        PieceCounter(new.spec, threads).count_files([file], reading)
-        if has_pieces(new.spec)
-        else None
-    )
-    return Row(str(file.path), trained_on, before, after, pieces.total() if pieces else None)
+        floor = pieces.count_files([file], reading).total() if pieces else None
+        return Row(file.source.name, is_trained_on, before, after, floor)
+
+    return [row(file, True) for file in trained_on] + [row(file, False) for file in held_out]

@@ -1,16 +1,14 @@
-"""Training files, and their text in blocks."""
+"""The sources of a training corpus, and their text in blocks that encode on their own."""
 
 import os
-import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from isotok.errors import InputError, InputTypeError, SourceError
-from isotok.train.progress import Progress
+from isotok import corpus
+from isotok.errors import InputError
+from isotok.io.progress import Progress
 
 PathLike = str | os.PathLike[str]
-Files = PathLike | Iterable[PathLike]
 # A stretch of a file, and whether it continues the one before.
 Block = tuple[str, bool]
 # Finds a place to divide a text, from an index on.
@@ -18,53 +16,46 @@ Cutter = Callable[[str, int], int | None]
 
 _BLOCK_CHARS = 1 << 18
 _CUT_WITHIN = 1 << 14
-# Their keys, quotes and escapes would be learnt as if they were the language.
-_RECORDS = {".jsonl", ".ndjson", ".parquet", ".arrow"}
-_ARCHIVES = {".gz", ".zst", ".bz2", ".xz", ".zip"}
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class TextFile:
-    path: Path
-    language: str
-    # None for a pipe, which can be read only once.
-    size: int | None
+    """A file or an iterable."""
 
-    def blocks(self, next_cut: Cutter) -> Iterator[Block]:
-        """Every line ends with LF. The blocks depend on nothing but the text and `next_cut`."""
-        rest, continues = "", False
-        for chunk in self._chunks():
-            rest += chunk
+    source: corpus.Source
+    skip_bad: bool
+    # What the last pass met.
+    skipped: int = 0
+    text_bytes: int = 0
+
+    def blocks(self, next_cut: Cutter, advance: Callable[[int], None]) -> Iterator[Block]:
+        """The blocks depend on nothing but the text and `next_cut`.
+
+        `advance` is told of the stored bytes as they are read.
+        """
+        rest, continues, done = "", False, 0
+        self.skipped = self.text_bytes = 0
+        skip = self._skip if self.skip_bad else None
+        for text, position in corpus.running_text(self.source, _BLOCK_CHARS, skip):
+            rest += text
+            self.text_bytes += len(text.encode())
             if len(rest) >= _BLOCK_CHARS:
                 cut = _cut(rest, next_cut)
                 yield rest[:cut], continues
                 rest, continues = rest[cut:], True
+            advance(position - done)
+            done = position
         if rest:
             yield rest, continues
+        advance((self.source.size or done) - done)
 
-    def _chunks(self) -> Iterator[str]:
-        lines, last = 1, "\n"
-        try:
-            with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-                while chunk := file.read(_BLOCK_CHARS):
-                    self._check(chunk, lines)
-                    lines, last = lines + chunk.count("\n"), chunk[-1]
-                    yield chunk
-        except OSError as error:
-            raise _unreadable(self.path, error) from error
-        if last != "\n":
-            yield "\n"
+    def _skip(self, record: corpus.BadRecord) -> None:
+        self.skipped += 1
 
-    def _check(self, chunk: str, first_line: int) -> None:
-        """A byte that is not UTF-8 was read as a lone surrogate, which shows where it stands."""
-        try:
-            chunk.encode("utf-16")
-        except UnicodeEncodeError as error:
-            line = first_line + chunk.count("\n", 0, error.start)
-            raise InputError(
-                f"{self.path} is not UTF-8 (byte 0x{ord(chunk[error.start]) & 0xFF:02X} on line "
-                f"{line:,}); convert it to UTF-8 first."
-            ) from None
+    def size(self) -> int:
+        """Of its text, in bytes. Only a plain text file knows that before a pass."""
+        is_plain = self.source.format == "text" and not self.source.is_compressed
+        return self.source.size or 0 if is_plain else self.text_bytes
 
 
 def _cut(text: str, next_cut: Cutter) -> int:
@@ -76,49 +67,36 @@ def _cut(text: str, next_cut: Cutter) -> int:
     return start if found is None or found == len(text) else found
 
 
-def text_files(files: Files) -> list[TextFile]:
-    """Each is a path, or LANG=PATH. A language that is not given is the file's name."""
-    if isinstance(files, str | os.PathLike):
-        files = [files]
-    if isinstance(files, bytes) or not isinstance(files, Iterable):
-        raise InputTypeError(f"files must be a list of paths, not {type(files).__name__}.")
-    if not (found := [_text_file(file) for file in files]):
+def text_files(
+    inputs: corpus.Inputs,
+    field: str | None,
+    input_format: corpus.InputFormat | None,
+    skip_bad: bool,
+) -> list[TextFile]:
+    """A path may be LANG=PATH. A language that is not given is the file's name."""
+    sources = corpus.find(inputs, field=field, input_format=input_format, languages=True)
+    if not sources:
         raise InputError("There are no files to train on; give at least one.")
-    return found
+    return [TextFile(source, skip_bad) for source in sources]
 
 
-def _text_file(given: PathLike) -> TextFile:
-    if not isinstance(given, str | os.PathLike):
-        raise InputTypeError(f"A training file must be a path, not {type(given).__name__}.")
-    path, language = Path(given), None
-    if isinstance(given, str) and "=" in given and not os.path.lexists(given):
-        tag, _, rest = given.partition("=")
-        if os.sep not in tag:
-            # No shell expands a tilde after the equals sign.
-            path, language = Path(os.path.expanduser(rest)), tag  # noqa: PTH111
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise _unreadable(path, error) from error
-    if stat.S_ISDIR(status.st_mode):
-        raise SourceError(f"{path} is a folder; name its text files, as in {path / '*.txt'}.")
-    if path.suffix.lower() in _RECORDS | _ARCHIVES:
-        raise InputError(f"{path} is not plain text; write its text to a .txt file, or pipe it in.")
-    size = status.st_size if stat.S_ISREG(status.st_mode) else None
-    return TextFile(path, language or path.stem, size)
-
-
-def _unreadable(path: Path, error: OSError) -> SourceError:
-    return SourceError(f"Cannot read {path}: {error.strerror}.")
-
-
-def check_rereadable(files: Iterable[TextFile], reader: str) -> None:
+def make_rereadable(files: Iterable[TextFile], reader: str) -> None:
     for file in files:
-        if file.size is None:
+        if isinstance(documents := file.source.documents, Iterator):
+            file.source = replace(file.source, documents=list(documents))
+        elif not file.source.is_rereadable:
             raise InputError(
-                f"{file.path} can be read only once, but {reader} reads the text again; "
+                f"{file.source.name} can be read only once, but {reader} reads the text again; "
                 "save it to a file."
             )
+
+
+def skipped_notes(files: Iterable[TextFile]) -> list[str]:
+    return [
+        f"Left out {file.skipped:,} bad record{'s' * (file.skipped > 1)} of {file.source.name}."
+        for file in files
+        if file.skipped
+    ]
 
 
 class Reading:
@@ -127,12 +105,13 @@ class Reading:
     def __init__(
         self, files: Sequence[TextFile], stage: str, progress: Progress, passes: int = 1
     ) -> None:
-        sizes = [file.size for file in files]
+        sizes = [file.source.size for file in files]
         self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
         self._done, self._stage, self._progress = 0, stage, progress
 
     def blocks(self, file: TextFile, next_cut: Cutter) -> Iterator[Block]:
-        for block in file.blocks(next_cut):
-            yield block
-            self._done += len(block[0].encode())
-            self._progress(self._stage, self._done, self._total)
+        return file.blocks(next_cut, self._advance)
+
+    def _advance(self, size: int) -> None:
+        self._done += size
+        self._progress(self._stage, self._done, self._total)

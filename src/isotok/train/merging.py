@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from isotok import _native
 from isotok.formats import merge_order
+from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
 from isotok.tokenizer import Tokenizer
-from isotok.train.progress import Progress
 from isotok.train.words import Words
 
 # Gives a piece as the model will see it, and the byte offsets where its later morphemes start.

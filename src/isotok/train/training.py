@@ -7,22 +7,23 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from isotok.byte_alphabet import ALPHABET, spell, unspell
+from isotok.corpus import InputFormat, Inputs
 from isotok.errors import InputError, InputTypeError
 from isotok.formats.files import brief
+from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
 from isotok.spec import AddedToken, Config, NamedDecoder, Spec
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
-from isotok.train.files import Files, PathLike, Reading, check_rereadable, text_files
+from isotok.train.files import PathLike, Reading, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Marker, Vocabulary, Worth, learn_merges
 from isotok.train.morphemes import Morphology
 from isotok.train.output import OutputFolder
-from isotok.train.progress import Progress, silent
 from isotok.train.words import BYTES, PieceCounter, Words
 
 if TYPE_CHECKING:
-    from isotok.cost.reading import CorpusSource
+    from isotok.parallel.reading import CorpusSource
 
 _LARGEST_VOCABULARY = 2_000_000
 # Merges apply to every word alike, so a pair must do more good than harm over the whole text.
@@ -39,7 +40,7 @@ _ALIGNED = re.compile(_WHOLE, re.DOTALL)
 
 
 def train(
-    files: Files,
+    files: Inputs,
     vocab_size: int,
     *,
     out: PathLike | None = None,
@@ -51,10 +52,13 @@ def train(
     superwords: bool = False,
     morphemes: PathLike | None = None,
     sarf: bool = False,
+    field: str | None = None,
+    input_format: InputFormat | None = None,
+    skip_bad: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Tokenizer:
-    """Train a lossless byte-level BPE on UTF-8 text files, and save it to `out` if that is given.
+    """Train a lossless byte-level BPE on a corpus, and save it to `out` if that is given.
 
     `vocab_size` counts the 256 bytes and the special tokens, which take the last ids. The end and
     padding tokens are special tokens too. `balance` is a parallel corpus, and `morphemes` is "auto"
@@ -62,12 +66,13 @@ def train(
     """
     names = {"eos_token": eos_token, "pad_token": pad_token}
     named = {name: text for name, text in names.items() if text is not None}
-    texts, special = text_files(files), _special_tokens(special_tokens, named)
+    texts = text_files(files, field, input_format, skip_bad)
+    special = _special_tokens(special_tokens, named)
     _check_size(vocab_size, len(special))
     if sarf and morphemes is None:
         raise InputError("--sarf needs morphemes; add --morphemes auto or --morphemes FILE.")
     if superwords:
-        check_rereadable(texts, "--superwords")
+        make_rereadable(texts, "--superwords")
     folder = None if out is None else OutputFolder(out, force)
     morphology = None if morphemes is None else Morphology(morphemes)
     groups = [Group(texts)] if balance is None else by_language(texts, balance)
@@ -78,6 +83,8 @@ def train(
     tokenizer = Tokenizer(spec)
     if folder:
         folder.write(spec, {})
+    for note in skipped_notes(texts):
+        warnings.warn(note, stacklevel=2)
     if tokenizer.vocab_size < vocab_size:
         warnings.warn(
             f"The text gave only {tokenizer.vocab_size:,} of the {vocab_size:,} tokens asked for; "
@@ -192,7 +199,7 @@ class _Run:
 
     def _learn_phrases(self) -> None:
         self.splits = patterns.phrase_splits()
-        size = sum(file.size or 0 for group in self.groups for file in group.files)
+        size = sum(file.size() for group in self.groups for file in group.files)
         training, parallel = self._count("Counting phrases", 1 + size // _SUPERWORD_BYTES)
         index = Indexer(self.vocabulary, Worth())
         self._merge(index, training, parallel, self.size, _is_superword, "Merging across spaces")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from isotok.compile import compile_spec
 from isotok.errors import InputError
 from isotok.spec import Bpe, ByteLevel, Spec
 from isotok.splits import model_spells_bytes
-from isotok.train.files import Block, Reading, TextFile
+from isotok.train.files import Reading, TextFile
 
 BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
 
@@ -49,7 +49,7 @@ class Words:
 
     def check_text(self, files: Sequence[TextFile]) -> None:
         if all(piece.replace("\u2581", " ").isspace() for piece, _ in self.items()):
-            name = files[0].path if len(files) == 1 else f"{files[0].path} and the files after it"
+            name = files[0].source.name + " and the files after it" * (len(files) > 1)
             raise InputError(f"There is no text to train on in {name}; give a file that has some.")
 
     def items(self) -> Iterator[tuple[str, int]]:
@@ -70,15 +70,14 @@ class PieceCounter:
     def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Words:
         """Counts each `every`-th block of each file."""
         counter = _native.WordCounter(self._pipeline, self._threads)
-        for file in files:
-            self._add(counter, islice(reading.blocks(file, counter.next_cut), 0, None, every))
+        blocks = chain.from_iterable(
+            islice(reading.blocks(file, counter.next_cut), 0, None, every) for file in files
+        )
+        while batch := list(islice(blocks, _BLOCKS_PER_THREAD * self._threads)):
+            counter.add(batch)
         return Words(*counter.words())
 
     def count_sentences(self, sentences: Iterable[str]) -> Words:
         counter = _native.WordCounter(self._pipeline, 1)
         counter.add([(sentence, False) for sentence in sentences])
         return Words(*counter.words())
-
-    def _add(self, counter: _native.WordCounter, blocks: Iterator[Block]) -> None:
-        while batch := list(islice(blocks, _BLOCKS_PER_THREAD * self._threads)):
-            counter.add(batch)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from isotok import sarf
 from isotok.errors import InputError, InputTypeError
+from isotok.io.progress import Progress
 from isotok.train.files import PathLike
 from isotok.train.merging import Marker
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import unvowelled, word_pattern
 from isotok.train.morphemes.lists import read_list
-from isotok.train.progress import Progress
 from isotok.train.words import Words
 
 # Anything longer is a phrase of a script without spaces.
