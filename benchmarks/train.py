@@ -2,7 +2,8 @@
 
 Run `python -m benchmarks.train` with ISOTOK_DATA set. Tokens are counted on NTREX, each line
 stripped, in NFC and encoded alone. Every tokenizer that isotok makes is saved, loaded again and
-checked: all of NTREX and the vowelled Arabic must decode to themselves.
+checked: all of NTREX and the vowelled Arabic must decode to themselves, or to what an
+extension's base normalises them to.
 """
 
 import argparse
@@ -11,9 +12,10 @@ import os
 import statistics
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import tokenizers
 
 import isotok
@@ -26,6 +28,7 @@ from isotok.normalizers import normalizer
 from isotok.spec import UnicodeForm
 from isotok.train import extend, train
 from isotok.train.patterns import word_splits
+from isotok.train.scripts import Scripts
 
 SIZE = 64_000
 RUSTBPE = "rustbpe==0.1.0"
@@ -60,14 +63,16 @@ def total(tokenizer: isotok.Tokenizer, lines: Sequence[str]) -> int:
     return int(tokenizer.count_batch(lines).sum())
 
 
-def checked(tokenizer: isotok.Tokenizer, data: Path) -> isotok.Tokenizer:
+def checked(
+    tokenizer: isotok.Tokenizer, data: Path, normalize: Callable[[str], str] = str
+) -> isotok.Tokenizer:
     """The tokenizer as it loads from disk. Stops at a text that it does not give back."""
     with tempfile.TemporaryDirectory() as folder:
         tokenizer.save(folder)
         loaded = isotok.load(folder)
     for path in [*sorted(data.glob("ntrex/*.txt")), data / "eval/ar_diacritised.txt"]:
         text = path.read_bytes().decode()
-        if loaded.decode(loaded.encode_batch([text])[0]) != text:
+        if loaded.decode(loaded.encode_batch([text])[0]) != normalize(text):
             sys.exit(f"{path} does not decode to itself.")
     return loaded
 
@@ -138,16 +143,25 @@ def balance(data: Path) -> None:
 
 
 def extension(data: Path) -> None:
-    base, (hindi, english) = isotok.load(data / "vocab/qwen3"), ntrex(data, ["hi", "en"])
-    english_ids = base.encode_batch(english).tolist()
-    print_header("Tokenizer", "Hindi tokens", "Floor", "English ids")
-    print_row("Qwen3", total(base, hindi), int(base.count_pieces(hindi).sum()), "")
-    for name, keep_marks in {"`--add 8000`": False, "`--add 8000 --keep-marks`": True}.items():
-        new = extend(base, data / "mono/hi.txt", 8000, keep_marks=keep_marks).tokenizer
-        new = checked(new, data)
-        same = new.encode_batch(english).tolist() == english_ids
-        floor = int(new.count_pieces(hindi).sum())
-        print_row(name, total(new, hindi), floor, "unchanged" if same else "CHANGED")
+    """The other lines are all of NTREX that has no Devanagari, as the files hold them."""
+    (hindi,), devanagari = ntrex(data, ["hi"]), Scripts(["Devanagari"])
+    texts = (path.read_bytes().decode() for path in sorted(data.glob("ntrex/*.txt")))
+    lines = (line for text in texts for line in text.removesuffix("\n").split("\n"))
+    others = [line for line in lines if not devanagari.owns_text(line)]
+    print_header("Tokenizer", "Hindi tokens", "Floor", f"Changed, of {len(others):,} other lines")
+    for name, folder in {"Qwen3": "qwen3", "Llama 3.1": "llama3_1"}.items():
+        base = isotok.load(data / "vocab" / folder)
+        before = base.encode_batch(others)
+        print_row(name, total(base, hindi), int(base.count_pieces(hindi).sum()), "")
+        for option, keep_marks in {"": True, " --no-keep-marks": False}.items():
+            new = extend(base, data / "mono/hi.txt", 8000, keep_marks=keep_marks).tokenizer
+            new = checked(new, data, base.normalize)
+            changed = sum(
+                not np.array_equal(*ids)
+                for ids in zip(before, new.encode_batch(others), strict=True)
+            )
+            floor = int(new.count_pieces(hindi).sum())
+            print_row(f"`--add 8000{option}`", total(new, hindi), floor, changed)
 
 
 def main() -> None:

@@ -134,7 +134,7 @@ def test_a_run_of_one_character_gives_tokens_of_bounded_length(tmp_path):
         (["hi=missing.txt"], "missing.txt: No such file"),
         (["latin1.txt"], "latin1.txt is not UTF-8 (byte 0xE9 on line 2)"),
         (["."], "holds files of different kinds"),
-        (["rows.jsonl"], "name the text with --field"),
+        (["rows.jsonl"], "rows.jsonl, line 1: it has no field"),
         (["en.txt", "--vocab-size=255"], "ask for at least 256"),
         (["en.txt", "--vocab-size=256", "--special=<s>"], "ask for at least 257"),
         (["en.txt", "--vocab-size=99999999999"], "past isotok's limit"),

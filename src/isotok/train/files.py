@@ -69,9 +69,9 @@ def _cut(text: str, next_cut: Cutter) -> int:
 
 def text_files(
     inputs: corpus.Inputs,
-    field: str | None,
-    input_format: corpus.InputFormat | None,
-    skip_bad: bool,
+    field: str | None = None,
+    input_format: corpus.InputFormat | None = None,
+    skip_bad: bool = False,
 ) -> list[TextFile]:
     """A path may be LANG=PATH. A language that is not given is the file's name."""
     sources = corpus.find(inputs, field=field, input_format=input_format, languages=True)
