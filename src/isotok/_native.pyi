@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -144,7 +144,7 @@ class WordLevel(Model):
     ) -> None: ...
 
 class AddedTokens:
-    # Each token is (content, id, special, single_word, lstrip, rstrip).
+    # Each token is (content, id, is_control, single_word, lstrip, rstrip).
     def __init__(
         self,
         tokens: Sequence[tuple[str, int, bool, bool, bool, bool]],
@@ -173,6 +173,8 @@ class Engine:
         before: Sequence[int],
         after: Sequence[int],
         shortcuts: Shortcuts,
+        # Gives the literal spans and tag ids, both sorted, of an instance of a subclass of str.
+        guard_of: Callable[[str], tuple[Sequence[tuple[int, int]], Sequence[int]] | None],
         /,
     ) -> None: ...
     def encode(self, text: str, add_special_tokens: bool, parse_special: bool) -> list[int]: ...
@@ -188,7 +190,7 @@ class Engine:
         pieces_only: bool = False,
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
     def encode_with_spans(
-        self, text: str, parse_special: bool, literal: Sequence[tuple[int, int]]
+        self, text: str, parse_special: bool
     ) -> tuple[list[int], list[tuple[int, int]]]: ...
     def split(self, text: str, parse_special: bool) -> list[str]: ...
     def pipeline(self) -> Pipeline: ...
