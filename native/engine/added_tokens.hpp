@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <algorithm>
+#include <vector>
 
 #include "normalize/replacing.hpp"
 
@@ -9,16 +10,38 @@ namespace isotok {
 struct AddedToken {
   String content;
   Id id;
-  bool special, single_word, lstrip, rstrip;
+  bool is_control, single_word, lstrip, rstrip;
 };
 
-// Which control tokens a text may spell.
-struct ControlPolicy {
-  bool parse_special = false;
-  // Sorted stretches of the caller's string that are text whatever `parse_special` says.
-  std::span<const Span> literal;
+// Says which parts of a prompt a user wrote. Control tokens are recognised in the rest of it.
+struct Guard {
+  // Sorted stretches of the caller's string that are text.
+  std::vector<Span> literal;
+  // Sorted ids of the ordinary added tokens that count as control tokens in this prompt.
+  std::vector<Id> tags;
 
-  bool admits(const Text& text, size_t start, size_t end) const;
+  bool has_tag(Id id) const { return std::ranges::binary_search(tags, id); }
+};
+
+// Which added tokens a text may spell.
+class ControlPolicy {
+ public:
+  ControlPolicy(bool parse_special, const Guard* guard)
+      : parses_(parse_special || guard),
+        guard_(guard && !parse_special && !guard->literal.empty() ? guard : nullptr) {}
+
+  bool admits_some() const { return parses_; }
+  bool admits_all() const { return parses_ && !guard_; }
+  bool admits(const AddedToken& token, const Text& text, size_t start, size_t end) const {
+    return guard_ ? passes_guard(token, text, start, end) : parses_ || !token.is_control;
+  }
+  bool guards_tag(Id id) const { return guard_ && guard_->has_tag(id); }
+
+ private:
+  bool passes_guard(const AddedToken& token, const Text& text, size_t start, size_t end) const;
+
+  bool parses_;
+  const Guard* guard_;
 };
 
 // One of the reference's two passes over the text.
@@ -32,7 +55,7 @@ class AddedTokens {
     size_t done = 0, spaces_end = 0;
     const auto found = [&](size_t start, size_t end, u32 index) {
       const AddedToken& token = tokens_[index];
-      if (token.special && !policy.admits(text, start, end)) return;
+      if (!policy.admits(token, text, start, end)) return;
       if (token.single_word && ((start > 0 && word_[text.chars[start - 1]]) ||
                                 (end < text.size && word_[text.chars[end]])))
         return;
@@ -49,7 +72,7 @@ class AddedTokens {
       if (start < end) on_token(token.id, text.slice(start, end));
       done = end;
     };
-    if (policy.parse_special ? !tokens_.empty() : has_ordinary_)
+    if (policy.admits_some() ? !tokens_.empty() : has_ordinary_)
       keys_.scan(text, scratch, firsts, found);
     if (done < text.size) on_text(text.slice(done, text.size));
   }

@@ -132,7 +132,8 @@ std::vector<Position> Engine::divide(std::span<const Document> documents, bool b
   size_t filled = 0;
   for (size_t index = 0; index < documents.size(); ++index) {
     const Source& source = documents[index].source;
-    for (size_t offset = 0; source.size - offset > 2 * task_size;) {
+    const bool may_divide = !documents[index].guard;
+    for (size_t offset = 0; may_divide && source.size - offset > 2 * task_size;) {
       offset = worker->next_cut(source, offset + task_size, source.size, between_pieces);
       poll();
       if (offset < source.size) bounds.push_back({index, offset});

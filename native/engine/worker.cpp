@@ -119,19 +119,26 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
 
 void Worker::encode(std::span<const Document> documents, Position start, Position end,
                     const EncodeOptions& options, Output& out) {
-  const ControlPolicy policy{options.parse_special, {}};
+  const ControlPolicy policy(options.parse_special, nullptr);
   const size_t chunk = pipeline_.shortcuts.chunk;
   pending_.reset(needs_spans_);
   for (Position at = start; at < end;) {
     const Document& document = documents[at.document];
+    const size_t number = documents.size() > 1 ? at.document : kNone;
+    if (document.guard) [[unlikely]] {
+      flush(options, out);
+      encode_guarded(document, number, options, out);
+      if (documents.size() > 1) add_event(kDocumentEnd);
+      at = {at.document + 1, 0};
+      continue;
+    }
     const size_t last = at.document == end.document ? end.offset : document.source.size;
     const size_t stop = last - at.offset > 2 * chunk ? next_cut(document.source, at.offset + chunk,
                                                                 last, options.pieces_only)
                                                      : last;
     if (options.add_special_tokens && at.offset == 0 && !document.continues)
       for (Id id : pipeline_.before) add_event(kEvent | id);
-    add_text(read(document, at.offset, stop, documents.size() > 1 ? at.document : kNone), policy,
-             nullptr);
+    add_text(read(document, at.offset, stop, number), policy, nullptr);
     at.offset = stop;
     if (stop == document.source.size) {
       at = {at.document + 1, 0};
@@ -147,6 +154,31 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
   if (documents.size() == 1 && end.document == 1) out.document_ends.push_back(out.ids.size());
 }
 
+void Worker::encode_guarded(const Document& document, size_t number, EncodeOptions options,
+                            Output& out) {
+  const bool parse_special = options.parse_special;
+  const ControlPolicy policy(parse_special, document.guard);
+  pending_.reset(true);
+  add_text(read(document, 0, document.source.size, number), policy, nullptr);
+  pending_.text.tracked = needs_spans_;
+  const auto admitted_tags = std::ranges::count_if(
+      pending_.text.chars, [&](Char c) { return c >= kEvent && policy.guards_tag(c - kEvent); });
+  const size_t first = out.ids.size();
+  options.parse_special = policy.admits_all();
+  flush(options, out);
+  const auto is_tag = [&](Id id) { return policy.guards_tag(id); };
+  if (options.pieces_only ||
+      std::count_if(out.ids.data() + first, out.ids.end(), is_tag) == admitted_tags)
+    return;
+  // The model made a tag out of text. Its cache is shared with calls in which that is right.
+  Buffer<Id> ids;
+  Buffer<Span> spans;
+  encode_with_spans(document, parse_special, ids, spans);
+  pending_.reset(needs_spans_);
+  out.ids.resize(first);
+  out.ids.append(ids.data(), ids.size());
+}
+
 std::span<const Id> Worker::encode(const Document& document, const EncodeOptions& options) {
   single_.ids.clear();
   single_.document_ends.clear();
@@ -155,22 +187,49 @@ std::span<const Id> Worker::encode(const Document& document, const EncodeOptions
   return {single_.ids.data(), single_.ids.size()};
 }
 
-void Worker::encode_with_spans(const Source& source, const ControlPolicy& policy, Buffer<Id>& ids,
+// The model knows its control tokens but not a guard's tags. Where it yields one, that tag's first
+// character and its rest are encoded apart.
+void Worker::encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& work) const {
+  const size_t first = work.ids.size();
+  Request request{piece};
+  pipeline_.model->encode(request, work);
+  const auto is_tag = [&](Id id) { return policy.guards_tag(id); };
+  if (std::none_of(work.ids.data() + first, work.ids.end(), is_tag)) return;
+  const std::vector<Id> ids(work.ids.data() + first, work.ids.end());
+  const std::vector<Span> spans(work.spans.data() + first, work.spans.end());
+  work.ids.resize(first);
+  work.spans.resize(first);
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const auto [start, end] = spans[i];
+    if (!is_tag(ids[i]) || end - start < 2) {
+      work.emit(ids[i], start, end);
+      continue;
+    }
+    for (const Span part : {Span{start, start + 1}, Span{start + 1, end}}) {
+      size_t next = work.spans.size();
+      encode_piece(piece.substr(part.start, part.end - part.start), policy, work);
+      for (; next < work.spans.size(); ++next)
+        work.spans[next] = {work.spans[next].start + part.start, work.spans[next].end + part.start};
+    }
+  }
+}
+
+void Worker::encode_with_spans(const Document& document, bool parse_special, Buffer<Id>& ids,
                                Buffer<Span>& spans) {
+  const ControlPolicy policy(parse_special, document.guard);
   pending_.reset(true);
-  add_text(read({source}, 0, source.size), policy, nullptr);
+  add_text(read(document, 0, document.source.size), policy, nullptr);
   split_pending();
   const Text text = pending_.text.text();
   ModelWork work(scratch_);
-  work.allow_control = policy.parse_special && policy.literal.empty();
+  work.allow_control = policy.admits_all();
   work.wants_spans = true;
   for_each_piece([&](u32 start, u32 end) {
     const size_t first = work.ids.size();
-    Request request{text.view().substr(start, end - start)};
     if (text.chars[start] >= kEvent)
       work.emit(text.chars[start] - kEvent, 0, 1);
     else
-      pipeline_.model->encode(request, work);
+      encode_piece(text.view().substr(start, end - start), policy, work);
     for (Span* span = work.spans.data() + first; span != work.spans.end(); ++span)
       *span = {text.spans[start + span->start].start, text.spans[start + span->end - 1].end};
   });
@@ -178,10 +237,10 @@ void Worker::encode_with_spans(const Source& source, const ControlPolicy& policy
   spans = std::move(work.spans);
 }
 
-std::vector<String> Worker::split(const Source& source, bool parse_special) {
+std::vector<String> Worker::split(const Document& document, bool parse_special) {
   std::vector<String> token_texts, pieces;
-  pending_.reset(needs_spans_);
-  add_text(read({source}, 0, source.size), {parse_special, {}}, &token_texts);
+  pending_.reset(needs_spans_ || document.guard);
+  add_text(read(document, 0, document.source.size), {parse_special, document.guard}, &token_texts);
   split_pending();
   auto token_text = token_texts.begin();
   for_each_piece([&](u32 start, u32 end) {

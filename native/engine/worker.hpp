@@ -12,6 +12,8 @@ namespace isotok {
 struct Document {
   Source source;
   bool continues = false;  // It is the rest of a text that was divided at a safe cut.
+  // With a guard it is a whole prompt: it is never divided, and gets no ids from the template.
+  const Guard* guard = nullptr;
 };
 
 struct EncodeOptions {
@@ -39,9 +41,9 @@ class Worker {
   // The ids stay valid until the next call.
   std::span<const Id> encode(const Document& document, const EncodeOptions& options);
   // The plain way, without cache or cuts. Spans index the source.
-  void encode_with_spans(const Source& source, const ControlPolicy& policy, Buffer<Id>& ids,
+  void encode_with_spans(const Document& document, bool parse_special, Buffer<Id>& ids,
                          Buffer<Span>& spans);
-  std::vector<String> split(const Source& source, bool parse_special);
+  std::vector<String> split(const Document& document, bool parse_special);
   size_t next_cut(const Source& source, size_t start, size_t end, bool between_pieces) {
     return cuts_.next(source, start, end, between_pieces);
   }
@@ -61,6 +63,8 @@ class Worker {
     for (size_t i = 0; i < pieces.count; ++i) found(pieces.starts[i], pieces.ends[i]);
   }
   void flush(const EncodeOptions& options, Output& out);
+  void encode_guarded(const Document& document, size_t number, EncodeOptions options, Output& out);
+  void encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& work) const;
 
   const Pipeline& pipeline_;
   bool needs_spans_ = false, has_grown_ = false;

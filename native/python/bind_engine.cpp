@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <forward_list>
 #include <optional>
 
 #include "engine/engine.hpp"
@@ -33,7 +34,8 @@ class GilRelease {
 
 class PythonEngine {
  public:
-  explicit PythonEngine(Pipeline pipeline) : engine_(std::move(pipeline)) {}
+  PythonEngine(Pipeline pipeline, nb::callable guard_of)
+      : engine_(std::move(pipeline)), guard_of_(std::move(guard_of)) {}
 
   nb::object encode(nb::handle text, Flag add_special_tokens, Flag parse_special) {
     return encode_one(text, {add_special_tokens, parse_special}, true);
@@ -54,6 +56,7 @@ class PythonEngine {
       throw input_error("continues has " + std::to_string(continues.size()) + " entries for " +
                         std::to_string(held.size()) + " texts; give one for each text");
     std::vector<Document> documents;
+    Guards guards;
     documents.reserve(held.size());
     size_t chars = 0;
     for (nb::handle text : held) {
@@ -61,7 +64,7 @@ class PythonEngine {
       if (!PyUnicode_Check(text.ptr()))
         throw type_error("text " + std::to_string(index) + " must be a str, not " +
                          class_name(text));
-      documents.push_back({source_of(text), !continues.empty() && continues[index]});
+      documents.push_back(document_of(text, guards, !continues.empty() && continues[index]));
       chars += documents.back().source.size;
     }
     Engine::Batch batch;
@@ -74,16 +77,14 @@ class PythonEngine {
                           to_array<std::int64_t>(std::move(batch.starts)));
   }
 
-  nb::object encode_with_spans(nb::handle text, Flag parse_special,
-                               const std::vector<std::pair<u32, u32>>& literal) {
-    const Source source = source_of(text);
-    std::vector<Span> literal_spans;
-    for (auto [start, end] : literal) literal_spans.push_back({start, end});
+  nb::object encode_with_spans(nb::handle text, Flag parse_special) {
+    Guards guards;
+    const Document document = document_of(text, guards);
     Buffer<Id> ids;
     Buffer<Span> spans;
     {
-      const GilRelease release(source.size);
-      Engine::Lease(engine_)->encode_with_spans(source, {parse_special, literal_spans}, ids, spans);
+      const GilRelease release(document.source.size);
+      Engine::Lease(engine_)->encode_with_spans(document, parse_special, ids, spans);
     }
     nb::list pairs;
     for (Span span : spans) pairs.append(nb::make_tuple(span.start, span.end));
@@ -91,9 +92,10 @@ class PythonEngine {
   }
 
   std::vector<String> split(nb::handle text, Flag parse_special) const {
-    const Source source = source_of(text);
-    const GilRelease release(source.size);
-    return Engine::Lease(engine_)->split(source, parse_special);
+    Guards guards;
+    const Document document = document_of(text, guards);
+    const GilRelease release(document.source.size);
+    return Engine::Lease(engine_)->split(document, parse_special);
   }
 
   Pipeline pipeline() const { return engine_.pipeline(); }
@@ -104,6 +106,26 @@ class PythonEngine {
   }
 
  private:
+  using Guards = std::forward_list<Guard>;
+
+  // Only an instance of a subclass of str can carry a guard. `guards` keeps it alive.
+  Document document_of(nb::handle text, Guards& guards, bool continues = false) const {
+    const Source source = source_of(text);
+    if (!PyUnicode_CheckExact(text.ptr())) [[unlikely]]
+      if (const Guard* guard = read_guard(text, guards)) return {source, false, guard};
+    return {source, continues};
+  }
+
+  const Guard* read_guard(nb::handle text, Guards& guards) const {
+    const nb::object fields = guard_of_(text);
+    if (fields.is_none()) return nullptr;
+    Guard& guard = guards.emplace_front();
+    for (auto [start, end] : nb::cast<std::vector<std::pair<u32, u32>>>(fields[0]))
+      guard.literal.push_back({start, end});
+    guard.tags = nb::cast<std::vector<Id>>(fields[1]);
+    return &guard;
+  }
+
   nb::object to_list(std::span<const Id> ids) {
     Id highest = 0;
     for (Id id : ids) highest = std::max(highest, id);
@@ -126,7 +148,8 @@ class PythonEngine {
   }
 
   nb::object encode_one(nb::handle text, const EncodeOptions& options, bool keep_ids) {
-    const Document document{source_of(text)};
+    Guards guards;
+    const Document document = document_of(text, guards);
     const size_t chars = document.source.size;
     if (chars >= kLongText) {
       Engine::Batch batch;
@@ -146,6 +169,7 @@ class PythonEngine {
   }
 
   Engine engine_;
+  nb::callable guard_of_;
   // One int object for each id that has been in a list. The GIL guards it.
   std::vector<nb::object> ints_;
 };
@@ -155,8 +179,8 @@ using TokenFields = std::tuple<String, Id, bool, bool, bool, bool>;
 void make_added_tokens(AddedTokens* self, const std::vector<TokenFields>& fields,
                        const CharRanges& word, const CharRanges& space) {
   std::vector<AddedToken> tokens;
-  for (const auto& [content, id, special, single_word, lstrip, rstrip] : fields)
-    tokens.push_back({content, id, special, single_word, lstrip, rstrip});
+  for (const auto& [content, id, is_control, single_word, lstrip, rstrip] : fields)
+    tokens.push_back({content, id, is_control, single_word, lstrip, rstrip});
   new (self) AddedTokens(std::move(tokens), word, space);
 }
 
@@ -180,20 +204,22 @@ void bind_engine(nb::module_& module) {
            [](PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Normalizers normalizers,
               std::shared_ptr<AddedTokens> normalized_tokens,
               std::vector<std::shared_ptr<SplitStep>> splits, std::shared_ptr<Model> model,
-              std::vector<Id> before, std::vector<Id> after, const Shortcuts& shortcuts) {
+              std::vector<Id> before, std::vector<Id> after, const Shortcuts& shortcuts,
+              nb::callable guard_of) {
              for (const auto& ids : {before, after})
                for (Id id : ids)
                  if (id >= kNoSymbol)
                    throw format_error("the template's id " + std::to_string(id) +
                                       " is out of range");
              new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, splits, model,
-                                      before, after, shortcuts});
+                                      before, after, shortcuts},
+                                     std::move(guard_of));
            })
       .def("encode", &PythonEngine::encode, text, add_special_tokens, parse_special)
       .def("count", &PythonEngine::count, text, add_special_tokens, parse_special)
       .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), add_special_tokens,
            parse_special, "threads"_a, "continues"_a, "keep_ids"_a = true, "pieces_only"_a = false)
-      .def("encode_with_spans", &PythonEngine::encode_with_spans, text, parse_special, "literal"_a)
+      .def("encode_with_spans", &PythonEngine::encode_with_spans, text, parse_special)
       .def("split", &PythonEngine::split, text, parse_special)
       .def("pipeline", &PythonEngine::pipeline)
       .def("next_cut", &PythonEngine::next_cut, text, "start"_a);

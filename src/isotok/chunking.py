@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from isotok import unicode
 from isotok.errors import InputError, InputTypeError
+from isotok.guarded_text import excerpt
 from isotok.pattern.named_sets import unicode_property
 from isotok.templates import Span
 from isotok.unicode.charset import CharSet, contains, union
@@ -28,7 +29,7 @@ def truncate(
     tokenizer: "Tokenizer", text: str, max_tokens: int, template: bool, parse_special: bool
 ) -> str:
     cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
-    return text[: cutter.fit(0, 0, 0)[0]]
+    return excerpt(text, 0, cutter.fit(0, 0, 0)[0])
 
 
 def chunks(
@@ -45,7 +46,7 @@ def chunks(
             f"a chunk has room for {cutter.room} tokens of text, which leaves nothing new after "
             f"overlap={overlap}; raise max_tokens or lower the overlap."
         )
-    return [text[start:end] for start, end in cutter.slices(overlap)]
+    return [excerpt(text, start, end) for start, end in cutter.slices(overlap)]
 
 
 class _Cutter:
@@ -61,7 +62,7 @@ class _Cutter:
     ) -> None:
         if not isinstance(text, str):
             raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
-        added = tokenizer.count("", add_special_tokens=template)
+        added = tokenizer.count(excerpt(text, 0, 0), add_special_tokens=template)
         self.room = _whole_number("max_tokens", max_tokens) - added
         if self.room < 0:
             raise InputError(
@@ -131,7 +132,7 @@ class _Cutter:
 
     def _spans(self, start: int, stop: int) -> list[Span]:
         _, spans = self._tokenizer.encode_with_offsets(
-            self._text[start:stop], parse_special=self._parse_special
+            excerpt(self._text, start, stop), parse_special=self._parse_special
         )
         return [(start + first, start + last) for first, last in spans]
 
@@ -162,7 +163,9 @@ class _Cutter:
 
     def _count(self, start: int, end: int) -> int:
         try:
-            return self._tokenizer.count(self._text[start:end], parse_special=self._parse_special)
+            return self._tokenizer.count(
+                excerpt(self._text, start, end), parse_special=self._parse_special
+            )
         except InputError:
             # The same error again, with an index into the whole text.
             self._tokenizer.count(self._text)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from isotok import _native, spec, unicode
+from isotok.control_tokens import control_tokens
 from isotok.errors import FormatError, UnsupportedError
+from isotok.guarded_text import guard_of
 from isotok.limits import check_limits
 from isotok.normalizers import compile_normalizers
 from isotok.splits import compile_splits, model_spells_bytes, split_isolates_chinese
@@ -49,16 +52,21 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
     else:
         unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
     findable = [(token, text) for token, text in added if token.in_text]
+    findable[:0] = _user_defined(description, vocabulary)
+    control = control_tokens(description)
+    tokens = [token for token, _ in (*added, *findable)]
+    control_ids = {token.id for token in tokens if token.content in control}
+    ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
+    unspellable = {token.content for token in tokens if not token.in_text}
     engine = _native.Engine(
-        _added_tokens(pair for pair in findable if not pair[0].normalized),
+        _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
         _engine_normalizers(description) or normalizers,
-        _added_tokens(
-            [*_user_defined(description, vocabulary), *(p for p in findable if p[0].normalized)]
-        ),
+        _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
         compile_splits(description),
-        _model(description, vocabulary, unk_id),
+        _model(description, vocabulary, unk_id, list(control_ids)),
         *description.template.around_text(),
         shortcuts,
+        partial(guard_of, ordinary_ids, unspellable),
     )
     return Compiled(engine, vocabulary, normalizers, unk_id)
 
@@ -76,8 +84,12 @@ def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:
     return vocab if isinstance(vocab, dict) else dict(vocab)
 
 
-def _added_tokens(tokens: Iterable[tuple[spec.AddedToken, str]]) -> _native.AddedTokens:
-    fields = [(text, t.id, t.special, t.single_word, t.lstrip, t.rstrip) for t, text in tokens]
+def _added_tokens(
+    tokens: Iterable[tuple[spec.AddedToken, str]], control_ids: set[int]
+) -> _native.AddedTokens:
+    fields = [
+        (text, t.id, t.id in control_ids, t.single_word, t.lstrip, t.rstrip) for t, text in tokens
+    ]
     word, space = (
         [(start, stop, 1) for start, stop in ranges(unicode.char_set(name))]
         for name in ("rust_word", "rust_space")
@@ -90,16 +102,14 @@ def _user_defined(
 ) -> Iterator[tuple[spec.AddedToken, str]]:
     """sentencepiece's BPE finds these first and never merges them, just like added tokens."""
     if isinstance(description.model, spec.Bpe):
-        control = {token.id for token in description.added_tokens if token.special}
         for text in description.model.user_defined:
             if (token_id := vocabulary.find(text)) is not None:
-                yield spec.AddedToken(token_id, text, special=token_id in control), text
+                yield spec.AddedToken(token_id, text, normalized=True), text
 
 
 def _model(
-    description: spec.Spec, vocabulary: _native.Vocabulary, unk_id: int | None
+    description: spec.Spec, vocabulary: _native.Vocabulary, unk_id: int | None, control: list[int]
 ) -> _native.Model:
-    control = [token.id for token in description.added_tokens if token.special]
     match model := description.model:
         case spec.Bpe():
             return _native.Bpe(

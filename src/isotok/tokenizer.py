@@ -10,6 +10,7 @@ from isotok import _native, formats, templates
 from isotok.batch import Batch
 from isotok.compile import compile_spec
 from isotok.errors import InputError, InputTypeError
+from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
 from isotok.splits import has_pieces
 from isotok.unicode import charset
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from isotok.chat import ChatEncoder, ChatFormat
+    from isotok.chat import ChatRenderer
     from isotok.decoding import Decoder, Stream
     from isotok.model_inputs import ModelInputs
 
@@ -42,7 +43,8 @@ class Tokenizer:
     """Immutable, so threads and forked processes may share one.
 
     With `parse_special=False` text stays text: no input yields a control token's id, the unknown
-    token aside. `add_special_tokens=True` applies the template (BOS, `[CLS]` ...).
+    token aside. `add_special_tokens=True` applies the template (BOS, `[CLS]` ...). The text of
+    `render_chat` keeps the control tokens that its template wrote, and gets no more.
     """
 
     def __init__(self, spec: Spec) -> None:
@@ -53,7 +55,7 @@ class Tokenizer:
         # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
         # fork leaves locked for good.
         self._decoder: Decoder | None = None
-        self._chat: ChatEncoder | None = None
+        self._chat: ChatRenderer | None = None
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Spec]]:
         return Tokenizer, (self._spec,)
@@ -101,6 +103,8 @@ class Tokenizer:
         first = self._engine.encode(text, False, parse_special)
         second = self._engine.encode(pair, False, parse_special)
         parts = self._spec.template.pair
+        if isinstance(text, GuardedText) or isinstance(pair, GuardedText):
+            add_special_tokens = False
         return templates.arrange_ids(
             parts if add_special_tokens else templates.without_ids(parts), first, second
         )
@@ -152,7 +156,7 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
-        ids, spans = self._engine.encode_with_spans(text, parse_special, ())
+        ids, spans = self._engine.encode_with_spans(text, parse_special)
         template = self._spec.template
         if template.trims:
             # An added token may have taken spaces along, which its own text does not show.
@@ -163,51 +167,54 @@ class Tokenizer:
             ]
             for trim in template.trims:
                 spans = templates.trim_spans(trim, tokens, spans)
-        if not add_special_tokens:
+        if not add_special_tokens or isinstance(text, GuardedText):
             return ids, spans
         parts = template.single
         return templates.arrange_ids(parts, ids, []), templates.arrange_spans(parts, spans)
 
     def encode_guarded(self, text: str, literal: Iterable[tuple[int, int]]) -> list[int]:
-        """Recognise special tokens, except any that overlap a `literal` (start, end) of `text`."""
-        stretches = [(start, end) for start, end in literal if start < end]
-        if any(start < 0 for start, _ in stretches):
+        """Recognise control tokens, except any that overlap a `literal` (start, end) of `text`."""
+        if not isinstance(text, str):
+            raise InputTypeError(f"text must be a str, not {type(text).__name__}.")
+        stretches = [(start, min(end, len(text))) for start, end in literal]
+        if any(start < min(end, 0) for start, end in stretches):
             raise InputError("a literal stretch starts below 0; count from the text's start.")
         # The engine's binary search needs them sorted and apart.
-        apart = charset.ranges(charset.from_ranges(stretches))
-        return self._engine.encode_with_spans(text, True, list(apart))[0]
+        apart = charset.ranges(charset.from_ranges([(a, b) for a, b in stretches if a < b]))
+        return self.encode(GuardedText(text, apart, ()))
 
     def encode_chat(
         self,
         messages: Iterable[Any],
         *,
         add_generation_prompt: bool = False,
-        continue_final_message: bool = False,
+        continue_final_message: bool | str = False,
         tools: Iterable[Any] | None = None,
         chat_template: str | None = None,
+        parse_special: bool | Iterable[str] = False,
         **variables: Any,
     ) -> list[int]:
-        """The ids of the chat template's text. Only the template can write a control token."""
-        chat = self._chat_format(chat_template, tools is not None)
-        return chat.encode(
-            chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
-        )
+        """The ids of the chat template's text. Only the template can open or close a turn.
+
+        `parse_special` is True, or the roles whose messages may spell any control token.
+        """
+        options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
+        return self.encode(self._render(messages, True, *options, variables))
 
     def render_chat(
         self,
         messages: Iterable[Any],
         *,
         add_generation_prompt: bool = False,
-        continue_final_message: bool = False,
+        continue_final_message: bool | str = False,
         tools: Iterable[Any] | None = None,
         chat_template: str | None = None,
+        parse_special: bool | Iterable[str] = False,
         **variables: Any,
     ) -> str:
-        """The text that `encode_chat` encodes. It no longer shows which parts a user wrote."""
-        chat = self._chat_format(chat_template, tools is not None)
-        return str.__str__(
-            chat.render(messages, tools, add_generation_prompt, continue_final_message, variables)
-        )
+        """The chat template's text. Passed on unchanged, it gives the ids of `encode_chat`."""
+        options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
+        return self._render(messages, False, *options, variables)
 
     def truncate(
         self,
@@ -333,12 +340,12 @@ class Tokenizer:
             self._decoder = Decoder(self._spec, self._vocabulary)
         return self._decoder
 
-    def _chat_format(self, chat_template: str | None, has_tools: bool) -> "ChatFormat":
-        if self._chat is None:
-            from isotok.chat import ChatEncoder
+    def _render(self, messages: Iterable[Any], *options: Any) -> GuardedText:
+        from isotok import chat
 
-            self._chat = ChatEncoder(self)
-        return self._chat.choose(chat_template, has_tools)
+        if self._chat is None:
+            self._chat = chat.ChatRenderer(self._spec)
+        return self._chat.render(messages, chat.Options(*options))
 
 
 def thread_count(wanted: int | None) -> int:

@@ -1,5 +1,6 @@
 """Chat templates, rendered so that nothing a user wrote becomes a control token."""
 
-from isotok.chat.encoder import ChatEncoder, ChatFormat
+from isotok.chat.options import Options
+from isotok.chat.renderer import ChatRenderer
 
-__all__ = ["ChatEncoder", "ChatFormat"]
+__all__ = ["ChatRenderer", "Options"]

@@ -1,8 +1,10 @@
 """The caller's messages, tools and variables as the plain data that a template may see."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, TypeVar
 
 from isotok.chat import marked
 from isotok.chat.budget import ITEM_CHARS
@@ -13,50 +15,109 @@ from isotok.errors import InputError, InputTypeError
 ROLES = {role: marked.own(role) for role in ("assistant", "developer", "system", "tool", "user")}
 # transformers copies a message's reasoning to the names that templates read.
 _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
+_SPEECH_KEYS = ("content", *_REASONING_KEYS)
 _SCALARS = (bool, int, float, type(None))
+# Stands at the end of a text that is to be continued, to show where its rendering ends. The space
+# shows whether the template trims it.
+_CONTINUE_HERE = "ISOTOK_CONTINUES_HERE "
+
+_T = TypeVar("_T")
+_Marker = Callable[[str], str] | None
 
 
 class Conversation:
-    """Copies, so a template reaches no method of the caller's objects, and measures as it goes."""
+    """Copies, so a template reaches no method of the caller's objects, and measures as it goes.
 
-    def __init__(self, messages: Any, tools: Any, variables: Mapping[str, Any]) -> None:
+    The copies are marked where they may spell a control token: all through the messages of the
+    `vouched` roles, and at the `assistant_tags` in what an assistant says. `continued` names the
+    field of the last message at whose end the text is to stop.
+    """
+
+    def __init__(
+        self,
+        messages: Any,
+        tools: Any,
+        variables: Mapping[str, Any],
+        *,
+        continued: str | None = None,
+        vouched: list[str] | bool = False,
+        assistant_tags: re.Pattern[str] | None = None,
+    ) -> None:
         self.size = 0
         self.sizes: dict[int, int] = {}
-        if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
-            raise InputTypeError(
-                f"messages must be a list of dicts with a role and content, not {_kind(messages)}."
-            )
-        self.messages = self._plain([_message(*entry) for entry in enumerate(messages)])
-        if not self.messages:
-            raise InputError("the conversation is empty; give at least one message.")
-        for message in self.messages:
-            if isinstance(role := message.get("role"), str):
-                message["role"] = ROLES.get(role, role)
+        self.is_all_vouched = vouched is True
+        self._continued = continued
+        self._marked_texts = 0
+        listed = _messages(messages)
+        if continued is not None:
+            listed[-1] = _left_open(listed[-1], continued)
+        roles = _known_roles(vouched, listed) if isinstance(vouched, list) else []
+        usual = marked.own if self.is_all_vouched else None
+        spoken = usual or (partial(marked.own_matches, assistant_tags) if assistant_tags else None)
+        self.messages = [
+            self._message(message, marked.own, marked.own)
+            if message.get("role") in roles
+            else self._message(message, usual, spoken)
+            for message in listed
+        ]
+        self.sizes[id(self.messages)] = self.size
         # Every copy has to stay alive, or its id in `sizes` could pass to another object.
-        self._extras = self._plain(variables)
+        self._extras = self._plain(variables, usual)
         self.variables = {
             "documents": None,
             **self._extras,
             "messages": self.messages,
-            "tools": self._plain(None if tools is None else _tools(tools)),
+            "tools": self._plain(None if tools is None else _tools(tools), usual),
         }
 
-    def _plain(self, value: Any) -> Any:
+    def finish(self, text: str) -> str:
+        """The rendered `text`, up to the end of the continued field if there is one."""
+        if self._continued is None:
+            return text
+        end = text.rfind(_CONTINUE_HERE.strip())
+        if end < 0:
+            raise InputError(
+                f"the chat template leaves out the end of the last message's {self._continued}, so "
+                "that cannot be continued; drop continue_final_message."
+            )
+        return text[:end] if text.startswith(_CONTINUE_HERE, end) else text[:end].rstrip()
+
+    def _message(self, message: dict[Any, Any], usual: _Marker, spoken: _Marker) -> dict[Any, Any]:
+        """`spoken` marks an assistant's content and reasoning, and `usual` all else."""
+        role = message.get("role")
+        speech = _SPEECH_KEYS if role == "assistant" else ()
+        before = self.size, self._marked_texts
+        copy = {
+            self._plain(key, usual): self._plain(value, spoken if key in speech else usual)
+            for key, value in message.items()
+        }
+        if isinstance(role, str) and role in ROLES:
+            copy["role"] = ROLES[role]
+        return self._measured(copy, *before)
+
+    def _plain(self, value: Any, marker: _Marker) -> Any:
         self.size += ITEM_CHARS
         if isinstance(value, str):
             self.size += len(value)
-            return str.__str__(value)
+            text = marker(str.__str__(value)) if marker else str.__str__(value)
+            self._marked_texts += type(text) is not str
+            return text
         if type(value) in _SCALARS:
             return value
-        before = self.size
+        before = self.size, self._marked_texts
         if (fields := _fields(value)) is not None:
-            copy: Any = {self._plain(key): self._plain(item) for key, item in fields.items()}
+            copy: Any = {self._plain(k, marker): self._plain(v, marker) for k, v in fields.items()}
         elif isinstance(value, list | tuple):
-            items = [self._plain(item) for item in value]
+            items = [self._plain(item, marker) for item in value]
             copy = items if isinstance(value, list) else tuple(items)
         else:
             return _scalar(value)
-        self.sizes[id(copy)] = self.size - before
+        return self._measured(copy, *before)
+
+    def _measured(self, copy: _T, size_before: int, marked_before: int) -> _T:
+        # A value of known size is not looked into, and so its marks would be lost.
+        if self._marked_texts == marked_before:
+            self.sizes[id(copy)] = self.size - size_before
         return copy
 
 
@@ -78,6 +139,17 @@ def _scalar(value: Any) -> Any:
     return f"<{_kind(value)}>"
 
 
+def _messages(messages: Any) -> list[dict[Any, Any]]:
+    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+        raise InputTypeError(
+            f"messages must be a list of dicts with a role and content, not {_kind(messages)}."
+        )
+    listed = [_message(*entry) for entry in enumerate(messages)]
+    if not listed:
+        raise InputError("the conversation is empty; give at least one message.")
+    return listed
+
+
 def _message(index: int, message: Any) -> dict[Any, Any]:
     fields = _fields(message)
     if fields is None:
@@ -89,6 +161,35 @@ def _message(index: int, message: Any) -> dict[Any, Any]:
         if key in kept:
             return {"thinking": kept[key], **kept, "reasoning_content": kept[key]}
     return kept
+
+
+def _left_open(message: dict[Any, Any], field: str) -> dict[Any, Any]:
+    """`message` with the end of that field's text shown."""
+    value = message.get(field)
+    if isinstance(value, str):
+        # The template may read the reasoning under any of its names.
+        names = _REASONING_KEYS if field in _REASONING_KEYS else (field,)
+        return message | {key: value + _CONTINUE_HERE for key in names if message.get(key) == value}
+    parts = list(value) if isinstance(value, list | tuple) else []
+    for index in reversed(range(len(parts))):
+        part = _fields(parts[index]) or {}
+        if isinstance(part.get("text"), str):
+            parts[index] = {**part, "text": part["text"] + _CONTINUE_HERE}
+            return message | {field: parts}
+    raise InputError(
+        f"continue_final_message needs a last message with text as its {field!r}; that message "
+        f"has {', '.join(map(repr, message)) or 'no fields'}."
+    )
+
+
+def _known_roles(roles: list[str], messages: list[dict[Any, Any]]) -> list[str]:
+    for role in roles:
+        if role not in ROLES and all(message.get("role") != role for message in messages):
+            raise InputError(
+                f"parse_special names the role {role!r}, which no message has; pass True, False "
+                f"or roles such as {', '.join(ROLES)}."
+            )
+    return roles
 
 
 def _tools(tools: Any) -> list[Any]:

@@ -5,6 +5,7 @@ that drops the marks can never make a control token out of a message.
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, SupportsIndex
 
@@ -93,6 +94,13 @@ def mark(text: str, mask: bytes) -> str:
 
 def own(text: str) -> str:
     return mark(text, b"\1" * len(text))
+
+
+def own_matches(pattern: re.Pattern[str], text: str) -> str:
+    mask = bytearray(len(text))
+    for match in pattern.finditer(text):
+        mask[match.start() : match.end()] = b"\1" * len(match[0])
+    return mark(text, bytes(mask))
 
 
 def mask_of(text: str) -> bytes:

@@ -1,41 +1,43 @@
 """One compiled chat template."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
 
 from isotok.chat import marked
 from isotok.chat.budget import CURRENT, Budget, refusal
-from isotok.chat.conversation import ROLES, Conversation
+from isotok.chat.conversation import Conversation
 from isotok.chat.sandbox import Sandbox
+from isotok.chat.tags import assistant_tags, spelled_tags
+from isotok.control_tokens import added_texts, control_tokens
 from isotok.errors import FormatError, InputError, IsotokError
-from isotok.formats.config import names_a_token
-from isotok.spec import AddedToken, Spec
+from isotok.spec import Spec
 
 # Jinja's compiler cannot be stopped, so its input is bounded. It copies its table of variables at
 # each statement.
 _MAX_CHARS = 250_000
 _MAX_NODES = 20_000
 _MAX_VARIABLES_TIMES_STATEMENTS = 200_000
-# Stands at the end of a message that is to be continued, to show where its rendering ends.
-_CONTINUE_HERE = "ISOTOK_CONTINUES_HERE"
+_PLAIN_CONTENT = "ISOTOK_PLAIN_CONTENT"
 
 
 class ChatTemplate:
     def __init__(self, source: str, description: Spec) -> None:
         if len(source) > _MAX_CHARS:
             raise refusal(f"is longer than {_MAX_CHARS:,} characters")
-        self._named_tokens = _named_tokens(description.config)
+        named = description.config.named_tokens
+        self._named_tokens = {name: marked.own(text) for name, text in named.items()}
+        control = control_tokens(description)
         sandbox = Sandbox()
         try:
             tree = sandbox.parse(source)
             _check_size(tree)
-            used = [self._named_tokens.get(node.name, "") for node in tree.find_all(nodes.Name)]
+            self.variables = _read_names(tree)
+            texts = [*_constants(tree), *(named.get(name, "") for name in self.variables)]
             # The added tokens that structure this template's text, whether or not they are special.
-            self.controls = _spelled(description.added_tokens, [*_constants(tree), *used])
-            self._template = sandbox.build(tree, [token.content for token in self.controls])
+            self.tags = spelled_tags(added_texts(description), control, texts)
+            self._template = sandbox.build(tree, self.tags)
         except TemplateSyntaxError as error:
             raise FormatError(
                 f"line {error.lineno} of the chat template is not valid Jinja ({error.message}); "
@@ -48,6 +50,8 @@ class ChatTemplate:
         # Python's parser reports a full stack as a MemoryError.
         except (MemoryError, RecursionError, SyntaxError):
             raise refusal("is nested too deeply") from None
+        unnamed = control.union(self.tags).difference(named.values())
+        self.assistant_tags = assistant_tags(unnamed, control, self._between_turns)
 
     def render(self, conversation: Conversation) -> str:
         """The text, with the template's own characters marked."""
@@ -65,24 +69,16 @@ class ChatTemplate:
         finally:
             CURRENT.reset(reset)
 
-    def render_unfinished(self, conversation: Conversation) -> str:
-        """The text up to the end of the last message's content."""
-        holder, key = conversation.messages[-1], "content"
-        if isinstance(parts := holder.get(key), list | tuple):
-            texts = [part for part in parts if isinstance(part, dict) and "text" in part]
-            holder, key = texts[-1] if texts else {}, "text"
-        if not isinstance(holder.get(key), str):
-            raise InputError("continue_final_message needs a last message with text as content.")
-        # The space after the tag shows whether the template trims messages.
-        holder[key] += f"{_CONTINUE_HERE} "
-        text = self.render(conversation)
-        end = text.rfind(_CONTINUE_HERE)
-        if end < 0:
-            raise InputError(
-                "the chat template leaves out the end of the last message, so that cannot be "
-                "continued; drop continue_final_message."
-            )
-        return text[:end] if text.startswith(f"{_CONTINUE_HERE} ", end) else text[:end].rstrip()
+    def _between_turns(self) -> str | None:
+        """What the template writes around plain messages; None if it takes no such conversation."""
+        roles = ("user", "assistant", "user", "assistant", "user")
+        messages = [{"role": role, "content": _PLAIN_CONTENT} for role in roles]
+        try:
+            text = self.render(Conversation(messages, None, {"add_generation_prompt": False}))
+        except InputError:
+            return None
+        # What comes first may be a system prompt that tells the model about its tags.
+        return str.partition(text, _PLAIN_CONTENT)[2] or None
 
 
 def _check_size(tree: nodes.Template) -> None:
@@ -93,6 +89,13 @@ def _check_size(tree: nodes.Template) -> None:
     statements = sum(isinstance(part, nodes.Stmt) for part in parts)
     if len(variables) * statements > _MAX_VARIABLES_TIMES_STATEMENTS:
         raise refusal(f"has {len(variables):,} variables in {statements:,} statements")
+
+
+def _read_names(tree: nodes.Template) -> frozenset[str]:
+    """The variables that the caller may be meant to set, which those of loops are not."""
+    read = {node.name for node in tree.find_all(nodes.Name) if node.ctx == "load"}
+    targets = (loop.target for loop in tree.find_all(nodes.For))
+    return frozenset(read - {target.name for target in targets if isinstance(target, nodes.Name)})
 
 
 def _constants(tree: nodes.Template) -> Iterator[str]:
@@ -107,27 +110,3 @@ def _failure(error: Exception) -> InputError:
         f"the chat template fails on this conversation ({type(error).__name__}: {cause}); check "
         "that the messages have the fields, and the kind of content, that it reads."
     )
-
-
-def _named_tokens(config: Mapping[str, Any]) -> dict[str, str]:
-    """`bos_token` and its kin, which templates read as variables."""
-    extra = config.get("extra_special_tokens")
-    named = {key: value for key, value in config.items() if names_a_token(key, value)}
-    named |= extra if isinstance(extra, dict) else {}
-    return {key: marked.own(text) for key, text in named.items() if isinstance(text, str)}
-
-
-def _spelled(tokens: Sequence[AddedToken], texts: Sequence[str]) -> list[AddedToken]:
-    corpus = "\0".join(dict.fromkeys(texts))
-
-    def is_spelled(text: str) -> bool:
-        around_roles = (text.replace(role, "\0") for role in ROLES if role in text)
-        return text in corpus or any(pieces in corpus for pieces in around_roles)
-
-    return [t for t in tokens if (t.special or _is_tag(t.content)) and is_spelled(t.content)]
-
-
-def _is_tag(text: str) -> bool:
-    """True for `<tool_call>`; false for the words and runs of white space that get added too."""
-    rest = [char for char in text if not (char.isspace() or char == "\u2581")]
-    return any(map(str.isalpha, rest)) and not (rest[0].isalnum() or rest[-1].isalnum())

@@ -8,6 +8,7 @@ import numpy as np
 
 from isotok.errors import InputError, InputTypeError
 from isotok.extras import require
+from isotok.guarded_text import GuardedText
 from isotok.model_inputs.layout import Numbers, lay_out
 from isotok.model_inputs.options import Options, make_plan
 from isotok.templates import without_ids
@@ -36,14 +37,18 @@ class ModelInputs(dict[str, Any]):
 
 def build(tokenizer: "Tokenizer", texts: Any, pairs: Any, options: Options) -> ModelInputs:
     plan = make_plan(tokenizer, options)
+    columns = _columns(texts, pairs)
     batches = [
         tokenizer.encode_batch(column, parse_special=options.parse_special, threads=options.threads)
-        for column in _columns(texts, pairs)
+        for column in columns
     ]
     template = tokenizer.spec.template
     parts = template.single if len(batches) == 1 else template.pair
     fields, widths = lay_out(
-        parts if options.add_special_tokens else without_ids(parts), batches, plan
+        parts if options.add_special_tokens else without_ids(parts),
+        batches,
+        _takes_template(columns),
+        plan,
     )
     if tensors := plan.tensors:
         return ModelInputs({name: _tensor(flat, widths, tensors) for name, flat in fields.items()})
@@ -72,6 +77,15 @@ def _columns(texts: Any, pairs: Any) -> list[Sequence[str]]:
             f"there are {len(firsts):,} texts but {len(seconds):,} pairs; give one for each text."
         )
     return [firsts, seconds]
+
+
+def _takes_template(columns: list[Sequence[str]]) -> Numbers:
+    """1 for each row that gets the template's ids; a rendered chat has its own."""
+    takes = np.ones(len(columns[0]), np.int64)
+    for column in columns:
+        if GuardedText in map(type, column):
+            takes[[isinstance(text, GuardedText) for text in column]] = 0
+    return takes
 
 
 def _listed(name: str, texts: Any) -> list[Any]:

@@ -26,31 +26,33 @@ class _Segment:
 
 
 def lay_out(
-    parts: Sequence[TemplatePart], batches: list[Batch], plan: Plan
+    parts: Sequence[TemplatePart], batches: list[Batch], takes_template: Numbers, plan: Plan
 ) -> tuple[dict[str, Numbers], Numbers]:
     """Each field with its rows end to end, and the width of each row."""
-    segments = _segments(parts, batches, plan)
+    segments = _segments(parts, batches, takes_template, plan)
     lengths = sum((segment.lengths for segment in segments), np.zeros(len(batches[0]), np.int64))
     widths = _padded_widths(lengths, plan)
     return _fill(segments, lengths, widths, plan), widths
 
 
-def _segments(parts: Sequence[TemplatePart], batches: list[Batch], plan: Plan) -> list[_Segment]:
+def _segments(
+    parts: Sequence[TemplatePart], batches: list[Batch], takes_template: Numbers, plan: Plan
+) -> list[_Segment]:
     kept = [np.diff(batch.starts) for batch in batches]
     if plan.truncation:
         fixed = sum(len(part.content) for part in parts if isinstance(part.content, tuple))
-        if fixed > plan.max_length:
+        if fixed > plan.max_length and takes_template.any():
             raise InputError(
                 f"max_length={plan.max_length} is less than the {fixed} tokens that the template "
                 "adds; raise it, or pass add_special_tokens=False."
             )
-        kept = _truncated(kept, plan.max_length - fixed, plan.truncation)
+        kept = _truncated(kept, plan.max_length - fixed * takes_template, plan.truncation)
     zeros = np.zeros_like(kept[0])
     segments = []
     for part in parts:
         if isinstance(part.content, tuple):
             ids = np.array(part.content, np.int64)
-            segments.append(_Segment(ids, zeros, zeros + len(ids), part))
+            segments.append(_Segment(ids, zeros, takes_template * len(ids), part))
         else:
             column = "AB".index(part.content)
             batch, lengths = batches[column], kept[column]
@@ -59,10 +61,10 @@ def _segments(parts: Sequence[TemplatePart], batches: list[Batch], plan: Plan) -
     return segments
 
 
-def _truncated(lengths: list[Numbers], room: int, strategy: str) -> list[Numbers]:
+def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Numbers]:
     """How many ids of each text stay."""
-    if room == 0 or (strategy == "longest_first" and len(lengths) == 1):
-        return [np.minimum(column, room) for column in lengths]
+    if strategy == "longest_first" and len(lengths) == 1:
+        return [np.minimum(lengths[0], room)]
     if strategy == "longest_first":
         # Each text may have half the room, and what the other leaves. The odd place goes to the
         # longer text, or to the second of two equal ones.
@@ -70,6 +72,8 @@ def _truncated(lengths: list[Numbers], room: int, strategy: str) -> list[Numbers
         share = (room + (first > second)) // 2
         first = np.minimum(first, np.maximum(share, room - second))
         return [first, np.minimum(second, room - first)]
+    # Without any room, both texts go whatever the strategy.
+    lengths = [column * (room > 0) for column in lengths]
     excess = np.maximum(np.sum(lengths, axis=0) - room, 0)
     target = int(strategy == "only_second")
     available = lengths[target] if target < len(lengths) else 0

@@ -1,0 +1,65 @@
+"""From a conversation to its guarded text."""
+
+import re
+from functools import lru_cache, partial
+from typing import Any
+
+from isotok.chat import marked
+from isotok.chat.conversation import Conversation
+from isotok.chat.options import Options, template_variables
+from isotok.chat.template import ChatTemplate
+from isotok.errors import InputError, InputTypeError
+from isotok.guarded_text import GuardedText
+from isotok.spec import Spec
+
+_USER_STRETCH = re.compile(b"\0+")
+
+
+class ChatRenderer:
+    """A tokenizer's chat templates, each compiled on first use.
+
+    Nothing here points back at the tokenizer, so that is freed as soon as it is dropped.
+    """
+
+    def __init__(self, description: Spec) -> None:
+        self._named = description.config.chat_templates
+        self._compiled = lru_cache(maxsize=16)(partial(ChatTemplate, description=description))
+
+    def render(self, messages: Any, options: Options) -> GuardedText:
+        template = self._compiled(self._source(options.chat_template, options.tools is not None))
+        variables = template_variables(options, template.variables)
+        try:
+            conversation = Conversation(
+                messages,
+                options.tools,
+                variables,
+                continued=options.continued_field(),
+                vouched=options.vouched_roles(),
+                assistant_tags=template.assistant_tags,
+            )
+        except RecursionError:
+            raise InputError("the conversation holds itself or is nested too deeply.") from None
+        text = conversation.finish(template.render(conversation))
+        mask = b"" if conversation.is_all_vouched else marked.mask_of(text)
+        literal = [match.span() for match in _USER_STRETCH.finditer(mask)]
+        return GuardedText(str.__str__(text), literal, template.tags)
+
+    def _source(self, wanted: str | None, has_tools: bool) -> str:
+        """`wanted` is a template's name or its source."""
+        if not isinstance(wanted, str | None):
+            raise InputTypeError(f"chat_template must be a str, not {type(wanted).__name__}.")
+        named = self._named
+        if wanted is not None:
+            if wanted not in named and "{" not in wanted:
+                raise InputError(
+                    f"chat_template={wanted[:60]!r} is neither Jinja source nor the name of one of "
+                    f"this tokenizer's templates ({', '.join(named) or 'it has none'})."
+                )
+            return named.get(wanted, wanted)
+        name = "tool_use" if has_tools and "tool_use" in named else "default"
+        if name not in named:
+            choices = f"one of {', '.join(named)}" if named else "its Jinja source"
+            raise InputError(
+                f"this tokenizer has no default chat template; pass {choices} as chat_template=."
+            )
+        return named[name]

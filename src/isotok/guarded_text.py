@@ -1,0 +1,57 @@
+"""A prompt that remembers which of its parts a user wrote."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from operator import itemgetter
+from typing import Any, Self
+
+from isotok.errors import UnsupportedError
+from isotok.templates import Span
+
+
+class GuardedText(str):
+    """Encodes with its control tokens recognised, but for those that touch a `literal` span.
+
+    It is a whole prompt, so no BOS or other id is put around it. `literal` is sorted, and its spans
+    are apart. `tags` are the tokens that its template writes: they count as control tokens here.
+    Every method of `str` gives a plain `str`, so an edited prompt is text from end to end.
+    """
+
+    __slots__ = ("literal", "tags")
+    literal: tuple[Span, ...]
+    tags: tuple[str, ...]
+
+    def __new__(cls, text: str, literal: Iterable[Span], tags: Iterable[str]) -> Self:
+        self = super().__new__(cls, text)
+        self.literal, self.tags = tuple(literal), tuple(tags)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GuardedText, (str(self), self.literal, self.tags)
+
+
+def excerpt(text: str, start: int, end: int) -> str:
+    """`text[start:end]`, still guarded if `text` is."""
+    if not isinstance(text, GuardedText):
+        return text[start:end]
+    first = bisect_right(text.literal, start, key=itemgetter(1))
+    last = bisect_right(text.literal, end - 1, key=itemgetter(0))
+    literal = [(max(a, start) - start, min(b, end) - start) for a, b in text.literal[first:last]]
+    return GuardedText(text[start:end], literal, text.tags)
+
+
+def guard_of(
+    ordinary_ids: Mapping[str, int], unspellable: set[str], text: str
+) -> tuple[tuple[Span, ...], list[int]] | None:
+    """What the engine needs of a text's guard: its literal spans and the ids of its tags.
+
+    `ordinary_ids` has the added tokens that are not control tokens anyway.
+    """
+    if not isinstance(text, GuardedText):
+        return None
+    if lacking := unspellable.intersection(text.tags):
+        raise UnsupportedError(
+            f"the chat template writes {min(lacking)}, but in this tokenizer's format no "
+            "text spells a control token; load the model's tokenizer.json instead."
+        )
+    return text.literal, sorted(ordinary_ids[tag] for tag in text.tags if tag in ordinary_ids)
