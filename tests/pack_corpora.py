@@ -1,4 +1,4 @@
-"""Small corpora for the tests of packing."""
+"""Small corpora for the tests of reading and packing."""
 
 import json
 import random
@@ -7,6 +7,7 @@ from pathlib import Path
 from shared_data import load
 
 import isotok
+from isotok import corpus
 
 GPT2 = "openai-community/gpt2"
 _WORDS = [
@@ -47,3 +48,17 @@ def packed(folder):
 def contents(folder):
     """Everything in a folder, hidden files too."""
     return {path.name: path.is_file() and path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def read(inputs, **options):
+    """The documents of a corpus, whole. A bad record raises."""
+    found = []
+    for source in corpus.find(inputs, **options):
+        was_open = False
+        for chunk in corpus.read(source):
+            for record in chunk.bad:
+                raise record.error(source)
+            head = found.pop() if was_open else ""
+            found += [head * (not n) + text for n, text in enumerate(chunk.texts)]
+            was_open = chunk.is_open
+    return found

@@ -239,7 +239,8 @@ void JsonlScanner::end_line() {
     if (!closers_.empty())
       fail("the line ends inside the record; JSONL holds one on each line");
     else if (!has_text_)
-      fail("it has no field " + quoted(field_) + (keys_.empty() ? "" : ", only " + to_utf8(keys_)));
+      fail("it has no field " + quoted(field_) + (keys_.empty() ? "" : ", only " + to_utf8(keys_)),
+           true);
     else
       found_.ends.push_back(found_.chars.size());
   }
@@ -250,8 +251,8 @@ void JsonlScanner::end_line() {
   at_field_ = has_text_ = was_open_ = false;
 }
 
-void JsonlScanner::fail(const std::string& reason) {
-  found_.bad.emplace_back(lines_, reason);
+void JsonlScanner::fail(const std::string& reason, bool lacks_field) {
+  found_.bad.push_back({lines_, reason, lacks_field});
   found_.chars.resize(text_start());
   found_.drops_open |= was_open_;
   has_text_ = was_open_ = false;

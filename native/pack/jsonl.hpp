@@ -11,12 +11,18 @@ namespace isotok {
 
 class JsonlScanner {
  public:
+  struct BadRecord {
+    size_t line;  // From 0.
+    std::string reason;
+    bool lacks_field;  // It is sound JSON otherwise.
+  };
+
   struct Found {
     Buffer<Char> chars;
     std::vector<size_t> ends;  // Of each text in `chars`. The first goes on with an open text.
     bool is_open = false;      // The last text's record has not ended.
     bool drops_open = false;   // The record that the previous block left open is bad.
-    std::vector<std::pair<size_t, std::string>> bad;  // Line, from 0, and reason.
+    std::vector<BadRecord> bad;
   };
 
   explicit JsonlScanner(const String& field) : field_(field) {}
@@ -47,7 +53,7 @@ class JsonlScanner {
   const u8* read_string(const u8* at, const u8* end);
   void end_key();
   void end_line();
-  void fail(const std::string& reason);
+  void fail(const std::string& reason, bool lacks_field = false);
   size_t text_start() const { return found_.ends.empty() ? 0 : found_.ends.back(); }
 
   const String field_;

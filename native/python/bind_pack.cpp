@@ -17,9 +17,10 @@ nb::object feed(JsonlScanner& scanner, const nb::bytes& block) {
     texts.append(to_str({found->chars.data() + start, end - start}));
     start = end;
   }
-  for (const auto& [line, reason] : found->bad) {
+  for (const auto& [line, reason, lacks_field] : found->bad) {
     const auto size = static_cast<Py_ssize_t>(reason.size());
-    bad.append(nb::make_tuple(line, checked(PyUnicode_DecodeUTF8(reason.data(), size, "replace"))));
+    bad.append(nb::make_tuple(line, checked(PyUnicode_DecodeUTF8(reason.data(), size, "replace")),
+                              lacks_field));
   }
   return nb::make_tuple(texts, found->is_open, found->drops_open, bad);
 }

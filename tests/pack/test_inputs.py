@@ -1,5 +1,6 @@
 """Every kind of input gives the ids that encoding each document whole gives."""
 
+import csv
 import gzip
 import json
 from pathlib import Path
@@ -8,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from command_line import isotok_cli
-from pack_corpora import GPT2, documents, expected, jsonl, packed, write
-from shared_data import load, ntrex_documents
+from pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
+from shared_data import data_path, load, ntrex_documents, source
 
 import isotok
-from isotok.pack.readers import zstd
+from isotok.corpus import Texts
+from isotok.corpus.compression import zstd
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 TEXTS = documents(150) + documents(3, longest=2000, seed=1) + [""]
@@ -66,23 +68,6 @@ def test_parquet(kind):
     pq.write_table(table, "a.parquet", row_group_size=20)
     assert len(pack("a.parquet", field="body", shard_bytes=9000)["shards"]) > 2
     assert packed("out") == expected(TEXTS)
-
-
-@pytest.mark.parametrize("dictionary", [False, True])
-@pytest.mark.parametrize("version", ["1.0", "2.0"])
-def test_only_parquet_pages_that_break_the_memory_bound_are_refused(
-    monkeypatch, dictionary, version
-):
-    monkeypatch.setattr("isotok.pack.parquet_input.MOST_PAGE_BYTES", 5000)
-    monkeypatch.setattr("isotok.pack.parquet_input._SMALL", 0)
-    options = {"use_dictionary": dictionary, "data_page_version": version, "write_batch_size": 1}
-    options |= {"data_page_size": 500, "dictionary_pagesize_limit": 500}
-    texts = documents(150)
-    pq.write_table(pa.table({"text": [*texts, "word " * 1001]}), "late.parquet", **options)
-    assert "in one page" in failure("late.parquet")
-    pq.write_table(pa.table({"text": texts}), "a.parquet", **options)
-    pack("a.parquet")
-    assert packed("out") == expected(texts)
 
 
 def test_parquet_without_rows_or_without_the_column():
@@ -145,7 +130,6 @@ def test_bad_records_stop_the_run_or_are_listed():
     bad = {40: b"{", 41: long[:-1], 90: uncut, 91: uncut + b"}", 153: long + b"x"}
     lines = jsonl(TEXTS).split(b"\n")
     write(Path("a.jsonl"), b"\n".join(bad.get(n, line) for n, line in enumerate(lines)))
-    write(Path("b.txt"), b"fine\n" * 900 + b"caf\xe9")
     pq.write_table(pa.table({"text": [b"ok", b"ok", None, b"\xff"]}), "c.pq", row_group_size=1)
     assert "a.jsonl, line 41: " in failure("a.jsonl", "--shard-mb", "0.002")
     arguments = ["pack", "-t", GPT2, "-o", "out", "a.jsonl", "--shard-mb", "0.002", "--skip-bad"]
@@ -153,17 +137,15 @@ def test_bad_records_stop_the_run_or_are_listed():
     good = expected([text for n, text in enumerate(TEXTS) if n not in bad])
     assert packed("out") == good
     for size in [900, 900, 1 << 30]:
-        manifest = pack(
-            ["a.jsonl", "b.txt", "c.pq"], GPT2, str(size), skip_bad=True, shard_bytes=size
-        )
+        manifest = pack(["a.jsonl", "c.pq"], GPT2, str(size), skip_bad=True, shard_bytes=size)
         skipped = [record for shard in manifest["shards"] for record in shard["skipped"]]
-        places = [("a.jsonl", n + 1) for n in bad] + [("b.txt", None), ("c.pq", 3), ("c.pq", 4)]
+        places = [("a.jsonl", n + 1) for n in bad] + [("c.pq", 3), ("c.pq", 4)]
         assert [(record["file"], record["line"]) for record in skipped] == places
         assert "allows no cut" in skipped[2]["reason"]
-        assert "0xE9 on line 901" in skipped[5]["reason"]
         assert packed(str(size)) == good + expected(["ok", "ok"])
+    # Counting has no limit on uncut text.
     counted = isotok_cli("count", "-t", GPT2, "-f", "a.jsonl", "--skip-bad")
-    assert counted.out == f"{sum(map(len, good))}\n"
+    assert counted.out == f"{sum(map(len, good + expected([json.loads(uncut)['text']])))}\n"
     assert "a.jsonl, line 41: " in isotok_cli("count", "-t", GPT2, "-f", "a.jsonl").err
 
 
@@ -213,3 +195,61 @@ def test_count_takes_the_same_inputs():
         "chars": 3,
         "documents": 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "named"),
+    [
+        ("b.txt", b"fine\n" * 900 + b"caf\xe9", "byte 0xE9 on line 901"),
+        ("b.jsonl", jsonl(TEXTS).decode().encode("utf-16"), "every record is bad"),
+        ("b.json", json.dumps([{"text": text} for text in TEXTS]).encode(), "not a JSON object"),
+        ("b.jsonl", b'{"body": "a"}\n' * 900, "no field 'text'"),
+        ("b.csv", b'text\na\n"b\nc\nd\n', "from line 3 on"),
+    ],
+    ids=range(5),
+)
+@pytest.mark.parametrize("shard_mb", ["0.002", "256"])
+def test_skip_bad_drops_no_whole_file(name, content, named, shard_mb):
+    inputs = [write(Path("a.jsonl"), jsonl(["good"])), write(Path(name), content), "--skip-bad"]
+    assert named in failure(*inputs, "--shard-mb", shard_mb)
+    counted = isotok_cli("count", "-t", GPT2, "-f", *inputs)
+    assert counted.status == 1 and named in counted.err
+
+
+def test_a_table_is_packed_by_its_column():
+    with Path("a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("", "body"), *enumerate(TEXTS)])
+    pack("a.csv", field="body")
+    assert packed("out") == expected(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "given", [lambda: Texts(iter(TEXTS)), lambda: ({"text": text} for text in TEXTS)]
+)
+def test_an_iterable_gives_the_shards_that_a_rerun_keeps(given):
+    assert len(pack(given(), shard_bytes=9000)["shards"]) > 2
+    assert packed("out") == expected(TEXTS)
+    before = contents("out")
+    pack(given(), shard_bytes=9000)
+    with pytest.raises(isotok.InputError, match="other text"):
+        pack(Texts(TEXTS[::-1]), shard_bytes=9000)
+    assert contents("out") == before
+    (count,) = isotok.pack.count(load(GPT2), given())
+    assert (count.documents, count.tokens) == (len(TEXTS), sum(map(len, expected(TEXTS))))
+
+
+def test_bad_items_of_an_iterable_keep_their_numbers():
+    items = Texts(["a", None, "\ud83d", {"body": "b"}, "c"])
+    with pytest.raises(isotok.InputError, match="the texts, item 2: "):
+        pack(items)
+    (shard,) = pack(items, skip_bad=True)["shards"]
+    assert [record["line"] for record in shard["skipped"]] == [2, 3, 4]
+    assert packed("out") == expected(["a", "c"])
+
+
+def test_a_long_text_under_a_tokenizer_without_cuts(monkeypatch, tmp_path):
+    monkeypatch.undo()
+    name, path = "google-t5/t5-small/spiece.model", data_path("mono/en.txt")
+    counted = isotok_cli("count", "-t", source(name), stdin=path.read_bytes())
+    assert counted.out == "1900248\n"
+    assert pack(path, name, tmp_path)["tokens"] == 1900248

@@ -13,7 +13,7 @@ from shared_data import load
 import isotok
 
 # Every Python process of the run imports this. It stops and records any step beyond loopback,
-# and kills the first worker that has published half of shard 1.
+# kills the first worker that has published half of shard 1, and fails one write of shard 2.
 WATCHER = """
 import os, sys
 
@@ -25,6 +25,11 @@ def watch(event, args):
             with open(os.environ["WATCHED"] + "/reached", "a") as log:
                 print(sys.argv[0], host, file=log)
             raise OSError("beyond loopback")
+    if event == "os.rename" and str(args[1]).endswith("00002.starts.npy"):
+        marker = os.environ["WATCHED"] + "/faltered"
+        if not os.path.exists(marker):
+            open(marker, "w").close()
+            raise OSError(5, "Input/output error")
     if event == "os.rename" and str(args[1]).endswith("00001.starts.npy"):
         marker = os.environ["WATCHED"] + "/killed"
         if not os.path.exists(marker):
@@ -58,7 +63,12 @@ def run(tmp_path):
     load(GPT2).save("gpt2")
     write(Path("a.jsonl"), jsonl(documents(400)))
     write(Path("site/sitecustomize.py"), WATCHER.encode())
-    watched = {"PYTHONPATH": str(tmp_path / "site"), "WATCHED": str(tmp_path)}
+    watched = {
+        "PYTHONPATH": os.pathsep.join(
+            [str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")]
+        ).rstrip(os.pathsep),
+        "WATCHED": str(tmp_path),
+    }
     # Otherwise Ray would make a token and keep it in the home folder.
     watched |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
@@ -77,9 +87,9 @@ def packed_locally(source, **options):
     return contents("local")
 
 
-def test_a_local_ray_that_loses_a_worker_gives_the_same_bytes(run):
+def test_a_local_ray_that_loses_a_worker_and_a_write_gives_the_same_bytes(run):
     run(*COMMAND, "a.jsonl", "-o", "out", "--threads", "2")
-    assert Path("killed").exists()
+    assert Path("killed").exists() and Path("faltered").exists()
     assert contents("out") == packed_locally("a.jsonl")
 
 

@@ -1,7 +1,7 @@
 """Interrupted runs end with the bytes of an undisturbed one, and memory stays bounded."""
 
-import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from command_line import isotok_cli
-from pack_corpora import GPT2, contents, documents, jsonl, write
+from pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
 from shared_data import load
 
 import isotok
@@ -23,9 +23,9 @@ def start(*arguments, **options):
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
 
 
-def pack(folder="out", name=GPT2, **options):
+def pack(folder="out", name=GPT2, inputs="a.jsonl", **options):
     options = {"eos": True, "shard_bytes": 20_000} | options
-    return isotok.pack.write(load(name), "a.jsonl", folder, **options)
+    return isotok.pack.write(load(name), inputs, folder, **options)
 
 
 def interrupt(done, total):
@@ -95,7 +95,7 @@ def test_damaged_shards_are_written_again(corpus):
 @pytest.mark.parametrize("prepare", [pack, leave_unfinished])
 def test_another_recipe_is_refused(corpus, prepare):
     prepare()
-    before, content, status = contents("out"), corpus.read_bytes(), corpus.stat()
+    before, content = contents("out"), corpus.read_bytes()
 
     def refused(reason, **options):
         with pytest.raises(isotok.InputError, match=reason):
@@ -105,13 +105,110 @@ def test_another_recipe_is_refused(corpus, prepare):
     refused("another tokenizer", name="FacebookAI/roberta-base")
     refused("ids_after", eos=False)
     refused("format", format="megatron")
-    corpus.write_bytes(content + b"\n")
-    refused("a.jsonl, which has changed")
-    corpus.write_bytes(content.replace(b"fox", b"cat", 1))
-    refused("a.jsonl, which has changed")
-    os.utime(corpus, ns=(status.st_atime_ns, status.st_mtime_ns))
-    with pytest.raises(isotok.InputError, match="which has changed"):
+    for other in [jsonl(["short"]), content.replace(b"fox", b"cat", 1)]:
+        for _ in range(2):
+            refused("other text", inputs=write(Path("other/a.jsonl"), other))
+
+
+def times():
+    return {path.name: path.stat().st_mtime_ns for path in Path("out").glob("0*")}
+
+
+def kept_since(earlier):
+    return {name for name, _ in times().items() & earlier.items()}
+
+
+@pytest.mark.parametrize("mended", ["a.jsonl", "./d/../a.jsonl", "mended.jsonl"])
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_mended_record_costs_only_the_shards_from_there_on(corpus, mended, threads):
+    content = corpus.read_bytes()
+    at = content.index(b"\n", 70_000) + 1
+    corpus.write_bytes(content[:at] + b"{oops\n" + content[at:])
+    with pytest.raises(isotok.InputError, match="mend it"):
+        pack(threads=threads)
+    before = times()
+    Path("d").mkdir()
+    pack(inputs=write(Path(mended), content))
+    assert kept_since(before) >= {f"0000{n}.ids.npy" for n in range(3)}
+    pack("whole", inputs=mended)
+    assert contents("out") == contents("whole")
+
+
+def test_a_finished_pack_follows_its_files():
+    texts = documents(200)
+    for name in "abc":
+        write(Path(f"in/{name}.jsonl"), jsonl(texts) + b"{\n" * (name == "b"))
+    options = {"inputs": "in", "shard_bytes": len(jsonl(texts)) + 9}
+    pack(skip_bad=True, **options)
+    before = times()
+    with pytest.raises(isotok.InputError, match=r"b\.jsonl, line 201"):
+        pack(**options)
+    write(Path("in/b.jsonl"), jsonl(texts[1:]))
+    write(Path("in/d.jsonl"), jsonl(texts))
+    assert pack(**options)["skipped_count"] == 0
+    assert {name[:5] for name in kept_since(before)} == {"00000", "00002"}
+    write(Path("in/d.jsonl"), b"")
+    pack(**options)
+    pack("whole", **options)
+    assert contents("out") == contents("whole")
+    # The pack may be all that is left of a file.
+    Path("in/a.jsonl").unlink()
+    with pytest.raises(isotok.InputError, match="from other inputs"):
+        pack(**options)
+
+
+def test_a_pack_that_is_being_changed_does_not_open(corpus):
+    pack()
+    content = corpus.read_bytes().replace(b"fox", b"cat", 1)
+    corpus.write_bytes(content + b"{\n")
+    with pytest.raises(isotok.InputError, match="mend it"):
         pack()
+    with pytest.raises(isotok.SourceError, match="run again"):
+        isotok.pack.open("out")
+    before = times()
+    corpus.write_bytes(content)
+    pack()
+    assert times() == before
+    pack("whole")
+    assert contents("out") == contents("whole")
+
+
+def test_text_that_moves_between_files_is_noticed():
+    for texts in [["one two", " three"], ["one", " two three"]]:
+        paths = [write(Path(f"{n}.txt"), text.encode()) for n, text in enumerate(texts)]
+        pack(inputs=paths, eos=False)
+        assert packed("out") == expected(texts)
+
+
+@pytest.mark.parametrize("prepare", [pack, leave_unfinished])
+def test_the_spelling_of_a_path_does_not_matter(corpus, prepare, tmp_path):
+    prepare()
+    Path("link.jsonl").symlink_to(corpus)
+    shutil.copy(corpus, "moved.jsonl")
+    first = Path("out/00000.ids.npy").stat().st_mtime_ns
+    for spelling in [tmp_path / corpus, "link.jsonl", (tmp_path / corpus).as_uri(), "moved.jsonl"]:
+        pack(inputs=spelling)
+        assert times()["00000.ids.npy"] == first
+    assert packed("out") == [[*ids, 50256] for ids in expected(documents(300) * 3)]
+
+
+@pytest.mark.parametrize("mine", ["", "/notes", "/.notes", "/scratch/notes", "/recipe.json"])
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_users_own_unfinished_is_left_alone(corpus, mine, is_packed):
+    if is_packed:
+        pack()
+    path = write(Path(f"out/.unfinished{mine}"), b"{}")
+    with pytest.raises(isotok.InputError, match="not isotok's"):
+        pack()
+    assert path.read_bytes() == b"{}"
+
+
+def test_a_run_killed_before_its_recipe_blocks_nothing(corpus):
+    write(Path("out/.unfinished/scratch/isotok-x/json"), b"{")
+    write(Path("out/.isotok.lock"), b"")
+    pack()
+    pack("whole")
+    assert contents("out") == contents("whole")
 
 
 def test_progress_reaches_the_total_and_is_logged(corpus, monkeypatch):

@@ -29,7 +29,7 @@ def run(
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
     special = {"add_special_tokens": add_special_tokens, "parse_special": parse_special}
     if files := file_arguments(inputs, are_files):
-        reading = {"field": field or "text", "input_format": input_format, "skip_bad": skip_bad}
+        reading = {"field": field, "input_format": input_format, "skip_bad": skip_bad}
         reports = _count_files(tokenizer, files, **reading, **special)
     else:
         if are_files is None:

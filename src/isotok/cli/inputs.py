@@ -51,8 +51,6 @@ def _text(name: str, data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{name} is not UTF-8 (byte 0x{data[error.start]:02X} on line {line:,}); "
-            "convert it to UTF-8 first."
-        ) from None
+        from isotok.corpus.records import not_utf8
+
+        raise not_utf8(name, error) from None

@@ -14,7 +14,7 @@ def run(
     source: options.Source,
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Files, folders or globs: text, JSONL, Parquet."),
+        typer.Argument(metavar="INPUT...", help=corpus_options.CORPUS_HELP),
     ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="DIR", help="The folder for the shards.")
@@ -49,7 +49,8 @@ def run(
     pattern: options.SplitPattern = None,
 ) -> None:
     """Encode a corpus into training shards. Run it again to resume."""
-    from isotok.pack import storage, write
+    from isotok.io import uris
+    from isotok.pack import write
 
     if not 0 < shard_mb < math.inf:
         raise InputError(f"--shard-mb takes a size above 0, not {shard_mb:g}.")
@@ -60,8 +61,8 @@ def run(
             inputs,
             output,
             format=layout,
-            field=field or "text",
-            input_format=input_format,  # type: ignore[arg-type]
+            field=field,
+            input_format=input_format,
             eos=eos if eos_token is None else eos_token,
             add_special_tokens=add_special_tokens,
             parse_special=parse_special,
@@ -77,5 +78,5 @@ def run(
     shards = sum(bool(shard["files"]) for shard in manifest["shards"])
     print(
         f"{counted(manifest['documents'], 'document')}, {counted(manifest['tokens'], 'token')}, "
-        f"{counted(shards, 'shard')} in {printable(storage.without_secrets(output))}"
+        f"{counted(shards, 'shard')} in {printable(uris.without_secrets(output))}"
     )

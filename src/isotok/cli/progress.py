@@ -8,15 +8,13 @@ from datetime import timedelta
 
 from isotok.cli.terminal import console, warn
 from isotok.display import printable
-
-# Takes what is being done, the steps finished and the steps in all (0 where unknown).
-Stages = Callable[[str, int, int], None]
+from isotok.io.progress import Progress
 
 _LOG_EVERY_SECONDS = 30
 
 
 @contextmanager
-def by_stage(*, announced: bool) -> Iterator[Stages]:
+def by_stage(*, announced: bool) -> Iterator[Progress]:
     """Work that goes through named stages. If they are `announced`, a log gets a line for each."""
     from rich import progress as bars
 
@@ -49,13 +47,15 @@ def by_stage(*, announced: bool) -> Iterator[Stages]:
 @contextmanager
 def by_bytes() -> Iterator[Callable[[int, int], None]]:
     """Work that is told by the bytes that are done, and their total."""
-    from rich.progress import BarColumn, Progress
+    from rich import progress as bars
 
     screen, log, pace = console(stderr=True), _Log(), _Pace()
     if not screen.is_terminal:
         yield lambda done, total: log.offer(pace.describe(done, total))
         return
-    with Progress(BarColumn(), "{task.description}", console=screen, transient=True) as bar:
+    with bars.Progress(
+        bars.BarColumn(), "{task.description}", console=screen, transient=True
+    ) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(
             task, completed=done, total=total, description=pace.describe(done, total)

@@ -62,10 +62,12 @@ def read(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
 
 def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | None]:
     """One item for each row, the header too, so that rows are numbered as in a spreadsheet."""
+    blank = 0
     for header in lines:
         yield None
         if header.strip(" \t\r\n,;"):
             break
+        blank += 1
     else:
         return
     delimiter, column, width = _layout(source, header)
@@ -78,7 +80,7 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
             line = rows.line_num
             if not any(cells):
                 yield None
-            elif len(cells) <= column or any(cells[width:]):
+            elif len(cells) != width:
                 yield BadRecord(0, f"it has {len(cells):,} cells and the header has {width:,}")
             else:
                 yield (
@@ -89,8 +91,8 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
     except _csv().Error as error:
         # Where the rows after it begin is then unknown, so this is no record to skip.
         raise InputError(
-            f"{source.name} cannot be read from line {line + 1:,} on ({error}); put a cell that "
-            "holds quotes in quotes and double its own, or save the table as JSONL."
+            f"{source.name} cannot be read from line {blank + line + 1:,} on ({error}); put a "
+            "cell that holds quotes in quotes and double its own, or save the table as JSONL."
         ) from None
 
 

@@ -113,12 +113,12 @@ def _expand(argument: str) -> list[str]:
         matches = _glob(argument)
     else:
         raise _not_found(argument, "No such file or directory")
-    names = set()
+    names, named = set(), _litter_in(argument)
     for match in matches:
         status = storage.status(match)
         if status and status.is_folder:
             paths = storage.files_under(match)
-            names |= {uris.join(match, path) for path in paths if not _litter_in(path)}
+            names |= {uris.join(match, path) for path in paths if _litter_in(path) <= named}
         else:
             names.add(match)
     if not names:

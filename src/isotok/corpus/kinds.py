@@ -78,7 +78,7 @@ def _json_records(head: bytes, field: str) -> int:
     is_whole = len(head) < HEAD_BYTES
     # The scanner holds its last few bytes back, so blanks follow a whole file.
     texts, _, _, bad = scanner.feed(head + (b"\n" * 32 if is_whole else b""))
-    malformed = sum("no field" not in reason for _, reason in bad)
+    malformed = sum(not lacks_field for _, _, lacks_field in bad)
     records = len(texts) + len(bad) - malformed
     return max(records, 1) if records >= malformed else 0
 

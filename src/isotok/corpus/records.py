@@ -36,7 +36,7 @@ def divide(source: Source, limit: int) -> Iterator[Part]:
     size = source.size or 0
     if source.format == "parquet":
         yield from parquet.divide(source, limit)
-    elif source.format == "jsonl" and not source.is_compressed and size > limit:
+    elif source.format in ("jsonl", "texts") and not source.is_compressed and size > limit:
         for start in range(0, size, limit):
             end = min(start + limit, size)
             yield Part(source, end - start, start, end)
@@ -48,7 +48,7 @@ def read_part(part: Part, digest: Digest) -> Iterator[Chunk]:
     source = part.source
     if source.documents is not None:
         # What the caller's own iterable raises stays as it is.
-        return in_chunks((_document(item, source.column) for item in source.documents), lambda: 0)
+        return in_chunks(documents(source), lambda: 0)
     return _read_file(part, digest)
 
 
@@ -66,6 +66,12 @@ def _digested(blocks: Iterable[Block], digest: Digest) -> Iterator[Block]:
     for block in blocks:
         digest(block[0])
         yield block
+
+
+def documents(source: Source) -> Iterator[str | BadRecord]:
+    """Those of an iterable."""
+    assert source.documents is not None
+    return (_document(item, source.column) for item in source.documents)
 
 
 def _document(item: object, field: str) -> str | BadRecord:
@@ -109,4 +115,11 @@ def not_utf8(name: str, error: UnicodeDecodeError, lines_before: int = 0) -> Inp
     )
 
 
-_READERS = {"text": _text, "jsonl": _jsonl, "csv": delimited.read, "tsv": delimited.read}
+_READERS = {
+    "text": _text,
+    "jsonl": _jsonl,
+    # An iterable that has been saved.
+    "texts": _jsonl,
+    "csv": delimited.read,
+    "tsv": delimited.read,
+}

@@ -6,7 +6,6 @@ Arrow is an extra, so local paths do without it.
 import io
 import shutil
 import stat
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -135,13 +134,16 @@ def remove(name: str) -> None:
 
 
 def publish(local: Path, name: str, staging: str) -> None:
-    """Move a local file to `name`, where it appears whole or not at all."""
+    """Move a local file to `name`, where it appears whole or not at all.
+
+    It may first be written as `staging`, on the same file system.
+    """
     if not uris.is_uri(name):
         local.replace(name)
         return
     system, path = _locate(name)
     is_direct = system.type_name in _OBJECT_STORES
-    target = name if is_direct else uris.join(staging, uuid.uuid4().hex)
+    target = name if is_direct else staging
     written = _locate(target)[1]
     with local.open("rb") as source:
         sink = system.open_output_stream(written, compression=None)

@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,10 +18,11 @@ from isotok.errors import InputError, IsotokError, SourceError
 from isotok.extras import require
 from isotok.pack.local import pack_threads
 from isotok.pack.manifest import Shard
-from isotok.pack.units import Job, Unit, run_unit
+from isotok.pack.units import Job, Stop, Unit, Unwatched, run_unit
 from isotok.tokenizer import Tokenizer
 
 _RETRIES = 5
+_PAUSE_SECONDS = 1
 # Enough to keep a large cluster busy, without the driver holding a task for every unit.
 _MOST_IN_FLIGHT = 4096
 _LOCAL_ONLY = {
@@ -31,14 +33,6 @@ _LOCAL_ONLY = {
 }
 
 
-class _OneCore:
-    def advance(self, stored_bytes: int = 0) -> None:
-        """Ray ends a task itself, and progress is told by the units that finish."""
-
-    def threads(self) -> int:
-        return 1
-
-
 def run_units(
     job: Job,
     units: Sequence[Unit],
@@ -46,12 +40,12 @@ def run_units(
     report: Callable[[int], None],
     cores: int | None,
     address: str | None,
-) -> Generator[Shard, None, None]:
+) -> Generator[Shard | Stop, None, None]:
     """Each unit's shard, in order."""
     with _connected(cores, address) as ray:
         # Python objects in the store are rebuilt for each task, so the tokenizer goes as bytes.
         shared = ray.put(job), ray.put(pickle.dumps(tokenizer))
-        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES, retry_exceptions=[OSError])(_work)
         waiting = (task.remote(*shared, unit) for unit in units)
         in_flight = deque(islice(waiting, _MOST_IN_FLIGHT))
         done = 0
@@ -69,10 +63,14 @@ def run_units(
                 ray.cancel(reference)
 
 
-def _work(job: Job, pickled_tokenizer: bytes, unit: Unit) -> Shard | Exception:
+def _work(job: Job, pickled_tokenizer: bytes, unit: Unit) -> Shard | Stop | Exception:
     try:
-        return run_unit(job, unit, _tokenizer(pickled_tokenizer), _OneCore())
-    except (IsotokError, OSError) as error:
+        return run_unit(job, unit, _tokenizer(pickled_tokenizer), Unwatched())
+    except OSError:
+        # Ray tries again at once, too soon for a store or a network that has faltered.
+        time.sleep(_PAUSE_SECONDS)
+        raise
+    except IsotokError as error:
         # Raised here, it would reach the user wrapped in a traceback.
         return error
 
@@ -83,13 +81,15 @@ def _tokenizer(pickled: bytes) -> Tokenizer:
     return tokenizer
 
 
-def _result(ray: ModuleType, reference: Any, unit: Unit) -> Shard:
+def _result(ray: ModuleType, reference: Any, unit: Unit) -> Shard | Stop:
     try:
         # Left to wait by itself, Ray would look for Ctrl-C only once a second.
         while not ray.wait([reference], timeout=0.1)[0]:
             pass
-        result: Shard | Exception = ray.get(reference)
+        result: Shard | Stop | Exception = ray.get(reference)
     except ray.exceptions.RayError as error:
+        if isinstance(failure := getattr(error, "cause", None), OSError):
+            raise failure from None
         cause = str(error).strip().rpartition("\n")[2]
         raise SourceError(
             f"Ray could not make shard {unit.name} ({cause}); check that every node has this "

@@ -1,20 +1,20 @@
 """How many tokens a corpus has, read just as for packing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from isotok.errors import as_source_errors
-from isotok.pack.bad_records import bad_record_error, describe_bad
+from isotok import corpus
+from isotok.corpus import InputFormat, Inputs, Source
+from isotok.corpus.chunks import unreadable
+from isotok.corpus.records import identified
 from isotok.pack.encoding import Encoder, Wrapping, check_tokenizer, template_wrapping
-from isotok.pack.inputs import InputFile, InputFormat, Part, StrPath, find_files
 from isotok.pack.local import pack_threads
-from isotok.pack.readers import read_part
 from isotok.tokenizer import Tokenizer
 
 
 class FileCount(NamedTuple):
     name: str
-    format: InputFormat
+    format: str
     documents: int
     tokens: int
     chars: int
@@ -23,35 +23,38 @@ class FileCount(NamedTuple):
 
 def count(
     tokenizer: Tokenizer,
-    inputs: StrPath | Iterable[StrPath],
+    inputs: Inputs,
     *,
-    field: str = "text",
+    field: str | None = None,
     input_format: InputFormat | None = None,
     add_special_tokens: bool = False,
     parse_special: bool = False,
     skip_bad: bool = False,
     threads: int | None = None,
 ) -> Iterator[FileCount]:
-    """One result for each file of the inputs. `-` is standard input."""
+    """One result for each file or iterable of the inputs. `-` is standard input."""
     check_tokenizer(tokenizer)
     wrapping = template_wrapping(tokenizer) if add_special_tokens else Wrapping()
     usable = pack_threads(threads)
     return (
-        _count_file(
-            Encoder(tokenizer, wrapping, parse_special, lambda: usable), file, field, skip_bad
+        _count(
+            Encoder(tokenizer, wrapping, parse_special, lambda: usable),
+            identified(source),
+            skip_bad,
         )
-        for file in find_files(inputs, input_format)
+        for source in corpus.find(inputs, field=field, input_format=input_format)
     )
 
 
-@as_source_errors()
-def _count_file(encoder: Encoder, file: InputFile, field: str, skip_bad: bool) -> FileCount:
+def _count(encoder: Encoder, source: Source, skip_bad: bool) -> FileCount:
+    first_bad = None
     documents = tokens = chars = skipped = 0
     # What the open document has had so far, which counts only once it ends well.
     open_tokens = open_chars = 0
-    for encoded in encoder.encode(read_part(Part(file, 0), field, lambda content: None)):
-        if encoded.bad and not skip_bad:
-            raise bad_record_error(describe_bad(file, *encoded.bad[0]), file.format == "parquet")
+    for encoded in encoder.encode(corpus.read(source)):
+        first_bad = first_bad or next(iter(encoded.bad), None)
+        if first_bad and not skip_bad:
+            raise first_bad.error(source)
         if encoded.drops_open:
             open_tokens = open_chars = 0
         ended = len(encoded.ends)
@@ -64,4 +67,6 @@ def _count_file(encoder: Encoder, file: InputFile, field: str, skip_bad: bool) -
         open_chars += sum(map(len, encoded.texts[ended:]))
         documents += ended
         skipped += len(encoded.bad)
-    return FileCount(file.name, file.format, documents, tokens, chars, skipped)
+    if first_bad and not documents:
+        raise unreadable(source, first_bad.reason)
+    return FileCount(source.name, str(source.format), documents, tokens, chars, skipped)

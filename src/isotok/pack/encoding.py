@@ -1,5 +1,6 @@
 """Chunks of text to ids. A long document is encoded piece by piece, between safe cuts."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -9,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.batch import Batch
+from isotok.corpus.chunks import BLOCK_BYTES, BadRecord, Chunk
 from isotok.errors import InputTypeError
-from isotok.pack.chunks import BLOCK_BYTES, BadRecord, Chunk
 from isotok.tokenizer import Tokenizer
 
 # A stretch without a cut is encoded in one go, with tens of bytes for each of its characters.
-LONGEST_UNCUT = 1 << 21
+LONGEST_UNCUT = 1 << 23
 # Less than this of an unfinished document simply waits for the rest.
 _SHORT = 1 << 14
 _one_long_stretch_at_a_time = threading.Lock()
@@ -55,18 +56,20 @@ class Encoder:
         wrapping: Wrapping,
         parse_special: bool,
         threads: Callable[[], int],
+        longest_uncut: float = math.inf,
     ) -> None:
         self._tokenizer = tokenizer
         self._wrapping = wrapping
         self._parse_special = parse_special
         self._threads = threads
+        self._longest_uncut = longest_uncut
         # The open document's text since its last cut, and whether there has been a cut.
         self._tail = ""
         self._continues = False
 
     def encode(self, chunks: Iterable[Chunk]) -> Iterator[Encoded]:
         is_discarding = False
-        for chunk in chunks:
+        for chunk in self._coalesced(chunks):
             texts, bad, drops_open = list(chunk.texts), list(chunk.bad), chunk.drops_open
             if drops_open:
                 self._tail, self._continues = "", False
@@ -78,14 +81,29 @@ class Encoder:
                 texts[0] = self._tail + texts[0]
             is_open = chunk.is_open and not is_discarding
             yield Encoded(*self._encode(texts, is_open), drops_open, bad, texts, chunk.lines)
-            if len(self._tail) > LONGEST_UNCUT:
+            if len(self._tail) > self._longest_uncut:
                 self._tail, self._continues, is_discarding = "", False, True
                 reason = (
-                    f"it has over {LONGEST_UNCUT:,} characters in a row where this tokenizer "
+                    f"it has over {self._longest_uncut:,} characters in a row where this tokenizer "
                     "allows no cut, too many to encode in bounded memory"
                 )
                 bad = [BadRecord(chunk.lines, reason)]
                 yield Encoded(*self._encode([], False), True, bad, [], chunk.lines)
+
+    def _coalesced(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """Lets a tail without a cut double before it is searched again, so time stays linear."""
+        held: list[str] = []
+        for chunk in chunks:
+            if chunk.drops_open:
+                held = []
+            elif self._tail and chunk.is_open and len(chunk.texts) == 1:
+                length = len(self._tail) + sum(map(len, held)) + len(chunk.texts[0])
+                if length <= min(2 * len(self._tail), self._longest_uncut):
+                    held += chunk.texts
+                    continue
+            if held:
+                chunk.texts[0], held = "".join([*held, chunk.texts[0]]), []
+            yield chunk
 
     def _encode(
         self, texts: list[str], is_open: bool

@@ -5,13 +5,14 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
 from isotok.pack.manifest import Shard
-from isotok.pack.parquet_input import MOST_PAGE_BYTES
-from isotok.pack.units import Job, Unit, run_unit
+from isotok.pack.units import Job, Stop, Unit, run_unit
 from isotok.tokenizer import Tokenizer, thread_count
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
 _MOST_THREADS = 12
 _MOST_UNITS = 4
+# Arrow holds about three copies of a Parquet page.
+_MOST_PAGE_BYTES = 96_000_000
 
 
 def pack_threads(wanted: int | None) -> int:
@@ -36,7 +37,7 @@ class _Crew:
     def threads(self) -> int:
         return self._threads // min(self._lanes, self._units_left)
 
-    def run(self, job: Job, unit: Unit, tokenizer: Tokenizer) -> Shard:
+    def run(self, job: Job, unit: Unit, tokenizer: Tokenizer) -> Shard | Stop:
         try:
             return run_unit(job, unit, tokenizer, self)
         finally:
@@ -50,10 +51,10 @@ def run_units(
     tokenizer: Tokenizer,
     report: Callable[[int], None],
     threads: int,
-) -> Generator[Shard, None, None]:
+) -> Generator[Shard | Stop, None, None]:
     """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
     page_bytes = max(part.page_bytes for unit in units for part in unit.parts)
-    lanes = min(threads, _MOST_UNITS, MOST_PAGE_BYTES // (2 * page_bytes + 1) or 1)
+    lanes = min(threads, _MOST_UNITS, _MOST_PAGE_BYTES // (page_bytes + 1) or 1)
     crew = _Crew(threads, lanes, len(units))
     pool = ThreadPoolExecutor(lanes)
     try:

@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 import xxhash
 
 from isotok.errors import FormatError, UnsupportedError
-from isotok.pack import storage
+from isotok.io import storage, uris
 from isotok.pack.layouts import Format
 
 NAME = "manifest.json"
@@ -22,7 +22,7 @@ class StoredFile(TypedDict):
 
 class Skipped(TypedDict):
     file: str
-    # The line or row, from 1. A text file is skipped as a whole.
+    # The line or row, from 1.
     line: int | None
     reason: str
 
@@ -33,6 +33,7 @@ class Shard(TypedDict):
     # Empty where there are no documents.
     files: list[StoredFile]
     input_xxh128: str
+    sizes_xxh128: NotRequired[str]
     # The lines or rows that it covers, and how many of the same file earlier shards cover.
     lines: int
     lines_before: int
@@ -58,6 +59,8 @@ class InputEntry(TypedDict):
     name: str
     format: str
     bytes: int | None
+    # From the pack's folder. An iterable has none.
+    path: NotRequired[str]
 
 
 class Recipe(TypedDict):
@@ -69,8 +72,6 @@ class Recipe(TypedDict):
     tokenizer: TokenizerEntry
     settings: Settings
     inputs: list[InputEntry]
-    # Only while the pack is unfinished.
-    modified: NotRequired[list[int | None]]
 
 
 class Manifest(Recipe):
@@ -78,6 +79,18 @@ class Manifest(Recipe):
     tokens: int
     skipped_count: int
     shards: list[Shard]
+
+
+def describes_the_same(stored: Manifest, new: Manifest) -> bool:
+    """True if they differ in no more than how the inputs and the tokenizer were spelled."""
+    return (
+        stored["shards"] == new["shards"]
+        and len(stored["inputs"]) == len(new["inputs"])
+        and all(
+            old.get("path") in (None, entry.get("path"))
+            for old, entry in zip(stored["inputs"], new["inputs"], strict=True)
+        )
+    )
 
 
 def dumps(value: object) -> bytes:
@@ -90,7 +103,7 @@ def load(name: str) -> Any:
     content = storage.read(name)
     if content is None:
         return None
-    shown = storage.without_secrets(name)
+    shown = uris.without_secrets(name)
     try:
         value = json.loads(content)
         version = value["isotok_pack"]
@@ -117,5 +130,5 @@ def checksum(name: str, poll: Callable[[], None] = lambda: None) -> str:
 
 
 def is_intact(folder: str, file: StoredFile, poll: Callable[[], None] = lambda: None) -> bool:
-    name = storage.join(folder, file["name"])
+    name = uris.join(folder, file["name"])
     return storage.status(name) is not None and checksum(name, poll) == file["xxh128"]

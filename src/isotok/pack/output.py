@@ -1,124 +1,171 @@
 """The folder that a pack is written to, and what it remembers of an unfinished run."""
 
-import fcntl
 import json
 import os
+import re
 import tempfile
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
-from isotok.errors import InputError, SourceError
-from isotok.pack import manifest, storage
+from isotok.errors import FormatError, InputError, SourceError
+from isotok.io import storage, uris
+from isotok.pack import manifest
+from isotok.pack.layouts import LAYOUTS
 from isotok.pack.manifest import Manifest, Recipe, Shard
 
 _WAY_OUT = "choose another folder, or delete this one to start again"
+_LOCK = ".isotok.lock"
+_PREFIX = "isotok-"
+_RECEIPT = re.compile(r"\d+\.json")
 
 
 class Output:
     def __init__(self, folder: str) -> None:
-        self.name = storage.without_secrets(folder)
-        self.location = storage.absolute(folder)
-        self._work = storage.join(self.location, ".unfinished")
-        self._scratch = storage.join(self._work, "scratch")
-        self._recipe = storage.join(self._work, "recipe.json")
-        self._manifest = storage.join(self.location, manifest.NAME)
+        self.name = uris.without_secrets(folder)
+        self.location = uris.absolute(folder)
+        self._work = uris.join(self.location, ".unfinished")
+        self._scratch = uris.join(self._work, "scratch")
+        self._recipe = uris.join(self._work, "recipe.json")
+        self._manifest = uris.join(self.location, manifest.NAME)
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Make the folder and, if it is local, keep a second run out of it."""
+    def claimed(self) -> Iterator[Manifest | Recipe | None]:
+        """Yields the manifest or recipe of the shards that the folder holds already, if any."""
         storage.make_folder(self.location)
-        if storage.is_uri(self.location):
+        with self._locked():
+            self._check_work_is_ours()
+            earlier = manifest.load(self._manifest)
+            if earlier is None and self._has_files():
+                earlier = manifest.load(self._recipe)
+                if earlier is None:
+                    raise InputError(f"{self.name} holds other files; choose an empty folder.")
+            try:
+                self._tidy()
+                storage.make_folder(self._scratch)
+                yield cast(Manifest | Recipe | None, earlier)
+            finally:
+                with suppress(OSError):
+                    self._tidy()
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keep a second run out of a local folder."""
+        from filelock import FileLock, Timeout
+
+        with ExitStack() as stack:
+            if not uris.is_uri(self.location):
+                path = Path(self.location, _LOCK)
+                # Some network file systems have no locks. Two runs would write the same bytes.
+                with suppress(OSError, NotImplementedError):
+                    try:
+                        stack.enter_context(FileLock(path, timeout=0))
+                    except Timeout:
+                        raise InputError(
+                            f"another run is writing {self.name}; let it end."
+                        ) from None
+                stack.callback(path.unlink, missing_ok=True)
             yield
+
+    def _check_work_is_ours(self) -> None:
+        """Before its recipe is written, a run has made nothing but scratch files."""
+        if not (status := storage.status(self._work)):
             return
-        descriptor = os.open(self.location, os.O_RDONLY)
-        try:
-            # Some network file systems have no locks. Two runs would write the same bytes anyway.
-            with suppress(OSError):
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise InputError(f"another run is writing {self.name}; let it end.") from None
-            yield
-        finally:
-            os.close(descriptor)
+        if status.is_folder:
+            with suppress(FormatError):
+                if manifest.load(self._recipe):
+                    return
+            paths = storage.files_under(self._work, hidden=True)
+            if all(path.startswith(f"scratch/{_PREFIX}") for path in paths):
+                return
+        raise InputError(
+            f"{self.name} holds a .unfinished that is not isotok's; move it, or choose another "
+            "folder."
+        )
 
-    def begin(self, recipe: Recipe, units: int) -> list[Shard | None]:
-        """What earlier runs have finished of each unit. Refuses what another recipe has left."""
-        finished = manifest.load(self._manifest)
-        if finished or any(storage.files_under(self.location)):
-            earlier = finished or manifest.load(self._recipe)
-            if earlier is None:
-                raise InputError(f"{self.name} holds other files; choose an empty folder.")
-            if difference := _difference(earlier, recipe):
-                raise self.refusal(difference)
-        else:
-            self._remove(self._work)
-        self._remove(self._scratch)
-        storage.make_folder(self._scratch)
-        self._write(self._recipe, recipe)
-        return finished["shards"] if finished else [self._receipt(unit) for unit in range(units)]
+    def _has_files(self) -> bool:
+        return any(storage.files_under(self.location))
 
-    def finish(self, result: Manifest) -> None:
+    def _tidy(self) -> None:
+        """Keep only what helps the next run, and whatever isotok did not put there."""
+        storage.remove(self._scratch)
+        if not storage.status(self._work) or (
+            self._has_files() and not storage.status(self._manifest)
+        ):
+            return
+        for path in filter(_RECEIPT.fullmatch, list(storage.files_under(self._work))):
+            storage.remove(uris.join(self._work, path))
+        storage.remove(self._recipe)
+        if not any(storage.files_under(self._work, hidden=True)):
+            storage.remove(self._work)
+
+    def begin(self, recipe: Recipe, inherited: list[Shard | None]) -> None:
+        self._write(self._recipe, {**recipe, "shards": inherited})
+
+    def reopen(self) -> None:
+        """A finished pack is about to change, and must not be read until it is whole again."""
+        storage.remove(self._manifest)
+
+    def finish(self, result: Manifest) -> Manifest:
+        """A manifest that still holds is left as it is."""
+        stored = manifest.load(self._manifest)
+        if stored and manifest.describes_the_same(stored, result):
+            return cast(Manifest, stored)
+        self.reopen()
+        wanted = {file["name"] for shard in result["shards"] for file in shard["files"]}
+        for path in list(storage.files_under(self.location)):
+            # A mended corpus may make fewer shards.
+            found = re.fullmatch(r"\d{5,}(\..+)", path)
+            if found and found[1] in LAYOUTS[result["format"]].suffixes and path not in wanted:
+                storage.remove(uris.join(self.location, path))
         self._write(self._manifest, result)
-        self._remove(self._work)
-
-    def tidy(self) -> None:
-        """After a failure, keep only what helps the next run."""
-        resumable = any(storage.files_under(self.location)) and not storage.status(self._manifest)
-        self._remove(self._scratch if resumable else self._work)
+        return result
 
     def refusal(self, difference: str) -> InputError:
         return InputError(f"{self.name} was packed {difference}; {_WAY_OUT}.")
 
+    def path_to(self, location: str) -> str:
+        """The same for a file however it was spelled, and after it has moved with the pack."""
+        if uris.is_uri(location) or uris.is_uri(self.location):
+            return uris.without_secrets(location)
+        return os.path.relpath(location, self.location)
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A local folder whose files `publish` can take."""
+        """A local folder whose files `publish` and `keep` can take."""
         if storage.status(self._scratch) is None:
             raise SourceError(
                 f"a worker cannot see {self.name}; on a cluster, give paths that all nodes share."
             )
-        parent = None if storage.is_uri(self.location) else self._scratch
-        with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+        parent = None if uris.is_uri(self.location) else self._scratch
+        with tempfile.TemporaryDirectory("", _PREFIX, parent, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
     def publish(self, local: Path, name: str) -> None:
-        storage.publish(local, storage.join(self.location, name), self._scratch)
+        self._move(local, uris.join(self.location, name))
+
+    def keep(self, local: Path, name: str) -> str:
+        """Put a file where every worker can read it until the run ends."""
+        location = uris.join(self._scratch, _PREFIX + name)
+        self._move(local, location)
+        return location
 
     def record(self, unit: int, shard: Shard) -> None:
-        self._write(storage.join(self._work, f"{unit}.json"), shard)
+        self._write(uris.join(self._work, f"{unit}.json"), shard)
 
-    def _receipt(self, unit: int) -> Shard | None:
+    def receipt(self, unit: int) -> Shard | None:
         # A power cut can leave a file empty. The shard is then made again.
         with suppress(ValueError):
-            content = storage.read(storage.join(self._work, f"{unit}.json"))
+            content = storage.read(uris.join(self._work, f"{unit}.json"))
             return cast(Shard, json.loads(content or b""))
         return None
 
     def _write(self, name: str, value: object) -> None:
         with self.scratch() as folder:
             (folder / "json").write_bytes(manifest.dumps(value))
-            storage.publish(folder / "json", name, self._scratch)
+            self._move(folder / "json", name)
 
-    def _remove(self, folder: str) -> None:
-        if storage.status(folder):
-            storage.remove_folder(folder)
-
-
-def _difference(earlier: Any, now: Any) -> str | None:
-    if earlier["tokenizer"]["hash"] != now["tokenizer"]["hash"]:
-        return f"with another tokenizer ({earlier['tokenizer']['source']})"
-    old, new = ({"format": recipe["format"], **recipe["settings"]} for recipe in (earlier, now))
-    for key, value in new.items():
-        if old.get(key) != value:
-            return f"with {key} {old.get(key)!r}, not {value!r}"
-    if len(earlier["inputs"]) != len(now["inputs"]):
-        return f"from other inputs ({len(earlier['inputs']):,} files, now {len(now['inputs']):,})"
-    times = earlier.get("modified", now["modified"])
-    for index, (old, new) in enumerate(zip(earlier["inputs"], now["inputs"], strict=True)):
-        if (old["name"], old["format"]) != (new["name"], new["format"]):
-            return f"from {old['name']} as {old['format']}, not {new['name']} as {new['format']}"
-        if old != new or times[index] != now["modified"][index]:
-            return f"from {new['name']}, which has changed since"
-    return None
+    def _move(self, local: Path, name: str) -> None:
+        storage.publish(local, name, uris.join(self._scratch, _PREFIX + uuid.uuid4().hex))

@@ -3,20 +3,24 @@
 import errno
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager
+from itertools import groupby
 from typing import Literal, get_args
 
+from isotok import corpus
+from isotok.corpus import InputFormat, Inputs, Source
+from isotok.corpus.chunks import unreadable
+from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.extras import require
-from isotok.pack import cluster, local, manifest
-from isotok.pack.bad_records import bad_record_error
+from isotok.pack import cluster, iterables, local, manifest, resuming
 from isotok.pack.encoding import Wrapping, check_tokenizer, template_wrapping
 from isotok.pack.identity import tokenizer_hash
-from isotok.pack.inputs import InputFile, InputFormat, StrPath, find_files, plan_units
 from isotok.pack.layouts import Format, id_type
-from isotok.pack.manifest import Manifest, Recipe, Settings, Shard
+from isotok.pack.manifest import InputEntry, Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
-from isotok.pack.units import Job, Unit
+from isotok.pack.planning import plan_units
+from isotok.pack.units import Job, Stop, Unit, Unwatched, still_valid
 from isotok.tokenizer import Tokenizer
 
 Engine = Literal["local", "ray"]
@@ -28,11 +32,11 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 @as_source_errors()
 def write(
     tokenizer: Tokenizer,
-    inputs: StrPath | Iterable[StrPath],
+    inputs: Inputs,
     folder: StrPath,
     *,
     format: Format = "npy",
-    field: str = "text",
+    field: str | None = None,
     input_format: InputFormat | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
@@ -44,53 +48,70 @@ def write(
     threads: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Manifest:
-    """Encode files, folders or globs into `folder`, or go on where an earlier call stopped.
+    """Encode a corpus into `folder`, or go on where an earlier call stopped.
 
     `eos` appends the tokenizer's end token to each document, or the token that it spells.
     `progress` is called with the bytes of input that are done, and their total.
     """
     _check_options(tokenizer, format, shard_bytes, engine, address)
     before, after = _wrapping(tokenizer, add_special_tokens, eos)
+    output = Output(os.fspath(folder))
+    sources = corpus.find(inputs, field=field, input_format=input_format, output=output.location)
+    _check_sources(sources)
     settings = Settings(
-        field=field,
+        field=sources[0].column,
         parse_special=parse_special,
         ids_before=list(before),
         ids_after=list(after),
         shard_bytes=shard_bytes,
     )
-    output = Output(os.fspath(folder))
-    files = _rereadable(find_files(inputs, input_format, output.location))
-    plan = plan_units(files, shard_bytes, field)
-    recipe = _recipe(tokenizer, format, settings, files)
-    job = Job(output, format, recipe["dtype"], settings, skip_bad)
-    total = sum(part.size for parts in plan for part in parts)
 
     def report(done: int) -> None:
         if progress:
             progress(min(done, total), total)
 
-    with output.claimed():
-        try:
-            earlier = output.begin(recipe, len(plan))
-            digits = max(5, len(str(len(plan))))
-            units = [Unit(n, f"{n:0{digits}}", parts, earlier[n]) for n, parts in enumerate(plan)]
-            if engine == "ray":
-                made = cluster.run_units(job, units, tokenizer, report, threads, address)
-            else:
-                made = local.run_units(job, units, tokenizer, report, local.pack_threads(threads))
-            with closing(made):
-                result = _manifest(recipe, list(_in_order(units, made, skip_bad)))
-            output.finish(result)
-        except BaseException as error:
-            with suppress(OSError):
-                output.tidy()
-            if isinstance(error, OSError) and error.errno in _NO_ROOM:
-                raise SourceError(
-                    f"cannot write {output.name}: {error.strerror}; make room and run the same "
-                    "command again, which resumes."
-                ) from None
+    with _explaining_no_room(output), output.claimed() as earlier:
+        sources = [iterables.as_file(source, n, output) for n, source in enumerate(sources)]
+        recipe = _recipe(tokenizer, format, settings, [_entry(each, output) for each in sources])
+        job = Job(output, format, recipe["dtype"], settings, skip_bad)
+        units = _begin(job, recipe, sources, earlier)
+        total = sum(part.size for unit in units for part in unit.parts)
+        if engine == "ray":
+            made = cluster.run_units(job, units, tokenizer, report, threads, address)
+        else:
+            made = local.run_units(job, units, tokenizer, report, local.pack_threads(threads))
+        with closing(made):
+            result = _manifest(recipe, list(_in_order(units, made)))
+        return output.finish(result)
+
+
+@contextmanager
+def _explaining_no_room(output: Output) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
             raise
-    return result
+        raise SourceError(
+            f"cannot write {output.name}: {error.strerror}; make room and run the same "
+            "command again, which resumes."
+        ) from None
+
+
+def _begin(
+    job: Job, recipe: Recipe, sources: Sequence[Source], earlier: Recipe | None
+) -> list[Unit]:
+    plan = plan_units(sources, job.settings["shard_bytes"])
+    shards, proofs = resuming.take_over(job.output, earlier, recipe, len(plan))
+    digits = max(5, len(str(len(plan))))
+    units = [
+        Unit(n, f"{n:0{digits}}", parts, shards[n], n < proofs) for n, parts in enumerate(plan)
+    ]
+    if proofs == 1:
+        # The others may replace shards, so they must not start before it has passed.
+        still_valid(job, units[0], Unwatched())
+    job.output.begin(recipe, shards)
+    return units
 
 
 def _check_options(
@@ -113,7 +134,7 @@ def _wrapping(tokenizer: Tokenizer, add_special_tokens: bool, eos: bool | str) -
     before, after = template_wrapping(tokenizer) if add_special_tokens else Wrapping()
     if eos is False:
         return Wrapping(before, after)
-    token = tokenizer.spec.config.get("eos_token") if eos is True else eos
+    token = tokenizer.spec.config.named_tokens.get("eos_token") if eos is True else eos
     end = None if token is None else tokenizer.token_to_id(token)
     if end is None:
         problem = "names no end token" if token is None else f"has no token {token!r}"
@@ -125,19 +146,25 @@ def _wrapping(tokenizer: Tokenizer, add_special_tokens: bool, eos: bool | str) -
     return Wrapping(before, after if after[-1:] == (end,) else (*after, end))
 
 
-def _rereadable(files: list[InputFile]) -> list[InputFile]:
-    if not files:
+def _check_sources(sources: Sequence[Source]) -> None:
+    if not sources:
         raise InputError("there are no inputs; name a file, a folder or a glob.")
-    for file in files:
-        if file.size is None:
+    for source in sources:
+        if source.size is None and source.documents is None:
             raise InputError(
-                f"{file.name} can be read only once, so packing could not resume; save it first."
+                f"{source.name} can be read only once, so packing could not resume; save it first."
             )
-    return files
+
+
+def _entry(source: Source, output: Output) -> InputEntry:
+    entry = InputEntry(name=source.name, format=str(source.format), bytes=source.size)
+    if source.format != "texts":
+        entry["path"] = output.path_to(source.location)
+    return entry
 
 
 def _recipe(
-    tokenizer: Tokenizer, layout: Format, settings: Settings, files: Sequence[InputFile]
+    tokenizer: Tokenizer, layout: Format, settings: Settings, inputs: list[InputEntry]
 ) -> Recipe:
     return Recipe(
         isotok_pack=manifest.VERSION,
@@ -149,34 +176,36 @@ def _recipe(
             "source": tokenizer.spec.origin.source,
         },
         settings=settings,
-        inputs=[{"name": file.name, "format": file.format, "bytes": file.size} for file in files],
-        modified=[file.modified for file in files],
+        inputs=inputs,
     )
 
 
-def _in_order(units: Sequence[Unit], made: Iterable[Shard], skip_bad: bool) -> Iterator[Shard]:
-    """Number the skipped lines from their file's start, and stop at the first if asked to."""
-    lines_before = 0
-    for unit, shard in zip(units, made, strict=True):
-        if unit.parts[0].start == 0:
-            lines_before = 0
-        for record in shard["skipped"]:
-            if record["line"]:
-                record["line"] += lines_before - shard["lines_before"]
-            if not skip_bad:
-                kinds = {part.file.name: part.file.format for part in unit.parts}
-                raise bad_record_error(record, kinds[record["file"]] == "parquet")
-        shard["lines_before"] = lines_before
-        lines_before += shard["lines"]
-        yield shard
+def _in_order(units: Sequence[Unit], made: Iterable[Shard | Stop]) -> Iterator[Shard]:
+    """Judge and number the bad records of a file that several units have shared."""
+    outcomes = zip(units, made, strict=True)
+    for source, group in groupby(outcomes, lambda outcome: outcome[0].parts[0].source):
+        lines_before, documents, reason = 0, 0, None
+        for unit, shard in group:
+            if isinstance(shard, Stop):
+                line = shard.record.line + lines_before
+                raise shard.record._replace(line=line).error(shard.source)
+            for record in shard["skipped"]:
+                if record["line"]:
+                    record["line"] += lines_before - shard["lines_before"]
+                if unit.parts[0].end is not None:
+                    reason = reason or record["reason"]
+            shard["lines_before"] = lines_before
+            lines_before += shard["lines"]
+            documents += shard["documents"]
+            yield shard
+        if reason and not documents:
+            raise unreadable(source, reason)
 
 
 def _manifest(recipe: Recipe, shards: list[Shard]) -> Manifest:
     documents = sum(shard["documents"] for shard in shards)
     if not documents:
-        reasons = (record["reason"] for shard in shards for record in shard["skipped"])
-        cause = next((f"every record is bad (the first: {reason})" for reason in reasons), None)
-        raise InputError(f"there is nothing to pack: {cause or 'the inputs hold no records'}.")
+        raise InputError("there is nothing to pack: the inputs hold no records.")
     return Manifest(
         isotok_pack=recipe["isotok_pack"],
         format=recipe["format"],

@@ -1,22 +1,22 @@
 """A unit of work: some parts of the input become one shard. Every engine runs just this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import xxhash
 
+from isotok.corpus.chunks import BadRecord, Chunk, Digest, unreadable
+from isotok.corpus.records import read_part
+from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
-from isotok.pack import manifest, storage
-from isotok.pack.bad_records import describe_bad
-from isotok.pack.chunks import Chunk
-from isotok.pack.encoding import Encoder, Wrapping
-from isotok.pack.inputs import Part
+from isotok.io import storage
+from isotok.pack import manifest
+from isotok.pack.encoding import LONGEST_UNCUT, Encoder, Wrapping
 from isotok.pack.layouts import LAYOUTS, Format
 from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile
 from isotok.pack.output import Output
-from isotok.pack.readers import read_part
 from isotok.pack.spool import Spool
 from isotok.tokenizer import Tokenizer
 
@@ -38,8 +38,16 @@ class Unit(NamedTuple):
     number: int
     name: str
     parts: Sequence[Part]
-    # What an earlier run made of it.
+    # What an earlier run made of it, and whether the run must end if its input has changed.
     earlier: Shard | None
+    is_proof: bool
+
+
+class Stop(NamedTuple):
+    """The bad record at which a unit ended."""
+
+    source: Source
+    record: BadRecord
 
 
 class Watcher(Protocol):
@@ -49,57 +57,103 @@ class Watcher(Protocol):
     def threads(self) -> int: ...
 
 
-def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Shard:
+class Unwatched:
+    def advance(self, stored_bytes: int = 0) -> None:
+        """Nobody is told."""
+
+    def threads(self) -> int:
+        return 1
+
+
+def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Shard | Stop:
     """Make the shard unless it is there already.
 
-    Without `skip_bad` it ends at the first bad record, and only reports that. Lines count
-    from where their part starts, since only the earlier shards know what came before.
+    Lines count from where their part starts, since only the earlier shards know what came before.
     """
-    earlier = unit.earlier
-    if earlier is not None:
-        _check_input(job, unit, earlier, watcher)
+    earlier = still_valid(job, unit, watcher)
+    if earlier and (job.skip_bad or not earlier["skipped_count"]):
         folder = job.output.location
         if all(manifest.is_intact(folder, file, watcher.advance) for file in earlier["files"]):
+            watcher.advance(sum(part.size for part in unit.parts))
             return earlier
     with job.output.scratch() as scratch:
         layout = LAYOUTS[job.format]
         spool = Spool(scratch, np.dtype(job.dtype).newbyteorder("<"), layout.header_bytes)
         shard = _encode(job, unit, tokenizer, spool, watcher)
-        if shard["skipped_count"] and not job.skip_bad:
+        if isinstance(shard, Stop):
             return shard
         _check_unchanged(unit.parts)
-        if spool.documents:
-            paths = layout.write(spool, watcher.advance)
-            for path, suffix in zip(paths, layout.suffixes, strict=True):
-                shard["files"].append(_publish(job.output, path, unit.name + suffix, watcher))
+        paths = layout.write(spool, watcher.advance) if spool.documents else []
+        names = (unit.name + suffix for suffix in layout.suffixes)
+        shard["files"] = [_stored(*file, watcher) for file in zip(paths, names, strict=False)]
+        if earlier and earlier["files"] == shard["files"]:
+            shard = earlier
+        else:
+            job.output.reopen()
+        for path, file in zip(paths, shard["files"], strict=True):
+            job.output.publish(path, file["name"])
     job.output.record(unit.number, shard)
     return shard
 
 
-def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Shard:
+def still_valid(job: Job, unit: Unit, watcher: Watcher) -> Shard | None:
+    """The earlier shard, if it was made from what the unit's input holds now."""
+    earlier, sizes = unit.earlier, _sizes_digest(unit.parts)
+    if earlier is None:
+        return None
+    if earlier.get("sizes_xxh128", sizes) == sizes and all(
+        file["name"].startswith(f"{unit.name}.") for file in earlier["files"]
+    ):
+        digest = xxhash.xxh3_128()
+        for part in unit.parts:
+            for _ in read_part(part, digest.update):
+                watcher.advance()
+        if digest.hexdigest() == earlier["input_xxh128"]:
+            return earlier
+    if unit.is_proof:
+        first, last = unit.parts[0].source.name, unit.parts[-1].source.name
+        names = f"{first} holds" if first == last else f"the files from {first} to {last} hold"
+        raise job.output.refusal(f"from other text than {names}")
+    return None
+
+
+def _sizes_digest(parts: Sequence[Part]) -> str:
+    """The content's checksum does not show where one text file ends and the next begins."""
+    return xxhash.xxh3_128_hexdigest(" ".join(str(part.size) for part in parts).encode())
+
+
+def _encode(
+    job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher
+) -> Shard | Stop:
     settings = job.settings
     wrapping = Wrapping(tuple(settings["ids_before"]), tuple(settings["ids_after"]))
-    encoder = Encoder(tokenizer, wrapping, settings["parse_special"], watcher.threads)
+    encoder = Encoder(
+        tokenizer, wrapping, settings["parse_special"], watcher.threads, LONGEST_UNCUT
+    )
     digest = xxhash.xxh3_128()
     skipped: list[Skipped] = []
     skipped_count = lines = 0
     for part in unit.parts:
-        lines_before_part = lines
-        for encoded in encoder.encode(_watched(part, settings["field"], digest.update, watcher)):
+        lines_before, documents_before, first_bad = lines, spool.documents, None
+        for encoded in encoder.encode(_watched(part, digest.update, watcher)):
+            if encoded.bad and not job.skip_bad:
+                return Stop(part.source, min(encoded.bad))
             spool.add(encoded)
-            lines = lines_before_part + encoded.lines
-            listed = encoded.bad[: MOST_LISTED - len(skipped)]
-            skipped += [describe_bad(part.file, *record) for record in listed]
+            lines = lines_before + encoded.lines
+            for record in encoded.bad[: MOST_LISTED - len(skipped)]:
+                skipped.append(
+                    Skipped(file=part.source.name, line=record.line + 1, reason=record.reason)
+                )
             skipped_count += len(encoded.bad)
-            if skipped and not job.skip_bad:
-                break
-        if skipped and not job.skip_bad:
-            break
+            first_bad = first_bad or next(iter(encoded.bad), None)
+        if first_bad and part.end is None and spool.documents == documents_before:
+            raise unreadable(part.source, first_bad.reason)
     return Shard(
         documents=spool.documents,
         tokens=spool.ids.size,
         files=[],
         input_xxh128=digest.hexdigest(),
+        sizes_xxh128=_sizes_digest(unit.parts),
         lines=lines,
         lines_before=0,
         skipped_count=skipped_count,
@@ -107,11 +161,9 @@ def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: W
     )
 
 
-def _watched(
-    part: Part, field: str, digest: Callable[[bytes], None], watcher: Watcher
-) -> Iterator[Chunk]:
+def _watched(part: Part, digest: Digest, watcher: Watcher) -> Iterator[Chunk]:
     reached = 0
-    for chunk in read_part(part, field, digest):
+    for chunk in read_part(part, digest):
         position = min(chunk.position, part.size)
         watcher.advance(position - reached)
         reached = position
@@ -119,25 +171,12 @@ def _watched(
     watcher.advance(part.size - reached)
 
 
-def _check_input(job: Job, unit: Unit, earlier: Shard, watcher: Watcher) -> None:
-    digest = xxhash.xxh3_128()
-    for part in unit.parts:
-        for _ in _watched(part, job.settings["field"], digest.update, watcher):
-            pass
-    if digest.hexdigest() != earlier["input_xxh128"]:
-        first, last = unit.parts[0].file.name, unit.parts[-1].file.name
-        names = first if first == last else f"one of the files from {first} to {last}"
-        raise job.output.refusal(f"from {names}, which has changed since")
-
-
 def _check_unchanged(parts: Sequence[Part]) -> None:
-    for file in (part.file for part in parts):
+    for file in (part.source for part in parts):
         if storage.status(file.location) != (False, file.size, file.modified):
             raise InputError(f"{file.name} changed while it was read; pack it once it is complete.")
 
 
-def _publish(output: Output, path: Path, name: str, watcher: Watcher) -> StoredFile:
+def _stored(path: Path, name: str, watcher: Watcher) -> StoredFile:
     checksum = manifest.checksum(str(path), watcher.advance)
-    stored = StoredFile(name=name, bytes=path.stat().st_size, xxh128=checksum)
-    output.publish(path, name)
-    return stored
+    return StoredFile(name=name, bytes=path.stat().st_size, xxh128=checksum)

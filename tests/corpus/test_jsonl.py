@@ -19,7 +19,7 @@ def scan(content, block_size):
             if not drops_open:
                 found[0] = head + found[0]
         texts += found
-        bad |= dict(faults)
+        bad |= {line: reason for line, reason, _ in faults}
         was_open = is_open
     assert not was_open
     return texts, bad, scanner.lines
