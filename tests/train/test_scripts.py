@@ -9,6 +9,7 @@ from shared_data import EXHAUSTIVE, data_path, load, ntrex_lines
 from trained import assert_references_agree, sample, sample_lines, write
 
 import isotok
+from isotok.corpus import Texts
 from isotok.spec import NamedDecoder, Spec
 from isotok.train import extend, patterns
 from isotok.train.words import BYTES
@@ -97,6 +98,20 @@ def test_a_script_counts_by_its_share_of_the_text_or_of_one_input(tmp_path):
     assert named.scripts == ["Thai"]
     assert_same_ids(bare(), named.tokenizer, sample_lines("hi"))
     assert named.tokenizer.count("ที่นี่") < bare().count("ที่นี่")
+
+
+@pytest.mark.parametrize(
+    ("copies", "scripts"),
+    [
+        ({"hi": 8, "th": 1, "en": 2}, ["Devanagari"]),
+        ({"en": 9, "hi": 1}, ["Devanagari", "Latin"]),
+        ({"en": 40, "hi": 1}, ["Latin"]),
+        ({"hi": 3, "ta": 1, "th": 1, "ru": 1}, ["Cyrillic", "Devanagari", "Tamil", "Thai"]),
+    ],
+)
+def test_the_scripts_of_a_mixed_text(copies, scripts):
+    lines = [line for tag, count in copies.items() for line in sample_lines(tag) * count]
+    assert extend(bare(), Texts(lines), 1).scripts == scripts
 
 
 def test_signs_are_learnt_only_if_they_are_the_text_or_are_named(tmp_path):

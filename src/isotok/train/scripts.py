@@ -27,8 +27,12 @@ LATIN = "Latin"
 _UNKNOWN = "Unknown"
 # Japanese needs both kana, however little of one a text has.
 _KANA = {"Hiragana", "Katakana"}
-# Below this share of a text's letters, a script is only quoted. All languages quote Latin freely.
-_QUOTED, _QUOTED_LATIN = 1 / 20, 1 / 3
+# With less than this share of the commonest script's letters, Latin aside, another is only quoted.
+_QUOTED = 1 / 5
+# All languages quote Latin freely, so it needs this share of all letters.
+_QUOTED_LATIN = 1 / 3
+# Where it has that, another script needs this many letters for each Latin one.
+_QUOTED_IN_LATIN = 1 / 20
 # An input or a script with less of the letters is a stray one.
 _STRAY = 1 / 100
 # Text with fewer letters for each sign is about its signs.
@@ -116,18 +120,12 @@ class Survey:
         """Those that are more than quoted, in the whole text or in one of its inputs."""
         total = self._letters.total()
         parts = [self._letters, *(p for p in self._inputs if p.total() >= _STRAY * total)]
-        found = {
-            script
-            for part in parts
-            for script, count in part.items()
-            if count >= (_QUOTED_LATIN if script == LATIN else _QUOTED) * part.total()
-        }
+        found = {script for part in parts for script in _more_than_quoted(part)}
         if found & _KANA:
             found |= _KANA
         if total <= _FEW_LETTERS * (self._chars.sum() - total):
             found.add(COMMON)
-        # So many scripts that none stands out.
-        return found or {*self._letters}
+        return found
 
     def left_out(self, scripts: Collection[str]) -> list[str]:
         """The other scripts that the text has enough of for its owner to wonder."""
@@ -150,6 +148,15 @@ def _letters(counts: NDArray[np.int64]) -> Counter[str]:
     return Counter(
         {s: n for s, n in zip(_names(), counts.tolist(), strict=True) if n and s != COMMON}
     )
+
+
+def _more_than_quoted(letters: Counter[str]) -> list[str]:
+    others = {script: count for script, count in letters.items() if script != LATIN}
+    is_latin = letters[LATIN] > _QUOTED_LATIN * letters.total()
+    least = _QUOTED * max(others.values(), default=0)
+    if is_latin:
+        least = max(least, _QUOTED_IN_LATIN * letters[LATIN])
+    return [LATIN] * is_latin + [script for script, count in others.items() if count >= least]
 
 
 def whole_characters(data: bytes) -> tuple[bytes, str, bytes]:
