@@ -63,7 +63,9 @@ class Worker {
     for (size_t i = 0; i < pieces.count; ++i) found(pieces.starts[i], pieces.ends[i]);
   }
   void flush(const EncodeOptions& options, Output& out);
-  void encode_guarded(const Document& document, size_t number, EncodeOptions options, Output& out);
+  // Inlined, it would slow the encoding of a short text.
+  [[gnu::noinline]] void encode_guarded(const Document& document, size_t number,
+                                        EncodeOptions options, Output& out);
   void encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& work) const;
 
   const Pipeline& pipeline_;

@@ -116,7 +116,7 @@ class PythonEngine {
     return {source, continues};
   }
 
-  const Guard* read_guard(nb::handle text, Guards& guards) const {
+  [[gnu::noinline]] const Guard* read_guard(nb::handle text, Guards& guards) const {
     const nb::object fields = guard_of_(text);
     if (fields.is_none()) return nullptr;
     Guard& guard = guards.emplace_front();
