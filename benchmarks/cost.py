@@ -40,8 +40,9 @@ def run(data: Path, out: Path, *options: str) -> float:
 
 def check_totals(data: Path, out: Path) -> int:
     """The number of totals compared with the references'. Stops at one that is missing or wrong."""
+    # The references' totals are of NFC text.
     rows = json.loads((out / "token_cost.json").read_bytes())["rows"]
-    found = {(row["tokenizer"], row["lang"]): row["tokens"] for row in rows}
+    found = {(row["tokenizer"], row["lang"]): row["nfc_tokens"] for row in rows}
     with (data / "cases/ntrex_tokens.tsv").open() as file:
         totals = {row.pop("tokenizer"): row for row in csv.DictReader(file, delimiter="\t")}
     expected = {(name, lang): int(n) for name in TOKENIZERS for lang, n in totals[name].items()}

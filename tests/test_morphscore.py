@@ -79,6 +79,13 @@ def test_real_vocabularies_against_their_tokens_texts(name):
         GOLD.replace("\t", " \t ").replace("c d", "c \xa0d"),
         GOLD.replace("\n", "\tnoun\n"),
         '"abcd"\t"abc d"\n"abab"\t"a bab"\n"abc"\t"abc"',
+        GOLD.encode("utf-16"),
+        *(GOLD.replace("\t", separator) for separator in ",;"),
+        *(GOLD.replace(" ", mark) for mark in ["+", "+ ", " @@", "|", "-"]),
+        "abcd,abc+d,noun\nabab,a+bab,\nabc,abc,verb\n,,\n",
+        "".join(f"{n},{line}\n" for n, line in enumerate(GOLD.replace("\t", ",").splitlines())),
+        "abc+d\na+bab\nabc\n",
+        "abc+d,12\na + bab,3\nabc,1\n",
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):
@@ -92,6 +99,28 @@ def test_a_title_and_a_header_are_left_out_and_reported(source, tmp_path):
         assert morphscore.score(isotok.load(source), path).words == 3
 
 
+def test_marks_that_belong_to_the_word_are_no_boundaries(tmp_path):
+    gold = morphscore.read_gold(gold_file(tmp_path, "x-rays\tx-ray s\nC++\tC++\na,b\ta , b\n"))
+    assert gold.words == [["x-ray", "s"], ["C++"], ["a", ",", "b"]]
+    gold = morphscore.read_gold(gold_file(tmp_path, "Segments\nx-ray+s\nC++\n"))
+    assert gold == Gold([["x-ray", "s"], ["C++"]], [1])
+
+
+def test_several_tokenizers_are_compared(source, tmp_path):
+    model = {"type": "BPE", "vocab": byte_vocab(), "merges": []}
+    letters = write_json(tmp_path / "letters.json", document(model=model))
+    args = ["morphscore", "-t", letters, "-t", source, gold_file(tmp_path, GOLD)]
+    assert isotok_cli(*args).out.splitlines() == [
+        "Precision  Recall     F1  Tokens a word  Tokenizer",
+        f"    0.500   0.500  0.500           2.67  {source}",
+        f"    0.250   1.000  0.400           4.67  {letters}",
+        "3 words, 2 gold boundaries",
+    ]
+    reports = map(json.loads, isotok_cli(*args, "--json").out.splitlines())
+    assert [(r["tokenizer"], r["f1"]) for r in reports] == [(str(letters), 0.4), (str(source), 0.5)]
+    assert "describe one tokenizer" in isotok_cli(*args, "--revision", "main").err
+
+
 def test_quotation_marks_can_be_text(tmp_path):
     gold = morphscore.read_gold(gold_file(tmp_path, '"ab\t" ab\na"b\ta" b\n'))
     assert gold.words == [['"', "ab"], ['a"', "b"]]
@@ -101,10 +130,10 @@ def test_quotation_marks_can_be_text(tmp_path):
     ("content", "message"),
     [
         ("\n", "holds no words"),
-        (GOLD + "abc,ab c\n", "Line 4 of .* has no tab"),
-        (GOLD.replace("\t", ","), "Line 1 of .* has no tab"),
-        (GOLD.replace(" ", "+"), "line 2 of .* do not spell its word"),
-        (GOLD.encode("utf-16"), "not UTF-8"),
+        (GOLD + "abc,ab c\n", "Line 4 of .* has one cell"),
+        ("abcd\nabab\n", "Line 1 of .* has one cell"),
+        (GOLD.replace(" ", "*"), "line 2 of .* do not spell its word"),
+        ("é\té\n".encode("cp1252"), "not UTF-8"),
     ],
 )
 def test_bad_files(tmp_path, content, message):

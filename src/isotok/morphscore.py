@@ -2,21 +2,32 @@
 
 import csv
 import os
+import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 
-from isotok.errors import FormatError, InputError, InputTypeError
-from isotok.formats.files import brief, read_text
+from isotok.corpus.tables import read_text
+from isotok.errors import InputError, InputTypeError
+from isotok.formats.files import brief
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["Gold", "Score", "read_gold", "score"]
 
-_LAYOUT = "each line must hold a word, a tab, and the word's segments with spaces between them"
+_LAYOUT = (
+    "each line must hold a word, a tab or comma, and its segments with spaces or + between them, "
+    "or only the segments, as in un+break+able"
+)
+_SEPARATORS = "\t,;"
+_BOUNDARIES = [re.compile(mark) for mark in (r"\s+", r"[\s+]+", r"[\s@|/·]+", r"[\s=-]+")]
+_PLUS = re.compile(r"(?<=[^+\s]) *\+ *(?=[^+\s])")
+_HEADINGS = {"word", "words", "segments", "segmentation", "segmented", "morphemes", "gold"}
+_LINES_SAMPLED = 500
 
 
 @dataclass(frozen=True)
@@ -82,21 +93,26 @@ def _cuts(
 
 
 def read_gold(path: str | os.PathLike[str]) -> Gold:
-    """Reads lines of a word, a tab and its segments, with spaces between the segments."""
+    """Reads lines of a word and its segments, as TSV or CSV, or lines like `un+break+able`."""
     if not isinstance(path, str | os.PathLike):
         raise InputTypeError(f"The gold file must be a path, not {type(path).__name__}.")
-    try:
-        text = read_text(Path(path))
-    except FormatError as error:
-        raise InputError(str(error)) from error
-    lines = list(_lines(text))
+    numbered = enumerate(read_text(Path(path)).split("\n"), 1)
+    lines = [(number, line) for number, line in numbered if line.strip().strip(_SEPARATORS)]
+    sample = [line for _, line in lines[:: len(lines) // _LINES_SAMPLED + 1]]
+    layouts = [
+        _Layout(separator, column) for column, separator in product((0, 1, None), _SEPARATORS)
+    ]
+    layout = max(layouts, key=lambda layout: sum(len(layout.read(line)) > 1 for line in sample))
     # Lines above the table are its title.
-    first_row = next((number for number, line in lines if "\t" in line), 0)
-    words, skipped = [], []
+    first_row = next((number for number, line in lines if layout.separator in line), 0)
+    words: list[list[str]] = []
+    skipped = []
     for number, line in lines:
-        if "\t" not in line and number > first_row:
-            raise InputError(f"Line {number:,} of {path}, {brief(line)}, has no tab; {_LAYOUT}.")
-        if segments := next(filter(None, map(_segments, _readings(line))), None):
+        if layout.word_column is not None and layout.separator not in line and number > first_row:
+            raise InputError(f"Line {number:,} of {path}, {brief(line)}, has one cell; {_LAYOUT}.")
+        segments = layout.read(line)
+        is_heading = layout.word_column is None and not words and line.strip().lower() in _HEADINGS
+        if segments and not is_heading:
             words.append(segments)
         else:
             skipped.append(number)
@@ -111,23 +127,38 @@ def read_gold(path: str | os.PathLike[str]) -> Gold:
     return Gold(words, skipped)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip())
+class _Layout(NamedTuple):
+    separator: str
+    # None where the segments stand alone.
+    word_column: int | None
+
+    def read(self, line: str) -> list[str]:
+        """The line's segments; none if they do not spell its word."""
+        for cells in self._readings(line):
+            filled = [cell for cell in map(str.strip, cells) if cell][self.word_column :]
+            if self.word_column is not None:
+                if segments := _spelling(filled):
+                    return segments
+            elif filled and len("".join(segments := _PLUS.split(filled[0])).split()) == 1:
+                # With the wrong separator, the word would be taken for a part of its first segment.
+                return [] if re.search(f"[{_SEPARATORS}]", filled[0]) else segments
+        return []
+
+    def _readings(self, line: str) -> Iterator[list[str]]:
+        """A quotation mark is a spreadsheet's quoting where that makes sense, and else is text."""
+        with suppress(csv.Error):
+            yield next(
+                csv.reader([line], delimiter=self.separator, strict=True, skipinitialspace=True)
+            )
+        yield line.split(self.separator)
 
 
-def _readings(line: str) -> Iterator[list[str]]:
-    """A quotation mark is a spreadsheet's quoting where that makes sense, and else is text."""
-    with suppress(csv.Error):
-        yield next(csv.reader([line], csv.excel_tab, strict=True, skipinitialspace=True))
-    yield line.split("\t")
-
-
-def _segments(cells: Iterable[str]) -> list[str] | None:
-    """The segments, which may have a cell each, if they spell the word. Later cells are notes."""
-    filled = [cell for cell in map(str.strip, cells) if cell]
-    segments: list[str] = []
-    for cell in filled[1:]:
-        segments += cell.split()
-        if "".join(segments) == filled[0]:
-            return segments
-    return None
+def _spelling(cells: Sequence[str]) -> list[str]:
+    """The segments, which may have a cell each, that spell the first cell. The rest are notes."""
+    for boundary in _BOUNDARIES:
+        segments: list[str] = []
+        for cell in cells[1:]:
+            segments += filter(None, boundary.split(cell))
+            if "".join(segments) == cells[0]:
+                return segments
+    return []

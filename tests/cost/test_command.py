@@ -59,7 +59,7 @@ def test_the_table_and_the_files():
         ("ratio", 2.25),
         ("unk_tokens", 0),
     ]
-    assert stored["format_version"] == 1 and {"isotok", "python"} < {*stored["versions"]}
+    assert stored["format_version"] == 2 and {"isotok", "python"} < {*stored["versions"]}
     assert [item["name"] for item in stored["skipped"]] == ["missing/tokenizer.json"]
     table = list(csv.DictReader(written("token_cost.csv").splitlines()))
     assert [row["tokens_per_word"] for row in table] == ["1.333333", "4.5", ""]
@@ -138,7 +138,7 @@ def test_a_changed_tokenizer_file_is_a_difference():
     [
         ('{"rows": [', "is damaged"),
         ('{"rows": []}', "was not written by isotok"),
-        ('{"format": "isotok-token-cost", "format_version": 2}', "has format version 2"),
+        ('{"format": "isotok-token-cost", "format_version": 3}', "has format version 3"),
         ('{"format": "isotok-token-cost", "format_version": 1, "corpora": [1]}', "is damaged"),
     ],
 )
@@ -180,6 +180,32 @@ def test_bad_arguments_get_one_line(args, message):
     result = cost(*args)
     assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
     assert message in result.err
+
+
+def test_no_separator_makes_a_formula_of_a_heading():
+    Path("a.tsv").write_text("en\tx;=4+4;\nabc\tab ab\n")
+    cost("--out", "out", corpus="a.tsv")
+    lines = written("token_cost.csv").splitlines()
+    assert '"x;\'=4+4;"' in lines[2]
+    for separator in ",;\t":
+        cells = [cell for row in csv.reader(lines, delimiter=separator) for cell in row]
+        assert not any(cell.startswith("=") for cell in cells)
+
+
+def test_what_nfc_would_save_is_shown_everywhere():
+    Path("a.csv").write_text("en,fr\nab,e\u0301\n", encoding="utf-8")
+    result = cost("--out", "out", corpus="a.csv")
+    assert "NFC would save: 33.3% of French with tiny (2 tokens for 3)." in result.out
+    assert "NFC would save 33.3%" in written("report.html")
+    assert "| 33.3% |" in written("token_cost.md")
+    assert "NFC would" not in cost("--nfc", corpus="a.csv").out + cost().out
+
+
+def test_locale_files_named_one_by_one_are_one_corpus():
+    write_json(Path("en.json"), {"go": "ab"})
+    write_json(Path("hi.json"), {"go": "जा"})
+    rows = json.loads(cost("hi.json", "--json", corpus="en.json").out)["rows"]
+    assert [(row["lang"], row["tokens"]) for row in rows] == [("en", 1), ("hi", 6)]
 
 
 def test_users_text_stays_text():

@@ -34,17 +34,34 @@ def built_in():
 
 
 def texts(lang):
-    return [unicodedata.normalize("NFC", text) for text in read_corpus().texts[lang]]
+    return read_corpus().texts[lang]
 
 
 def test_ntrex_totals_equal_the_references():
     with data_path("cases/ntrex_tokens.tsv").open() as file:
         totals = {row.pop("tokenizer"): row for row in csv.DictReader(file, delimiter="\t")}
-    report = run(data_path("ntrex"), *totals, langs=list(totals[GPT2]))
+    report = run(data_path("ntrex"), *totals, langs=list(totals[GPT2]), nfc=True)
     found = {name: {} for name in totals}
     for row in report.rows:
         found[row.tokenizer][row.lang] = str(row.tokens)
     assert found == totals
+
+
+def test_text_is_counted_as_it_is_billed():
+    yoruba = read_corpus(data_path("ntrex"), langs=["en", "yor"])
+    report = run(yoruba, "o200k_base", "vocab/qwen3")
+    row = report.row("o200k_base", "yor")
+    assert (row.tokens, row.nfc_tokens) == (159_708, 122_688)
+    # Qwen3 composes the text itself.
+    assert [bool(row.nfc_saving) for row in report.rows] == [False, True, False, False]
+    assert run(yoruba, "o200k_base", nfc=True).row("o200k_base", "yor").tokens == 122_688
+
+
+def test_a_saving_is_told_from_one_percent(tmp_path):
+    texts = {"en": ["x" * 97 + "e\u0301"], "fr": ["x" * 98 + "e\u0301"]}
+    path = write_json(tmp_path / "bytes.json", document())
+    rows = measure(Corpus("c", texts), path, cross_check=False).rows
+    assert [row.nfc_saving for row in rows] == [0.01, None]
 
 
 @pytest.mark.parametrize("name", [GPT2, T5, XLMR, BERT, UNCASED])
@@ -96,7 +113,7 @@ def test_folding_is_loss_but_spacing_and_composition_are_not():
     report = run(corpus, UNCASED)
     assert [row.lossy_sentences for row in report.rows] == [0, 0, 1]
     french = report.row(UNCASED, "fr")
-    assert (french.lost_examples, french.unk_tokens, french.chars) == (["L", "é"], 0, 7)
+    assert (french.lost_examples, french.unk_tokens, french.chars) == (["L", "é"], 0, 8)
 
 
 def test_lossy_starts_above_one_percent():

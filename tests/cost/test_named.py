@@ -84,6 +84,16 @@ def test_a_named_corpus_is_downloaded_once(host, monkeypatch, name, tags, licenc
     assert (read_corpus(name), host.requests) == (corpus, [])
 
 
+def test_flores_as_parquet(host):
+    host.repos[FLORES] = {}
+    for tag, texts in [("eng_Latn", ENGLISH), ("hin_Deva", HINDI)]:
+        parquet.write_table(
+            pyarrow.table({"id": [1, 2, 10], "text": texts}), output := io.BytesIO()
+        )
+        host.repos[FLORES][f"devtest/{tag}.parquet"] = output.getvalue()
+    assert read_corpus("flores+").texts == {"eng_Latn": ENGLISH, "hin_Deva": HINDI}
+
+
 def test_flores_is_never_realigned(host):
     host.repos[FLORES]["devtest/hin_Deva.jsonl"] = json_lines(zip([1, 3, 10], HINDI, strict=True))
     with pytest.raises(InputError, match="id 3 has no eng_Latn text"):
@@ -139,6 +149,7 @@ def test_the_indic_preset(host, monkeypatch):
         ["en", "hi", "hinglish", "hi_mixed"],
         ["eng_Latn", "hin_Deva"],
     ]
+    assert report.settings.nfc
     assert list(report.labels) == ["Qwen/Qwen3-0.6B", "acme/open"]
     assert "ai4bharat/IndicBARTSS/spiece.model" in [item.name for item in report.skipped]
 

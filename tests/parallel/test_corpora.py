@@ -118,6 +118,36 @@ def test_any_text_survives_any_separator(tmp_path):
         assert read(tmp_path, "any.csv", content).texts == texts, content
 
 
+def test_a_long_cell_is_read_without_changing_the_host_s_limit(tmp_path):
+    limit, text = csv.field_size_limit(), 'a "long" one, ' * 20_000 + "too"
+    corpus = read(tmp_path, "a.csv", delimited([["en", "hi"], [text, "क"]]))
+    assert (corpus.texts["en"], csv.field_size_limit()) == ([text], limit)
+
+
+@pytest.mark.parametrize(
+    "total", [["Total", 8, 9], ["", "TOTAL:", ""], ["Grand total", "", ""], ["", "Total (3)", 9]]
+)
+def test_a_total_row_is_no_sentence(tmp_path, total):
+    corpus = read(tmp_path, "a.csv", delimited([*ROWS, total]))
+    assert (corpus.texts, corpus.provenance.notes) == (TEXTS, ("Left out as totals: row 5.",))
+
+
+def test_the_word_total_beside_its_translation_is_one(tmp_path):
+    corpus = read(tmp_path, "a.csv", delimited([*ROWS, [3, "Total", "कुल"]]))
+    assert corpus.texts["hi"] == [*TEXTS["hi"], "कुल"]
+
+
+def test_a_few_empty_cells_leave_their_rows_out_in_every_language(tmp_path):
+    rows = [[3, "Go.", ""], *ROWS[1:], *ROWS[1:], [4, "#N/A", "जाओ।"]]
+    corpus = read(tmp_path, "a.csv", delimited([ROWS[0], *rows]))
+    assert corpus.texts == {lang: texts * 2 for lang, texts in TEXTS.items()}
+    assert corpus.provenance.notes == (
+        "Left out in every language: 2 rows with an empty cell (row 2 (id 3), row 9 (id 4)).",
+    )
+    folder(tmp_path, {"en.txt": "Go.\n" + lines("en"), "hi.txt": "\n" + lines("hi")})
+    assert read_corpus(tmp_path).texts == TEXTS
+
+
 def test_quotation_marks_in_a_plain_tsv_do_not_join_rows(tmp_path):
     corpus = read(tmp_path, "a.tsv", 'en\thi\n"It is late.\tदेर है।\nGo home."\tघर जाओ।\n')
     assert corpus.texts == {"en": ['"It is late.', 'Go home."'], "hi": ["देर है।", "घर जाओ।"]}
@@ -240,7 +270,7 @@ def test_only_line_ends_end_a_line(tmp_path):
     ("files", "message"),
     [
         ({"hi.txt": "क\nख\n"}, "hi.txt has 2 lines but en.txt has 3, so line 3 has no hi text"),
-        ({"hi.txt": "क\n\nग\n"}, "hi.txt: line 2 has no hi text"),
+        ({"hi.txt": "क\n\nग\n"}, "line 2 has no hi text, and 1 of 2 rows lack a language"),
         ({"hi.txt": "क\n\nख\nग\n"}, "hi.txt has 4 lines but en.txt has 3"),
         ({"hi.txt": b"\xff\n"}, "hi.txt is not UTF-8"),
         ({"hi.dev": "क", "hi.devtest": "क"}, "both hold hi"),
@@ -272,10 +302,28 @@ def test_ntrex_as_it_is():
         ("zh-TW", ["zho-CN", "zho-TW"], "zho-TW"),
         ("HI-mixed", ["hi", "hi_mixed"], "hi_mixed"),
         ("es", ["spa-2", "spa-MX", "spa"], "spa"),
+        ("hi", ["hindi_final", "hi_mixed"], "hindi_final"),
+        ("hi", ["hindi_final", "hi-IN"], "hi-IN"),
+        ("Oriya", ["ory_Orya", "hin_Deva"], "ory_Orya"),
+        ("हिन्दी", ["ory_Orya", "hin_Deva"], "hin_Deva"),
     ],
 )
 def test_a_language_is_found_by_any_of_its_names(wanted, tags, found):
     assert languages.find(wanted, tags, "the corpus") == found
+
+
+@pytest.mark.parametrize(
+    ("heading", "code"),
+    [
+        *[("English (source)", "en"), ("Source: English", "en"), ("Translation - Hindi", "hi")],
+        *[("Hindi [hi]", "hi"), ("Hindi (हिन्दी)", "hi"), ("Hindi (final)", "hi"), ("हिंदी", "hi")],
+        *[("Oriya", "or"), ("Farsi", "fa"), ("हिन्दी", "hi"), ("தமிழ்", "ta"), ("العربية", "ar")],
+        *[("РУССКИЙ", "ru"), ("Espanol", "es"), ("Tiếng Việt", "vi"), ("简体中文", "zh")],
+    ],
+)
+def test_a_heading_as_people_write_it(tmp_path, heading, code):
+    content = delimited([["Our sentences"], ["No.", "sw", heading], *ROWS[1:]])
+    assert list(read(tmp_path, "a.csv", content, langs=[code]).texts.values()) == [TEXTS["hi"]]
 
 
 def test_an_ambiguous_language_is_refused():

@@ -24,9 +24,10 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="[CORPUS]...",
-            help="A folder of aligned files (en.txt, hi.txt ...); a CSV, TSV, xlsx, JSON, JSONL or "
-            "Parquet file with a column for each language; or flores+, in22-gen, ntrex or "
-            "built-in (the default: 60 model-written sentences).",
+            help="A folder of aligned files (en.txt, hi.txt ...) or of locale files (en.json ...); "
+            "a CSV, TSV, xlsx, JSON, JSONL or Parquet table with a column for each language, or "
+            "with id, lang and text; or flores+, in22-gen, ntrex or built-in"
+            " (the default: 60 model-written sentences).",
         ),
     ] = None,
     tokenizers: Annotated[
@@ -56,6 +57,15 @@ def run(
     spot: Annotated[
         int | None, _option("--spot", "N", "Show sentence N in tokens; by default a typical one.")
     ] = None,
+    nfc: Annotated[
+        bool | None,
+        typer.Option(
+            "--nfc/--no-nfc",
+            help="Put the text in NFC before counting, as --preset indic does. By default it is "
+            "counted as given, or with --check as it was before.",
+            show_default=False,
+        ),
+    ] = None,
     out: Annotated[
         Path | None, _option("--out", "DIR", "Write report.html, JSON, CSV and Markdown here.")
     ] = None,
@@ -81,10 +91,13 @@ def run(
     from isotok import cost
     from isotok.cli.cost_table import print_report, say
     from isotok.cost.measuring import NoTokenizerError
+    from isotok.cost.rerun import counted_in_nfc
 
     # The hub would draw a bar of its own over ours for every file.
     disable_progress_bars()
     stored = _stored(out, check)
+    if check and stored and nfc is None:
+        nfc = counted_in_nfc(stored)
     try:
         with progress.by_stage(announced=False) as show:
             report = cost.measure(
@@ -98,6 +111,7 @@ def run(
                 volume=volume,
                 context=context,
                 spot=spot,
+                nfc=nfc,
                 cross_check=cross_check,
                 progress=show,
             )

@@ -1,6 +1,7 @@
-"""A user's text, JSON and JSON Lines files, with errors that name the line."""
+"""Text, CSV, JSON and JSON Lines files that are read whole, with errors that name the line."""
 
 import json
+import re
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -23,6 +24,28 @@ def read_text(file: Traversable) -> str:
             f"{file} is not UTF-8 or UTF-16 text (line {line:,}); save it as UTF-8."
         ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def quoted_rows(text: str, separator: str, file: object) -> Iterator[list[str]]:
+    """The rows of a CSV text.
+
+    The `csv` module refuses a long cell unless its limit is raised for the whole process.
+    """
+    end = re.escape(separator) + r"\n"
+    cell = re.compile(rf' *+(?:"((?:[^"]++|"")*+)" *|(?!")([^{end}]*))([{end}]|\Z)')
+    number, position = 1, 0
+    row: list[str] = []
+    while position < len(text) or row:
+        if not (match := cell.match(text, position)):
+            raise InputError(
+                f"{file}: row {number:,} has a quotation mark out of place; put the whole cell in "
+                "quotation marks and double those inside it."
+            )
+        row.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+        position = match.end()
+        if match[3] != separator:
+            yield row
+            number, row = number + 1, []
 
 
 def parse_json(text: str, file: Traversable, first_line: int = 1) -> Any:

@@ -27,6 +27,7 @@ _MOST_WORKERS = 8
 @dataclass(frozen=True)
 class Counts:
     by_sentence: Integers
+    saved_by_nfc: int
     unknown: int
     fragments: int
     floor: int | None
@@ -53,8 +54,11 @@ class Counter:
         batch = self.tokenizer.encode_batch(sentences.texts, threads=threads)
         uses = np.bincount(batch.ids, minlength=self.info.vocab_size)
         pieces = self.tokenizer.count_pieces(sentences.texts, threads=threads)
+        by_sentence = np.diff(batch.starts).astype(np.int64)
+        composed = self.tokenizer.count_batch([*sentences.composed.values()], threads=threads)
         return Counts(
-            by_sentence=np.diff(batch.starts).astype(np.int64),
+            by_sentence=by_sentence,
+            saved_by_nfc=int(by_sentence[[*sentences.composed]].sum() - np.sum(composed)),
             unknown=0 if self.tokenizer.unk_id is None else int(uses[self.tokenizer.unk_id]),
             fragments=self._fragments(uses),
             floor=None if pieces is None else int(pieces.sum()),

@@ -23,6 +23,7 @@ def findings(report: Report, section: Section) -> list[Finding]:
         *writer.flattery(),
         *writer.cause(),
         *writer.loss(),
+        *writer.composition(),
         *writer.bill(),
         *writer.window(),
     ]
@@ -157,6 +158,17 @@ class _Writer:
                 f"{'; '.join(parts)}. Characters are dropped, replaced or folded there, so these "
                 "counts are marked ! and never ranked.",
                 is_warning=True,
+            )
+
+    def composition(self) -> Iterator[Finding]:
+        rows = [row for row in self._section.rows() if row.nfc_saving and not row.lossy]
+        rows.sort(key=lambda row: -(row.nfc_saving or 0))
+        if savings := [f"{row.nfc_saving:.1%} of {self._pair(row)}" for row in rows]:
+            savings[0] += f" ({rows[0].nfc_tokens:,} tokens for {rows[0].tokens:,})"
+            yield Finding(
+                "NFC would save",
+                f"{listed(savings)}. The text is counted as it is given; to pay less, put it in "
+                "Unicode's form NFC before you send it.",
             )
 
     def bill(self) -> Iterator[Finding]:

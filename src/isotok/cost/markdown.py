@@ -73,6 +73,8 @@ def _full_results(report: Report, section: Section) -> Listing:
         "Lossy sentences": lambda row: f"{row.lossy_sentences:,}",
         "Lost": lambda row: f"{row.lost_share:.1%}",
     }
+    if any(row.nfc_saving for row in section.rows()):
+        columns["NFC would save"] = lambda row: _figure(row.nfc_saving, ".1%")
     if volume := report.settings.volume:
         columns[f"Cost of {volume:,} sentences"] = lambda row: money(row.cost)
     if context := report.settings.context:

@@ -20,7 +20,7 @@ from isotok.cost.counting import (
 from isotok.cost.cross_check import Recounter, open_recounters
 from isotok.cost.presets import DEFAULT_TOKENIZERS, PRESETS, Preset
 from isotok.cost.report import CorpusInfo, CrossCheck, Report, Section, Settings, Skipped, Spot
-from isotok.cost.rows import METHOD, build_grid
+from isotok.cost.rows import build_grid, method
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
@@ -64,6 +64,7 @@ def measure(
     volume: int | None = None,
     context: int | None = None,
     spot: int | None = None,
+    nfc: bool | None = None,
     cross_check: bool = True,
     progress: Progress = lambda task, done, total: None,
 ) -> Report:
@@ -75,7 +76,8 @@ def measure(
     """
     chosen = _preset(preset)
     sources = _by_name(chosen.tokenizers) | _by_name(tokenizers) or _by_name(DEFAULT_TOKENIZERS)
-    settings = _settings(list(sources), limit, prices or {}, volume, context)
+    nfc = chosen.nfc if nfc is None else bool(nfc)
+    settings = _settings(list(sources), limit, prices or {}, volume, context, nfc)
     progress("Reading the corpus", 0, 0)
     if isinstance(corpora, str | os.PathLike | Corpus):
         corpora = [corpora]
@@ -98,19 +100,20 @@ def measure(
         progress("Loading the reference libraries", 0, 0)
         for found in side_by_side(open_recounters, counters, DOWNLOAD_WORKERS):
             recounters += _sift(found, skipped)
-    report = Report([counter.info for counter in counters], [], skipped, [], settings, dict(METHOD))
+    infos = [counter.info for counter in counters]
+    report = Report(infos, [], skipped, [], settings, method(settings))
     for corpus, row in zip(selected, spots, strict=True):
-        run = _CorpusRun(corpus, progress)
+        run = _CorpusRun(corpus, nfc, progress)
         report.sections.append(run.section(counters, settings, row))
         report.cross_checks.extend(run.cross_checks(recounters))
     return report
 
 
 class _CorpusRun:
-    def __init__(self, corpus: Corpus, progress: Progress) -> None:
+    def __init__(self, corpus: Corpus, nfc: bool, progress: Progress) -> None:
         self._corpus = corpus
         self._progress = progress
-        self._sentences = {lang: Sentences(texts) for lang, texts in corpus.texts.items()}
+        self._sentences = {lang: Sentences(texts, nfc) for lang, texts in corpus.texts.items()}
         self._counts: dict[tuple[str, str], Counts] = {}
 
     def section(self, counters: Sequence[Counter], settings: Settings, row: int) -> Section:
@@ -193,6 +196,7 @@ def _settings(
     prices: Mapping[str, float],
     volume: int | None,
     context: int | None,
+    nfc: bool,
 ) -> Settings:
     for option, value in (("volume", volume), ("context", context)):
         if value is not None and not 0 < value < 10**18:
@@ -212,7 +216,7 @@ def _settings(
             raise InputError(f"The price of {name} is {price}; it must be zero or more.")
         if by_name.setdefault(full_names[name], float(price)) != price:
             raise InputError(f"There are two prices for {name}; give one.")
-    return Settings(limit, by_name, volume or DEFAULT_VOLUME if prices else None, context)
+    return Settings(limit, by_name, volume or DEFAULT_VOLUME if prices else None, context, nfc)
 
 
 def _spot_row(corpus: Corpus, number: int | None) -> int:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -15,6 +16,10 @@ from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
 from isotok.errors import SourceError
 from isotok.io.atomic import write_all
+
+# A spreadsheet runs a cell that starts like a formula. Where its separator is the semicolon, it
+# starts a cell after each one, even between quotation marks.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@-])')
 
 
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
@@ -38,8 +43,9 @@ def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
 
 def _render_csv(report: Report) -> str:
     output = io.StringIO()
-    writer = csv.DictWriter(output, [field.name for field in fields(Row)])
-    writer.writeheader()
+    names = [field.name for field in fields(Row)]
+    csv.writer(output).writerow(names)
+    writer = csv.DictWriter(output, names, quoting=csv.QUOTE_NONNUMERIC)
     for row in report.rows:
         cells = vars(row) | {
             "tokens_per_word": row.tokens_per_word if row.spaced else None,
@@ -54,8 +60,7 @@ def _csv_cell(value: object) -> object:
         return str(value).lower()
     if not isinstance(value, str):
         return value
-    # A spreadsheet would run a cell that starts like a formula.
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@")) + printable(value)
+    return _FORMULA_START.sub("'", printable(value))
 
 
 def _render_spot_check(report: Report) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Preset(NamedTuple):
     tokenizers: tuple[str, ...]
     langs: tuple[str, ...]
+    nfc: bool = False
 
 
 # None of these is gated, so a first run needs no account.
@@ -36,5 +37,7 @@ PRESETS = {
             "google-bert/bert-base-multilingual-cased",
         ),
         ("en", "hi", "hinglish", "hi_mixed"),
+        # A benchmark compares tokenizers, so the form in which a corpus was typed must not count.
+        nfc=True,
     ),
 }

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from isotok import __version__
 
 FORMAT = "isotok-token-cost"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PACKAGES = ("numpy", "huggingface_hub", "tokenizers", "sentencepiece", "tiktoken")
 
 Limit = Literal["vocabulary", "split", "both"]
@@ -55,6 +55,13 @@ class Row:
     cost: float | None = None
     context_sentences: float | None = None
     context_chars: int | None = None
+    nfc_tokens: int
+
+    @property
+    def nfc_saving(self) -> float | None:
+        """The share of the tokens that NFC would save, where that is worth telling."""
+        saved = self.tokens - self.nfc_tokens
+        return saved / self.tokens if 100 * saved >= self.tokens > 0 else None
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class Settings:
     prices: dict[str, float]
     volume: int | None
     context: int | None
+    nfc: bool
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,13 @@ def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
         raise InputError(f"{path} is damaged, so it cannot be compared; {way_out}.") from error
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise InputError(f"{path} was not written by isotok cost; {way_out}.")
-    if stored.get("format_version") != FORMAT_VERSION:
+    if stored.get("format_version") not in (1, FORMAT_VERSION):
         raise InputError(
             f"{path} has format version {stored.get('format_version')}, and this isotok reads "
-            f"version {FORMAT_VERSION}; upgrade isotok, {way_out}."
+            f"up to version {FORMAT_VERSION}; upgrade isotok, {way_out}."
         )
+    if not isinstance(stored.get("settings"), dict):
+        raise InputError(f"{path} is damaged in its settings; {way_out}.")
     for part, keys, _ in _COMPARED:
         entries = stored.get(part)
         if not isinstance(entries, list) or not all(_has(entry, keys) for entry in entries):
@@ -52,14 +54,23 @@ def _has(entry: object, keys: tuple[str, ...]) -> bool:
     return isinstance(entry, dict) and all(isinstance(entry.get(key), str) for key in keys)
 
 
+def counted_in_nfc(stored: Stored) -> bool:
+    # Version 1 knew no other method.
+    return bool(stored["settings"].get("nfc", True))
+
+
 def differences(stored: Stored, report: Report) -> list[str]:
     """A line for each corpus, tokenizer and row in which `report` differs from `stored`."""
     current = report.to_dict()
-    return [
+    lines = [
         line
         for part, keys, fields in _COMPARED
         for line in _compare(stored[part], current[part], keys, fields)
     ]
+    if lines and counted_in_nfc(stored) != report.settings.nfc:
+        change = "as given -> NFC; --no-nfc" if report.settings.nfc else "NFC -> as given; --nfc"
+        lines.insert(0, f"text counted: {change} repeats the earlier method")
+    return lines
 
 
 def _compare(
@@ -73,10 +84,11 @@ def _compare(
             yield f"{name}: {'added' if key in after else 'removed'}"
             continue
         changes = [
-            f"{field} {_brief(before[key].get(field))} -> {_brief(after[key][field])}"
-            for field in fields or after[key]
+            f"{field} {_brief(before[key].get(field))} -> {_brief(after[key].get(field))}"
+            # A field that was added since is no difference.
+            for field in fields or before[key]
             # The tokenizer's own line reports a new version once, not once for every row.
-            if field != "tokenizer_version" and before[key].get(field) != after[key][field]
+            if field != "tokenizer_version" and before[key].get(field) != after[key].get(field)
         ]
         more = len(changes) - _FIELDS_SHOWN
         if changes:

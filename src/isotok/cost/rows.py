@@ -12,9 +12,7 @@ LOSSY_SHARE = 0.01
 # Translations of one text differ in length by about this much, so a smaller gap needs no cause.
 NOTABLE_RATIO = 1.1
 
-METHOD: dict[str, Any] = {
-    "counting": "Each sentence is stripped, put in NFC and encoded alone, without special tokens. "
-    "The counts are summed.",
+_DEFINITIONS = {
     "ratio": "A language's tokens divided by the baseline's under the same tokenizer.",
     "interval": f"The middle 95% of the ratios in {statistics.RESAMPLES:,} resamples of the "
     "sentences, the same for every language and tokenizer (a paired bootstrap). It covers the "
@@ -27,6 +25,15 @@ METHOD: dict[str, Any] = {
     "resamples": statistics.RESAMPLES,
     "seed": statistics.SEED,
 }
+
+
+def method(settings: Settings) -> dict[str, Any]:
+    form = "put in NFC" if settings.nfc else "otherwise left as it is given,"
+    counting = (
+        f"Each sentence is stripped, {form} and encoded alone, without special tokens. "
+        "The counts are summed."
+    )
+    return {"counting": counting, **_DEFINITIONS}
 
 
 def build_grid(
@@ -104,6 +111,7 @@ def _row(
         floor_tokens=counts.floor,
         floor_ratio=_quotient(counts.floor, base_tokens),
         fragment_share=_quotient(counts.fragments, tokens),
+        nfc_tokens=tokens - counts.saved_by_nfc,
     )
 
 

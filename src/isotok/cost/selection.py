@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from isotok.cost.report import Skipped
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, MissingExtraError, SourceError
 from isotok.parallel.corpus import Corpus, Shelf
-from isotok.parallel.named import UnavailableError
-from isotok.parallel.reading import CorpusSource, open_corpus
+from isotok.parallel.named import NAMED, UnavailableError
+from isotok.parallel.reading import CorpusSource, open_corpus, open_together
 
 
 def select(
@@ -19,7 +19,8 @@ def select(
     limit: int | None,
 ) -> tuple[list[Corpus], list[Skipped]]:
     """The corpora that can be had, each with its baseline as the first language."""
-    shelves, skipped = _open_all(sources)
+    together = open_together(sources, baseline)
+    shelves, skipped = ([together], []) if together else _open_all(sources)
     absent = [wanted for wanted in langs if not any(shelf.find(wanted) for shelf in shelves)]
     # A preset's languages may be absent, as may those that only a skipped corpus has, as long as
     # two are left to compare.
@@ -45,7 +46,9 @@ def _open_all(sources: Sequence[CorpusSource]) -> tuple[list[Shelf], list[Skippe
     for source in sources:
         try:
             shelves.append(open_corpus(source))
-        except UnavailableError as error:
+        except (UnavailableError, MissingExtraError) as error:
+            if str(source).lower() not in NAMED:
+                raise
             skipped.append(Skipped("corpus", str(source), str(error)))
     if not shelves:
         raise SourceError(" ".join(["No corpus can be read.", *(item.reason for item in skipped)]))

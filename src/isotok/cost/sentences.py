@@ -30,8 +30,12 @@ class Loss(NamedTuple):
 
 
 class Sentences:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = [_nfc(text.strip(WHITE_SPACE)) for text in texts]
+    def __init__(self, texts: Sequence[str], nfc: bool) -> None:
+        stripped = [text.strip(WHITE_SPACE) for text in texts]
+        composed = [_nfc(text) for text in stripped]
+        self.texts = composed if nfc else stripped
+        # By row, the NFC form of each sentence that is not in it.
+        self.composed = {n: text for n, text in enumerate(composed) if text != self.texts[n]}
         joined = " ".join(self.texts)
         points = _code_points(joined)
         is_space = _mask(from_text(WHITE_SPACE))[points]

@@ -1,16 +1,28 @@
 """A parallel corpus, before and after its sentences are read."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from isotok import unicode
+from isotok.display import counted, printable
 from isotok.errors import InputError, InputTypeError
 from isotok.parallel import languages
+from isotok.parallel.damage import find_damage
 from isotok.unicode.charset import ranges
 
 WHITE_SPACE = "".join(
     chr(point) for span in ranges(unicode.char_set("white_space")) for point in range(*span)
 )
+# With more gaps than this, the rows that are left no longer stand for the corpus.
+_MOST_INCOMPLETE = 0.25
+_PLACES_NAMED = 5
+
+
+def cell_text(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    return str(value).strip(WHITE_SPACE).replace("\r\n", "\n")
 
 
 @dataclass(frozen=True)
@@ -44,10 +56,29 @@ class Corpus:
                 )
             for row, sentence in enumerate(sentences, 1):
                 if not sentence.strip(WHITE_SPACE):
-                    raise missing_translation(self.name, f"row {row:,}", language)
+                    raise InputError(
+                        f"{self.name}: row {row:,} has no {language} text; add the translation, "
+                        "or remove the row in every language."
+                    )
 
     def __len__(self) -> int:
         return len(next(iter(self.texts.values())))
+
+
+class Rows(NamedTuple):
+    """Aligned texts, empty where one is missing, and what the user's editor calls each row."""
+
+    places: Sequence[str]
+    texts: Mapping[str, Sequence[str]]
+
+    def take(self, rows: Sequence[int]) -> "Rows":
+        texts = {tag: [column[row] for row in rows] for tag, column in self.texts.items()}
+        return Rows([self.places[row] for row in rows], texts)
+
+    def name(self, rows: Sequence[int]) -> str:
+        named = ", ".join(printable(self.places[row]) for row in rows[:_PLACES_NAMED])
+        more = len(rows) - _PLACES_NAMED
+        return f"{named} and {more:,} more" if more > 0 else named
 
 
 @dataclass(frozen=True)
@@ -57,8 +88,7 @@ class Shelf:
     name: str
     provenance: Provenance
     languages: Sequence[str]
-    # Takes languages and a limit on the rows; gives their sentences.
-    fetch: Callable[[Sequence[str], int | None], Mapping[str, Sequence[str]]]
+    fetch: Callable[[Sequence[str]], Rows]
     # Columns that do not look like languages, but are read as such when they are named.
     others: Sequence[str] = ()
 
@@ -73,11 +103,39 @@ class Shelf:
     def read(self, tags: Sequence[str], limit: int | None) -> Corpus:
         if limit is not None and limit < 1:
             raise InputError(f"The limit is {limit}; it must be at least 1.")
-        return Corpus(self.name, self.fetch(list(dict.fromkeys(tags)), limit), self.provenance)
+        rows = self.fetch(list(dict.fromkeys(tags)))
+        rows, notes = self._complete(rows.take(range(len(rows.places))[:limit]))
+        provenance = replace(self.provenance, notes=self.provenance.notes + notes)
+        corpus = Corpus(self.name, rows.texts, provenance)
+        for damage in find_damage(rows.texts):
+            raise InputError(
+                f"{self._where}: in {len(damage.rows):,} of {counted(len(corpus), 'row')} "
+                f"({rows.name(damage.rows)}), {damage.language} {damage.cause}; {damage.way_out}, "
+                "or leave the language out with --langs."
+            )
+        return corpus
 
+    @property
+    def _where(self) -> str:
+        return self.provenance.source or self.name
 
-def missing_translation(where: object, row: str, language: str) -> InputError:
-    return InputError(
-        f"{where}: {row} has no {language} text; add the translation, remove the row in every "
-        "language, or leave the language out with --langs."
-    )
+    def _complete(self, rows: Rows) -> tuple[Rows, tuple[str, ...]]:
+        """The rows that every language has, and a note on the others."""
+        gaps = {tag: [n for n, text in enumerate(c) if not text] for tag, c in rows.texts.items()}
+        incomplete = {row for found in gaps.values() for row in found}
+        if not incomplete:
+            return rows, ()
+        total = len(rows.places)
+        if len(incomplete) > _MOST_INCOMPLETE * total:
+            worst = max(gaps, key=lambda tag: len(gaps[tag]))
+            raise InputError(
+                f"{self._where}: {rows.name(gaps[worst])} {'have' if gaps[worst][1:] else 'has'} "
+                f"no {worst} text, and {len(incomplete):,} of {counted(total, 'row')} lack a "
+                "language, too many to leave out; add the translations, remove those rows, or "
+                "leave the language out with --langs."
+            )
+        note = (
+            f"Left out in every language: {counted(len(incomplete), 'row')} with an empty cell "
+            f"({rows.name(sorted(incomplete))})."
+        )
+        return rows.take([row for row in range(total) if row not in incomplete]), (note,)

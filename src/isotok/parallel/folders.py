@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.resources.abc import Traversable
 
-from isotok.corpus.tables import json_lines, read_text
+from isotok.corpus.tables import json_lines, parse_json, read_text
 from isotok.display import printable
 from isotok.errors import InputError
 from isotok.parallel import languages
-from isotok.parallel.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
+from isotok.parallel.corpus import WHITE_SPACE, Provenance, Rows, Shelf
+from isotok.parallel.keyed import align, by_key, messages
+from isotok.parallel.table_files import parquet_rows
 
 _TEXT_SUFFIXES = {"txt", "text", "dev", "devtest", "test", "train", "jsonl"}
 # Hidden files, editors' leftovers, the papers that come with a data set, and our own output.
@@ -23,15 +25,18 @@ _NOT_CORPUS = re.compile(
 
 
 def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenance) -> Shelf:
+    # Shortest first, so that NTREX's `ref.spa` is Spanish and `ref-2.spa` its second version.
+    entries = sorted(entries, key=lambda file: (len(file.name), file.name))
+    tags = {file: language_of(file) for file in entries if not _NOT_CORPUS.match(file.name)}
+    # Beside files of lines, locale files and subfolders are something else.
+    if sum(bool(tag) and _is_lines(file) for file, tag in tags.items()) >= 2:
+        tags = {file: tag if _is_lines(file) else None for file, tag in tags.items()}
     files: dict[str, Traversable] = {}
     unused = []
-    # Shortest first, so that NTREX's `ref.spa` is Spanish and `ref-2.spa` its second version.
-    for file in sorted(entries, key=lambda file: (len(file.name), file.name)):
-        if file.is_dir() or _NOT_CORPUS.match(file.name):
-            continue
-        if tag := _language_of(file.name):
+    for file, tag in tags.items():
+        if tag:
             files[_unique(tag, file, files)] = file
-        elif not file.name.startswith(("token_cost.", "report.")):
+        elif not file.is_dir() and not file.name.startswith(("token_cost.", "report.")):
             unused.append(printable(file.name))
     if len(files) < 2:
         raise InputError(
@@ -44,8 +49,20 @@ def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenanc
     return Shelf(name, provenance, sorted(files), partial(_read, files))
 
 
-def _language_of(file_name: str) -> str | None:
-    parts = file_name.split(".")
+def _is_lines(file: Traversable) -> bool:
+    return not file.is_dir() and _suffix(file) not in ("json", "parquet")
+
+
+def _suffix(file: Traversable) -> str:
+    return file.name.rpartition(".")[2].lower()
+
+
+def language_of(file: Traversable) -> str | None:
+    parts = file.name.split(".")
+    if not _is_lines(file):
+        if file.is_dir() and not _locale_files(file):
+            return None
+        return next((languages.tidy(p) for p in reversed(parts) if languages.identify(p)), None)
     is_text = len(parts) == 1
     while len(parts) > 1 and parts[-1].lower() in _TEXT_SUFFIXES:
         is_text = True
@@ -67,20 +84,15 @@ def _unique(tag: str, file: Traversable, files: Mapping[str, Traversable]) -> st
     )
 
 
-def _read(
-    files: Mapping[str, Traversable], tags: Sequence[str], limit: int | None
-) -> dict[str, list[str]]:
+def _read(files: Mapping[str, Traversable], tags: Sequence[str]) -> Rows:
     picked = {tag: files[tag] for tag in tags}
-    if any(file.name.lower().endswith(".jsonl") for file in picked.values()):
-        return _read_by_id(picked, limit)
+    if any(not _is_lines(file) or _suffix(file) == "jsonl" for file in picked.values()):
+        return align({tag: by_key(_entries(file), file) for tag, file in picked.items()}, tags)
     lines = {tag: _lines(file) for tag, file in picked.items()}
     _check_lengths(picked, lines)
-    kept = [row for row, cells in enumerate(zip(*lines.values(), strict=True)) if any(cells)]
-    texts = {tag: [lines[tag][row] for row in kept[:limit]] for tag in tags}
-    for tag, sentences in texts.items():
-        if "" in sentences:
-            raise missing_translation(picked[tag], f"line {kept[sentences.index('')] + 1:,}", tag)
-    return texts
+    rows = list(zip(*lines.values(), strict=True))
+    places = [f"line {number:,}" for number in range(1, len(rows) + 1)]
+    return Rows(places, lines).take([row for row, cells in enumerate(rows) if any(cells)])
 
 
 def _lines(file: Traversable) -> list[str]:
@@ -101,30 +113,34 @@ def _check_lengths(files: Mapping[str, Traversable], lines: Mapping[str, list[st
             )
 
 
-def _read_by_id(files: Mapping[str, Traversable], limit: int | None) -> dict[str, list[str]]:
-    """FLORES+'s layout: each line holds an `id` and a `text`, in any order."""
-    by_id = {tag: _texts_by_id(file) for tag, file in files.items()}
-    # Ordering by length first puts numbers in order whether or not they are quoted.
-    ids = sorted({key for texts in by_id.values() for key in texts}, key=lambda s: (len(s), s))
-    for tag, texts in by_id.items():
-        for key in ids[:limit]:
-            if not texts.get(key):
-                raise missing_translation(files[tag], f"id {key}", tag)
-    return {tag: [texts[key] for key in ids[:limit]] for tag, texts in by_id.items()}
+def _locale_files(folder: Traversable) -> list[Traversable]:
+    return [f for f in folder.iterdir() if _suffix(f) == "json" and not f.name.startswith(".")]
 
 
-def _texts_by_id(file: Traversable) -> dict[str, str]:
-    texts: dict[str, str] = {}
-    for number, row in json_lines(file):
-        has_fields = isinstance(row, dict) and row.keys() >= {"id", "text"}
-        if not has_fields or not isinstance(row["text"], str | None):
+def _entries(file: Traversable) -> Iterable[tuple[str, object, object]]:
+    if file.is_dir():
+        return messages({f.name: parse_json(read_text(f), f) for f in _locale_files(file)})
+    if _suffix(file) == "json":
+        content = parse_json(read_text(file), file)
+        if not isinstance(content, dict):
+            raise InputError(f'{file} must give each text a key, like {{"greeting": "Hello"}}.')
+        # Some frameworks put the whole file under the language's code.
+        if len(content) == 1 and languages.identify(key := next(iter(content))):
+            content = content[key] if isinstance(content[key], dict) else content
+        return messages(content)
+    if _suffix(file) == "parquet":
+        return _records(enumerate(parquet_rows(file), 1), "row", file)
+    return _records(json_lines(file), "line", file)
+
+
+def _records(
+    rows: Iterable[tuple[int, object]], unit: str, file: Traversable
+) -> Iterator[tuple[str, object, object]]:
+    """FLORES+'s layout: each row holds an `id` and a `text`, in any order."""
+    for number, row in rows:
+        if not isinstance(row, dict) or not row.keys() >= {"id", "text"}:
             raise InputError(
-                f'{file}: line {number:,} must be like {{"id": 1, "text": "..."}}; if the file '
+                f'{file}: {unit} {number:,} must be like {{"id": 1, "text": "..."}}; if the file '
                 "holds every language, give its path in place of the folder's."
             )
-        # Data frames write the id 1 as 1.0.
-        key = str(row["id"]).removesuffix(".0") if isinstance(row["id"], float) else str(row["id"])
-        if key in texts:
-            raise InputError(f"{file}: line {number:,} repeats id {key}; ids must differ.")
-        texts[key] = (row["text"] or "").strip(WHITE_SPACE)
-    return texts
+        yield f"{unit} {number:,}", row["id"], row["text"]

@@ -1,10 +1,13 @@
 """What the tags that people give to languages mean: `hi`, `hin_Deva`, `zho-TW`, `Hindi`."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
+import orjson
 from babel import Locale
 from babel.core import get_global
 
@@ -13,6 +16,23 @@ from isotok.errors import InputError
 # Words that stand beside the language in a heading or a file name, as in `sentence_hin_Deva`.
 _FILLERS = {"corpus", "data", "dev", "ref", "sentence", "src", "test", "text", "tgt", "train"}
 _OWN_NAMES = {"bn": "Bengali", "hinglish": "Hinglish", "mey": "Hassaniyya"}
+# These say what a column is for, as in `English (source)`.
+_PURPOSES = {"source", "target", "original", "translation", "translated", "reference", "messages"}
+_CODE_MIXED = {"mixed", "mix", "codemixed", "cm", "cs", "en", "eng", "english", "Latn", "roman"}
+# Names in wide use that CLDR has neither in English nor as the language's own.
+_OTHER_NAMES = {
+    **{"Oriya": "or", "Farsi": "fa", "Mandarin": "zh", "Panjabi": "pa", "Sinhalese": "si"},
+    **{"Myanmar": "my", "Cambodian": "km", "Kirghiz": "ky", "Uighur": "ug", "Pushto": "ps"},
+    **{"Slovene": "sl", "Azeri": "az", "Meitei": "mni", "Chichewa": "ny", "Castilian": "es"},
+    **{
+        "Bahasa Indonesia": "id",
+        "Bahasa Melayu": "ms",
+        "हिंदी": "hi",
+        "عربي": "ar",
+        "ภาษาไทย": "th",
+    },
+    **{"简体中文": "zh", "繁體中文": "zh_Hant"},
+}
 
 
 class Language(NamedTuple):
@@ -35,8 +55,21 @@ def _names() -> dict[str, str]:
 
 @cache
 def _codes_by_name() -> dict[str, str]:
-    names = [*_english().languages.items(), *_OWN_NAMES.items()]
-    return {"_".join(words(name)): code for code, name in names}
+    # Written by tools/language_names.py.
+    native = orjson.loads(Path(__file__).with_name("native_names.json").read_bytes())
+    english = {name: code for code, name in [*_english().languages.items(), *_OWN_NAMES.items()]}
+    names = native | _OTHER_NAMES | english
+    return {_folded("_".join(words(name))): code for name, code in names.items()}
+
+
+def _folded(name: str) -> str:
+    """`Español`, `ESPAÑOL` and `Espanol` are one name."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name.casefold()))
+
+
+def _code(word: str) -> str:
+    aliases = get_global("language_aliases")
+    return _codes_by_name().get(_folded(word)) or str(aliases.get(word, word))
 
 
 def _usual_qualifiers(code: str) -> list[str]:
@@ -68,18 +101,26 @@ def tidy(tag: str) -> str:
 
 def identify(tag: str) -> Language | None:
     """The language that `tag` names, if it names one."""
-    parts = [part for part in words(tag) if part not in _FILLERS]
-    if code := _codes_by_name().get("_".join(parts)):
+    spaced = re.sub(r"[\[\]/:]", " ", tag)
+    parts = [part for part in words(spaced) if part not in _FILLERS and part not in _PURPOSES]
+    if (code := _codes_by_name().get(_folded("_".join(parts)), "")) in _names():
         return Language(code, _names()[code], ())
+    if not 0 < len(parts) <= 3 or (code := _code(parts[0])) not in _names():
+        return None
+    # The name may be given twice, as in `Hindi (हिन्दी)`.
+    rest = [part for part in parts[1:] if _code(part) != code]
     # A sentence may start with a word that is also a code, such as "He" or "It".
-    if not 0 < len(parts) <= 3 or not re.fullmatch(r"[a-z0-9]+", "".join(parts)):
+    if not re.fullmatch(r"[a-z0-9]*", "".join(rest)):
         return None
-    code = _codes_by_name().get(parts[0]) or get_global("language_aliases").get(parts[0], parts[0])
-    if code not in _names():
-        return None
-    implied = {*_usual_qualifiers(code)[:1], code}
-    qualifiers = (_cased(part) for part in parts[1:] if part != code)
-    return Language(code, _names()[code], tuple(q for q in qualifiers if q not in implied))
+    implied = _usual_qualifiers(code)[:1]
+    return Language(code, _names()[code], tuple(q for q in map(_cased, rest) if q not in implied))
+
+
+def is_code_mixed(tag: str) -> bool:
+    """Whether English is expected in it, as in `hinglish`, `hi_mixed` and romanised Hindi."""
+    language = identify(tag)
+    marks = (language.code, *language.qualifiers) if language else words(tag)
+    return "hinglish" in marks or not _CODE_MIXED.isdisjoint(marks[1:])
 
 
 def display_names(tags: Iterable[str]) -> dict[str, str]:
@@ -122,6 +163,8 @@ def _distance(wanted: Language, found: Language | None) -> int | None:
     if found is None or found.code != wanted.code or {*wanted.qualifiers} - {*found.qualifiers}:
         return None
     extra = {*found.qualifiers} - {*wanted.qualifiers}
-    if any(qualifier not in _english().territories for qualifier in extra):
+    if extra & {*_CODE_MIXED, *_english().scripts}:
         return None
-    return len(extra) + len(extra - {*_usual_qualifiers(wanted.code)})
+    # A remark, as in `Hindi (final)`, counts for more than any region.
+    remarks = extra - {*_english().territories}
+    return 4 * len(remarks) + len(extra) + len(extra - {*_usual_qualifiers(wanted.code)})

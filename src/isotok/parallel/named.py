@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from isotok.errors import MissingExtraError, SourceError
+from isotok.errors import SourceError
+from isotok.extras import require
 from isotok.formats.downloads import (
     UnsoundDownloadError,
     cached_download,
@@ -42,16 +43,17 @@ def _built_in() -> Shelf:
 
 
 def _flores_plus() -> Shelf:
-    files, provenance = _from_hub("openlanguagedata/flores_plus", "devtest/*.jsonl", "CC BY-SA 4.0")
-    return open_folder("flores+", files, provenance)
+    files, provenance = _from_hub("openlanguagedata/flores_plus", "devtest/*", "CC BY-SA 4.0")
+    # Its revisions hold JSONL or Parquet.
+    json_lines = [file for file in files if file.suffix == ".jsonl"]
+    if not json_lines:
+        require("pyarrow", extra="tables", purpose="Reading FLORES+")
+    return open_folder("flores+", json_lines or files, provenance)
 
 
 def _in22_gen() -> Shelf:
     files, provenance = _from_hub("ai4bharat/IN22-Gen", "data/*.parquet", "CC BY 4.0")
-    try:
-        parts = [read_table(file) for file in files]
-    except MissingExtraError as error:
-        raise UnavailableError(str(error)) from error
+    parts = [read_table(file) for file in files]
     table = Table(parts[0].header, [line for part in parts for line in part.lines])
     shelf = open_table("in22-gen", table, provenance)
     codes = [tag for tag in table.header if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", tag)]

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from isotok.display import printable
 from isotok.errors import InputError, SourceError, as_source_errors
-from isotok.parallel.corpus import Corpus, Provenance, Shelf
-from isotok.parallel.folders import open_folder
+from isotok.parallel.corpus import Corpus, Provenance, Rows, Shelf
+from isotok.parallel.folders import language_of, open_folder
+from isotok.parallel.languages import find, identify
 from isotok.parallel.named import BUILT_IN, NAMED
 from isotok.parallel.table_files import read_table
 from isotok.parallel.tables import open_table
@@ -24,7 +25,8 @@ def read_corpus(
     """Read a folder of aligned files, a table, or a corpus known by name.
 
     `langs` picks languages, by any of their codes; `limit` keeps the first rows. Sentences are
-    stripped and otherwise left as they are. Anything that does not line up is an `InputError`.
+    stripped and otherwise left as they are. A few rows with an empty cell are left out. What
+    does not line up, and text that was destroyed, is an `InputError`.
     """
     shelf = open_corpus(source)
     if isinstance(langs, str):
@@ -38,14 +40,27 @@ def read_corpus(
 
 
 @as_source_errors()
+def open_together(sources: Sequence[CorpusSource], baseline: str) -> Shelf | None:
+    """One corpus, if the sources are its files, such as en.json and hi.json."""
+    paths = [Path(source) for source in sources if not isinstance(source, Corpus)]
+    tags = [
+        tag for path in paths if path.is_file() and (tag := language_of(path)) and identify(tag)
+    ]
+    if not 1 < len({*tags}) == len(sources) or not find(baseline, tags, "the files given"):
+        return None
+    provenance = Provenance(printable(", ".join(map(str, paths))))
+    return open_folder(printable(paths[0].resolve().parent.name), paths, provenance)
+
+
+@as_source_errors()
 def open_corpus(source: CorpusSource) -> Shelf:
     if isinstance(source, Corpus):
-        texts = source.texts
+        texts, places = source.texts, [f"row {n:,}" for n in range(1, len(source) + 1)]
         return Shelf(
             source.name,
             source.provenance,
             list(texts),
-            lambda tags, limit: {tag: texts[tag][:limit] for tag in tags},
+            lambda tags: Rows(places, {tag: texts[tag] for tag in tags}),
         )
     path = Path(source)
     provenance = Provenance(printable(str(source)))

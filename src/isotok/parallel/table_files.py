@@ -1,21 +1,22 @@
 """The file formats that hold a table: CSV and its kin, xlsx, JSON, JSONL and Parquet."""
 
-import csv
-import io
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
-from isotok.corpus.tables import json_lines, parse_json, read_text
+from isotok.corpus.tables import json_lines, parse_json, quoted_rows, read_text
 from isotok.errors import InputError
 from isotok.extras import require
 from isotok.parallel import languages
-from isotok.parallel.tables import Line, Table, cell_text, from_grid
+from isotok.parallel.corpus import cell_text
+from isotok.parallel.tables import Line, Table, from_grid, header_strength
 
 _SEPARATORS = "\t,;|"
+_QUOTED = re.compile(r'"([^"]*)"')
 _ROW_ON_ONE_LINE = re.compile(r'\s*\{(?!.*"items"\s*:\s*\[).*\}[ \t,]*$', re.ASCII | re.MULTILINE)
 
 
@@ -35,16 +36,17 @@ def _numbered(rows: Iterable[Sequence[object]]) -> list[Line]:
 
 def _read_delimited(path: Path) -> Table:
     text = read_text(path)
-    # The field limit is global, and its default is less than a document may need.
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     top = text.split("\n", 40)[:40]
 
-    def fit(separator: str) -> tuple[int, int]:
-        table = from_grid(_numbered(csv.reader(top, delimiter=separator, skipinitialspace=True)))
-        return table.language_count(), len(table.header)
+    def fit(separator: str) -> tuple[int, bool, int]:
+        # Not `quoted_rows`, which refuses a wrong separator and lines that end inside a cell.
+        rows = (_QUOTED.sub(lambda m: m[1].replace(separator, " "), line) for line in top)
+        table = from_grid(_numbered(row.split(separator) for row in rows))
+        splits_rows = any(len(line.cells) > 1 for line in table.lines)
+        return header_strength(table.header), splits_rows, len(table.header)
 
     separator = max(_SEPARATORS, key=fit)
-    rows = _tab_rows(text, path) if separator == "\t" else _quoted_rows(text, separator, path)
+    rows = _tab_rows(text, path) if separator == "\t" else quoted_rows(text, separator, path)
     table = from_grid(_numbered(rows))
     _refuse_shifted_row(table, path)
     return table
@@ -62,25 +64,11 @@ def _refuse_shifted_row(table: Table, path: Path) -> None:
                 )
 
 
-def _quoted_rows(text: str, separator: str, path: Path) -> list[list[str]]:
-    rows: list[list[str]] = []
-    try:
-        rows.extend(
-            csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-        )
-    except csv.Error as error:
-        raise InputError(
-            f"{path}: row {len(rows) + 1:,} has a quotation mark out of place ({error}); put the "
-            "whole cell in quotation marks and double those inside it."
-        ) from error
-    return rows
-
-
 def _tab_rows(text: str, path: Path) -> list[list[str]]:
     """Spreadsheets quote the cells of a TSV file; in other TSV files quotation marks are text."""
     plain = [line.split("\t") for line in text.split("\n")]
     try:
-        quoted = _quoted_rows(text, "\t", path)
+        quoted = list(quoted_rows(text, "\t", path))
     except InputError:
         return plain
     cells = "".join(cell for row in quoted for cell in row)
@@ -109,24 +97,28 @@ def _read_xlsx(path: Path) -> Table:
         rows = ([unescape(c) if isinstance(c, str) else c for c in row] for row in sheet.values)
         tables[sheet.title] = from_grid(_numbered(rows))
     title = max(
-        tables, key=lambda title: (tables[title].language_count() >= 2, title == book.active.title)
+        tables,
+        key=lambda title: (header_strength(tables[title].header) >= 2, title == book.active.title),
     )
     if sum(bool(table.lines) for table in tables.values()) > 1:
         return replace(tables[title], notes=(f"Only the sheet {title} was read.",))
     return max(tables.values(), key=lambda table: len(table.lines))
 
 
-def _read_parquet(path: Path) -> Table:
+def parquet_rows(file: Traversable) -> list[dict[str, Any]]:
     parquet = require("pyarrow.parquet", extra="tables", purpose="Reading a Parquet file")
     try:
-        with parquet.ParquetFile(path) as file:
-            rows = file.read().to_pylist()
+        with parquet.ParquetFile(str(file), page_checksum_verification=True) as reader:
+            return list(reader.read().to_pylist())
     except (OSError, ValueError) as error:
-        raise _damaged(path, "a Parquet", error) from error
-    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(rows, 1)])
+        raise _damaged(file, "a Parquet", error) from error
 
 
-def _damaged(path: Path, kind: str, error: Exception) -> InputError:
+def _read_parquet(path: Path) -> Table:
+    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(parquet_rows(path), 1)])
+
+
+def _damaged(path: Traversable, kind: str, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0]
     return InputError(f"{path} cannot be read as {kind} file ({cause}); save or fetch it again.")
 
@@ -142,7 +134,7 @@ def _read_json(path: Path) -> Table:
     if not isinstance(rows, list):
         raise InputError(
             f'{path} must hold a list of rows like {{"en": "...", "hi": "..."}}, '
-            'or such a list under "items".'
+            'or such a list under "items". For locale files, give them all, or their folder.'
         )
     if rows and all(isinstance(row, list) for row in rows):
         return from_grid(_numbered(rows))

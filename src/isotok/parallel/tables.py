@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from isotok.errors import InputError
 from isotok.parallel import languages
-from isotok.parallel.corpus import WHITE_SPACE, Provenance, Shelf, missing_translation
+from isotok.parallel.corpus import Provenance, Rows, Shelf, cell_text
+from isotok.parallel.keyed import align, by_key
 
 # A heading with one of these words describes the sentences; its column holds no translation.
 _ABOUT_THE_ROW = {
@@ -18,9 +19,22 @@ _ABOUT_THE_ROW = {
 }
 # What spreadsheets and databases write in a cell that has no value.
 _PLACEHOLDERS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#ERROR!", "N/A", "NA", "NULL", "NaN", r"\N"}
-# Numbers, dates, truth values, addresses and codes such as `s-012`.
-_NOT_TEXT = re.compile(r"[ -@\[-`{-~]*|(?i:true|false)|[!-~]*(?:[0-9]|://)[!-~]*", re.ASCII)
+# Numbers, dates, truth values, addresses and codes such as `s-012`. `????` was text once.
+_NOT_TEXT = re.compile(
+    r"(?!.*\?\?)(?:[ -@\[-`{-~]*|(?i:true|false)|[!-~]*(?:[0-9]|://)[!-~]*)", re.ASCII
+)
 _HEADER_WITHIN = 30
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?totals?|sum|count|average|gesamt|summe|totale|итого|合计|合計|कुल)"
+    r"(?: rows| sentences| words)?[\W\d]*(?:rows|sentences|words)?\)?",
+    re.IGNORECASE,
+)
+# The headings of a long table, which has a row for each sentence in each language.
+_LONG_HEADINGS = {
+    "language": re.compile(r"(lang|language|locale)(_?(code|id|tag|name))?|iso_639_3"),
+    "text": re.compile(r"text|sentence|translation|string|message|content|value"),
+    "id": re.compile(r"(\w+_)?(id|key)|index|no\.?|number|row|line"),
+}
 
 
 class Line(NamedTuple):
@@ -36,18 +50,19 @@ class Table:
     lines: Sequence[Line]
     notes: tuple[str, ...] = ()
 
-    def language_count(self) -> int:
-        return _language_count(self.header)
+
+def header_strength(cells: Sequence[object]) -> int:
+    """The number of languages that `cells` name. From 2 on, they are a header."""
+    is_long = _long_columns([languages.tidy(cell_text(cell)) for cell in cells]).keys()
+    return max(len({*_languages(cells)} - {None}), 2 * (is_long >= {"language", "text"}))
 
 
-def cell_text(value: object) -> str:
-    if value is None or value != value:
-        return ""
-    return str(value).strip(WHITE_SPACE).replace("\r\n", "\n")
-
-
-def _language_count(cells: Sequence[object]) -> int:
-    return len({*_languages(cells)} - {None})
+def _long_columns(tags: Sequence[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for tag in sorted(tags, key=len):
+        roles = (r for r, name in _LONG_HEADINGS.items() if name.fullmatch(tag.lower()))
+        found.setdefault(next(roles, ""), tag)
+    return found
 
 
 def _languages(cells: Sequence[object]) -> list[languages.Language | None]:
@@ -66,12 +81,12 @@ def from_grid(grid: Sequence[Line]) -> Table:
     top = lines[:_HEADER_WITHIN]
     # A header names languages. Failing that, it is as wide as the rows, less an unnamed index.
     width = min(max(2, _width(top[-1]) - 1), max(map(_width, top)))
-    named = (n for n, line in enumerate(top) if _language_count(line.cells) >= 2)
+    named = (n for n, line in enumerate(top) if header_strength(line.cells) >= 2)
     start = next(named, next(n for n, line in enumerate(top) if _width(line) >= width))
     header = lines[start].cells
     # Exports that were joined repeat their header.
     body = [line for line in lines[start + 1 :] if line.cells != header]
-    if body and _language_count(header) >= 2 and _is_second_header(body[0].cells, header):
+    if body and header_strength(header) >= 2 and _is_second_header(body[0].cells, header):
         del body[0]
     return Table([cell_text(cell) for cell in header], body)
 
@@ -83,11 +98,19 @@ def _is_second_header(cells: Sequence[object], header: Sequence[object]) -> bool
 
 
 def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
+    if totals := [line.place for line in table.lines if _is_total(line.cells)]:
+        lines = [line for line in table.lines if not _is_total(line.cells)]
+        note = f"Left out as totals: {', '.join(totals)}."
+        table = replace(table, lines=lines, notes=(*table.notes, note))
     columns = _columns(table, provenance.source)
     if not table.lines:
         raise InputError(
             f"{provenance.source} has no rows below a header that names the languages."
         )
+    provenance = replace(provenance, notes=provenance.notes + table.notes)
+    long = _long_columns(list(columns))
+    if long.keys() >= {"language", "text"} and _variety(columns[long["language"]]) > 1:
+        return _open_long(name, table, columns, provenance)
     variety = max((_variety(cells) for cells in columns.values() if _is_text(cells)), default=0)
     tags = [tag for tag, cells in columns.items() if _is_language(tag, cells, variety)]
     if sum(languages.identify(tag) is not None for tag in tags) >= 2:
@@ -104,11 +127,49 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
             f"{provenance.source} has no column of sentences; each row must hold one text for "
             "each language."
         )
-    notes = table.notes
     if unused := [tag for tag in others if tag != "id"]:
-        notes += (f"Columns not read as languages: {', '.join(unused)}.",)
-    provenance = replace(provenance, notes=provenance.notes + notes)
+        note = f"Columns not read as languages: {', '.join(unused)}."
+        provenance = replace(provenance, notes=(*provenance.notes, note))
     return Shelf(name, provenance, tags, partial(_read, table, columns, provenance.source), others)
+
+
+def _is_total(cells: Sequence[object]) -> bool:
+    """A label beside figures or nothing. Beside its translation, "Total" is a text to measure."""
+    texts = [text for cell in cells if not _NOT_TEXT.fullmatch(text := cell_text(cell))]
+    return len(texts) == 1 and bool(_TOTAL.fullmatch(texts[0]))
+
+
+def _open_long(
+    name: str, table: Table, columns: dict[str, list[object]], provenance: Provenance
+) -> Shelf:
+    long = _long_columns(list(columns))
+    if "id" not in long:
+        raise InputError(
+            f"{provenance.source} has a row for each text, but nothing says which belong "
+            "together; add a column id that is the same for a sentence in every language."
+        )
+    # FLORES+ spreads the language over several columns, and numbers each split from 0.
+    parts = [columns[tag] for tag in (long["language"], "iso_15924", "variant") if tag in columns]
+    keys = columns[long["id"]]
+    if _variety(columns.get("split", ())) > 1:
+        keys = [f"{split} {key}" for split, key in zip(columns["split"], keys, strict=True)]
+    entries: dict[str, list[tuple[str, object, object]]] = {}
+    tidy = cache(languages.tidy)
+    for line, key, text, *tags in zip(
+        table.lines, keys, columns[long["text"]], *parts, strict=True
+    ):
+        if not (tag := tidy(" ".join(map(cell_text, tags)))):
+            raise InputError(f"{provenance.source}: {line.place} names no language; add it.")
+        entries.setdefault(tag, []).append((line.place, key, _filled(text)))
+
+    def fetch(tags: Sequence[str]) -> Rows:
+        return align({tag: by_key(entries[tag], provenance.source) for tag in tags}, tags)
+
+    return Shelf(name, provenance, list(entries), fetch)
+
+
+def _filled(cell: object) -> object:
+    return None if cell_text(cell) in _PLACEHOLDERS else cell
 
 
 def _columns(table: Table, source: str) -> dict[str, list[object]]:
@@ -155,22 +216,13 @@ def _is_language(tag: str, cells: Sequence[object], most_variety: int) -> bool:
     return _is_text(cells) and not are_labels and _ABOUT_THE_ROW.isdisjoint(words)
 
 
-def _read(
-    table: Table,
-    columns: dict[str, list[object]],
-    source: str,
-    tags: Sequence[str],
-    limit: int | None,
-) -> dict[str, list[str]]:
-    texts: dict[str, list[str]] = {tag: [] for tag in tags}
-    ids = columns.get("id") if "id" not in tags else None
-    for row, line in enumerate(table.lines[:limit]):
-        place = line.place + (f" (id {cell_text(ids[row])})" if ids and cell_text(ids[row]) else "")
-        for tag in tags:
-            cell = columns[tag][row]
+def _read(table: Table, columns: dict[str, list[object]], source: str, tags: Sequence[str]) -> Rows:
+    places = [line.place for line in table.lines]
+    if "id" in columns and "id" not in tags:
+        pairs = zip(places, map(cell_text, columns["id"]), strict=True)
+        places = [f"{place} (id {key})" if key else place for place, key in pairs]
+    for tag in tags:
+        for place, cell in zip(places, columns[tag], strict=True):
             if isinstance(cell, list | dict | bytes):
                 raise InputError(f"{source}: the {tag} cell of {place} must be one text.")
-            if not (text := cell_text(cell)) or text in _PLACEHOLDERS:
-                raise missing_translation(source, place, tag)
-            texts[tag].append(text)
-    return texts
+    return Rows(places, {tag: [cell_text(_filled(cell)) for cell in columns[tag]] for tag in tags})

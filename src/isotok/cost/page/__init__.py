@@ -103,6 +103,8 @@ def _detail(section: Section, row: Row, label: str) -> dict[str, Any]:
         facts.append(f"{row.bytes_per_token:.1f} bytes per token")
     if row.spaced:
         facts.append(f"{row.tokens_per_word:.1f} tokens per word")
+    if row.nfc_saving:
+        facts.append(f"NFC would save {row.nfc_saving:.1%}")
     if row.unk_tokens:
         facts.append(f"{row.unk_tokens:,} unknown")
     if row.lost_chars:

@@ -1,0 +1,154 @@
+"""Text that was destroyed on its way into a corpus, and whose count would mean nothing."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from isotok.parallel import languages
+
+# Honest text has a few rows that look destroyed: "ok?bye", or a quotation kept in English.
+_MOST_WITH_HOLES = 0.1
+_MOST_UNTRANSLATED = 0.02
+_MOST_GARBLED_BY_CHANCE = 0.02
+
+_LOST_WORDS = re.compile(r"[?\ufffd]{2}[ ,]+[?\ufffd]{2}")
+# A mark inside a word (but not a URL's query), several before a word, or a replacement character.
+_HOLE = re.compile(
+    r"(?<=[A-Za-z\xc0-\xff])\?+[a-z]++(?![\w-]*=)|(?<![^\s\w])\?\?+[A-Za-z0-9]|^\?\?|\ufffd"
+)
+
+# What mojibake turns back into: a stretch of one script, a quote or dash, or an accent in a word.
+_ACCENT = "[\xa0-\u017f\u1e00-\u1eff]"
+_WORD = re.compile(f"[\x80-\ufffc]{{3}}|[\u2010-\u2026]|[A-Za-z]{_ACCENT}|{_ACCENT}[A-Za-z]")
+# Honest text in a double-byte code page often reads as two-byte UTF-8 by chance.
+_LONG_WORD = re.compile("[\u0800-\ufffc]{3}")
+_CODE_PAGES = {
+    "Windows-1252": _WORD,
+    "Latin-1": _WORD,
+    "MacRoman": _WORD,
+    "Windows-1250": _WORD,
+    "Windows-1251": _WORD,
+    "Windows-1256": _WORD,
+    "CP437": _WORD,
+    "GBK": _LONG_WORD,
+    "CP932": _LONG_WORD,
+}
+# Finnish "Ä”" and Ewe "ƒã" are honest, and yet each reads back as one of these letters.
+_BY_CHANCE = re.compile("[\0-\x7f\ufffd]*([\xc0-\xde\u0100-\u017f])(?:\\1|[\0-\x7f\ufffd])*")
+_TWO_NON_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]")
+
+
+class Damage(NamedTuple):
+    language: str
+    rows: list[int]
+    cause: str
+    way_out: str
+
+
+def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
+    source = next((tag for tag in texts if _code(tag) == "en"), next(iter(texts)))
+    # What every language has alike, such as "????" in a chat, is meant to be so.
+    alike = [len(texts) > 1 and len({*cells}) == 1 for cells in zip(*texts.values(), strict=True)]
+    for tag, sentences in texts.items():
+        own = ["" if same else text for text, same in zip(sentences, alike, strict=True)]
+        if found := _mojibake(own):
+            code_page, rows = found
+            cause = f"is mojibake, UTF-8 that was once read as {code_page}"
+            yield Damage(tag, rows, cause, "open the original as UTF-8 and save it again")
+        if rows := _with_lost_letters(own):
+            cause = "has ? or \ufffd for its letters, as when saved in an encoding that lacks them"
+            way_out = 'export the original again as UTF-8 (in Excel, "CSV UTF-8" or xlsx)'
+            yield Damage(tag, rows, cause, way_out)
+        if _is_translation(tag, source, sentences) and (rows := _copied(sentences, texts[source])):
+            cause = f"is the {source} text, left untranslated"
+            way_out = f"translate or remove those rows, call it {tag}_mixed if the mix is meant"
+            yield Damage(tag, rows, cause, way_out)
+
+
+def _with_lost_letters(sentences: Sequence[str]) -> list[int]:
+    marked = {row: text for row, text in enumerate(sentences) if "?" in text or "\ufffd" in text}
+    lost = {row for row, text in marked.items() if _is_mostly_marks(text)}
+    holed = {row for row, text in marked.items() if _HOLE.search(text)}
+    is_systematic = len(holed) > max(1, _MOST_WITH_HOLES * len(sentences))
+    return sorted(lost | holed) if lost or is_systematic else []
+
+
+def _is_mostly_marks(text: str) -> bool:
+    """True of "???? ??" and "NASA ?? ????", but not of "What?????" or "???"."""
+    # Marks at the end may be punctuation, unless nothing comes before them.
+    body = text.rstrip("?! ") or text
+    marks = body.count("?") + body.count("\ufffd")
+    return marks > max(3, len(body) / 2) or bool(_LOST_WORDS.search(body))
+
+
+def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
+    """The code page that garbled the most rows, and those rows.
+
+    "é" is C3 A9 in UTF-8, which Windows-1252 reads as "Ã©". Honest text, written in a code page,
+    is hardly ever valid UTF-8.
+    """
+    pairs = ((row, text, _TWO_NON_ASCII.search(text)) for row, text in enumerate(sentences))
+    # The start of the garbled part is enough to tell, and much quicker.
+    parts = {row: text[max(0, at.start() - 1) : at.start() + 24] for row, text, at in pairs if at}
+    joined = " ".join(parts.values())
+    found = {
+        code_page: [row for row, part in parts.items() if _is_garbled(part, code_page)]
+        for code_page, evidence in _CODE_PAGES.items()
+        if evidence.search(_read_back(joined, code_page))
+    }
+    if not any(found.values()):
+        return None
+    code_page = max(found, key=lambda code_page: len(found[code_page]))
+    rows = found[code_page]
+    is_sure = not all(_BY_CHANCE.fullmatch(_read_back(parts[row], code_page)) for row in rows)
+    if is_sure or len(rows) > max(1, _MOST_GARBLED_BY_CHANCE * len(sentences)):
+        return code_page, rows
+    return None
+
+
+def _read_back(text: str, code_page: str) -> str:
+    return text.encode(code_page, "replace").decode(errors="replace")
+
+
+def _is_garbled(text: str, code_page: str) -> bool:
+    repaired = _read_back(text, code_page)
+    # Not all comes back: a code page has no character for some bytes.
+    recovered = _non_ascii_bytes(repaired.replace("\ufffd", "").encode())
+    is_mostly_valid = 3 * recovered >= 2 * _non_ascii_bytes(text.encode(code_page, "replace"))
+    is_in_code_page = 3 * (repaired.count("?") - text.count("?")) <= recovered
+    return is_mostly_valid and is_in_code_page and bool(_CODE_PAGES[code_page].search(repaired))
+
+
+def _non_ascii_bytes(data: bytes) -> int:
+    return len(data) - len(data.decode("ascii", "ignore"))
+
+
+def _code(tag: str) -> str | None:
+    language = languages.identify(tag)
+    return language.code if language else None
+
+
+def _is_translation(tag: str, source: str, sentences: Sequence[str]) -> bool:
+    """Whether a row may not equal the source's, as it may in en-GB, Hinglish or `formal`."""
+    language = languages.identify(tag)
+    if languages.is_code_mixed(tag):
+        return False
+    if language and _code(source):
+        return language.code != _code(source)
+    # Without the names of both, only another script shows that it is another language.
+    joined = "".join(sentences)
+    return tag != source and 4 * len(joined.encode("ascii", "ignore")) < 3 * len(joined)
+
+
+def _copied(sentences: Sequence[str], originals: Sequence[str]) -> list[int]:
+    pairs = enumerate(zip(sentences, originals, strict=True))
+    rows = [row for row, (text, original) in pairs if text == original and _is_prose(text)]
+    # Two rows may be chance, unless the corpus is tiny.
+    tolerated = max(_MOST_UNTRANSLATED * len(sentences), min(2, len(sentences) / 4))
+    return rows if len(rows) > tolerated else []
+
+
+def _is_prose(text: str) -> bool:
+    """Names, numbers and codes, which need no translation, have few words in lower case."""
+    words = (word.rstrip(".,!?") for word in text.split())
+    return sum(word.isalpha() and word.islower() and len(word) > 2 for word in words) >= 2
