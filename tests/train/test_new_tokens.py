@@ -73,6 +73,7 @@ def test_a_rerun_from_the_base_starts_a_new_map(tmp_path):
 def test_a_released_extension_keeps_its_map(tmp_path):
     folder = shutil.copytree(data_path("released/f8ecc5a/extended"), tmp_path / "extended")
     before = listed(folder)
+    write(folder / "new_tokens.json", "\ufeff" + json.dumps(before, indent=2))
     result = extend(folder, sample("ta"), 20, out=folder, force=True)
     assert listed(folder) == before | result.replaces and len(result.replaces) == 20
 

@@ -13,7 +13,9 @@ from pathlib import Path
 import orjson
 
 from isotok.byte_alphabet import unspell
+from isotok.errors import IsotokError
 from isotok.formats import merge_order
+from isotok.formats.files import read_text
 from isotok.spec import ByteLevel, Metaspace, Spec
 from isotok.splits import model_spells_bytes
 from isotok.tokenizer import Tokenizer
@@ -97,10 +99,8 @@ def earlier_replacements(base: Tokenizer) -> tuple[Replacements, list[str]]:
     if not files or not (path := Path(files[0]).with_name(NEW_TOKENS)).is_file():
         return {}, []
     try:
-        listed = {
-            int(key): [*map(int, ids)] for key, ids in orjson.loads(path.read_bytes()).items()
-        }
-    except (OSError, ValueError, TypeError, AttributeError):
+        listed = {int(key): [*map(int, ids)] for key, ids in orjson.loads(read_text(path)).items()}
+    except (IsotokError, ValueError, TypeError, AttributeError):
         return {}, [f"{path} is no map of ids, so the new one covers this extension alone."]
 
     def spelled(ids: Sequence[int]) -> bytes | None:
