@@ -102,7 +102,7 @@ def test_a_title_and_a_header_are_left_out_and_reported(source, tmp_path):
 def test_marks_that_belong_to_the_word_are_no_boundaries(tmp_path):
     gold = morphscore.read_gold(gold_file(tmp_path, "x-rays\tx-ray s\nC++\tC++\na,b\ta , b\n"))
     assert gold.words == [["x-ray", "s"], ["C++"], ["a", ",", "b"]]
-    gold = morphscore.read_gold(gold_file(tmp_path, "Segments\nx-ray+s\nC++\n"))
+    gold = morphscore.read_gold(gold_file(tmp_path, "Segments,word\nx-ray+s,x-rays\nC++,C++\n"))
     assert gold == Gold([["x-ray", "s"], ["C++"]], [1])
 
 
@@ -130,8 +130,8 @@ def test_quotation_marks_can_be_text(tmp_path):
     ("content", "message"),
     [
         ("\n", "holds no words"),
-        (GOLD + "abc,ab c\n", "Line 4 of .* has one cell"),
-        ("abcd\nabab\n", "Line 1 of .* has one cell"),
+        (GOLD + "abc,ab c\n", "Line 4 of .* has no segments"),
+        ("abcd\nabab\n", "Line 1 of .* has no segments"),
         (GOLD.replace(" ", "*"), "line 2 of .* do not spell its word"),
         ("é\té\n".encode("cp1252"), "not UTF-8"),
     ],

@@ -109,10 +109,14 @@ def read_gold(path: str | os.PathLike[str]) -> Gold:
     skipped = []
     for number, line in lines:
         if layout.word_column is not None and layout.separator not in line and number > first_row:
-            raise InputError(f"Line {number:,} of {path}, {brief(line)}, has one cell; {_LAYOUT}.")
+            raise InputError(
+                f"Line {number:,} of {path}, {brief(line)}, has no segments; {_LAYOUT}."
+            )
         segments = layout.read(line)
-        is_heading = layout.word_column is None and not words and line.strip().lower() in _HEADINGS
-        if segments and not is_heading:
+        is_heading = (
+            not words and layout.word_column is None and "".join(segments).lower() in _HEADINGS
+        )
+        if segments and not (is_heading and len(segments) == 1):
             words.append(segments)
         else:
             skipped.append(number)

@@ -195,7 +195,7 @@ def test_no_separator_makes_a_formula_of_a_heading():
 def test_what_nfc_would_save_is_shown_everywhere():
     Path("a.csv").write_text("en,fr\nab,e\u0301\n", encoding="utf-8")
     result = cost("--out", "out", corpus="a.csv")
-    assert "NFC would save: 33.3% of French with tiny (2 tokens for 3)." in result.out
+    assert "NFC would save: 33.3% of French with tiny (2 tokens, not 3)." in result.out
     assert "NFC would save 33.3%" in written("report.html")
     assert "| 33.3% |" in written("token_cost.md")
     assert "NFC would" not in cost("--nfc", corpus="a.csv").out + cost().out

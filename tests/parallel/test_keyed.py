@@ -94,3 +94,10 @@ def test_json_files_beside_files_of_lines_are_not_languages(tmp_path):
         write(tmp_path / f"{lang}.txt", "\n".join(texts))
     write(tmp_path / "en.json", {"source": "the web"})
     assert read_corpus(tmp_path).texts == TEXTS
+
+
+def test_a_column_for_each_language_outranks_one_called_lang(tmp_path):
+    content = "lang,text,en,hi\nen,a,Go.,जाओ।\nhi,b,Stop.,रुको।\n"
+    assert read_corpus(write(tmp_path / "a.csv", content), langs="hi").texts == {
+        "hi": ["जाओ।", "रुको।"]
+    }

@@ -164,7 +164,7 @@ class _Writer:
         rows = [row for row in self._section.rows() if row.nfc_saving and not row.lossy]
         rows.sort(key=lambda row: -(row.nfc_saving or 0))
         if savings := [f"{row.nfc_saving:.1%} of {self._pair(row)}" for row in rows]:
-            savings[0] += f" ({rows[0].nfc_tokens:,} tokens for {rows[0].tokens:,})"
+            savings[0] += f" ({rows[0].nfc_tokens:,} tokens, not {rows[0].tokens:,})"
             yield Finding(
                 "NFC would save",
                 f"{listed(savings)}. The text is counted as it is given; to pay less, put it in "

@@ -109,7 +109,10 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
         )
     provenance = replace(provenance, notes=provenance.notes + table.notes)
     long = _long_columns(list(columns))
-    if long.keys() >= {"language", "text"} and _variety(columns[long["language"]]) > 1:
+    is_wide = (
+        header_strength([tag for tag in columns if tag not in (long.get("language"), "id")]) > 1
+    )
+    if not is_wide and "text" in long and _variety(columns.get(long.get("language", ""), ())) > 1:
         return _open_long(name, table, columns, provenance)
     variety = max((_variety(cells) for cells in columns.values() if _is_text(cells)), default=0)
     tags = [tag for tag, cells in columns.items() if _is_language(tag, cells, variety)]
