@@ -107,7 +107,7 @@ def test_a_field_is_refused_where_nothing_has_one():
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.csv", table(TEXTS)),
+        ("a.csv", table(TEXTS).replace(b"text", b" Text", 1) + b"  \n"),
         ("a.CSV", b"\xef\xbb\xbf\r\n" + table(TEXTS, ";", quoting=csv.QUOTE_ALL) + b";\r\n\r\n"),
         ("a.tsv.gz", gzip.compress(table(TEXTS, "\t"))),
         ("part-0", parquet(TEXTS)),
@@ -131,8 +131,8 @@ def test_a_long_cell_needs_no_change_to_the_hosts_limit():
     ("content", "named"),
     [
         (b"id,body\n1,a\n", "first row has 'id', 'body'"),
-        (b"id,text\n1,a\n2,b, and c\n", "row 3: it has 3 cells"),
-        (b"id,text,n\n1,a,1\n2,b\nc,2\n", "row 3: it has 2 cells"),
+        (b"id,text\n1,a\n2,b, and c\n", "row 3: the header has 2 cells and it has 3"),
+        (b"id,text,n\n1,a,1\n2,b\nc,2\n", "row 3: the header has 3 cells and it has 2"),
         (b'id,text\n1,"a\nb"\n2,caf\xe9\n', "row 3: it is not UTF-8"),
         (b'\nid,text\n1,"a" b\n', "from line 3 on"),
         ("id,text\n1,a\n".encode("utf-16"), "not UTF-8"),

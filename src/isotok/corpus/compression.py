@@ -10,7 +10,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError
+from isotok.io import storage
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,7 +23,7 @@ SUFFIXES = {".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2"}
 
 class Codec(NamedTuple):
     name: str
-    magic: bytes
+    magic: re.Pattern[bytes]
     open: Callable[[io.BufferedReader], Any]
 
 
@@ -33,17 +34,17 @@ def _open_zstd(stream: io.BufferedReader) -> Any:
 
 
 _CODECS = [
-    Codec("gzip", rb"\x1f\x8b", gzip.open),
+    Codec("gzip", re.compile(rb"\x1f\x8b"), gzip.open),
     # pzstd begins with a skippable frame.
-    Codec("zstd", rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
-    Codec("xz", rb"\xfd7zXZ\x00", lzma.open),
-    Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open),
+    Codec("zstd", re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"), _open_zstd),
+    Codec("xz", re.compile(rb"\xfd7zXZ\x00"), lzma.open),
+    Codec("bzip2", re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"), bz2.open),
 ]
 
 
 def codec_of(stream: io.BufferedReader) -> Codec | None:
     head = stream.peek()
-    return next((codec for codec in _CODECS if re.match(codec.magic, head)), None)
+    return next((codec for codec in _CODECS if codec.magic.match(head)), None)
 
 
 def decompressed(stream: io.BufferedReader, name: str, block_bytes: int) -> Iterator[bytes]:
@@ -57,9 +58,9 @@ def decompressed(stream: io.BufferedReader, name: str, block_bytes: int) -> Iter
         # bz2 and lzma take a later stream that is damaged for the end of the file.
         if stream.peek():
             raise EOFError("damaged data follows a complete stream")
-    except SourceError:
-        raise
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if storage.is_failed_read(error):
+            raise
         raise InputError(
             f"{name} cannot be read as {codec.name} ({error}); fetch or compress it again."
         ) from None

@@ -78,10 +78,10 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
         line = rows.line_num
         for cells in rows:
             line = rows.line_num
-            if not any(cells):
+            if not any(cells) or (len(cells) == 1 < width and cells[0].isspace()):
                 yield None
             elif len(cells) != width:
-                yield BadRecord(0, f"it has {len(cells):,} cells and the header has {width:,}")
+                yield BadRecord(0, f"the header has {width:,} cells and it has {len(cells):,}")
             else:
                 yield (
                     BadRecord(0, "it is not UTF-8")
@@ -104,12 +104,14 @@ def _layout(source: Source, header: str) -> tuple[str, int, int]:
         delimiter: [name.strip() for name in next(_csv().reader([header], delimiter=delimiter))]
         for delimiter in _DELIMITERS[source.format or "csv"]
     }
-    for delimiter, names in readings.items():
-        if names.count(source.column) == 1:
-            return delimiter, names.index(source.column), len(names)
+    for spelled in (str, str.casefold):
+        for delimiter, names in readings.items():
+            found = [at for at, name in enumerate(names) if spelled(name) == spelled(source.column)]
+            if len(found) == 1:
+                return delimiter, found[0], len(names)
     widest = max(readings.values(), key=len)
-    found = ", ".join(map(repr, widest))
+    listed = ", ".join(map(repr, widest))
     raise InputError(
-        f"{source.name} has no single column {source.column!r}; its first row has {found[:200]}. "
+        f"{source.name} has no single column {source.column!r}; its first row has {listed[:200]}. "
         "Name the text with --field, or pass --input-format text."
     )

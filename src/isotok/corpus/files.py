@@ -56,7 +56,7 @@ def find(
         elif len(arguments) == 1 or not _LITTER.fullmatch(PurePosixPath(given).name):
             tag, argument = _split_language(given) if languages else (None, os.fspath(given))
             names = _outside(output, argument, _expand(argument))
-            found = [_describe(name, tag, field, input_format) for name in names]
+            found = [_describe(*file, tag, field, input_format) for file in names.items()]
             _check_alike(argument, found)
             sources += found
     _check_distinct(sources)
@@ -173,21 +173,27 @@ def _matches(names: list[str], patterns: list[str]) -> bool:
     return bool(names) and fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
 
 
-def _place(name: str) -> str:
-    return uris.without_secrets(uris.absolute(name))
-
-
-def _outside(output: str | None, argument: str, names: list[str]) -> list[str]:
+def _outside(output: str | None, argument: str, names: list[str]) -> dict[str, str]:
+    """The location of each file that is not in `output`."""
+    located = {name: uris.absolute(name) for name in names}
     if output is None:
-        return names
-    inside = _place(output).rstrip("/") + "/"
-    if outside := [name for name in names if not _place(name).startswith(inside)]:
+        return located
+    inside = uris.without_secrets(output).rstrip("/") + "/"
+    if outside := {
+        name: location
+        for name, location in located.items()
+        if not uris.without_secrets(location).startswith(inside)
+    }:
         return outside
     raise InputError(f"{_brief(argument)} is in the output folder; choose an empty one.")
 
 
 def _describe(
-    name: str, language: str | None, field: str | None, input_format: InputFormat | None
+    name: str,
+    location: str,
+    language: str | None,
+    field: str | None,
+    input_format: InputFormat | None,
 ) -> Source:
     if name == STANDARD_INPUT:
         return Source("standard input", name, language or name, field, input_format)
@@ -211,7 +217,7 @@ def _describe(
             kind = kinds.by_content(source, head)
     return replace(
         source,
-        location=uris.absolute(name),
+        location=location,
         format=kind,
         size=status.size,
         modified=status.modified,

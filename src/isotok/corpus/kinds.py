@@ -1,8 +1,8 @@
 """Which format a file has: by its name, and where that does not say, by how it begins."""
 
+import posixpath
 import re
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from isotok import _native
 from isotok.corpus import compression
@@ -23,23 +23,28 @@ _CONTAINERS = {".tar", ".tgz", ".zip", ".7z", ".rar", ".lz4", ".arrow", ".feathe
 _PIECE_NUMBER = re.compile(r"([._-](part|of)?[._-]?\d+)+$")
 
 
-def _unnumbered(name: str) -> PurePosixPath:
-    return PurePosixPath(_PIECE_NUMBER.sub("", PurePosixPath(name).name.lower()))
+def _suffixes(name: str) -> tuple[str, bool]:
+    """The suffix that may tell the format, and whether one of compression follows it."""
+    base, last = _split_suffix(name.rpartition("/")[2].lower())
+    return (_split_suffix(base)[1], True) if last in compression.SUFFIXES else (last, False)
 
 
-def is_named_compressed(name: str) -> bool:
-    return _unnumbered(name).suffix in compression.SUFFIXES
+def _split_suffix(name: str) -> tuple[str, str]:
+    return posixpath.splitext(_PIECE_NUMBER.sub("", name))
 
 
 def _suffix(name: str) -> str:
-    path = _unnumbered(name)
-    return (_unnumbered(path.stem) if is_named_compressed(name) else path).suffix
+    return _suffixes(name)[0]
+
+
+def is_named_compressed(name: str) -> bool:
+    return _suffixes(name)[1]
 
 
 def stem(name: str) -> str:
     """`hi` for `corpus/hi.txt.gz`."""
-    path = PurePosixPath(name)
-    return PurePosixPath(path.stem).stem if is_named_compressed(name) else path.stem
+    base = posixpath.splitext(name.rpartition("/")[2])[0]
+    return posixpath.splitext(base)[0] if is_named_compressed(name) else base
 
 
 def by_name(name: str) -> InputFormat | None:

@@ -8,7 +8,7 @@ from typing import Any
 from isotok.corpus import chunks
 from isotok.corpus.chunks import BadRecord, Chunk, Digest, in_chunks
 from isotok.corpus.sources import Part, Source
-from isotok.errors import InputError, IsotokError
+from isotok.errors import InputError
 from isotok.extras import require
 from isotok.io import storage
 
@@ -91,9 +91,9 @@ def _opened(source: Source) -> Iterator[tuple[Any, Callable[..., Any]]]:
             file = open_()
             _check_field(file.schema_arrow, source.name, source.column)
             yield file, partial(open_, metadata=file.metadata)
-        except IsotokError:
-            raise
         except (arrow.ArrowException, OSError) as error:
+            if storage.is_failed_read(error):
+                raise
             raise InputError(
                 f"{source.name} cannot be read as Parquet ({str(error).strip()}); fetch it again."
             ) from None

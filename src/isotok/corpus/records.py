@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from isotok import _native
 from isotok.corpus import delimited, kinds, parquet
@@ -98,12 +98,15 @@ def _jsonl(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
 def _text(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
     decoder = codecs.getincrementaldecoder("utf-8")()
     lines, mark = 0, "\ufeff"
-    for block, position in blocks:
+    # A small file is then one closed chunk, which halves the calls that it costs.
+    for (block, position), (following, _) in pairwise(chain(blocks, [(b"", 0)])):
         try:
-            text = decoder.decode(block, final=not block)
+            text = decoder.decode(block, final=not following)
         except UnicodeDecodeError as error:
             raise not_utf8(source.name, error, lines) from None
-        yield Chunk([text.removeprefix(mark)], position, 0, is_open=bool(block))
+        yield Chunk([text.removeprefix(mark)], position, 0, is_open=bool(following))
+        if not following:
+            return
         lines, mark = lines + block.count(b"\n"), ""
 
 

@@ -19,6 +19,7 @@ from isotok.io import uris
 
 # Here an object appears only once its upload is complete, and a move is a copy of at most 5 GB.
 _OBJECT_STORES = {"s3", "gcs"}
+# Each read of an object is a request.
 _BUFFER_BYTES = 1 << 18
 
 
@@ -63,8 +64,7 @@ def files_under(folder: str, *, hidden: bool = False) -> Iterator[str]:
 
 
 class _Stored(io.RawIOBase):
-    """Raises a failed read as a SourceError. Decoders raise OSError for damaged content, and only
-    a failed read is worth another try."""
+    """Raises a failed read as a SourceError, since Arrow's errors have no number."""
 
     def __init__(self, stream: Any, name: str) -> None:
         self._stream, self._name = stream, name
@@ -94,13 +94,18 @@ def reader(stream: Any, name: str) -> io.BufferedReader:
 
 @contextmanager
 def open_file(name: str) -> Iterator[io.BufferedReader]:
-    if uris.is_uri(name):
-        system, path = _locate(name)
-        stream = system.open_input_file(path)
-    else:
-        stream = Path(name).open("rb")  # noqa: SIM115 (closed below)
-    with stream, reader(stream, uris.without_secrets(name)) as file:
+    if not uris.is_uri(name):
+        with Path(name).open("rb") as file:
+            yield file
+        return
+    system, path = _locate(name)
+    with system.open_input_file(path) as stream, reader(stream, uris.without_secrets(name)) as file:
         yield file
+
+
+def is_failed_read(error: Exception) -> bool:
+    """Decoders raise OSError for damaged content too, and only a failed read is worth retrying."""
+    return isinstance(error, SourceError) or (isinstance(error, OSError) and bool(error.errno))
 
 
 def read(name: str) -> bytes | None:

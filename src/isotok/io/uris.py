@@ -1,7 +1,7 @@
 """The names of files: a local path, or a URI such as `s3://key:secret@bucket/a%20b?region=x`."""
 
+import os
 import re
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -62,7 +62,7 @@ def absolute(name: str) -> str:
     """One spelling for a file, which holds in any working directory."""
     name = as_local(name)
     uri = parse(name)
-    return with_path(name, uri.path.rstrip("/")) if uri else str(Path(name).resolve())
+    return with_path(name, uri.path.rstrip("/")) if uri else os.path.realpath(name)
 
 
 def without_secrets(name: str) -> str:
