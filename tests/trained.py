@@ -7,7 +7,7 @@ import tokenizers
 
 import isotok
 
-SAMPLE = files("isotok.cost") / "sample"
+SAMPLE = files("isotok.parallel") / "sample"
 _AWKWARD = [
     *"ab AZ09.,'!\t\n\r\0\x7f\xa0\u200c\u200d\u0301\ufeff\u2581\ue000\ue001\U0010fffd\U00040000",
     *"الكتابةَُّـकिताबक़\u095b中文ไทย😀\ufe0fﬁÅ\u212b",

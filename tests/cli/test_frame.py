@@ -68,3 +68,9 @@ def test_output_is_utf8_whatever_the_locale():
         capture_output=True,
     )
     assert result.stdout == "é".encode()
+
+
+def test_a_second_tokenizer_is_not_dropped_in_silence():
+    result = isotok_cli("count", "-t", "one", "-t", "two", "text")
+    assert result.status == 2
+    assert "takes one tokenizer" in result.err

@@ -56,7 +56,7 @@ def test_what_count_cannot_take(tiny):
         ("cost a.xlsx", "openpyxl", "tables"),
         ("cost a.parquet", "pyarrow", "tables"),
         ("count -f a.parquet", "pyarrow", "tables"),
-        ("count -f file:///a.txt", "pyarrow", "tables"),
+        ("count -f mock:///a.txt", "pyarrow", "tables"),
         ("pack a.parquet -o out", "pyarrow", "tables"),
         ("pack a.txt -o out --format parquet", "pyarrow", "tables"),
         ("pack a.txt -o out --engine ray", "ray", "ray"),

@@ -15,7 +15,7 @@ import isotok
 from isotok import pack, spec
 from isotok.train import train
 
-SAMPLES = [files("isotok.cost") / "sample" / f"{tag}.txt" for tag in ("en", "hi", "zh")]
+SAMPLES = [files("isotok.parallel") / "sample" / f"{tag}.txt" for tag in ("en", "hi", "zh")]
 LINES = [line for path in SAMPLES for line in path.read_text(encoding="utf-8").splitlines()]
 
 

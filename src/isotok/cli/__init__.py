@@ -10,9 +10,10 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 from isotok import __version__
 from isotok.cli import streams
@@ -68,6 +69,15 @@ def execute(args: Sequence[str]) -> int:
     return status or 0
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of several tokenizers for a command that takes one, the last would win in silence."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        if sum("--tokenizer" in option.opts and not option.multiple for option in given) > 1:
+            ctx.fail("This command takes one tokenizer; run it once for each.")
+        return super().parse_args(ctx, args)
+
+
 def _app(wanted: str) -> typer.Typer:
     # Without a markup mode, brackets in help texts and messages are printed as they are.
     app = typer.Typer(
@@ -78,7 +88,7 @@ def _app(wanted: str) -> typer.Typer:
     )
     app.callback()(_isotok)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        app.command(name)(importlib.import_module(f"{__name__}.{name}").run)
+        app.command(name, cls=_Command)(importlib.import_module(f"{__name__}.{name}").run)
     return app
 
 

@@ -26,7 +26,7 @@ from isotok.parallel.table_files import read_table
 from isotok.parallel.tables import Table, open_table
 
 BUILT_IN = "built-in"
-_SAMPLE = Path(__file__).parents[1] / "cost" / "sample"
+_SAMPLE = Path(__file__).with_name("sample")
 _BUILT_IN_ORDER = "en hi hinglish hi_mixed ar zh ja ko ru th ta bn es sw"
 _NTREX_ARCHIVE = "https://github.com/MicrosoftTranslator/NTREX/archive/refs/heads/main.zip"
 
