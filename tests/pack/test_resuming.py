@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from pack_corpora import GPT2, contents, documents, expected, jsonl, packed, wri
 from shared_data import load
 
 import isotok
+from isotok.spec import AddedToken, Config
 
 ARGUMENTS = ["pack", "-t", GPT2, "a.jsonl", "--eos", "--shard-mb", "0.02", "-o"]
 
@@ -241,3 +243,14 @@ def test_memory_does_not_grow_with_a_document():
     small, _, large = map(int, peaks.split())
     assert large < 1.5 * small
     assert contents("large.txt.out")["00000.bin"] == contents("large.jsonl.out")["00000.bin"]
+
+
+def test_a_repair_does_not_mix_in_other_ids():
+    base = isotok.load("openai-community/gpt2").spec
+    tagged = replace(base, added_tokens=(*base.added_tokens, AddedToken(50257, "<tag>")))
+    Path("a.txt").write_text("a <tag> b")
+    isotok.pack.write(isotok.Tokenizer(tagged), "a.txt", "tagged")
+    Path("tagged/00000.ids.npy").unlink()
+    guarded = replace(tagged, config=Config(chat_control_tokens=("<tag>",)))
+    with pytest.raises(isotok.InputError, match="other control tokens"):
+        isotok.pack.write(isotok.Tokenizer(guarded), "a.txt", "tagged")

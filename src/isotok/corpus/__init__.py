@@ -1,19 +1,13 @@
 """The one reader of corpora: files, folders, globs and Python iterables. See docs/corpora.md."""
 
-from isotok.corpus.chunks import BadRecord, Chunk
-from isotok.corpus.files import find
-from isotok.corpus.records import read
-from isotok.corpus.running_text import running_text
-from isotok.corpus.sources import InputFormat, Inputs, Source, Texts
+from isotok.corpus.chunks import BadRecord as BadRecord
+from isotok.corpus.files import find as find
+from isotok.corpus.records import read as read
+from isotok.corpus.running_text import running_text as running_text
+from isotok.corpus.sources import InputFormat as InputFormat
+from isotok.corpus.sources import Inputs as Inputs
+from isotok.corpus.sources import Source as Source
+from isotok.corpus.sources import Texts
 
-__all__ = [
-    "BadRecord",
-    "Chunk",
-    "InputFormat",
-    "Inputs",
-    "Source",
-    "Texts",
-    "find",
-    "read",
-    "running_text",
-]
+# The other names are for isotok's own tools.
+__all__ = ["Texts"]

@@ -83,6 +83,9 @@ def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Sh
         if isinstance(shard, Stop):
             return shard
         _check_unchanged(unit.parts)
+        if earlier and earlier["tokens"] != shard["tokens"] and not earlier["skipped_count"]:
+            # The hash leaves out which unflagged tokens count as control tokens.
+            raise job.output.refusal("with other control tokens, so this text had other ids")
         paths = layout.write(spool, watcher.advance) if spool.documents else []
         names = (unit.name + suffix for suffix in layout.suffixes)
         shard["files"] = [_stored(*file, watcher) for file in zip(paths, names, strict=False)]
