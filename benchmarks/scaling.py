@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import isotok
-from isotok.formats.morpheme_steps import with_morphemes
+from isotok.sarf.steps import add_morphemes
 from isotok.spec import AddedToken
 
 FAMILIES = {
@@ -90,7 +90,7 @@ def _load(family: str) -> isotok.Tokenizer:
     tok = isotok.load(source)
     if family == "sarf":
         morphemes = {"a" * size + "b": chr(0xE000 + size) for size in range(1, 32)}
-        return isotok.Tokenizer(with_morphemes(tok.spec, morphemes))
+        return isotok.Tokenizer(add_morphemes(tok.spec, morphemes))
     if family == "added-50000":
         tokens = tuple(
             AddedToken(tok.vocab_size + n, f"{_PREFIX}{n}|>", lstrip=n % 2 > 0, rstrip=n % 3 == 0)

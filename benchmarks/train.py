@@ -23,8 +23,8 @@ from benchmarks.environments import describe_machine, python_with, run_pinned
 from benchmarks.libraries import OURS, REFERENCE, interpreter
 from benchmarks.train_worker import byte_level_bpe, lines_of
 from isotok import morphscore
+from isotok.compile.normalizers import normalizer
 from isotok.cost import Corpus, read_corpus
-from isotok.normalizers import normalizer
 from isotok.spec import UnicodeForm
 from isotok.train import extend, train
 from isotok.train.patterns import word_splits

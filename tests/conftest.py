@@ -3,7 +3,7 @@ import signal
 import threading
 
 import pytest
-from loopback import Host
+from support.loopback import Host
 
 # A shell starts background jobs with Ctrl-C ignored, and the programs that tests interrupt would
 # inherit that.

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from shared_data import source
+from support.shared_data import source
 
 import isotok
 from isotok.formats import convert

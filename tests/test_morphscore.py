@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from command_line import isotok_cli
-from shared_data import data_path, load
-from tokenizer_files import byte_vocab, document, write_json
+from support.command_line import isotok_cli
+from support.shared_data import data_path, load
+from support.tokenizer_files import byte_vocab, document, write_json
 
 import isotok
 from isotok import morphscore, sarf

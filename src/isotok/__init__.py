@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from isotok.batch import Batch
+from isotok.encoding import Batch
 from isotok.errors import (
     FormatError,
     InputError,

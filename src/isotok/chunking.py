@@ -5,9 +5,9 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from isotok import unicode
+from isotok.compile.pattern.named_sets import unicode_property
 from isotok.errors import InputError, InputTypeError
 from isotok.guarded_text import excerpt
-from isotok.pattern.named_sets import unicode_property
 from isotok.templates import Span
 from isotok.unicode.charset import CharSet, contains, union
 

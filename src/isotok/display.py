@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from isotok.formats.morpheme_steps import escape_of, morphemes_of
+from isotok.sarf.steps import escape_of, morpheme_map
 
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
@@ -30,7 +30,7 @@ def printable(text: str) -> str:
 
 def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
     groups = _character_groups(tokenizer, ids)
-    morphemes = morphemes_of(tokenizer.spec)
+    morphemes = morpheme_map(tokenizer.spec)
     if morphemes is None:
         return groups
     return _restored(tokenizer, list(groups), escape_of(morphemes))

@@ -48,3 +48,11 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)
+
+
+def brief(value: object) -> str:
+    """A value from a file, short enough for a message."""
+    if isinstance(value, dict | list) and len(value) > 4:
+        return "a list" if isinstance(value, list) else "an object"
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."

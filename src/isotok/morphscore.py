@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isotok.corpus.tables import read_text
-from isotok.errors import InputError, InputTypeError
-from isotok.formats.files import brief
+from isotok.errors import InputError, InputTypeError, brief
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["Gold", "Score", "read_gold", "score"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from isotok import spec, unicode
-from isotok.byte_alphabet import ALPHABET
+from isotok.spec.byte_alphabet import ALPHABET
 from isotok.unicode.charset import ranges
 
 Span = tuple[int, int]

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from isotok import _native, formats, templates
-from isotok.batch import Batch
-from isotok.compile import compile_spec
+from isotok.compile.engine import compile_spec
+from isotok.compile.pre_tokenizers import has_pieces
+from isotok.encoding import Batch
 from isotok.errors import InputError, InputTypeError
 from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
-from isotok.splits import has_pieces
 from isotok.unicode import charset
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Tokenizer:
             return self._engine.encode(text, add_special_tokens, parse_special)
         first = self._engine.encode(text, False, parse_special)
         second = self._engine.encode(pair, False, parse_special)
-        parts = self._spec.template.pair
+        parts = self._spec.post_processor.pair
         if isinstance(text, GuardedText) or isinstance(pair, GuardedText):
             add_special_tokens = False
         return templates.arrange_ids(
@@ -157,7 +157,7 @@ class Tokenizer:
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
         ids, spans = self._engine.encode_with_spans(text, parse_special)
-        template = self._spec.template
+        template = self._spec.post_processor
         if template.trims:
             # An added token may have taken spaces along, which its own text does not show.
             added, spelling = self._added_by_id, self._vocabulary.token

@@ -1,8 +1,8 @@
 import re
 
 import pytest
-from chats import END, QWEN, controls, rendered, user, with_tokens
-from shared_data import data_path, load
+from support.chats import END, QWEN, controls, rendered, user, with_tokens
+from support.shared_data import data_path, load
 
 TAG = re.compile(r"<[^<>\s{}'+~(=]{1,40}>|\[/?[A-Z_]{3,}\]")
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from chats import SMOL
+from support.chats import SMOL
 
 import isotok
 from isotok.chat import budget

@@ -1,6 +1,6 @@
 import pytest
-from chats import END, SMOL, rendered, user
-from shared_data import load
+from support.chats import END, SMOL, rendered, user
+from support.shared_data import load
 
 import isotok
 

@@ -1,8 +1,8 @@
 import inspect
 
 import pytest
-from chats import QWEN, SMOL, reference, user
-from shared_data import load
+from support.chats import QWEN, SMOL, reference, user
+from support.shared_data import load
 
 import isotok
 

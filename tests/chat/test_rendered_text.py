@@ -5,17 +5,8 @@ import weakref
 
 import numpy as np
 import pytest
-from chats import (
-    END,
-    MODELS,
-    QWEN,
-    SMOL,
-    controls,
-    reference,
-    user,
-    with_tokens,
-)
-from shared_data import load
+from support.chats import END, MODELS, QWEN, SMOL, controls, reference, user, with_tokens
+from support.shared_data import load
 
 import isotok
 

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pytest
-from chats import MODELS, QWEN, SMOL, conversation, reference, rendered, user
-from shared_data import data_path, load, source
+from support.chats import MODELS, QWEN, SMOL, conversation, reference, rendered, user
+from support.shared_data import data_path, load, source
 
 import isotok
 from isotok.spec import Config

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from chats import (
+from support.chats import (
     END,
     MODELS,
     QWEN,
@@ -13,7 +13,7 @@ from chats import (
     user,
     with_tokens,
 )
-from shared_data import load
+from support.shared_data import load
 
 import isotok
 from isotok.spec import UnicodeForm

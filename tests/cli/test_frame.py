@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from command_line import isotok_cli
-from shared_data import tokenizer_json
+from support.command_line import isotok_cli
+from support.shared_data import tokenizer_json
 
 from isotok.cli import COMMANDS
 

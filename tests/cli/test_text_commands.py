@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from command_line import isotok_cli
-from shared_data import load
+from support.command_line import isotok_cli
+from support.shared_data import load
 
 GPT2 = "openai-community/gpt2"
 HOSTILE = "[bold]a[/x] :smile: \x1b]0;title\x07\x1b[31m\x9b2J\r\u202eb"

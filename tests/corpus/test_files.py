@@ -4,7 +4,7 @@ import gzip
 from pathlib import Path
 
 import pytest
-from pack_corpora import jsonl, read, write
+from support.pack_corpora import jsonl, read, write
 
 import isotok
 from isotok import corpus

@@ -13,7 +13,7 @@ import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from pack_corpora import documents, jsonl, read, write
+from support.pack_corpora import documents, jsonl, read, write
 
 import isotok
 from isotok import corpus

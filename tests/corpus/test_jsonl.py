@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from pack_corpora import documents, jsonl
+from support.pack_corpora import documents, jsonl
 
 from isotok._native import JsonlScanner
 

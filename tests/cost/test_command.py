@@ -7,10 +7,10 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from command_line import isotok_cli
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
-from tokenizer_files import document, write_json
+from support.command_line import isotok_cli
+from support.tokenizer_files import document, write_json
 
 from isotok.cost import Row
 

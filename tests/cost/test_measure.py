@@ -12,8 +12,8 @@ from functools import cache
 import numpy as np
 import pytest
 import tokenizers
-from shared_data import data_path, load, source, tokenizer_json
-from tokenizer_files import added, byte_vocab, document, rank_lines, write_json
+from support.shared_data import data_path, load, source, tokenizer_json
+from support.tokenizer_files import added, byte_vocab, document, rank_lines, write_json
 
 import isotok
 from isotok.cost import Corpus, measure, read_corpus, statistics

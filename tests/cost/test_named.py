@@ -6,11 +6,11 @@ import zipfile
 
 import pyarrow
 import pytest
-from command_line import isotok_cli
 from huggingface_hub import constants
-from loopback import MAIN
 from pyarrow import parquet
-from tokenizer_files import document
+from support.command_line import isotok_cli
+from support.loopback import MAIN
+from support.tokenizer_files import document
 
 from isotok.cost import measure, read_corpus
 from isotok.cost.presets import PRESETS

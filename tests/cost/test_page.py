@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from shared_data import data_path, load
+from support.shared_data import data_path, load
 
 from isotok.cost import Corpus, measure, write_report
 

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from command_line import isotok_cli
-from shared_data import data_path
+from support.command_line import isotok_cli
+from support.shared_data import data_path
 
 from isotok import cost
 

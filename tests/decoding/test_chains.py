@@ -6,11 +6,11 @@ import random
 
 import pytest
 import tokenizers
-from streaming import streamed
+from support.streaming import streamed
 from tokenizers import AddedToken, Regex, decoders, models, normalizers
 
 import isotok
-from isotok.byte_alphabet import spell
+from isotok.spec.byte_alphabet import spell
 
 BYTES = b"A \n\xc3\xa9\xe2\x96\x81\xef\xbf\xbd\xf0\x9f\x98\x80\xed\xa0\xff"
 TOKENS = [

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from streaming import streamed
+from support.streaming import streamed
 
 import isotok
 from isotok import spec

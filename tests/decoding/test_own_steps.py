@@ -4,11 +4,11 @@ import random
 import re
 
 import pytest
-from streaming import pushes, streamed
+from support.streaming import pushes, streamed
 
 import isotok
 from isotok import spec
-from isotok.byte_alphabet import ALPHABET, spell
+from isotok.spec.byte_alphabet import ALPHABET, spell
 
 BYTE_LEVEL, BYTE_FALLBACK, FUSE = map(spec.NamedDecoder, ("ByteLevel", "ByteFallback", "Fuse"))
 

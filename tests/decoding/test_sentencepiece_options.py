@@ -4,7 +4,7 @@ import random
 
 import pytest
 import sentencepiece
-from streaming import streamed
+from support.streaming import streamed
 
 import isotok
 

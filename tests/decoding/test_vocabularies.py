@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 from mistral_common.tokens.tokenizers.tekken import SpecialTokenPolicy, Tekkenizer
-from shared_data import load, source
-from streaming import pushes, streamed
+from support.shared_data import load, source
+from support.streaming import pushes, streamed
 
 import isotok
 from isotok.verify.counterparts import tokens_by_id

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import hf_hub_download
-from shared_data import data_path, load, source
-from tokenizer_files import added, byte_vocab, document, write_json
+from support.shared_data import data_path, load, source
+from support.tokenizer_files import added, byte_vocab, document, write_json
 from transformers import AutoTokenizer
 
 import isotok

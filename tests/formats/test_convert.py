@@ -5,10 +5,10 @@ import os
 import random
 
 import pytest
-import shared_data
 import tiktoken
 import tokenizers
-from tokenizer_files import (
+from support import shared_data
+from support.tokenizer_files import (
     BYTE_LEVEL,
     TEXTS,
     added,

@@ -6,7 +6,7 @@ import json
 
 import pytest
 from sentencepiece import sentencepiece_model_pb2
-from tokenizer_files import (
+from support.tokenizer_files import (
     added,
     byte_vocab,
     document,
@@ -33,7 +33,7 @@ def put(folder, files):
 
 
 def template_of(spec):
-    return [part.content for part in spec.template.single]
+    return [part.content for part in spec.post_processor.single]
 
 
 def test_formats_are_told_by_content(tmp_path):
@@ -136,7 +136,7 @@ def test_added_tokens_come_from_the_older_config_files(tmp_path):
 
 
 def test_a_sentencepiece_folder_takes_its_configs_tokens_and_the_file_alone_does_not(tmp_path):
-    size = len(read(put(tmp_path, {"tokenizer.model": sentencepiece_model()})).model.pieces)
+    size = len(read(put(tmp_path, {"tokenizer.model": sentencepiece_model()})).model.tokens)
     assert not any(token.in_text for token in read(tmp_path).added_tokens)
     config = {
         "tokenizer_class": "LlamaTokenizer",

@@ -5,11 +5,11 @@ from functools import partial
 
 import pytest
 import sentencepiece
-import shared_data
 import tiktoken
 import tokenizers
-from command_line import isotok_cli
-from tokenizer_files import (
+from support import shared_data
+from support.command_line import isotok_cli
+from support.tokenizer_files import (
     TEXTS,
     byte_vocab,
     rank_lines,
@@ -19,8 +19,9 @@ from tokenizer_files import (
 )
 
 import isotok
-from isotok.byte_alphabet import ALPHABET
-from isotok.formats import known_ranks, read
+from isotok.formats import read
+from isotok.formats.ranks.known import ENCODINGS
+from isotok.spec.byte_alphabet import ALPHABET
 
 
 def assert_like(tok, encode, decode=None, **options):
@@ -39,7 +40,7 @@ def test_encodings_are_tiktokens(name):
     spec = read(shared_data.source(name))
     reference = tiktoken.get_encoding(name)
     assert specials(spec) == reference._special_tokens
-    assert spec.splits[0].pattern.source == reference._pat_str
+    assert spec.pre_tokenizers[0].pattern.source == reference._pat_str
     assert_like(
         isotok.Tokenizer(spec),
         lambda text: reference.encode(text, allowed_special="all"),
@@ -198,7 +199,7 @@ def test_the_convert_command(tmp_path):
     assert isotok_cli(*args, "--force").status == 0
     # Byte for byte OpenAI's r50k_base, which is known by its hash.
     (tmp_path / "gpt2.tiktoken.json").unlink()
-    assert read(out).splits[0].pattern.source == known_ranks.ENCODINGS["r50k_base"].pattern
+    assert read(out).pre_tokenizers[0].pattern.source == ENCODINGS["r50k_base"].pattern
 
 
 @pytest.mark.parametrize(

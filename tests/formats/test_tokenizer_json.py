@@ -4,7 +4,7 @@ import struct
 
 import pytest
 import tokenizers
-from tokenizer_files import BYTE_LEVEL, TEXTS, added, byte_vocab, document, write_json
+from support.tokenizer_files import BYTE_LEVEL, TEXTS, added, byte_vocab, document, write_json
 
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
@@ -97,7 +97,7 @@ def test_respelled_steps_keep_their_effect(tmp_path, parts):
 def test_old_metaspace_without_a_prefix(tmp_path):
     old = {"type": "Metaspace", "replacement": "_", "add_prefix_space": False}
     path = write_json(tmp_path / "t.json", document(pre_tokenizer=old))
-    assert read(path).splits == (spec.Metaspace("_", "never"),)
+    assert read(path).pre_tokenizers == (spec.Metaspace("_", "never"),)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -119,7 +119,7 @@ def test_scores_are_read_and_written_to_the_references_last_bit(tmp_path):
     original, written = load_both(tmp_path, model={"type": "Unigram", "vocab": vocab})
     held = json.loads(original.to_str())["model"]["vocab"]
     assert held != vocab
-    assert [list(piece) for piece in read(tmp_path / "in.json").model.pieces] == held
+    assert [list(piece) for piece in read(tmp_path / "in.json").model.tokens] == held
     assert json.loads(written.to_str())["model"]["vocab"] == held
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from command_line import isotok_cli
 from moto.moto_server.werkzeug_app import create_backend_app
-from pack_corpora import GPT2, documents, expected, jsonl, packed, read, write
-from shared_data import load
+from support.command_line import isotok_cli
+from support.pack_corpora import GPT2, documents, expected, jsonl, packed, read, write
+from support.shared_data import load
 from werkzeug.serving import make_server
 
 import isotok

@@ -1,5 +1,5 @@
 import pytest
-from pack_corpora import read, write
+from support.pack_corpora import read, write
 
 from isotok.io import uris
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from command_line import isotok_cli
-from pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
-from shared_data import data_path, load, ntrex_documents, source
+from support.command_line import isotok_cli
+from support.pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
+from support.shared_data import data_path, load, ntrex_documents, source
 
 import isotok
 from isotok.corpus import Texts

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from pack_corpora import GPT2, contents, documents, jsonl, write
-from shared_data import load
+from support.pack_corpora import GPT2, contents, documents, jsonl, write
+from support.shared_data import load
 
 import isotok
 

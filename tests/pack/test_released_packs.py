@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from pack_corpora import contents, packed
-from shared_data import data_path
+from support.pack_corpora import contents, packed
+from support.shared_data import data_path
 
 import isotok
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from command_line import isotok_cli
-from pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
-from shared_data import load
+from support.command_line import isotok_cli
+from support.pack_corpora import GPT2, contents, documents, expected, jsonl, packed, write
+from support.shared_data import load
 
 import isotok
 from isotok.spec import AddedToken, Config

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import xxhash
-from pack_corpora import GPT2, documents, expected, jsonl, packed, write
-from shared_data import load
+from support.pack_corpora import GPT2, documents, expected, jsonl, packed, write
+from support.shared_data import load
 
 import isotok
 from isotok.pack import tokenizer_hash
@@ -124,6 +124,6 @@ def test_the_hash_follows_what_decides_ids():
         replace(spec, model=replace(model, ignore_merges=True)),
         replace(spec, added_tokens=(*spec.added_tokens, AddedToken(50257, "new"))),
         replace(spec, normalizers=(UnicodeForm("NFC"),)),
-        replace(spec, splits=()),
+        replace(spec, pre_tokenizers=()),
     ]
     assert len({tokenizer_hash(each) for each in [spec, *others]}) == 7

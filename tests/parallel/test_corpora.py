@@ -10,7 +10,7 @@ import openpyxl
 import pyarrow
 import pytest
 from pyarrow import parquet
-from shared_data import data_path, ntrex_lines
+from support.shared_data import data_path, ntrex_lines
 
 from isotok.cost import Corpus, read_corpus
 from isotok.errors import InputError, InputTypeError, SourceError

@@ -5,7 +5,7 @@ import re
 from functools import cache
 
 import pytest
-from shared_data import data_path
+from support.shared_data import data_path
 
 from isotok.cost import Corpus, measure, read_corpus
 from isotok.errors import InputError

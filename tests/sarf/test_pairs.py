@@ -7,10 +7,10 @@ from functools import cache
 
 import pytest
 import tokenizers
-from command_line import isotok_cli
-from shared_data import data_path, ntrex_documents, ntrex_lines, tokenizer_json
-from streaming import streamed
-from tokenizer_files import added, document, rank_lines, write_json
+from support.command_line import isotok_cli
+from support.shared_data import data_path, ntrex_documents, ntrex_lines, tokenizer_json
+from support.streaming import streamed
+from support.tokenizer_files import added, document, rank_lines, write_json
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
 import isotok

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from shared_data import data_path
+from support.shared_data import data_path
 
 import isotok
 from isotok.sarf import repair_spacing

@@ -4,7 +4,7 @@ import dataclasses
 import json
 
 import pytest
-from shared_data import data_path, load
+from support.shared_data import data_path, load
 
 import isotok
 from isotok import spec

@@ -2,9 +2,9 @@ import json
 from dataclasses import replace
 
 import pytest
-from command_line import isotok_cli
-from shared_data import load, source
-from trained import (
+from support.command_line import isotok_cli
+from support.shared_data import load, source
+from support.trained import (
     assert_lossless,
     assert_references_agree,
     awkward_texts,
@@ -15,9 +15,9 @@ from trained import (
 )
 
 import isotok
-from isotok.byte_alphabet import unspell
+from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.spec import ByteLevel, Pattern, Spec, Split
-from isotok.splits import model_spells_bytes
+from isotok.spec.byte_alphabet import unspell
 from isotok.train import extend, patterns, train
 from isotok.train.words import BYTES
 
@@ -89,7 +89,7 @@ def test_the_command_names_the_floor_and_ends_with_a_table(tmp_path):
 
 @pytest.mark.parametrize("add_prefix_space", [False, True])
 def test_keeping_marks_changes_only_words_of_the_scripts(add_prefix_space):
-    spec = Spec(BYTES, splits=(ByteLevel(add_prefix_space, use_regex=True),))
+    spec = Spec(BYTES, pre_tokenizers=(ByteLevel(add_prefix_space, use_regex=True),))
     wider = patterns.keeping_marks(spec, ["Devanagari"])
     old, new = isotok.Tokenizer(spec), isotok.Tokenizer(wider)
     for line in [*sample_lines("en"), *sample_lines("th"), " it's  ❤️ 12 cafe\u0301 \u093e\u0967\n"]:
@@ -102,14 +102,17 @@ def test_keeping_marks_changes_only_words_of_the_scripts(add_prefix_space):
 @pytest.mark.parametrize("pattern", [r"\p{L}{1,20}", r"[\p{L}+-]+", r"\\p\{L\}+|\p{L}"])
 def test_a_pattern_that_cannot_be_widened_is_extended_as_it_is(pattern):
     splits = (Split(Pattern(pattern, "oniguruma")), ByteLevel())
-    result = extend(isotok.Tokenizer(Spec(BYTES, splits=splits)), sample("hi"), 10)
-    assert result.tokenizer.spec.splits == splits and len(result.replaces) == 10
+    result = extend(isotok.Tokenizer(Spec(BYTES, pre_tokenizers=splits)), sample("hi"), 10)
+    assert result.tokenizer.spec.pre_tokenizers == splits and len(result.replaces) == 10
     assert "no new token crosses a mark" in result.notes[-1]
 
 
 @pytest.mark.parametrize(("name", "language"), [(GPT2, "ru"), ("vocab/gptoss", "hi")])
 def test_a_pattern_that_cuts_none_of_the_marks_stays(name, language):
-    assert extend(load(name), sample(language), 10).tokenizer.spec.splits == load(name).spec.splits
+    assert (
+        extend(load(name), sample(language), 10).tokenizer.spec.pre_tokenizers
+        == load(name).spec.pre_tokenizers
+    )
 
 
 def test_the_normaliser_stays_unless_it_is_asked_to_go():

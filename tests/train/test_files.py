@@ -8,8 +8,8 @@ import lzma
 import pyarrow
 import pyarrow.parquet
 import pytest
-from command_line import isotok_cli
-from trained import contents, sample, sample_lines, write
+from support.command_line import isotok_cli
+from support.trained import contents, sample, sample_lines, write
 
 import isotok
 from isotok.corpus import Texts

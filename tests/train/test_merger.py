@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from trained import awkward_texts, write
+from support.trained import awkward_texts, write
 
 import isotok
 from isotok import _native

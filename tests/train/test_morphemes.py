@@ -1,8 +1,8 @@
 import random
 
 import pytest
-from shared_data import data_path
-from trained import assert_lossless, awkward_texts, write
+from support.shared_data import data_path
+from support.trained import assert_lossless, awkward_texts, write
 
 import isotok
 from isotok import morphscore, sarf
@@ -20,7 +20,7 @@ ENGLISH = "".join(f" {''.join(form)}" for form in FORMS)
 
 def learnt(source, text):
     morphology = Morphology(source)
-    counter = PieceCounter(Spec(BYTES, splits=patterns.word_splits()), 1)
+    counter = PieceCounter(Spec(BYTES, pre_tokenizers=patterns.word_splits()), 1)
     morphology.learn([counter.count_sentences([text])], silent)
 
     def segment(piece):

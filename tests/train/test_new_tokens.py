@@ -4,8 +4,8 @@ import json
 import shutil
 
 import pytest
-from shared_data import data_path, load, ntrex_lines
-from trained import sample, sample_lines, write
+from support.shared_data import data_path, load, ntrex_lines
+from support.trained import sample, sample_lines, write
 
 import isotok
 from isotok.train import extend

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 import regex
-from shared_data import EXHAUSTIVE, data_path, load, ntrex_lines
-from trained import assert_references_agree, sample, sample_lines, write
+from support.shared_data import EXHAUSTIVE, data_path, load, ntrex_lines
+from support.trained import assert_references_agree, sample, sample_lines, write
 
 import isotok
 from isotok.corpus import Texts
@@ -41,7 +41,7 @@ def all_of_ntrex():
 
 def bare():
     """A base with nothing but the bytes, where every merge is the extension's."""
-    spec = Spec(BYTES, splits=patterns.word_splits(), decoders=(NamedDecoder("ByteLevel"),))
+    spec = Spec(BYTES, pre_tokenizers=patterns.word_splits(), decoders=(NamedDecoder("ByteLevel"),))
     return isotok.Tokenizer(spec)
 
 

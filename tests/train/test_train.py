@@ -5,9 +5,9 @@ import sys
 import time
 
 import pytest
-from command_line import isotok_cli
-from shared_data import data_path, ntrex_documents
-from trained import (
+from support.command_line import isotok_cli
+from support.shared_data import data_path, ntrex_documents
+from support.trained import (
     SAMPLE,
     assert_lossless,
     assert_references_agree,

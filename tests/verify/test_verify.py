@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 import tokenizers
-from command_line import isotok_cli
-from shared_data import source
+from support.command_line import isotok_cli
+from support.shared_data import source
 from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 import isotok
 from isotok import spec
-from isotok.byte_alphabet import ALPHABET
+from isotok.spec.byte_alphabet import ALPHABET
 from isotok.verify.comparison import Comparison
 from isotok.verify.counterparts import Counterpart
 from isotok.verify.references import Reference

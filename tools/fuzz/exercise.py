@@ -3,10 +3,11 @@
 import contextlib
 import re
 
+from tests.shortcuts import SHORTCUTS, with_shortcuts
+
 from isotok import IsotokError, UnsupportedError
 from isotok.spec import Unigram
-from tests import random_pipelines, streaming
-from tests.shortcuts import SHORTCUTS, with_shortcuts
+from tests.support import random_pipelines, streaming
 
 _ODD = ["\0", "\r\n", "\ud800", "\ufffd", "\U0010ffff", "\ue000", "\U0010fffd", "\xff"]
 _ODD += ["\u200d", "\u1100\u1161\u11a8", "\ufdfa", "\U0001f1e6", "\u0344", "ß", "\u0600", "\x85"]
@@ -34,7 +35,7 @@ def text(rng, words, runs=_RUNS):
 
 def _words(rng, tok):
     model = tok.spec.model
-    tokens = [piece[0] for piece in model.pieces] if isinstance(model, Unigram) else [*model.vocab]
+    tokens = [piece[0] for piece in model.tokens] if isinstance(model, Unigram) else [*model.vocab]
     return [*rng.sample(tokens, min(8, len(tokens))), *(t.content for t in tok.spec.added_tokens)]
 
 

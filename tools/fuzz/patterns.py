@@ -1,6 +1,6 @@
 """Random regexes in the syntax that both dialects roughly share."""
 
-from isotok.formats import split_patterns
+from isotok.spec import split_patterns
 
 from .mutation import rounds, spliced
 

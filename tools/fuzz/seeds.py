@@ -9,8 +9,8 @@ import sentencepiece
 from google.protobuf import message
 from sentencepiece import sentencepiece_model_pb2
 
-from isotok.byte_alphabet import ALPHABET
-from tests import random_pipelines, tokenizer_files
+from isotok.spec.byte_alphabet import ALPHABET
+from tests.support import random_pipelines, tokenizer_files
 
 _RULES = {"A": "a", "ﬁ": "fi", "e\u0301": "é", "\t": " ", "\x01": "", "２": "2", "ab": "b a"}
 _RULES |= {"abc": "中", "😀": "\u0301  ", "कि": "▁"}

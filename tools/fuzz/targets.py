@@ -7,9 +7,14 @@ from dataclasses import replace
 from unittest import mock
 
 import isotok
-from isotok import formats, spec, splits
+from isotok import formats, spec
+from isotok.compile.pre_tokenizers import (
+    compile_pre_tokenizers,
+    model_spells_bytes,
+    split_isolates_chinese,
+)
 from isotok.formats import own_json
-from tests import random_pipelines, tokenizer_files
+from tests.support import random_pipelines, tokenizer_files
 
 from . import mutation, patterns, seeds
 from .exercise import exercise, tolerant
@@ -50,9 +55,11 @@ def _with_pattern(rng, folder, dialect):
     pattern = spec.Pattern(patterns.pattern(rng), dialect)
     (folder / "pattern.txt").write_text(pattern.source, encoding="utf-8")
     split = spec.Split(pattern, rng.choice(spec.Behavior.__args__), rng.random() < 0.3)
-    bare = spec.Spec(spec.Bpe(tokenizer_files.byte_vocab("ab", "ĠĠ")), splits=(spec.ByteLevel(),))
+    bare = spec.Spec(
+        spec.Bpe(tokenizer_files.byte_vocab("ab", "ĠĠ")), pre_tokenizers=(spec.ByteLevel(),)
+    )
     replacing = (spec.Replace(pattern, rng.choice(["", "b", " 中"])),)
-    uses = [{"splits": (split, *bare.splits)}] * 3
+    uses = [{"pre_tokenizers": (split, *bare.pre_tokenizers)}] * 3
     uses += [{"normalizers": replacing}, {"decoders": replacing}]
     return isotok.Tokenizer(replace(bare, **rng.choice(uses)))
 
@@ -100,7 +107,7 @@ def rank_file(rng, folder):
 
 def _damage_pieces(rng, model):
     for _ in mutation.rounds(rng):
-        piece = rng.choice([*model.pieces[:8], *model.pieces[-30:]])
+        piece = rng.choice([*model.tokens[:8], *model.tokens[-30:]])
         match rng.randrange(5):
             case 0:
                 piece.piece = mutation.spliced(rng, piece.piece, mutation.STRINGS)
@@ -109,9 +116,9 @@ def _damage_pieces(rng, model):
             case 2:
                 piece.type = rng.randint(1, 6)
             case 3:
-                model.pieces.add(piece=random_pipelines.text(rng, 3), type=rng.choice([1, 3, 4]))
+                model.tokens.add(piece=random_pipelines.text(rng, 3), type=rng.choice([1, 3, 4]))
             case 4:
-                model.pieces.remove(piece)
+                model.tokens.remove(piece)
 
 
 def sentencepiece_model(rng, folder):
@@ -119,7 +126,7 @@ def sentencepiece_model(rng, folder):
     clean = model.SerializeToString()
     _damage_pieces(rng, model)
     broken = mutation.damaged_bytes(rng, clean) if rng.random() < 0.4 else model.SerializeToString()
-    configs = seeds.config_files(rng, ["Llama", "T5"], len(model.pieces))
+    configs = seeds.config_files(rng, ["Llama", "T5"], len(model.tokens))
     _write(rng, folder, configs, {"tokenizer.model": (clean, broken)})
     return isotok.load(folder)
 
@@ -229,18 +236,18 @@ def _remembered_splits(description):
     """Building automata would otherwise take most of the time, and build the same few."""
     key = (
         repr(description.normalizers[-1:]),
-        description.splits,
-        splits.model_spells_bytes(description),
-        splits.split_isolates_chinese(description),
+        description.pre_tokenizers,
+        model_spells_bytes(description),
+        split_isolates_chinese(description),
     )
     if key not in _compiled_splits:
         if len(_compiled_splits) > 500:
             _compiled_splits.clear()
-        _compiled_splits[key] = splits.compile_splits(description)
+        _compiled_splits[key] = compile_pre_tokenizers(description)
     return _compiled_splits[key]
 
 
-@mock.patch("isotok.compile.compile_splits", _remembered_splits)
+@mock.patch("isotok.compile.engine.compile_pre_tokenizers", _remembered_splits)
 def run_case(name, rng, folder):
     """Returns whether the case loaded. Raises, or ends the process, on a finding."""
     try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from isotok.chat.conversation import ROLES
-from isotok.control_tokens import is_tag
+from isotok.spec.control_tokens import is_tag
 
 # No file says what a tag is for, and templates write `<think>` and the opening of a turn side by
 # side. So the name decides: reasoning, tool calls and their arguments are the assistant's own.

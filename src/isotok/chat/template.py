@@ -10,9 +10,9 @@ from isotok.chat.budget import CURRENT, Budget, refusal
 from isotok.chat.conversation import Conversation
 from isotok.chat.sandbox import Sandbox
 from isotok.chat.tags import assistant_tags, spelled_tags
-from isotok.control_tokens import added_texts, control_tokens
 from isotok.errors import FormatError, InputError, IsotokError
 from isotok.spec import Spec
+from isotok.spec.control_tokens import added_texts, control_tokens
 
 # Jinja's compiler cannot be stopped, so its input is bounded. It copies its table of variables at
 # each statement.

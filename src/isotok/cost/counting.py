@@ -15,7 +15,7 @@ from isotok.cost.sentences import Integers, Loss, Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable, token_groups
 from isotok.errors import IsotokError
-from isotok.formats.locate import USUAL_NAMES
+from isotok.sources.locate import USUAL_NAMES
 from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
 from isotok.tokenizer import Tokenizer, thread_count
 

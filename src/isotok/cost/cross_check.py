@@ -13,9 +13,9 @@ from isotok.cost.counting import Counter
 from isotok.cost.report import CrossCheck, Skipped
 from isotok.cost.sentences import Integers, Sentences
 from isotok.errors import IsotokError
-from isotok.formats.folder import LocalFolder
-from isotok.formats.known_ranks import ENCODINGS
-from isotok.formats.locate import USUAL_NAMES, locate
+from isotok.formats.ranks.known import ENCODINGS
+from isotok.sources.folder import LocalFolder
+from isotok.sources.locate import USUAL_NAMES, locate
 from isotok.spec import Origin, Spec
 from isotok.verify.references import Reference, open_reference
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.normalizers import normalizer
+from isotok.compile.normalizers import normalizer
 from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import UnicodeForm
 from isotok.unicode import table

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Self
 
 from isotok import spec
-from isotok.byte_alphabet import unspell
 from isotok.decoding.edits import RAW_BYTE
 from isotok.decoding.steps import Step
+from isotok.spec.byte_alphabet import unspell
 
 REPLACEMENT = "\ufffd"
 WORD_MARK = "\u2581"

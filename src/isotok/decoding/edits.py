@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from isotok import spec
-from isotok.normalizers import normalizer
+from isotok.compile.normalizers import normalizer
 
 Change = Callable[[str], str]
 LocalStep = spec.Replace | spec.Rewrite | spec.Metaspace | spec.StripDecoder | spec.WordPieceDecoder

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from isotok import spec
 from isotok._native import Vocabulary
-from isotok.byte_alphabet import spell
 from isotok.decoding.characters import BYTE_TOKENS, level_bytes
 from isotok.errors import FormatError
+from isotok.spec.byte_alphabet import spell
 
 
 def misread_tokens(description: spec.Spec) -> dict[int, str]:

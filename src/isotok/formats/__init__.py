@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from isotok.formats.encodings import read_encoding
+from isotok.formats.ranks.named import read_encoding
 from isotok.formats.reading import read
 
 __all__ = ["convert", "read", "read_encoding", "save"]

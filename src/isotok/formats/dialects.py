@@ -3,11 +3,10 @@
 import re
 from contextlib import suppress
 
-from isotok.errors import IsotokError, UnsupportedError
-from isotok.formats.files import brief
-from isotok.pattern.nodes import Atomic, Chars, Choice, Concat, Node, Repeat
-from isotok.pattern.parse import parse
-from isotok.pattern.shape import can_be_empty
+from isotok.compile.pattern.nodes import Atomic, Chars, Choice, Concat, Node, Repeat
+from isotok.compile.pattern.parse import parse
+from isotok.compile.pattern.shape import can_be_empty
+from isotok.errors import IsotokError, UnsupportedError, brief
 from isotok.spec import Dialect, Pattern
 from isotok.unicode import charset
 

@@ -8,8 +8,7 @@ Listing every other way to cut it changes nothing, and listing that one is enoug
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from isotok.errors import UnsupportedError
-from isotok.formats.files import brief
+from isotok.errors import UnsupportedError, brief
 from isotok.spec import Bpe
 
 Pair = tuple[str, str]

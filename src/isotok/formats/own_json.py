@@ -9,9 +9,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import orjson
 
-from isotok.errors import UnsupportedError
+from isotok.errors import UnsupportedError, brief
 from isotok.formats.config import Settings
-from isotok.formats.files import Fields, brief, is_id
+from isotok.io.files import Fields, is_id
 from isotok.spec import Bpe, FixedLength, Metaspace, Origin, Rewrite, Spec, StripDecoder, stored
 
 NAME = "isotok.json"

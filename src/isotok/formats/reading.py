@@ -9,23 +9,18 @@ from pathlib import Path
 from typing import Literal
 
 from isotok.errors import FormatError, InputError, InputTypeError
-from isotok.formats import (
-    morpheme_map,
-    own_json,
-    ranks,
-    tekken,
-    tokenizer_json,
-    vocab_merges,
-    vocab_txt,
-)
+from isotok.formats import own_json, tekken, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
 from isotok.formats.config.names import customary_names
 from isotok.formats.config.pipeline import with_stated_options
 from isotok.formats.config.tokens import with_declared_tokens
-from isotok.formats.encodings import read_encoding
-from isotok.formats.files import Fields, is_id, paused_collector, read_bytes, read_json
-from isotok.formats.known_ranks import ENCODINGS
-from isotok.formats.locate import USUAL_NAMES, Located, locate
+from isotok.formats.ranks.known import ENCODINGS
+from isotok.formats.ranks.named import read_encoding
+from isotok.formats.ranks.reader import LINE, read_ranks
+from isotok.formats.tokenizer_json.reader import read_tokenizer_json, renumbered
+from isotok.io.files import Fields, is_id, paused_collector, read_bytes, read_json
+from isotok.sarf import map_file
+from isotok.sources.locate import USUAL_NAMES, Located, locate
 from isotok.spec import STANDARD_NAMES, Spec
 
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
@@ -54,7 +49,7 @@ def read(
         return read_encoding(source, pattern=pattern, special_tokens=special_tokens)
     found = locate(source, revision)
     with paused_collector():
-        spec = morpheme_map.attach(_read_file(found, pattern, special_tokens), found)
+        spec = map_file.attach(_read_file(found, pattern, special_tokens), found)
     origin = replace(spec.origin, source=os.fspath(source), revision=found.folder.revision)
     return replace(spec, origin=origin)
 
@@ -88,21 +83,21 @@ def _read_file(
     if root:
         spec = _read_json(root, found, settings)
     elif content == "ranks":
-        spec = ranks.read(found.path, settings, pattern, special_tokens)
+        spec = read_ranks(found.path, settings, pattern, special_tokens)
     elif content == "merges":
         spec = vocab_merges.read(read_json(found.partner()), found.path, settings)
     elif content == "sentencepiece":
         # Imported here because it imports protobuf.
-        from isotok.formats import sentencepiece_model
+        from isotok.formats.sentencepiece.reader import read_sentencepiece
 
-        spec = sentencepiece_model.read(found.path, settings, whole_folder=found.whole_folder)
+        spec = read_sentencepiece(found.path, settings, whole_folder=found.whole_folder)
     else:
         spec = vocab_txt.read(found.path, settings)
     return replace(spec, config=settings.resolve(spec))
 
 
 def _with_settings(root: Fields, settings: Settings) -> Spec:
-    spec = tokenizer_json.read(root)
+    spec = read_tokenizer_json(root)
     tokenizer_class = settings.tokenizer_class(spec)
     names = tokenizer_class.named_tokens
     if not (names or settings.values.keys() & STANDARD_NAMES):
@@ -110,7 +105,7 @@ def _with_settings(root: Fields, settings: Settings) -> Spec:
     stated = spec.config
     spec = replace(spec, config=replace(stated, named_tokens={**stated.named_tokens, **names}))
     spec = with_stated_options(spec, settings, tokenizer_class)
-    spec = with_declared_tokens(spec, settings, tokenizer_json.renumbered(root, spec))
+    spec = with_declared_tokens(spec, settings, renumbered(root, spec))
     return vocab_merges.with_word_ends(spec) if tokenizer_class.name == "CLIP" else spec
 
 
@@ -139,7 +134,7 @@ def _content(path: Path) -> _Content:
         return "sentencepiece"
     if head.startswith(b"#version") or path.name.endswith("merges.txt"):
         return "merges"
-    if ranks.LINE.fullmatch(head.lstrip().splitlines()[0]):
+    if LINE.fullmatch(head.lstrip().splitlines()[0]):
         return "ranks"
     # The content says nothing. The name picks the reader that can best explain what is wrong.
     return "json" if path.suffix == ".json" else "lines"

@@ -3,13 +3,14 @@
 import binascii
 from dataclasses import replace
 
-from isotok.byte_alphabet import spell
+from isotok.errors import brief
 from isotok.formats.config import Settings
 from isotok.formats.config.names import named
 from isotok.formats.config.tokens import wrapping
-from isotok.formats.files import Fields, brief
-from isotok.formats.ranks import check_bytes, rank_spec
+from isotok.formats.ranks.reader import check_bytes, rank_spec
+from isotok.io.files import Fields
 from isotok.spec import AddedToken, Config, Origin, Spec
+from isotok.spec.byte_alphabet import spell
 
 # Files up to version 7 may leave their control tokens to mistral-common, which has these.
 _UNLISTED_VERSIONS = ("v1", "v2", "v3", "v7")
@@ -34,7 +35,7 @@ def read(root: Fields, settings: Settings) -> Spec:
         origin=Origin(format="tekken.json", files=(str(root.path),)),
     )
     has_bos = "bos_token" in spec.config.named_tokens
-    return replace(spec, template=wrapping(spec, settings, bos=has_bos, eos=False))
+    return replace(spec, post_processor=wrapping(spec, settings, bos=has_bos, eos=False))
 
 
 def _vocab(root: Fields, first_id: int, size: int) -> dict[str, int]:

@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from isotok import spec
-from isotok.byte_alphabet import ALPHABET
-from isotok.errors import FormatError, UnsupportedError
-from isotok.formats import split_patterns
+from isotok.compile.limits import LONGEST_TOKEN
+from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
 from isotok.formats.config.names import END_OF_TEXT, GPT2_NAMES, ROBERTA_NAMES, named
 from isotok.formats.config.tokens import named_id, with_declared_tokens, wrapping
-from isotok.formats.files import Fields, brief, is_id, read_text
-from isotok.formats.json_template import roberta_template
-from isotok.formats.tokenizer_json import without_header
-from isotok.limits import LONGEST_TOKEN
+from isotok.formats.tokenizer_json.reader import without_header
+from isotok.io.files import Fields, is_id, read_text
+from isotok.spec import split_patterns
+from isotok.spec.byte_alphabet import ALPHABET
+from isotok.spec.post_processor import roberta_template
 
 
 @dataclass(frozen=True)
 class _Family:
     named_tokens: Mapping[str, str]
     normalizers: tuple[spec.NormalizerStep, ...] = ()
-    # Without a split of its own, a family splits by the ByteLevel step's GPT-2 pattern.
-    splits: tuple[spec.SplitStep, ...] = ()
+    # Without a pre-tokenizer of its own, a family splits by the ByteLevel step's GPT-2 pattern.
+    pre_tokenizers: tuple[spec.PreTokenizerStep, ...] = ()
     suffix: str = ""
     # The named tokens that open and close a text as in RoBERTa's template.
     frame: tuple[str, str] | None = None
@@ -66,14 +66,16 @@ def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec
     family = _family(vocab_file, settings)
     merges = _merges(merges_path)
     prefixed = settings.switch("add_prefix_space", False)
-    byte_level = spec.ByteLevel(prefixed, use_regex=not family.splits or bool(family.suffix))
+    byte_level = spec.ByteLevel(
+        prefixed, use_regex=not family.pre_tokenizers or bool(family.suffix)
+    )
     unk_token = settings.named_tokens(family.named_tokens).get("unk_token")
     bare = spec.Spec(
         spec.Bpe(
             vocab, merges, unk_token=unk_token if family.suffix else None, suffix=family.suffix
         ),
         normalizers=family.normalizers,
-        splits=(*family.splits, byte_level),
+        pre_tokenizers=(*family.pre_tokenizers, byte_level),
         decoders=_BYTE_DECODER,
         config=spec.Config(family.named_tokens),
     )
@@ -82,7 +84,7 @@ def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec
     files = (str(vocab_file.path), str(merges_path), *settings.paths)
     return replace(
         result,
-        template=_template(family, settings, result),
+        post_processor=_template(family, settings, result),
         origin=spec.Origin(format="vocab.json", files=files),
     )
 
@@ -119,13 +121,13 @@ def _family(vocab_file: Fields, settings: Settings) -> _Family:
     )
 
 
-def _template(family: _Family, settings: Settings, result: spec.Spec) -> spec.Template:
+def _template(family: _Family, settings: Settings, result: spec.Spec) -> spec.PostProcessor:
     if family.prompt:
         ids = {token.content: token.id for token in result.added_tokens}
         before = tuple(ids[text] for text in family.prompt if text in ids)
         after = named_id("eos_token", result, settings)
         single = (spec.TemplatePart(before), spec.TemplatePart("A"))
-        return spec.Template(
+        return spec.PostProcessor(
             (*single, spec.TemplatePart(after)),
             (*single, spec.TemplatePart("B", 1), spec.TemplatePart(after, 1)),
         )

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from isotok import spec
-from isotok.errors import FormatError, UnsupportedError
+from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
 from isotok.formats.config.names import BERT_NAMES
 from isotok.formats.config.tokens import named_id, with_declared_tokens
-from isotok.formats.files import brief, read_text
-from isotok.formats.json_template import bert_template
+from isotok.io.files import read_text
+from isotok.spec.post_processor import bert_template
 
 # Unicode's White_Space, which the reference trims from each line. `str.rstrip()` takes more.
 _WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
@@ -44,14 +44,14 @@ def read(path: Path, settings: Settings) -> spec.Spec:
     bare = spec.Spec(
         spec.WordPiece(vocab, unk_token),
         normalizers=(normalizer,),
-        splits=(spec.NamedSplit("BertPreTokenizer"),),
+        pre_tokenizers=(spec.NamedPreTokenizer("BertPreTokenizer"),),
         decoders=(spec.WordPieceDecoder(),),
         config=spec.Config(defaults),
     )
     result = with_declared_tokens(bare, settings)
     if {"cls_token", "sep_token"} <= named.keys():
         (cls,), (sep,) = (named_id(name, result, settings) for name in ("cls_token", "sep_token"))
-        result = replace(result, template=bert_template(cls, sep))
+        result = replace(result, post_processor=bert_template(cls, sep))
     origin = spec.Origin(format="vocab.txt", files=(str(path), *settings.paths))
     return replace(result, origin=origin)
 

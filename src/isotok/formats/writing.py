@@ -7,22 +7,19 @@ from pathlib import Path
 
 import orjson
 
-from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError
-from isotok.formats import (
-    chat_templates,
-    morpheme_map,
-    morpheme_steps,
-    own_json,
-    tokenizer_json,
-    write_json,
-    write_ranks,
-)
-from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, own_class
+from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError, brief
+from isotok.formats import own_json
+from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, chat_templates, own_class
 from isotok.formats.config.settings import MODEL_CONFIG
-from isotok.formats.files import Fields, brief, paused_collector, read_settings
-from isotok.formats.folder import MORPHEME_MAP, LocalFolder
-from isotok.formats.ranks import companion_path
+from isotok.formats.ranks.reader import companion_path
+from isotok.formats.ranks.writer import rank_files
+from isotok.formats.tokenizer_json.reader import read_tokenizer_json
+from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
+from isotok.io.files import Fields, paused_collector, read_settings
+from isotok.sarf import map_file
+from isotok.sarf.steps import morpheme_map, without_morphemes
+from isotok.sources.folder import MORPHEME_MAP, LocalFolder
 from isotok.spec import Spec
 
 _TOKENIZER_JSON = "tokenizer.json"
@@ -52,8 +49,8 @@ def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
 def as_tokenizer_json(spec: Spec) -> Spec:
     """`spec` as a tokenizer.json holds it: with listed merges, and patterns in its dialect."""
     with paused_collector():
-        document = orjson.loads(write_json.tokenizer_json(spec))
-        held = tokenizer_json.read(Fields(document, Path(_TOKENIZER_JSON)))
+        document = orjson.loads(tokenizer_json(spec))
+        held = read_tokenizer_json(Fields(document, Path(_TOKENIZER_JSON)))
     return replace(held, config=spec.config, origin=spec.origin)
 
 
@@ -95,17 +92,17 @@ def _path(path: str | os.PathLike[str]) -> Path:
 
 
 def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
-    if morpheme_steps.morphemes_of(spec) is not None:
+    if morpheme_map(spec) is not None:
         raise UnsupportedError("it rewrites morphemes, and no other library reads its map")
     if to == "tiktoken":
         if os.path.isdir(path):  # noqa: PTH112 - Path's own raises where access is denied
             path /= "tokenizer.tiktoken"
-        ranks, arguments = write_ranks.rank_files(spec)
+        ranks, arguments = rank_files(spec)
         return {companion_path(path): arguments, path: ranks}
     if path.suffix == ".json":
         if path.name == _TOKENIZER_JSON:
             _check_no_map(path.parent)
-        return {path: write_json.tokenizer_json(spec)}
+        return {path: tokenizer_json(spec)}
     files = _hf_folder(spec, path)
     _check_leftovers(spec, path, files)
     return files
@@ -114,14 +111,14 @@ def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
 def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
     files: dict[str, bytes] = {}
     extras: dict[str, object] = {}
-    if (morphemes := morpheme_steps.morphemes_of(spec)) is not None:
-        spec, extras = morpheme_steps.without_morphemes(spec, morphemes), morpheme_map.SETTINGS
+    if (morphemes := morpheme_map(spec)) is not None:
+        spec, extras = without_morphemes(spec, morphemes), map_file.SETTINGS
         # The map comes first, so that a new folder never holds the BPE without it.
-        files[MORPHEME_MAP] = morpheme_map.dumps(morphemes)
+        files[MORPHEME_MAP] = map_file.dumps(morphemes)
     elif own_class.is_needed(spec, _model_type(folder)):
         files[own_class.MODULE], extras = own_class.SOURCE, dict(own_class.SETTINGS)
-    main = write_json.tokenizer_json(spec)
-    files |= {CONFIG: write_json.tokenizer_config(spec, extras), _TOKENIZER_JSON: main}
+    main = tokenizer_json(spec)
+    files |= {CONFIG: tokenizer_config(spec, extras), _TOKENIZER_JSON: main}
     return {folder / name: data for name, data in files.items()}
 
 

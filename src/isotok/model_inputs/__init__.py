@@ -42,7 +42,7 @@ def build(tokenizer: "Tokenizer", texts: Any, pairs: Any, options: Options) -> M
         tokenizer.encode_batch(column, parse_special=options.parse_special, threads=options.threads)
         for column in columns
     ]
-    template = tokenizer.spec.template
+    template = tokenizer.spec.post_processor
     parts = template.single if len(batches) == 1 else template.pair
     fields, widths = lay_out(
         parts if options.add_special_tokens else without_ids(parts),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.batch import Batch
+from isotok.encoding import Batch
 from isotok.errors import InputError
 from isotok.model_inputs.options import Plan
 from isotok.spec import TemplatePart

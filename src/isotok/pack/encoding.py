@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.batch import Batch
 from isotok.corpus.chunks import BLOCK_BYTES, BadRecord, Chunk
+from isotok.encoding import Batch
 from isotok.errors import InputTypeError
 from isotok.tokenizer import Tokenizer
 
@@ -46,7 +46,7 @@ def check_tokenizer(tokenizer: object) -> None:
 
 
 def template_wrapping(tokenizer: Tokenizer) -> Wrapping:
-    return Wrapping(*tokenizer.spec.template.around_text())
+    return Wrapping(*tokenizer.spec.post_processor.around_text())
 
 
 class Encoder:

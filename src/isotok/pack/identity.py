@@ -20,8 +20,8 @@ def tokenizer_hash(spec: Spec) -> str:
     """
     model = _plain(spec.model)
     if isinstance(spec.model, Unigram):
-        model["pieces"] = [text for text, _ in spec.model.pieces]
-        model["scores"] = [score for _, score in spec.model.pieces]
+        model["pieces"] = [text for text, _ in spec.model.tokens]
+        model["scores"] = [score for _, score in spec.model.tokens]
     if isinstance(spec.model, Bpe) and spec.model.merges is not None:
         model["merges"] = [m.split(" ") if isinstance(m, str) else m for m in spec.model.merges]
     if "scores" in model:
@@ -29,7 +29,7 @@ def tokenizer_hash(spec: Spec) -> str:
         model["scores"] = struct.pack(f"<{len(model['scores'])}d", *model["scores"])
     added = sorted(spec.added_tokens, key=lambda token: token.id)
     canonical = orjson.dumps(
-        [spec.reference, added, spec.normalizers, spec.splits, model],
+        [spec.reference, added, spec.normalizers, spec.pre_tokenizers, model],
         default=_plain,
         option=orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS,
     )

@@ -13,17 +13,17 @@ from pathlib import Path
 
 from isotok.errors import SourceError
 from isotok.extras import require
-from isotok.formats.downloads import (
+from isotok.parallel.corpus import Provenance, Shelf
+from isotok.parallel.folders import open_folder
+from isotok.parallel.table_files import read_table
+from isotok.parallel.tables import Table, open_table
+from isotok.sources.downloads import (
     UnsoundDownloadError,
     cached_download,
     cause_of,
     is_storage_error,
 )
-from isotok.formats.hub import cache_error
-from isotok.parallel.corpus import Provenance, Shelf
-from isotok.parallel.folders import open_folder
-from isotok.parallel.table_files import read_table
-from isotok.parallel.tables import Table, open_table
+from isotok.sources.hub import cache_error
 
 BUILT_IN = "built-in"
 _SAMPLE = Path(__file__).with_name("sample")

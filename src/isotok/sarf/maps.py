@@ -1,12 +1,12 @@
-"""Making a SARF tokenizer: a map, the rewritten text to train on, and the two joined."""
+"""Making a SARF tokenizer: a map, and the rewritten text to train on."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
+from isotok.compile.normalizers import normalizer
 from isotok.errors import InputError, InputTypeError
-from isotok.formats import morpheme_steps
-from isotok.normalizers import normalizer
-from isotok.spec import Rewrite, Spec
+from isotok.sarf.steps import PRIVATE_USE, encoding
+from isotok.spec import Rewrite
 
 
 def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str, str]:
@@ -18,7 +18,7 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
         raise InputTypeError("morphemes must be a list of strings, not one string.")
     distinct = dict.fromkeys(morphemes)
     taken = set("".join([*avoid, *distinct]))
-    free = [char for char in map(chr, chain(*morpheme_steps.PRIVATE_USE)) if char not in taken]
+    free = [char for char in map(chr, chain(*PRIVATE_USE)) if char not in taken]
     if len(distinct) >= len(free):
         raise InputError(
             f"There are {len(distinct):,} morphemes, but Unicode has private-use characters for "
@@ -29,14 +29,4 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
 
 def rewriter(morphemes: Mapping[str, str]) -> Callable[[str], str]:
     """A function that gives a text as the BPE of a SARF tokenizer with this map sees it."""
-    return normalizer([Rewrite(morpheme_steps.encoding(morphemes))])
-
-
-def add_morphemes(spec: Spec, morphemes: Mapping[str, str]) -> Spec:
-    """The SARF tokenizer made of a map and a tokenizer that was trained on rewritten text."""
-    return morpheme_steps.with_morphemes(spec, morphemes)
-
-
-def morpheme_map(spec: Spec) -> dict[str, str] | None:
-    """The map of a SARF tokenizer; None for any other."""
-    return morpheme_steps.morphemes_of(spec)
+    return normalizer([Rewrite(encoding(morphemes))])

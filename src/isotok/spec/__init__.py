@@ -2,6 +2,7 @@
 
 from isotok.spec.config import STANDARD_NAMES, Config, Side
 from isotok.spec.models import AddedToken, Bpe, Model, Unigram, WordLevel, WordPiece, ids_by_token
+from isotok.spec.post_processor import PostProcessor, TemplatePart, TrimOffsets
 from isotok.spec.steps import (
     Behavior,
     BertNormalizer,
@@ -14,26 +15,25 @@ from isotok.spec.steps import (
     FixedLength,
     Metaspace,
     NamedDecoder,
-    NamedSplit,
+    NamedPreTokenizer,
     NormalizerStep,
     Pattern,
     Precompiled,
     Prepend,
     PrependScheme,
+    PreTokenizerStep,
     Punctuation,
     Replace,
     Rewrite,
     SentencePieceDecoder,
     SentencePieceNormalizer,
     Split,
-    SplitStep,
     Strip,
     StripDecoder,
     SuffixDecoder,
     UnicodeForm,
     WordPieceDecoder,
 )
-from isotok.spec.template import Template, TemplatePart, TrimOffsets
 from isotok.spec.whole import Origin, Reference, Spec
 
 __all__ = [
@@ -53,10 +53,12 @@ __all__ = [
     "Metaspace",
     "Model",
     "NamedDecoder",
-    "NamedSplit",
+    "NamedPreTokenizer",
     "NormalizerStep",
     "Origin",
     "Pattern",
+    "PostProcessor",
+    "PreTokenizerStep",
     "Precompiled",
     "Prepend",
     "PrependScheme",
@@ -69,11 +71,9 @@ __all__ = [
     "Side",
     "Spec",
     "Split",
-    "SplitStep",
     "Strip",
     "StripDecoder",
     "SuffixDecoder",
-    "Template",
     "TemplatePart",
     "TrimOffsets",
     "UnicodeForm",

@@ -49,9 +49,9 @@ class Bpe:
 
 @dataclass(frozen=True)
 class Unigram:
-    """`pieces` holds (text, score) by id. Scores are summed as the spec's reference sums them."""
+    """`tokens` holds (text, score) by id. Scores are summed as the spec's reference sums them."""
 
-    pieces: Sequence[tuple[str, float]] = field(repr=False)
+    tokens: Sequence[tuple[str, float]] = field(repr=False)
     unk_id: int | None = None
     byte_fallback: bool = False
     # As in `Bpe`; sentencepiece's unused pieces are reserved too.
@@ -78,5 +78,5 @@ Model = Bpe | Unigram | WordPiece | WordLevel
 
 def ids_by_token(model: Model) -> Mapping[str, int]:
     if isinstance(model, Unigram):
-        return {text: token_id for token_id, (text, _) in enumerate(model.pieces)}
+        return {text: token_id for token_id, (text, _) in enumerate(model.tokens)}
     return model.vocab

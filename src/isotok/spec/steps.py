@@ -144,13 +144,15 @@ class FixedLength:
 
 
 @dataclass(frozen=True)
-class NamedSplit:
+class NamedPreTokenizer:
     """A split step without options."""
 
     name: Literal["Whitespace", "WhitespaceSplit", "BertPreTokenizer", "UnicodeScripts"]
 
 
-SplitStep = Split | ByteLevel | Metaspace | Digits | Punctuation | FixedLength | NamedSplit
+PreTokenizerStep = (
+    Split | ByteLevel | Metaspace | Digits | Punctuation | FixedLength | NamedPreTokenizer
+)
 
 # Decoder steps
 

@@ -36,7 +36,8 @@ _FIRST, _SECOND = spec.TemplatePart("A", 0), spec.TemplatePart("B", 1)
 # fmt: off
 RECORDS = dict([
     _record(spec.Spec, "Spec", "model", added_tokens=(), normalizers=(), splits=(),
-            template=spec.Template(), decoders=None, reference="tokenizers", config=spec.Config()),
+            template=spec.PostProcessor(), decoders=None, reference="tokenizers",
+            config=spec.Config()),
     _record(spec.AddedToken, "AddedToken", "id", "content", special=False, normalized=False,
             single_word=False, lstrip=False, rstrip=False, in_text=True),
     _record(spec.Pattern, "Pattern", "source", "dialect"),
@@ -60,7 +61,7 @@ RECORDS = dict([
     _record(spec.Digits, "Digits", individual_digits=False),
     _record(spec.Punctuation, "Punctuation", behavior="Isolated"),
     _record(spec.FixedLength, "FixedLength", "length"),
-    _record(spec.NamedSplit, "NamedSplit", "name"),
+    _record(spec.NamedPreTokenizer, "NamedSplit", "name"),
 
     _record(spec.Bpe, "Bpe", "vocab", merges=None, scores=None, unk_token=None, fuse_unk=False,
             byte_fallback=False, ignore_merges=False, prefix="", suffix="", user_defined=(),
@@ -70,7 +71,7 @@ RECORDS = dict([
     _record(spec.WordPiece, "WordPiece", "vocab", unk_token="[UNK]", prefix="##", max_chars=100),
     _record(spec.WordLevel, "WordLevel", "vocab", unk_token="<unk>"),
 
-    _record(spec.Template, "Template", single=(_FIRST,), pair=(_FIRST, _SECOND), trims=()),
+    _record(spec.PostProcessor, "Template", single=(_FIRST,), pair=(_FIRST, _SECOND), trims=()),
     _record(spec.TemplatePart, "TemplatePart", "content", type_id=0),
     _record(spec.TrimOffsets, "TrimOffsets", "add_prefix_space"),
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from isotok.spec.config import Config
 from isotok.spec.models import AddedToken, Model
-from isotok.spec.steps import DecoderStep, NormalizerStep, SplitStep
-from isotok.spec.template import Template
+from isotok.spec.post_processor import PostProcessor
+from isotok.spec.steps import DecoderStep, NormalizerStep, PreTokenizerStep
 
 Reference = Literal["tokenizers", "tiktoken", "sentencepiece", "mistral-common"]
 
@@ -27,8 +27,8 @@ class Spec:
     model: Model
     added_tokens: tuple[AddedToken, ...] = ()
     normalizers: tuple[NormalizerStep, ...] = ()
-    splits: tuple[SplitStep, ...] = ()
-    template: Template = field(default_factory=Template)
+    pre_tokenizers: tuple[PreTokenizerStep, ...] = ()
+    post_processor: PostProcessor = field(default_factory=PostProcessor)
     # None joins tokens with spaces, as tokenizers does without a decoder.
     decoders: tuple[DecoderStep, ...] | None = None
     reference: Reference = "tokenizers"

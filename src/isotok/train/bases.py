@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from isotok.byte_alphabet import ALPHABET, unspell
+from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import UnsupportedError
 from isotok.formats.writing import as_tokenizer_json
 from isotok.sarf import morpheme_map
 from isotok.spec import Bpe, Spec, UnicodeForm
-from isotok.splits import model_spells_bytes
+from isotok.spec.byte_alphabet import ALPHABET, unspell
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
 from isotok.train.files import PathLike

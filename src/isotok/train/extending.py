@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from isotok.byte_alphabet import spell, unspell
+from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.errors import InputError, InputTypeError
 from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
-from isotok.splits import has_pieces, model_spells_bytes
+from isotok.spec.byte_alphabet import spell, unspell
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import bases, new_tokens, patterns
 from isotok.train.files import (
@@ -119,7 +119,7 @@ def extend(
     )
     first_new = len(vocabulary.tokens)
     bounds = () if vocabulary.byte_level else (patterns.unsplit_words(),)
-    words = count(replace(spec, splits=(*spec.splits, *bounds)), "Counting words")
+    words = count(replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds)), "Counting words")
     words.check_text(texts)
     notes += _grow(vocabulary, words, first_new + add, own, survey.characters(), progress)
     if (added := len(vocabulary.tokens) - first_new) < add:
@@ -140,7 +140,7 @@ def extend(
 
 
 def _survey(spec: Spec, files: Sequence[TextFile], threads: int, progress: Progress) -> Survey:
-    counter = PieceCounter(replace(spec, splits=patterns.word_splits()), threads)
+    counter = PieceCounter(replace(spec, pre_tokenizers=patterns.word_splits()), threads)
     reading = Reading(files, "Finding scripts", progress)
     return Survey(counter.count_files([file], reading) for file in files)
 

@@ -67,7 +67,7 @@ class Indexer:
     def __init__(self, vocabulary: Vocabulary, worth: Worth, marker: Marker | None = None) -> None:
         control = tuple(token for token in vocabulary.added if token.special)
         splits = (ByteLevel(),) if vocabulary.byte_level else ()
-        self._encoder = Tokenizer(Spec(vocabulary.model(), control, splits=splits))
+        self._encoder = Tokenizer(Spec(vocabulary.model(), control, pre_tokenizers=splits))
         self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
         self._worth, self._marker = worth, marker
 

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import orjson
 
-from isotok.byte_alphabet import unspell
+from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import IsotokError
 from isotok.formats import merge_order
-from isotok.formats.files import read_text
+from isotok.io.files import read_text
 from isotok.spec import ByteLevel, Metaspace, Spec
-from isotok.splits import model_spells_bytes
+from isotok.spec.byte_alphabet import unspell
 from isotok.tokenizer import Tokenizer
 from isotok.train.bases import model_of
 from isotok.train.scripts import JOINERS, Scripts, whole_characters
@@ -83,10 +83,10 @@ def _splitter(spec: Spec) -> Tokenizer:
     """Splits as in the middle of a text, where no space is put first."""
     splits = (
         replace(step, add_prefix_space=False) if isinstance(step, ByteLevel) else step
-        for step in spec.splits
+        for step in spec.pre_tokenizers
         if not isinstance(step, Metaspace)
     )
-    return Tokenizer(Spec(BYTES, splits=tuple(splits)))
+    return Tokenizer(Spec(BYTES, pre_tokenizers=tuple(splits)))
 
 
 def _any_whole(splitter: Tokenizer, texts: Iterable[str]) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from isotok.errors import InputError, InputTypeError, SourceError
-from isotok.formats import chat_templates, own_json
-from isotok.formats.config import SPECIAL_TOKENS_MAP
-from isotok.formats.folder import MORPHEME_MAP, LocalFolder
+from isotok.formats import own_json
+from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
 from isotok.formats.writing import saved_files
 from isotok.io.atomic import is_staging, write_all
+from isotok.sources.folder import MORPHEME_MAP, LocalFolder
 from isotok.spec import Origin, Spec
 from isotok.train.files import PathLike
 from isotok.train.new_tokens import NEW_TOKENS

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from isotok.spec import ByteLevel, Metaspace, Pattern, Spec, Split, SplitStep
-from isotok.splits import BYTE_LEVEL_PATTERN
+from isotok.compile.pre_tokenizers import BYTE_LEVEL_PATTERN
+from isotok.spec import ByteLevel, Metaspace, Pattern, PreTokenizerStep, Spec, Split
 
 _MARKS = r"\p{M}\x{200C}\x{200D}"
 _DIGITS = r"\p{N}{1,3}"
@@ -18,19 +18,19 @@ _LETTER_RUN = re.compile(
 )
 
 
-def word_splits(*, private_use: bool = False) -> tuple[SplitStep, ...]:
+def word_splits(*, private_use: bool = False) -> tuple[PreTokenizerStep, ...]:
     """One word a piece, with the space or sign before it."""
     letters = r"\p{L}\p{Co}" if private_use else r"\p{L}"
     word = rf"[^\r\n{letters}\p{{N}}]?[{letters}][{letters}{_MARKS}]*"
     return _splits(rf"{word}|{_DIGITS}| ?[^\s{letters}\p{{N}}]+[\r\n]*|{_SPACES}")
 
 
-def phrase_splits() -> tuple[SplitStep, ...]:
+def phrase_splits() -> tuple[PreTokenizerStep, ...]:
     """Joins the pieces of `word_splits` as far as the next digit, line end or run of spaces."""
     return _splits(rf"(?: ?[^\s\p{{N}}]+)+(?: (?=\p{{N}})|[\r\n]*)|{_DIGITS}|{_SPACES}")
 
 
-def _splits(source: str) -> tuple[SplitStep, ...]:
+def _splits(source: str) -> tuple[PreTokenizerStep, ...]:
     return Split(Pattern(source, "oniguruma")), ByteLevel()
 
 
@@ -47,10 +47,13 @@ def keeping_marks(spec: Spec, scripts: Iterable[str]) -> Spec:
     """
     properties = "".join(rf"\p{{{script}}}" for script in scripts)
     letter = rf"[{properties}&&\p{{L}}][{_MARKS}]*"
-    return replace(spec, splits=tuple(new for old in spec.splits for new in _widened(old, letter)))
+    return replace(
+        spec,
+        pre_tokenizers=tuple(new for old in spec.pre_tokenizers for new in _widened(old, letter)),
+    )
 
 
-def _widened(step: SplitStep, letter: str) -> list[SplitStep]:
+def _widened(step: PreTokenizerStep, letter: str) -> list[PreTokenizerStep]:
     match step:
         case Split(Pattern(source, dialect)) if dialect != "literal":
             wider = {"run": rf"(?:{letter}|\p{{L}})+", "widened": rf"*|{letter}|\p{{L}})+"}

@@ -13,9 +13,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.errors import InputError, InputTypeError
-from isotok.formats.files import brief
-from isotok.pattern.named_sets import unicode_property
+from isotok.compile.pattern.named_sets import unicode_property
+from isotok.errors import InputError, InputTypeError, brief
 from isotok.train.words import Words
 from isotok.unicode import table
 from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges

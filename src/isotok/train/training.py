@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from isotok.byte_alphabet import ALPHABET, spell, unspell
 from isotok.corpus import InputFormat, Inputs
-from isotok.errors import InputError, InputTypeError
-from isotok.formats.files import brief
+from isotok.errors import InputError, InputTypeError, brief
 from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
 from isotok.spec import AddedToken, Config, NamedDecoder, Spec
+from isotok.spec.byte_alphabet import ALPHABET, spell, unspell
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
@@ -142,7 +141,7 @@ class _Run:
 
     def __post_init__(self) -> None:
         self.vocabulary = Vocabulary(BYTES, byte_level=True)
-        self.splits = patterns.word_splits(private_use=self.sarf)
+        self.pre_tokenizers = patterns.word_splits(private_use=self.sarf)
         self.morpheme_map: dict[str, str] = {}
 
     def train(self, morphology: Morphology | None, superwords: bool) -> Spec:
@@ -157,7 +156,7 @@ class _Run:
         spec = Spec(
             self.vocabulary.model(),
             tuple(AddedToken(number, text, special=True) for number, text in numbered),
-            splits=self.splits,
+            pre_tokenizers=self.pre_tokenizers,
             decoders=(NamedDecoder("ByteLevel"),),
         )
         return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
@@ -198,7 +197,7 @@ class _Run:
             )
 
     def _learn_phrases(self) -> None:
-        self.splits = patterns.phrase_splits()
+        self.pre_tokenizers = patterns.phrase_splits()
         size = sum(file.size() for group in self.groups for file in group.files)
         training, parallel = self._count("Counting phrases", 1 + size // _SUPERWORD_BYTES)
         index = Indexer(self.vocabulary, Worth())

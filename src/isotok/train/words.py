@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _native
-from isotok.byte_alphabet import ALPHABET
-from isotok.compile import compile_spec
+from isotok.compile.engine import compile_spec
+from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import InputError
 from isotok.spec import Bpe, ByteLevel, Spec
-from isotok.splits import model_spells_bytes
+from isotok.spec.byte_alphabet import ALPHABET
 from isotok.train.files import Reading, TextFile
 
 BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
@@ -63,7 +63,9 @@ class PieceCounter:
     def __init__(self, spec: Spec, threads: int) -> None:
         added = (replace(token, id=n) for n, token in enumerate(spec.added_tokens, len(ALPHABET)))
         # With a last ByteLevel step the engine leaves the pieces as text.
-        splits = spec.splits if model_spells_bytes(spec) else (*spec.splits, ByteLevel())
+        splits = (
+            spec.pre_tokenizers if model_spells_bytes(spec) else (*spec.pre_tokenizers, ByteLevel())
+        )
         steps = Spec(BYTES, tuple(added), spec.normalizers, splits)
         self._pipeline, self._threads = compile_spec(steps).engine.pipeline(), threads
 

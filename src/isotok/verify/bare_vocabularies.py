@@ -16,7 +16,7 @@ def build(tokenizers: ModuleType, description: spec.Spec) -> Any:
     tokenizer = tokenizers.Tokenizer(_model(tokenizers.models, description))
     for name, module, steps in (
         ("normalizer", tokenizers.normalizers, description.normalizers),
-        ("pre_tokenizer", tokenizers.pre_tokenizers, description.splits),
+        ("pre_tokenizer", tokenizers.pre_tokenizers, description.pre_tokenizers),
         ("decoder", tokenizers.decoders, description.decoders),
     ):
         if steps:
@@ -46,7 +46,7 @@ def _step(tokenizers: ModuleType, module: ModuleType, step: object) -> Any:
     match step:
         case spec.UnicodeForm(form):
             return getattr(module, form)()
-        case spec.CharFilter() | spec.NamedSplit() | spec.NamedDecoder():
+        case spec.CharFilter() | spec.NamedPreTokenizer() | spec.NamedDecoder():
             return getattr(module, step.name)()
         case spec.BertNormalizer() | spec.ByteLevel():
             return getattr(module, type(step).__name__)(**asdict(step))

@@ -61,7 +61,7 @@ class Counterpart:
 def tokens_by_id(tokenizer: Tokenizer) -> dict[int, str]:
     model = tokenizer.spec.model
     if isinstance(model, Unigram):
-        tokens = {token_id: piece for token_id, (piece, _) in enumerate(model.pieces)}
+        tokens = {token_id: piece for token_id, (piece, _) in enumerate(model.tokens)}
     else:
         tokens = {token_id: token for token, token_id in model.vocab.items()}
     tokens |= {token.id: token.content for token in tokenizer.spec.added_tokens}

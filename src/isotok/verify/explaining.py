@@ -61,7 +61,7 @@ def differences(counterpart: Counterpart) -> Iterator[str]:
     )
     for title, stage in (
         ("Normaliser", "normalizers"),
-        ("Splitting", "splits"),
+        ("Splitting", "pre_tokenizers"),
         ("Decoder", "decoders"),
     ):
         steps = [getattr(side.spec, stage) for side in (first, second)]

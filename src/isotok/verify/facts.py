@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from isotok.errors import UnsupportedError
-from isotok.formats.files import read_text
-from isotok.formats.locate import USUAL_NAMES
+from isotok.io.files import read_text
+from isotok.sources.locate import USUAL_NAMES
 from isotok.tokenizer import Tokenizer
 from isotok.verify.references import open_auto_tokenizer
 

@@ -11,13 +11,15 @@ from typing import Any
 
 from isotok.errors import IsotokError, UnsupportedError
 from isotok.extras import require
-from isotok.formats import own_json, read, tokenizer_json, write_json
-from isotok.formats.files import read_json, read_text
-from isotok.formats.known_ranks import ENCODINGS
-from isotok.formats.morpheme_steps import morphemes_of, without_morphemes
+from isotok.formats import own_json, read
+from isotok.formats.ranks.known import ENCODINGS
+from isotok.formats.tokenizer_json.reader import read_tokenizer_json
+from isotok.formats.tokenizer_json.writer import tokenizer_json
+from isotok.io.files import read_json, read_text
+from isotok.sarf.reference import rewritings
+from isotok.sarf.steps import morpheme_map, without_morphemes
 from isotok.spec import Spec, Split
 from isotok.verify import bare_vocabularies
-from isotok.verify.rewriting import rewritings
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def open_reference(spec: Spec) -> Reference:
 
 
 def _with_rewriting(spec: Spec, bare: Reference) -> Reference:
-    morphemes = morphemes_of(spec)
+    morphemes = morpheme_map(spec)
     if morphemes is None:
         return bare
     rewrite, restore = rewritings(spec, morphemes)
@@ -109,12 +111,12 @@ def _tokenizers(spec: Spec, path: Path) -> Reference:
 
 def _as_configured(path: Path) -> str:
     """The file, with just those parts replaced that its config changes. `facts` checks these."""
-    alone, whole = tokenizer_json.read(read_json(path)), read(path)
-    if morphemes := morphemes_of(whole):
+    alone, whole = read_tokenizer_json(read_json(path)), read(path)
+    if morphemes := morpheme_map(whole):
         whole = without_morphemes(whole, morphemes)
     if replace(whole, config=alone.config, origin=alone.origin) == alone:
         return read_text(path)
-    before, after = (json.loads(write_json.tokenizer_json(each)) for each in (alone, whole))
+    before, after = (json.loads(tokenizer_json(each)) for each in (alone, whole))
     changed = {part: value for part, value in after.items() if value != before[part]}
     return json.dumps(json.loads(read_text(path)) | changed)
 
@@ -134,7 +136,7 @@ def _tiktoken(spec: Spec, path: Path) -> Reference:
 def _encoding(spec: Spec, path: Path) -> Any:
     tiktoken = library("tiktoken")
     # A rank file holds neither of these. Only for its own encodings does tiktoken know them.
-    pattern = next(step.pattern.source for step in spec.splits if isinstance(step, Split))
+    pattern = next(step.pattern.source for step in spec.pre_tokenizers if isinstance(step, Split))
     special_tokens = {token.content: token.id for token in spec.added_tokens}
     known = ENCODINGS.get(spec.origin.source)
     if known and (known.pattern, known.special_tokens()) == (pattern, special_tokens):

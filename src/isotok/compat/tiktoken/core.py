@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from isotok.byte_alphabet import spell, unspell
 from isotok.compat.tiktoken import unstable
 from isotok.errors import InputError, InputTypeError, IsotokError
-from isotok.formats.known_ranks import ENCODINGS
-from isotok.formats.ranks import rank_spec
+from isotok.formats.ranks.known import ENCODINGS
+from isotok.formats.ranks.reader import rank_spec
 from isotok.spec import AddedToken, Bpe, Spec
+from isotok.spec.byte_alphabet import spell, unspell
 from isotok.tokenizer import Tokenizer
 
 if TYPE_CHECKING:

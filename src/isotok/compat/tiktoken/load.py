@@ -8,10 +8,10 @@ from pathlib import Path
 
 import orjson
 
-from isotok.byte_alphabet import ALPHABET, unspell
 from isotok.errors import FormatError, UnsupportedError
-from isotok.formats.downloads import UnsoundDownloadError, cached_download, download
-from isotok.formats.encodings import cache_folder
+from isotok.formats.ranks.named import cache_folder
+from isotok.sources.downloads import UnsoundDownloadError, cached_download, download
+from isotok.spec.byte_alphabet import ALPHABET, unspell
 
 
 def read_file(blobpath: str) -> bytes:

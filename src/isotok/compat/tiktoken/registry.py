@@ -2,7 +2,8 @@
 
 from isotok.compat.tiktoken.core import Encoding
 from isotok.errors import InputError
-from isotok.formats import known_ranks, read_encoding
+from isotok.formats import read_encoding
+from isotok.formats.ranks import known
 
 # Those in use so far. Programs add their own, for `get_encoding` to find.
 ENCODINGS: dict[str, Encoding] = {}
@@ -13,7 +14,7 @@ def get_encoding(encoding_name: str) -> Encoding:
         raise InputError(f"an encoding's name must be a str, not {type(encoding_name).__name__}.")
     if encoding_name in ENCODINGS:
         return ENCODINGS[encoding_name]
-    if encoding_name not in known_ranks.ENCODINGS:
+    if encoding_name not in known.ENCODINGS:
         # Programs look for the first two words.
         raise InputError(
             f"Unknown encoding {encoding_name}; choose from {', '.join(list_encoding_names())}."
@@ -24,4 +25,4 @@ def get_encoding(encoding_name: str) -> Encoding:
 
 
 def list_encoding_names() -> list[str]:
-    return list(known_ranks.ENCODINGS)
+    return list(known.ENCODINGS)

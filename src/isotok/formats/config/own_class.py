@@ -7,8 +7,8 @@ folder that brings a class of its own. It then runs the file as written, with or
 """
 
 from isotok import spec
-from isotok.formats import split_patterns
 from isotok.formats.config.classes import forced_by, forced_names, short_name
+from isotok.spec import split_patterns
 
 MODULE = "tokenization_as_saved.py"
 SOURCE = b'''"""Runs tokenizer.json as written, where the model's type would change it."""
@@ -34,7 +34,7 @@ def is_needed(description: spec.Spec, model_type: str | None) -> bool:
     forced = forced_by(model_type).name or (source_class if source_class in forced_names() else "")
     model = description.model
     is_stock = (
-        (description.normalizers, description.splits) == _QWEN2_STEPS
+        (description.normalizers, description.pre_tokenizers) == _QWEN2_STEPS
         and isinstance(model, spec.Bpe)
         and model == spec.Bpe(model.vocab, model.merges)
     )

@@ -60,18 +60,22 @@ def _with_prefix_space(description: spec.Spec, wanted: bool) -> spec.Spec:
             return replace(step, prepend_scheme="always" if wanted else "never")
         return step
 
-    splits = tuple(map(changed, description.splits))
-    if splits == description.splits:
+    splits = tuple(map(changed, description.pre_tokenizers))
+    if splits == description.pre_tokenizers:
         return description
-    template = replace(description.template, trims=tuple(map(changed, description.template.trims)))
+    template = replace(
+        description.post_processor, trims=tuple(map(changed, description.post_processor.trims))
+    )
     decoders = description.decoders and tuple(map(changed, description.decoders))
-    return replace(description, splits=splits, template=template, decoders=decoders)
+    return replace(description, pre_tokenizers=splits, post_processor=template, decoders=decoders)
 
 
 def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.Spec:
     """With `legacy`, text after an added token gets a word mark too; without, only the start."""
     prepends = spec.Prepend(_WORD_MARK) in description.normalizers
-    schemes = (s.prepend_scheme for s in description.splits if isinstance(s, spec.Metaspace))
+    schemes = (
+        s.prepend_scheme for s in description.pre_tokenizers if isinstance(s, spec.Metaspace)
+    )
     held = "always" if prepends else next(schemes, "never")
     scheme: spec.PrependScheme = "never"
     if stated.get("add_prefix_space", held != "never"):
@@ -84,8 +88,8 @@ def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.
     return replace(
         description,
         normalizers=tuple(step for step in description.normalizers if step not in replaced),
-        splits=(
-            *(step for step in description.splits if not isinstance(step, spec.Metaspace)),
+        pre_tokenizers=(
+            *(step for step in description.pre_tokenizers if not isinstance(step, spec.Metaspace)),
             spec.Metaspace(_WORD_MARK, scheme, split=False),
         ),
         decoders=description.decoders and tuple(decoders),

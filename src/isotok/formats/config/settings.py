@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from isotok.formats import chat_templates
+from isotok.errors import brief
+from isotok.formats.config import chat_templates
 from isotok.formats.config.classes import TokenizerClass, chosen_class, short_name
-from isotok.formats.files import Fields, brief, read_settings
-from isotok.formats.folder import Folder
+from isotok.io.files import Fields, read_settings
+from isotok.sources.folder import Folder
 from isotok.spec import STANDARD_NAMES, ByteLevel, Config, Side, Spec
 
 T = TypeVar("T")
@@ -17,8 +18,6 @@ CONFIG = "tokenizer_config.json"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 MODEL_CONFIG = "config.json"
 TOKEN_LISTING = "added_tokens_decoder"
-# A key of that listing which is no id, in the folders that other libraries would misread.
-ONLY_ISOTOK = "This is a SARF tokenizer, which needs its morf_map.json: open it with isotok.load."
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 # transformers writes 1e30 where a model has no limit.
 _NO_LIMIT = 1e20
@@ -82,7 +81,7 @@ class Settings:
     def tokenizer_class(self, spec: Spec) -> TokenizerClass:
         chosen = chosen_class(self._stated_class, self.model_type, "auto_map" in self.values)
         # DeepSeek and others name Llama's class for a pipeline that is not Llama's.
-        is_byte_level = any(isinstance(step, ByteLevel) for step in spec.splits)
+        is_byte_level = any(isinstance(step, ByteLevel) for step in spec.pre_tokenizers)
         return TokenizerClass() if chosen.name == "Llama" and is_byte_level else chosen
 
     def named_tokens(self, defaults: Mapping[str, str]) -> dict[str, str]:
@@ -114,7 +113,11 @@ class Settings:
         names = self._texts("model_input_names") or tuple(defaults.model_input_names)
         # With no class to ask for type ids, a template like BERT's does.
         is_told = self._stated_class or self.model_type or "model_input_names" in self.values
-        if not is_told and "cls_token" in named and any(p.type_id for p in spec.template.pair):
+        if (
+            not is_told
+            and "cls_token" in named
+            and any(p.type_id for p in spec.post_processor.pair)
+        ):
             names = ("input_ids", "token_type_ids", "attention_mask")
         config = Config(
             named,

@@ -4,21 +4,22 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from isotok.errors import FormatError
-from isotok.formats.config.settings import ONLY_ISOTOK, TOKEN_LISTS, Settings
-from isotok.formats.files import Fields, brief
-from isotok.formats.json_template import wrapping_template
-from isotok.formats.tokenizer_json import added_token
+from isotok.errors import FormatError, brief
+from isotok.formats.config.settings import TOKEN_LISTS, Settings
+from isotok.formats.tokenizer_json.reader import added_token
+from isotok.io.files import Fields
+from isotok.sarf.map_file import ONLY_ISOTOK
 from isotok.spec import (
     STANDARD_NAMES,
     AddedToken,
     Bpe,
+    PostProcessor,
     Prepend,
     Spec,
-    Template,
     Unigram,
     ids_by_token,
 )
+from isotok.spec.post_processor import wrapping_template
 
 ADDED_TOKENS = "added_tokens.json"
 # How publishers spell the ids that they keep free for later use.
@@ -151,8 +152,8 @@ def _as_meant(token: AddedToken, spec: Spec, settings: Settings) -> AddedToken:
 def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     model = spec.model
     if isinstance(model, Unigram):
-        pieces = [(names.get(text, text), score) for text, score in model.pieces]
-        model = replace(model, pieces=pieces)
+        pieces = [(names.get(text, text), score) for text, score in model.tokens]
+        model = replace(model, tokens=pieces)
     else:
         model = replace(model, vocab={names.get(text, text): n for text, n in model.vocab.items()})
     if isinstance(model, Bpe) and model.merges:
@@ -178,7 +179,7 @@ def named_id(name: str, spec: Spec, settings: Settings) -> tuple[int]:
     raise FormatError(f"{settings} needs a {name} for its template but has none; name one there.")
 
 
-def wrapping(spec: Spec, settings: Settings, *, bos: bool, eos: bool) -> Template:
+def wrapping(spec: Spec, settings: Settings, *, bos: bool, eos: bool) -> PostProcessor:
     """BOS text EOS, each if the config asks for it; `bos` and `eos` hold where it is silent."""
     before, after = (
         named_id(name, spec, settings) if settings.switch(f"add_{name}", wanted) else ()

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from isotok.pattern.named_sets import unicode_property
+from isotok.compile.pattern.named_sets import unicode_property
 from isotok.unicode.charset import from_text, regex_class, union
 
 _OPTIONAL = re.compile("[\u0640\u064b-\u0652\u0670]")

@@ -8,9 +8,9 @@ from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
-from isotok.errors import FormatError, InputError
-from isotok.formats.files import brief, read_json, read_text
-from isotok.normalizers import normalizer
+from isotok.compile.normalizers import normalizer
+from isotok.errors import FormatError, InputError, brief
+from isotok.io.files import read_json, read_text
 from isotok.spec import UnicodeForm
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import is_word, unvowelled

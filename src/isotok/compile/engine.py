@@ -1,0 +1,167 @@
+"""Turns a `Spec` into the native engine."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from isotok import _native, spec, unicode
+from isotok.compile.limits import check_limits
+from isotok.compile.normalizers import compile_normalizers
+from isotok.compile.pre_tokenizers import (
+    compile_pre_tokenizers,
+    model_spells_bytes,
+    split_isolates_chinese,
+)
+from isotok.errors import FormatError, UnsupportedError
+from isotok.guarded_text import guard_of
+from isotok.spec.control_tokens import control_tokens
+from isotok.unicode.charset import ranges
+
+_UNKNOWN_PENALTY = 10.0
+
+
+class Compiled(NamedTuple):
+    engine: _native.Engine
+    vocabulary: _native.Vocabulary
+    normalizers: list[_native.Normalizer]
+    unk_id: int | None
+
+
+def compile_spec(description: spec.Spec, shortcuts: _native.Shortcuts | None = None) -> Compiled:
+    try:
+        return _compile(description, shortcuts or _native.Shortcuts())
+    except (FormatError, UnsupportedError) as error:
+        if not description.origin.files:
+            raise
+        raise type(error)(f"{description.origin.files[0]}: {error}") from None
+
+
+def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
+    check_limits(description)
+    model = description.model
+    normalizers = compile_normalizers(description.normalizers)
+    # The reference looks for a normalised token, and decodes it, in its normalised form.
+    of_tokens = [step for step in normalizers if not isinstance(step, _native.Rewrite)]
+    added = [
+        (token, _native.normalize(of_tokens, token.content) if token.normalized else token.content)
+        for token in description.added_tokens
+    ]
+    vocabulary = _native.Vocabulary(
+        model.tokens if isinstance(model, spec.Unigram) else _as_dict(model.vocab),
+        {token.id: text for token, text in reversed(added)},
+    )
+    if isinstance(model, spec.Unigram):
+        unk_id = model.unk_id
+    else:
+        unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
+    findable = [(token, text) for token, text in added if token.in_text]
+    findable[:0] = _user_defined(description, vocabulary)
+    control = control_tokens(description)
+    tokens = [token for token, _ in (*added, *findable)]
+    control_ids = {token.id for token in tokens if token.content in control}
+    ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
+    unspellable = {token.content for token in tokens if not token.in_text}
+    engine = _native.Engine(
+        _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
+        _engine_normalizers(description) or normalizers,
+        _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
+        compile_pre_tokenizers(description),
+        _model(description, vocabulary, unk_id, list(control_ids)),
+        *description.post_processor.around_text(),
+        shortcuts,
+        partial(guard_of, ordinary_ids, unspellable),
+    )
+    return Compiled(engine, vocabulary, normalizers, unk_id)
+
+
+def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | None:
+    """The normalisers less what the split step takes over, or None if it takes nothing."""
+    if not split_isolates_chinese(description):
+        return None
+    *others, bert = description.normalizers
+    assert isinstance(bert, spec.BertNormalizer)
+    return compile_normalizers([*others, replace(bert, handle_chinese_chars=False)])
+
+
+def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:
+    return vocab if isinstance(vocab, dict) else dict(vocab)
+
+
+def _added_tokens(
+    tokens: Iterable[tuple[spec.AddedToken, str]], control_ids: set[int]
+) -> _native.AddedTokens:
+    fields = [
+        (text, t.id, t.id in control_ids, t.single_word, t.lstrip, t.rstrip) for t, text in tokens
+    ]
+    word, space = (
+        [(start, stop, 1) for start, stop in ranges(unicode.char_set(name))]
+        for name in ("rust_word", "rust_space")
+    )
+    return _native.AddedTokens(fields, word, space)
+
+
+def _user_defined(
+    description: spec.Spec, vocabulary: _native.Vocabulary
+) -> Iterator[tuple[spec.AddedToken, str]]:
+    """sentencepiece's BPE finds these first and never merges them, just like added tokens."""
+    if isinstance(description.model, spec.Bpe):
+        for text in description.model.user_defined:
+            if (token_id := vocabulary.find(text)) is not None:
+                yield spec.AddedToken(token_id, text, normalized=True), text
+
+
+def _model(
+    description: spec.Spec, vocabulary: _native.Vocabulary, unk_id: int | None, control: list[int]
+) -> _native.Model:
+    match model := description.model:
+        case spec.Bpe():
+            return _native.Bpe(
+                vocabulary,
+                control,
+                merges=model.merges,
+                scores=model.scores or (),
+                byte_level=model_spells_bytes(description),
+                unknown=unk_id,
+                drop_unknown=description.reference == "tokenizers" and model.unk_token is None,
+                fuse_unknown=model.fuse_unk,
+                byte_fallback=model.byte_fallback,
+                ignore_merges=model.ignore_merges,
+                prefix=model.prefix,
+                suffix=model.suffix,
+                reserved=list(model.reserved),
+            )
+        case spec.Unigram():
+            is_sentencepiece = description.reference == "sentencepiece"
+            scores, unknown_score = _unigram_scores(model, vocabulary, is_sentencepiece)
+            return _native.Unigram(
+                vocabulary,
+                control,
+                scores=scores,
+                unknown=unk_id,
+                unknown_score=unknown_score,
+                byte_fallback=model.byte_fallback,
+                sentencepiece=is_sentencepiece,
+                reserved=list(model.reserved),
+            )
+        case spec.WordPiece():
+            return _native.WordPiece(vocabulary, control, unk_id, model.prefix, model.max_chars)
+        case spec.WordLevel():
+            return _native.WordLevel(vocabulary, control, unk_id)
+
+
+def _unigram_scores(
+    model: spec.Unigram, vocabulary: _native.Vocabulary, is_sentencepiece: bool
+) -> tuple[list[float], float]:
+    """Each piece's score, and that of an unknown character."""
+    scores = [score for _, score in model.tokens]
+    if not is_sentencepiece:
+        return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
+    user_defined = {vocabulary.find(text) for text in model.user_defined}
+    others = user_defined | model.reserved
+    lowest = min((score for id_, score in enumerate(scores) if id_ not in others), default=0.0)
+    for token_id in user_defined:
+        if token_id is not None:
+            # Above any path through ordinary pieces, whose scores are log probabilities.
+            scores[token_id] = 0.1 * (len(model.tokens[token_id][0].encode()) - 1)
+    return scores, lowest - _UNKNOWN_PENALTY

@@ -1,0 +1,1 @@
+"""tiktoken's rank files, and its encodings by name."""

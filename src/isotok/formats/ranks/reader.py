@@ -1,0 +1,164 @@
+"""tiktoken's rank files: on each line, a token in base64 and its rank, which is also its id."""
+
+import binascii
+import codecs
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from isotok import spec
+from isotok.errors import FormatError, InputError, InputTypeError, brief
+from isotok.formats.config import Settings
+from isotok.formats.config.tokens import listed_tokens, wrapping
+from isotok.formats.ranks.known import BY_HASH, KnownRanks
+from isotok.io.files import Fields, is_id, read_bytes, read_json
+from isotok.spec.byte_alphabet import ALPHABET, spell
+
+# Whisper's file spells its empty token "=".
+LINE = re.compile(rb"[ \t]*[A-Za-z0-9+/=]+[ \t]+[0-9]{1,9}[ \t]*")
+
+
+def rank_spec(
+    vocab: Mapping[str, int], pattern: str, added: Sequence[spec.AddedToken]
+) -> spec.Spec:
+    """What tiktoken does with these ranks, whose tokens are spelled in the byte alphabet."""
+    return spec.Spec(
+        spec.Bpe(vocab, ignore_merges=True),
+        tuple(added),
+        pre_tokenizers=(
+            spec.Split(spec.Pattern(pattern, "tiktoken"), "Removed", invert=True),
+            spec.ByteLevel(),
+        ),
+        decoders=(spec.NamedDecoder("ByteLevel"),),
+        reference="tiktoken",
+    )
+
+
+def read_ranks(
+    path: Path, settings: Settings, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> spec.Spec:
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    # A known file stays known after an editor or Git has changed its line ends.
+    known = BY_HASH.get(hashlib.sha256(data.replace(b"\r\n", b"\n").strip() + b"\n").hexdigest())
+    if companion_path(path).is_file():
+        known = _companion(read_json(companion_path(path)))
+    elif known:
+        return build(path, parse(data), known, settings, pattern, special_tokens)
+    vocab = _parse_checked(data, path)
+    if known is None:
+        if pattern is None:
+            raise InputError(
+                f"{path} holds no split pattern and is not a vocabulary we know; pass pattern=... "
+                "(--pattern on the command line), or fetch the file again if it may be cut short."
+            )
+        known = KnownRanks("", pattern, dict, config={})
+    return build(path, vocab, known, settings, pattern, special_tokens)
+
+
+def companion_path(path: Path) -> Path:
+    """Where `convert` puts what a rank file cannot hold, as `tiktoken.Encoding`'s arguments."""
+    return path.with_name(path.name + ".json")
+
+
+def _companion(fields: Fields) -> KnownRanks:
+    listing = fields.child("special_tokens")
+    ids = {text: listing.need(text, int) for text in listing.values if text}
+    return KnownRanks("", fields.need("pat_str", str), lambda: ids)
+
+
+def build(
+    path: Path,
+    vocab: Mapping[str, int],
+    known: KnownRanks,
+    settings: Settings,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+) -> spec.Spec:
+    """The caller's pattern and special tokens win over the config's, and those over `known`."""
+    listed = listed_tokens(settings) if special_tokens is None else []
+    if special_tokens is not None or not listed:
+        ids = known.special_tokens() if special_tokens is None else _checked(special_tokens)
+        # Qwen's code normalises the whole text before it looks for special tokens.
+        listed = [spec.AddedToken(n, text, True, known.nfc) for text, n in ids.items()]
+    _check_free_ids(path, vocab, listed)
+    texts = {token.content for token in listed}
+    named = {name: text for name, text in known.config.items() if text in texts}
+    result = replace(
+        rank_spec(vocab, known.pattern if pattern is None else pattern, listed),
+        normalizers=(spec.UnicodeForm("NFC"),) if known.nfc else (),
+        config=spec.Config(named),
+        origin=spec.Origin(format="tiktoken", files=(str(path), *settings.paths)),
+    )
+    return replace(
+        result, post_processor=wrapping(result, settings, bos="bos_token" in named, eos=False)
+    )
+
+
+def parse(data: bytes) -> dict[str, int]:
+    words = data.split()
+    tokens = map(spell, map(binascii.a2b_base64, words[::2]))
+    return dict(zip(tokens, map(int, words[1::2]), strict=True))
+
+
+def _parse_checked(data: bytes, path: Path) -> dict[str, int]:
+    vocab: dict[str, int] = {}
+    ranks: set[int] = set()
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line.strip():
+            continue
+        entry = _entry(line)
+        if entry is None:
+            problem = "is not a token in base64 and its rank"
+        elif entry[0] in vocab or entry[1] in ranks:
+            problem = "repeats an earlier token or rank"
+        else:
+            vocab[entry[0]] = entry[1]
+            ranks.add(entry[1])
+            continue
+        raise FormatError(f"{path}: line {number:,} {problem}; repair the file or fetch it again.")
+    check_bytes(vocab, path)
+    return vocab
+
+
+def _entry(line: bytes) -> tuple[str, int] | None:
+    if not LINE.fullmatch(line):
+        return None
+    token, rank = line.split()
+    try:
+        return spell(binascii.a2b_base64(token)), int(rank)
+    except binascii.Error:
+        return None
+
+
+def check_bytes(vocab: Mapping[str, int], path: Path) -> None:
+    for byte, token in enumerate(ALPHABET):
+        if token not in vocab:
+            raise FormatError(
+                f"{path} has no token for the byte 0x{byte:02X}, so it cannot encode every text; "
+                "it is cut short or was written without all 256 bytes."
+            )
+
+
+def _checked(special_tokens: Mapping[str, int]) -> Mapping[str, int]:
+    if not isinstance(special_tokens, Mapping):
+        kind = type(special_tokens).__name__
+        raise InputTypeError(f"special_tokens must map each text to its id, not be a {kind}.")
+    for text, token_id in special_tokens.items():
+        if not (isinstance(text, str) and text and is_id(token_id)):
+            raise InputError(
+                f"special_tokens maps {brief(text)} to {brief(token_id)}; it must map non-empty "
+                "strings to ids of 0 or more."
+            )
+    return special_tokens
+
+
+def _check_free_ids(path: Path, vocab: Mapping[str, int], added: Sequence[spec.AddedToken]) -> None:
+    taken = {token.id for token in added}.intersection(vocab.values())
+    for token in added:
+        if token.id in taken and vocab.get(spell(token.content.encode())) != token.id:
+            raise InputError(
+                f"The special token {brief(token.content)} has the id {token.id}, which is the "
+                f"rank of another token in {path}; give it a free id."
+            )

@@ -1,0 +1,165 @@
+"""A spec as tokenizer.json and tokenizer_config.json.
+
+Where these cannot be exact, UnsupportedError holds the reason as a clause for a longer message.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+import orjson
+
+from isotok.errors import UnsupportedError, brief
+from isotok.formats import merge_order
+from isotok.formats.tokenizer_json import write_steps
+from isotok.formats.tokenizer_json.reader import assign_ids
+from isotok.formats.tokenizer_json.scores import to_write
+from isotok.formats.tokenizer_json.write_steps import Json
+from isotok.spec import AddedToken, Bpe, Model, Spec, Unigram, WordPiece
+from isotok.spec.byte_alphabet import unspell
+
+# transformers would rebuild parts of the pipeline from these, or look for other files and code.
+_PIPELINE_OPTIONS = (
+    *("add_bos_token", "add_eos_token", "add_prefix_space", "trim_offsets", "legacy", "from_slow"),
+    *("do_lower_case", "strip_accents", "tokenize_chinese_chars", "fix_mistral_regex", "backend"),
+    *("tokenizer_class", "auto_map", "name_or_path", "fast_tokenizer_files"),
+)
+
+
+def tokenizer_json(spec: Spec) -> bytes:
+    _check_expressible(spec)
+    added = _added_in_order(spec)
+    model = _with_merges(spec.model)
+    if assign_ids(added, model) != tuple(added):
+        model = _holding(model, added)
+    document = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [{"id": token.id, **_added(token)} for token in added],
+        "normalizer": write_steps.steps("normalizers", spec.normalizers)
+        if spec.normalizers
+        else None,
+        "pre_tokenizer": write_steps.steps("pretokenizers", spec.pre_tokenizers)
+        if spec.pre_tokenizers
+        else None,
+        "post_processor": write_steps.post_processor(
+            spec.post_processor, lambda n: _token(spec, n)
+        ),
+        "decoder": None if spec.decoders is None else write_steps.steps("decoders", spec.decoders),
+        "model": _model(model),
+    }
+    return orjson.dumps(document)
+
+
+def tokenizer_config(spec: Spec, extras: Json) -> bytes:
+    config = {
+        key: value
+        for key, value in spec.config.items()
+        if key not in _PIPELINE_OPTIONS and not key.endswith("_file")
+    }
+    config["added_tokens_decoder"] = {str(t.id): _added(t) for t in _added_in_order(spec)}
+    # The one class that runs tokenizer.json as it is written.
+    config["tokenizer_class"] = "PreTrainedTokenizerFast"
+    return orjson.dumps(config | extras, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _check_expressible(spec: Spec) -> None:
+    if spec.reference == "sentencepiece":
+        raise UnsupportedError(
+            "sentencepiece normalises, breaks ties and treats control pieces in ways that "
+            "tokenizers cannot copy"
+        )
+    owners: dict[int, str] = {}
+    for token in spec.added_tokens:
+        name = brief(token.content)
+        if not token.in_text:
+            raise UnsupportedError(
+                f"no text can spell its control token {name}, and tokenizers has no such tokens"
+            )
+        if owners.setdefault(token.id, name) != name:
+            raise UnsupportedError(
+                f"{owners[token.id]} and {name} share the id {token.id}, and tokenizers keeps one "
+                "name for each id"
+            )
+        if spec.reference == "tiktoken" and _reads_as_other_bytes(token.content):
+            raise UnsupportedError(f"tokenizers would decode its special token {name} as bytes")
+
+
+def _reads_as_other_bytes(text: str) -> bool:
+    return unspell(text) not in (None, text.encode())
+
+
+def _added_in_order(spec: Spec) -> list[AddedToken]:
+    return sorted(spec.added_tokens, key=lambda token: token.id)
+
+
+def _added(token: AddedToken) -> Json:
+    flags = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
+    return {flag: getattr(token, flag) for flag in flags}
+
+
+def _with_merges(model: Model) -> Model:
+    if not isinstance(model, Bpe) or model.merges is not None:
+        return model
+    return replace(model, merges=merge_order.merges_of_ranks(model.vocab))
+
+
+def _holding(model: Model, added: Sequence[AddedToken]) -> Model:
+    """tokenizers numbers added tokens without gaps, but leaves those of the vocabulary alone."""
+    if isinstance(model, Bpe):
+        # No merge leads to the new entries. One character would be found without a merge.
+        safe = all(
+            model.vocab[token.content] == token.id
+            if token.content in model.vocab
+            else len(token.content) > 1 and not _reads_as_other_bytes(token.content)
+            for token in added
+        )
+        if safe:
+            vocab = {**model.vocab, **{token.content: token.id for token in added}}
+            return replace(model, vocab=vocab)
+    moved = next(a for a, b in zip_longest(added, assign_ids(added, model)) if a != b)
+    raise UnsupportedError(f"tokenizers would not give {brief(moved.content)} the id {moved.id}")
+
+
+def _token(spec: Spec, token_id: int) -> str:
+    for token in spec.added_tokens:
+        if token.id == token_id:
+            return token.content
+    if isinstance(spec.model, Unigram):
+        return spec.model.tokens[token_id][0] if token_id < len(spec.model.tokens) else ""
+    return next((text for text, n in spec.model.vocab.items() if n == token_id), "")
+
+
+def _model(model: Model) -> Json:
+    if isinstance(model, Unigram):
+        options = {"unk_id": model.unk_id, "byte_fallback": model.byte_fallback}
+        return {"type": "Unigram", **options, "vocab": _scored(model)}
+    common = {"unk_token": model.unk_token, "vocab": dict(model.vocab)}
+    if isinstance(model, Bpe):
+        return {
+            "type": "BPE",
+            "dropout": None,
+            "continuing_subword_prefix": model.prefix or None,
+            "end_of_word_suffix": model.suffix or None,
+            "fuse_unk": model.fuse_unk,
+            "byte_fallback": model.byte_fallback,
+            "ignore_merges": model.ignore_merges,
+            **common,
+            "merges": merge_order.pairs(model.merges or ()),
+        }
+    if isinstance(model, WordPiece):
+        return {
+            "type": "WordPiece",
+            "continuing_subword_prefix": model.prefix,
+            "max_input_chars_per_word": model.max_chars,
+            **common,
+        }
+    return {"type": "WordLevel", **common}
+
+
+def _scored(model: Unigram) -> list[tuple[str, float | None]]:
+    written = {score: to_write(score) for score in {score for _, score in model.tokens}}
+    if None in written.values():
+        raise UnsupportedError("tokenizers would not read all its scores back to the last bit")
+    return [(text, written[score]) for text, score in model.tokens]

@@ -1,0 +1,120 @@
+"""From a source, as a user names it, to the file that holds the vocabulary."""
+
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from isotok.errors import InputError, SourceError
+from isotok.sources.folder import Folder, LocalFolder, Subfolder
+from isotok.sources.hub import open_repo
+
+# In the order in which they win. Only files with these names take on the config beside them: one
+# under another name may just lie in the same folder.
+USUAL_NAMES = (
+    "tokenizer.json",
+    "isotok.json",
+    "tekken.json",
+    "tokenizer.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "vocab.json",
+    "vocab.txt",
+)
+_OTHER_NAMES = (
+    "*.model",
+    "*.model.v*",
+    "*.tiktoken",
+    "tekken*.json",
+    "*vocab.json",
+    "*vocab.txt",
+    "encoder.json",
+)
+_FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".bpe")
+_PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
+
+
+@dataclass(frozen=True)
+class Located:
+    folder: Folder
+    # The file's name in `folder`, and where it is on this machine.
+    name: str
+    path: Path
+    whole_folder: bool
+
+    def partner(self) -> Path:
+        """The merges of a vocab.json, or the vocab.json of a list of merges."""
+        for pair in _PAIRS:
+            for own, other in (pair, pair[::-1]):
+                if self.name.endswith(own):
+                    name = self.name.removesuffix(own) + other
+                    if path := self.folder.find(name):
+                        return path
+                    raise SourceError(f"{self.path} is half of a tokenizer; put {name} beside it.")
+        raise SourceError(
+            f"{self.path} is half of a tokenizer; name the two halves vocab.json and merges.txt "
+            "and keep them in one folder."
+        )
+
+
+def locate(source: str | os.PathLike[str], revision: str | None) -> Located:
+    name = os.fspath(source)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
+    if _exists(path):
+        if revision is not None:
+            raise InputError(f"{name} is a local path, and revision applies only to hub names.")
+        if path.is_dir():
+            return _in_folder(LocalFolder(path))
+        return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
+    if not isinstance(source, str) or _looks_like_path(name):
+        raise SourceError(f"There is no file or folder {name}.")
+    *repo, inner = name.split("/", 2)
+    if len(repo) < 2:
+        return _in_folder(open_repo(name, revision))
+    return _in_repo(open_repo("/".join(repo), revision), inner)
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError as error:
+        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _looks_like_path(name: str) -> bool:
+    """Such a name is not sent to the hub, where it could only fail more slowly."""
+    parts = name.split("/")
+    if name.startswith((".", "~")) or "\\" in name or "" in parts or ".." in parts:
+        return True
+    if len(parts) < 3:
+        return name.endswith(_FILE_SUFFIXES)
+    return _exists(Path(*parts[:2]))
+
+
+def _in_repo(repo: Folder, inner: str) -> Located:
+    if Subfolder(repo, inner).names():
+        return _in_folder(Subfolder(repo, inner))
+    parent, _, name = inner.rpartition("/")
+    folder = Subfolder(repo, parent) if parent else repo
+    if path := folder.find(name):
+        return Located(folder, name, path, whole_folder=False)
+    raise SourceError(f"{repo} has no file or folder {inner}; check the name.")
+
+
+def _in_folder(folder: Folder) -> Located:
+    for name in USUAL_NAMES:
+        if path := folder.find(name):
+            return Located(folder, name, path, whole_folder=True)
+    names = [
+        name
+        for name in folder.names()
+        if "/" not in name and any(fnmatchcase(name, pattern) for pattern in _OTHER_NAMES)
+    ]
+    if len(names) > 1:
+        raise SourceError(f"{folder} holds several tokenizers ({', '.join(names)}); name one file.")
+    if names and (path := folder.find(names[0])):
+        return Located(folder, names[0], path, whole_folder=True)
+    raise SourceError(
+        f"{folder} holds no tokenizer: none of tokenizer.json, tekken.json, a .model or .tiktoken "
+        "file, vocab.json or vocab.txt."
+    )

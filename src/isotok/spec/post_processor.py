@@ -1,0 +1,64 @@
+"""What the post-processor puts around encoded texts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from isotok.errors import UnsupportedError
+
+
+@dataclass(frozen=True)
+class TemplatePart:
+    """The first text ("A"), the second ("B") or fixed ids."""
+
+    content: Literal["A", "B"] | tuple[int, ...]
+    type_id: int = 0
+
+
+@dataclass(frozen=True)
+class TrimOffsets:
+    """Leaves a token's outer spaces out of its span, as the ByteLevel post-processor can."""
+
+    add_prefix_space: bool
+
+
+@dataclass(frozen=True)
+class PostProcessor:
+    single: tuple[TemplatePart, ...] = (TemplatePart("A"),)
+    pair: tuple[TemplatePart, ...] = (TemplatePart("A"), TemplatePart("B", 1))
+    trims: tuple[TrimOffsets, ...] = ()
+
+    def around_text(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The ids that go before a single text, and those that go after it."""
+        sides: list[tuple[int, ...]] = [()]
+        for part in self.single:
+            if isinstance(part.content, tuple):
+                sides[-1] += part.content
+            else:
+                sides.append(())
+        if len(sides) != 2:
+            raise UnsupportedError("a template for single texts must hold the text exactly once.")
+        return sides[0], sides[1]
+
+
+_FIRST = TemplatePart("A")
+
+
+def bert_template(cls: int, sep: int) -> PostProcessor:
+    single = (TemplatePart((cls,)), _FIRST, TemplatePart((sep,)))
+    return PostProcessor(single, (*single, TemplatePart("B", 1), TemplatePart((sep,), 1)))
+
+
+def roberta_template(cls: int, sep: int) -> PostProcessor:
+    end = TemplatePart((sep,))
+    single = (TemplatePart((cls,)), _FIRST, end)
+    return PostProcessor(single, (*single, end, TemplatePart("B"), end))
+
+
+def wrapping_template(before: tuple[int, ...], after: tuple[int, ...]) -> PostProcessor:
+    """Puts the same ids around each text, as in BOS text EOS."""
+
+    def wrap(text: Literal["A", "B"], type_id: int) -> tuple[TemplatePart, ...]:
+        contents: tuple[Literal["A", "B"] | tuple[int, ...], ...] = (before, text, after)
+        return tuple(TemplatePart(content, type_id) for content in contents if content)
+
+    return PostProcessor(wrap("A", 0), wrap("A", 0) + wrap("B", 1))

@@ -1,0 +1,73 @@
+"""What the system refuses or the installation lacks is one of isotok's own errors."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from support.command_line import isotok_cli
+from support.tokenizer_files import document, write_json
+
+import isotok
+
+TOO_LONG = "x" * 5000
+
+
+@pytest.fixture(autouse=True)
+def tiny(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.txt", "a.parquet", "a.xlsx"):
+        Path(name).write_text("abc")
+    return isotok.load(write_json(Path("tiny/tokenizer.json"), document()))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda tiny: isotok.cost.read_corpus(TOO_LONG), "File name too long"),
+        (lambda tiny: isotok.cost.read_stored(TOO_LONG), "File name too long"),
+        (lambda tiny: isotok.pack.open(TOO_LONG), "File name too long"),
+        (lambda tiny: isotok.pack.count(tiny, TOO_LONG), "File name too long"),
+        (lambda tiny: isotok.pack.write(tiny, "a.txt", "a.xlsx"), "a.xlsx: File exists"),
+    ],
+    ids=["read_corpus", "read_stored", "open", "count", "write"],
+)
+def test_a_path_that_the_system_refuses(tiny, call, cause):
+    with pytest.raises(isotok.SourceError, match=cause):
+        call(tiny)
+
+
+def test_an_input_that_vanishes_before_it_is_counted(tiny):
+    counts = isotok.pack.count(tiny, "a.txt")
+    Path("a.txt").unlink()
+    with pytest.raises(isotok.SourceError, match="No such file"):
+        next(counts)
+
+
+def test_what_count_cannot_take(tiny):
+    with pytest.raises(isotok.InputTypeError, match="not str"):
+        isotok.pack.count("tiny", "a.txt")
+    with pytest.raises(isotok.InputError, match="standard input is a stream"):
+        next(isotok.pack.count(tiny, "-", input_format="parquet"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "package", "extra"),
+    [
+        ("cost a.xlsx", "openpyxl", "tables"),
+        ("cost a.parquet", "pyarrow", "tables"),
+        ("count -f a.parquet", "pyarrow", "tables"),
+        ("count -f mock:///a.txt", "pyarrow", "tables"),
+        ("pack a.parquet -o out", "pyarrow", "tables"),
+        ("pack a.txt -o out --format parquet", "pyarrow", "tables"),
+        ("pack a.txt -o out --engine ray", "ray", "ray"),
+        ("verify", "tokenizers", "verify"),
+        ("verify --against transformers", "transformers", "verify"),
+    ],
+)
+def test_a_missing_extra_names_its_install_command(monkeypatch, arguments, package, extra):
+    for module in {package, *sys.modules}:
+        if module.partition(".")[0] == package:
+            monkeypatch.setitem(sys.modules, module, None)
+    result = isotok_cli(*arguments.split(), "-t", "tiny")
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert f'needs the {package} package; run pip install ".[{extra}]"' in result.err
