@@ -28,11 +28,11 @@ def with_model(kind, bpe):
     pieces = ["<unk>", "▁", *sorted({line[at : at + 2] for line in LINES for at in range(9)})]
     if kind == "unigram":
         model = spec.Unigram([(piece, -1.0 - n % 7) for n, piece in enumerate(pieces)], 0)
-        steps = {"normalizers": (spec.UnicodeForm("NFKC"),), "splits": (spec.Metaspace(),)}
+        steps = {"normalizers": (spec.UnicodeForm("NFKC"),), "pre_tokenizers": (spec.Metaspace(),)}
     elif kind == "wordpiece":
         model = spec.WordPiece({piece: n for n, piece in enumerate(pieces)}, "<unk>", prefix="")
         splits = (spec.NamedPreTokenizer("BertPreTokenizer"),)
-        steps = {"normalizers": (spec.BertNormalizer(),), "splits": splits}
+        steps = {"normalizers": (spec.BertNormalizer(),), "pre_tokenizers": splits}
     else:
         return bpe
     return isotok.Tokenizer(spec.Spec(model, **steps))

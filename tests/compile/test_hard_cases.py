@@ -22,10 +22,10 @@ def sentencepiece_decoder(byte_id):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"splits": (spec.Metaspace(""),)}, r"splits\[0\] needs one character"),
+        ({"pre_tokenizers": (spec.Metaspace(""),)}, r"splits\[0\] needs one character"),
         ({"decoders": (spec.Metaspace("ab"),)}, r"decoders\[0\] needs one character"),
         ({"decoders": (spec.StripDecoder("", 1, 1),)}, "needs one character"),
-        ({"splits": (spec.FixedLength(0),)}, "length must be at least 1"),
+        ({"pre_tokenizers": (spec.FixedLength(0),)}, "length must be at least 1"),
         ({"normalizers": (spec.Rewrite({"a": 1}),)}, "mapping must map"),
         ({"decoders": (spec.Rewrite({"": "a"}),)}, "mapping must map"),
         ({"model": spec.Bpe({"a": 0}, scores=[None])}, "scores must hold only numbers"),
@@ -41,7 +41,7 @@ def test_damaged_fields_of_isotok_json(tmp_path, fields, message):
 
 def with_pieces(pieces, decoders, added_tokens=()):
     model = spec.Unigram([(piece, -1.0) for piece in pieces], 0)
-    fields = {"decoders": decoders, "added_tokens": added_tokens, "reference": "sentencepiece"}
+    fields = {"decoders": decoders, "added_tokens": added_tokens, "conventions": spec.SENTENCEPIECE}
     return isotok.Tokenizer(spec.Spec(model, **fields))
 
 

@@ -157,7 +157,14 @@ def test_refused_as_tokenizer_json_but_saved_in_our_own_format(tmp_path, content
         save(again, tmp_path / "again")[0].read_bytes()
         == (tmp_path / "out/isotok.json").read_bytes()
     )
-    for field in ("added_tokens", "normalizers", "splits", "template", "decoders", "reference"):
+    for field in (
+        "added_tokens",
+        "normalizers",
+        "pre_tokenizers",
+        "post_processor",
+        "decoders",
+        "conventions",
+    ):
         assert getattr(again, field) == getattr(spec, field)
 
 

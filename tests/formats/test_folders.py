@@ -58,7 +58,7 @@ def test_tokenizer_json_wins_in_a_folder_and_a_path_picks_its_file(tmp_path):
 def test_a_folder_must_hold_one_tokenizer(tmp_path):
     with pytest.raises(SourceError, match="holds no tokenizer"):
         read(tmp_path)
-    assert read(put(tmp_path, {"a.model": sentencepiece_model()})).reference == "sentencepiece"
+    assert read(put(tmp_path, {"a.model": sentencepiece_model()})).origin.format == "sentencepiece"
     with pytest.raises(SourceError, match=r"a\.model, b\.tiktoken"):
         read(put(tmp_path, {"b.tiktoken": rank_lines()}))
 

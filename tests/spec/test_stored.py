@@ -38,8 +38,8 @@ def test_a_released_tokenizer_opens_and_can_be_saved_again(name, tmp_path):
 
 
 def test_every_field_of_a_spec_has_a_stored_name():
-    kinds = {kind for kind in vars(spec).values() if dataclasses.is_dataclass(kind)}
-    assert kinds - stored.RECORDS.keys() == {spec.Config, spec.Origin}
+    kinds = {kind for kind in vars(spec).values() if isinstance(kind, type)}
+    assert kinds - stored.RECORDS.keys() == {spec.Config, spec.Conventions, spec.Origin}
     for kind, record in stored.RECORDS.items():
         unstored = {f.name for f in dataclasses.fields(kind)} - {f.attribute for f in record.fields}
         assert unstored == ({"origin"} if kind is spec.Spec else set())

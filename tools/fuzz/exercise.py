@@ -3,11 +3,10 @@
 import contextlib
 import re
 
-from tests.shortcuts import SHORTCUTS, with_shortcuts
-
 from isotok import IsotokError, UnsupportedError
 from isotok.spec import Unigram
 from tests.support import random_pipelines, streaming
+from tests.support.shortcuts import SHORTCUTS, with_shortcuts
 
 _ODD = ["\0", "\r\n", "\ud800", "\ufffd", "\U0010ffff", "\ue000", "\U0010fffd", "\xff"]
 _ODD += ["\u200d", "\u1100\u1161\u11a8", "\ufdfa", "\U0001f1e6", "\u0344", "ß", "\u0600", "\x85"]

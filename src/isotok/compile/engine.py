@@ -16,6 +16,7 @@ from isotok.compile.pre_tokenizers import (
 from isotok.errors import FormatError, UnsupportedError
 from isotok.guarded_text import guard_of
 from isotok.spec.control_tokens import control_tokens
+from isotok.spec.frozen import Merges
 from isotok.unicode.charset import ranges
 
 _UNKNOWN_PENALTY = 10.0
@@ -119,11 +120,11 @@ def _model(
             return _native.Bpe(
                 vocabulary,
                 control,
-                merges=model.merges,
+                merges=model.merges.as_listed() if isinstance(model.merges, Merges) else None,
                 scores=model.scores or (),
                 byte_level=model_spells_bytes(description),
                 unknown=unk_id,
-                drop_unknown=description.reference == "tokenizers" and model.unk_token is None,
+                drop_unknown=description.conventions.drops_unknown and model.unk_token is None,
                 fuse_unknown=model.fuse_unk,
                 byte_fallback=model.byte_fallback,
                 ignore_merges=model.ignore_merges,
@@ -132,8 +133,8 @@ def _model(
                 reserved=list(model.reserved),
             )
         case spec.Unigram():
-            is_sentencepiece = description.reference == "sentencepiece"
-            scores, unknown_score = _unigram_scores(model, vocabulary, is_sentencepiece)
+            scores_whole_text = description.conventions.scores_whole_text
+            scores, unknown_score = _unigram_scores(model, vocabulary, scores_whole_text)
             return _native.Unigram(
                 vocabulary,
                 control,
@@ -141,7 +142,7 @@ def _model(
                 unknown=unk_id,
                 unknown_score=unknown_score,
                 byte_fallback=model.byte_fallback,
-                sentencepiece=is_sentencepiece,
+                sentencepiece=scores_whole_text,
                 reserved=list(model.reserved),
             )
         case spec.WordPiece():
@@ -151,11 +152,11 @@ def _model(
 
 
 def _unigram_scores(
-    model: spec.Unigram, vocabulary: _native.Vocabulary, is_sentencepiece: bool
+    model: spec.Unigram, vocabulary: _native.Vocabulary, scores_whole_text: bool
 ) -> tuple[list[float], float]:
     """Each piece's score, and that of an unknown character."""
     scores = [score for _, score in model.tokens]
-    if not is_sentencepiece:
+    if not scores_whole_text:
         return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
     user_defined = {vocabulary.find(text) for text in model.user_defined}
     others = user_defined | model.reserved

@@ -58,7 +58,7 @@ class Recounter:
 def open_recounters(counter: Counter) -> list[Recounter | Skipped]:
     spec = counter.tokenizer.spec
     origin = spec.origin
-    is_encoding = origin.source in ENCODINGS and spec.reference == "tiktoken"
+    is_encoding = origin.source in ENCODINGS and origin.format == "tiktoken"
 
     def attempt(file: str, read: Callable[[], Spec]) -> Recounter | Skipped:
         try:

@@ -25,8 +25,7 @@ class Lexicon:
         self.vocabulary = vocabulary
         self._spec = description
         self._special_ids: frozenset[int] | None = None
-        # These two decode the runs between control tokens one by one, even when they drop them.
-        self.skipped_tokens_divide = description.reference in ("sentencepiece", "mistral-common")
+        self.skipped_tokens_divide = description.conventions.skipped_tokens_divide
         self.respelled = {
             token_id: spell((vocabulary.token(token_id) or "").encode())
             for token_id in misread_tokens(description)
@@ -57,9 +56,8 @@ class Lexicon:
 
     def _find_special_ids(self) -> frozenset[int]:
         special = [token for token in self._spec.added_tokens if token.special]
-        if self._spec.reference != "tokenizers":
+        if not self._spec.conventions.skips_by_text:
             return frozenset(token.id for token in special)
-        # tokenizers goes by the token's text, after the normaliser has had it.
         texts = {token.content for token in special}
         return frozenset(n for n, token in enumerate(self.vocabulary.tokens()) if token in texts)
 

@@ -5,18 +5,12 @@ side by side spelling a given token: the last two parts when that token is merge
 Listing every other way to cut it changes nothing, and listing that one is enough.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
 
 from isotok.errors import UnsupportedError, brief
 from isotok.spec import Bpe
-
-Pair = tuple[str, str]
-
-
-def pairs(merges: Sequence[str | Sequence[str]]) -> list[Pair]:
-    split = (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
-    return [(left, right) for left, right in split]
+from isotok.spec.frozen import Pair
 
 
 def merges_of_ranks(ranks: Mapping[str, int]) -> list[Pair]:
@@ -26,7 +20,7 @@ def merges_of_ranks(ranks: Mapping[str, int]) -> list[Pair]:
 def check_merges_follow_ids(model: Bpe, ranks: Mapping[str, int]) -> None:
     """Raises unless tiktoken, given `ranks`, merges every text as `model` does."""
     # A pair that is listed twice takes its last place.
-    listed = dict.fromkeys(reversed(pairs(model.merges or ())))
+    listed = dict.fromkeys(reversed(list(model.merges or ())))
     for later, earlier in pairwise(left + right for left, right in listed):
         if ranks[later] < ranks[earlier]:
             raise UnsupportedError(

@@ -12,7 +12,17 @@ import orjson
 from isotok.errors import UnsupportedError, brief
 from isotok.formats.config import Settings
 from isotok.io.files import Fields, is_id
-from isotok.spec import Bpe, FixedLength, Metaspace, Origin, Rewrite, Spec, StripDecoder, stored
+from isotok.spec import (
+    Bpe,
+    Conventions,
+    FixedLength,
+    Metaspace,
+    Origin,
+    Rewrite,
+    Spec,
+    StripDecoder,
+    stored,
+)
 
 NAME = "isotok.json"
 VERSION_KEY = "isotok_format"
@@ -92,6 +102,8 @@ def _value(hint: Any, value: Any, parent: Fields, key: str) -> Any:
     if (origin := get_origin(kind)) in (tuple, frozenset):
         member = get_args(kind)[0]
         return origin(_value(member, item, parent, f"{key}[{n}]") for n, item in enumerate(value))
+    if kind is Conventions:
+        return stored.CONVENTIONS[value]
     if kind is bytes:
         try:
             return base64.b64decode(value, validate=True)
@@ -108,6 +120,8 @@ def _fits(kind: Any, value: object) -> bool:
         return isinstance(value, _BULK.get(origin, list))
     if kind in stored.RECORDS:
         return isinstance(value, dict) and value.get("type") == stored.RECORDS[kind].name
+    if kind is Conventions:
+        return isinstance(value, str) and value in stored.CONVENTIONS
     if kind is int:
         return is_id(value)
     return isinstance(value, str if kind is bytes else kind)

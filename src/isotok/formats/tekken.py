@@ -9,7 +9,7 @@ from isotok.formats.config.names import named
 from isotok.formats.config.tokens import wrapping
 from isotok.formats.ranks.reader import check_bytes, rank_spec
 from isotok.io.files import Fields
-from isotok.spec import AddedToken, Config, Origin, Spec
+from isotok.spec import MISTRAL_COMMON, AddedToken, Config, Origin, Spec
 from isotok.spec.byte_alphabet import spell
 
 # Files up to version 7 may leave their control tokens to mistral-common, which has these.
@@ -30,7 +30,7 @@ def read(root: Fields, settings: Settings) -> Spec:
     added = [AddedToken(n, name, special=True, in_text=False) for n, name in enumerate(names)]
     spec = replace(
         rank_spec(vocab, stated.need("pattern", str), added),
-        reference="mistral-common",
+        conventions=MISTRAL_COMMON,
         config=Config({name: text for name, text in _NAMES.items() if text in names}),
         origin=Origin(format="tekken.json", files=(str(root.path),)),
     )

@@ -72,7 +72,10 @@ def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec
     unk_token = settings.named_tokens(family.named_tokens).get("unk_token")
     bare = spec.Spec(
         spec.Bpe(
-            vocab, merges, unk_token=unk_token if family.suffix else None, suffix=family.suffix
+            vocab,
+            Merges(merges),
+            unk_token=unk_token if family.suffix else None,
+            suffix=family.suffix,
         ),
         normalizers=family.normalizers,
         pre_tokenizers=(*family.pre_tokenizers, byte_level),

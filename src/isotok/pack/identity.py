@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from isotok.spec import Bpe, Spec, Unigram, stored
+from isotok.spec import Spec, Unigram, stored
 
 
 def tokenizer_hash(spec: Spec) -> str:
@@ -22,14 +22,12 @@ def tokenizer_hash(spec: Spec) -> str:
     if isinstance(spec.model, Unigram):
         model["pieces"] = [text for text, _ in spec.model.tokens]
         model["scores"] = [score for _, score in spec.model.tokens]
-    if isinstance(spec.model, Bpe) and spec.model.merges is not None:
-        model["merges"] = [m.split(" ") if isinstance(m, str) else m for m in spec.model.merges]
     if "scores" in model:
         # Libraries differ in how they print a float.
         model["scores"] = struct.pack(f"<{len(model['scores'])}d", *model["scores"])
     added = sorted(spec.added_tokens, key=lambda token: token.id)
     canonical = orjson.dumps(
-        [spec.reference, added, spec.normalizers, spec.pre_tokenizers, model],
+        [spec.conventions, added, spec.normalizers, spec.pre_tokenizers, model],
         default=_plain,
         option=orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS,
     )

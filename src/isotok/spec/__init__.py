@@ -1,6 +1,7 @@
 """The description of a tokenizer, as plain data, that formats read into and write from."""
 
 from isotok.spec.config import STANDARD_NAMES, Config, Side
+from isotok.spec.conventions import MISTRAL_COMMON, SENTENCEPIECE, TIKTOKEN, TOKENIZERS, Conventions
 from isotok.spec.models import AddedToken, Bpe, Model, Unigram, WordLevel, WordPiece, ids_by_token
 from isotok.spec.post_processor import PostProcessor, TemplatePart, TrimOffsets
 from isotok.spec.steps import (
@@ -34,10 +35,14 @@ from isotok.spec.steps import (
     UnicodeForm,
     WordPieceDecoder,
 )
-from isotok.spec.whole import Origin, Reference, Spec
+from isotok.spec.whole import Origin, Spec
 
 __all__ = [
+    "MISTRAL_COMMON",
+    "SENTENCEPIECE",
     "STANDARD_NAMES",
+    "TIKTOKEN",
+    "TOKENIZERS",
     "AddedToken",
     "Behavior",
     "BertNormalizer",
@@ -45,6 +50,7 @@ __all__ = [
     "ByteLevel",
     "CharFilter",
     "Config",
+    "Conventions",
     "CtcDecoder",
     "DecoderStep",
     "Dialect",
@@ -63,7 +69,6 @@ __all__ = [
     "Prepend",
     "PrependScheme",
     "Punctuation",
-    "Reference",
     "Replace",
     "Rewrite",
     "SentencePieceDecoder",

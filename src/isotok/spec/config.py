@@ -1,8 +1,11 @@
 """What a model expects of its tokenizer beyond the ids of a text."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from isotok.spec.frozen import Frozen
 
 Side = Literal["left", "right"]
 
@@ -13,7 +16,7 @@ STANDARD_NAMES = tuple(
 
 
 @dataclass(frozen=True)
-class Config(Mapping[str, Any]):
+class Config(Frozen, Mapping[str, Any]):
     """Every default of a tokenizer's class is filled in.
 
     As a mapping, it is the tokenizer_config.json that states all of it.
@@ -59,4 +62,7 @@ class Config(Mapping[str, Any]):
             "chat_template": self.chat_templates["default"] if is_single else templates,
             "chat_control_tokens": list(self.chat_control_tokens),
         }
-        return {**self.other, **{key: value for key, value in stated.items() if value}}
+        return {
+            **deepcopy(dict(self.other)),
+            **{key: value for key, value in stated.items() if value},
+        }

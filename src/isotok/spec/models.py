@@ -1,11 +1,12 @@
 """The vocabulary: a model's tokens, and those that were added to them.
 
-After a ByteLevel step, a model's tokens are spelled in `byte_alphabet.ALPHABET`. They are held as
-the parser produced them, since copying them costs as much as compiling them.
+After a ByteLevel step, a model's tokens are spelled in `byte_alphabet.ALPHABET`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from isotok.spec.frozen import Frozen, Merges, Pair
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,16 @@ class AddedToken:
 
 
 @dataclass(frozen=True)
-class Bpe:
+class Bpe(Frozen):
     """Byte-pair encoding.
 
-    With `merges` (each a pair, or both parts joined by a space) only those pairs merge, in list
-    order. Without, any pair merges whose concatenation is a token: the highest of `scores` (by id)
+    With `merges` only those pairs merge, in list order.
+    Without, any pair merges whose concatenation is a token: the highest of `scores` (by id)
     first, as in sentencepiece, or else the lowest id first, as in tiktoken.
     """
 
     vocab: Mapping[str, int] = field(repr=False)
-    merges: Sequence[str | Sequence[str]] | None = field(default=None, repr=False)
+    merges: Sequence[Pair] | None = field(default=None, repr=False)
     scores: Sequence[float] | None = field(default=None, repr=False)
     unk_token: str | None = None
     fuse_unk: bool = False
@@ -41,26 +42,31 @@ class Bpe:
     ignore_merges: bool = False
     prefix: str = ""
     suffix: str = ""
-    # sentencepiece's user-defined pieces: matched first in the normalised text and never merged.
+    # sentencepiece's user-defined tokens: matched first in the normalised text and never merged.
     user_defined: tuple[str, ...] = ()
-    # Ids in `vocab` that no text or merge gives: sentencepiece's control, unknown and byte pieces.
+    # Ids in `vocab` that no text or merge gives: sentencepiece's control, unknown and byte tokens.
     reserved: frozenset[int] = frozenset()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.merges, Merges | None):
+            object.__setattr__(self, "merges", Merges(self.merges or ()))
+        super().__post_init__()
 
 
 @dataclass(frozen=True)
-class Unigram:
-    """`tokens` holds (text, score) by id. Scores are summed as the spec's reference sums them."""
+class Unigram(Frozen):
+    """`tokens` holds (text, score) by id."""
 
     tokens: Sequence[tuple[str, float]] = field(repr=False)
     unk_id: int | None = None
     byte_fallback: bool = False
-    # As in `Bpe`; sentencepiece's unused pieces are reserved too.
+    # As in `Bpe`; sentencepiece's unused tokens are reserved too.
     user_defined: tuple[str, ...] = ()
     reserved: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
-class WordPiece:
+class WordPiece(Frozen):
     vocab: Mapping[str, int] = field(repr=False)
     unk_token: str = "[UNK]"
     prefix: str = "##"
@@ -68,7 +74,7 @@ class WordPiece:
 
 
 @dataclass(frozen=True)
-class WordLevel:
+class WordLevel(Frozen):
     vocab: Mapping[str, int] = field(repr=False)
     unk_token: str = "<unk>"
 

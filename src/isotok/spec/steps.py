@@ -1,4 +1,4 @@
-"""The steps that normalise, split and decode text.
+"""The steps that normalise, pre-tokenize and decode text.
 
 They mean what they mean in tokenizers 0.23 unless their docstring names another reference.
 """
@@ -6,6 +6,8 @@ They mean what they mean in tokenizers 0.23 unless their docstring names another
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
+
+from isotok.spec.frozen import Frozen
 
 Dialect = Literal["literal", "oniguruma", "tiktoken"]
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
@@ -69,7 +71,7 @@ class Precompiled:
 
 @dataclass(frozen=True)
 class SentencePieceNormalizer:
-    """sentencepiece's own normaliser. `protected` are the user-defined pieces, kept as they are."""
+    """sentencepiece's own normaliser. `protected` are the user-defined tokens, kept as they are."""
 
     charsmap: bytes = field(repr=False)
     protected: tuple[str, ...] = ()
@@ -80,7 +82,7 @@ class SentencePieceNormalizer:
 
 
 @dataclass(frozen=True)
-class Rewrite:
+class Rewrite(Frozen):
     """Replaces each leftmost-longest key by its value. Both a normaliser and a decoder step.
 
     It does not apply to the content of normalised added tokens, which spell rewritten text.
@@ -101,7 +103,7 @@ NormalizerStep = (
     | Rewrite
 )
 
-# Split steps
+# Pre-tokenizer steps
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class ByteLevel:
 
 @dataclass(frozen=True)
 class Metaspace:
-    """Both a split step and a decoder step."""
+    """Both a pre-tokenizer step and a decoder step."""
 
     replacement: str = "\u2581"
     prepend_scheme: PrependScheme = "always"
@@ -145,7 +147,7 @@ class FixedLength:
 
 @dataclass(frozen=True)
 class NamedPreTokenizer:
-    """A split step without options."""
+    """A pre-tokenizer step without options."""
 
     name: Literal["Whitespace", "WhitespaceSplit", "BertPreTokenizer", "UnicodeScripts"]
 

@@ -36,8 +36,8 @@ _FIRST, _SECOND = spec.TemplatePart("A", 0), spec.TemplatePart("B", 1)
 # fmt: off
 RECORDS = dict([
     _record(spec.Spec, "Spec", "model", added_tokens=(), normalizers=(), splits=(),
-            template=spec.PostProcessor(), decoders=None, reference="tokenizers",
-            config=spec.Config()),
+            template=spec.PostProcessor(), decoders=None,
+            reference=spec.TOKENIZERS, config=spec.Config()),
     _record(spec.AddedToken, "AddedToken", "id", "content", special=False, normalized=False,
             single_word=False, lstrip=False, rstrip=False, in_text=True),
     _record(spec.Pattern, "Pattern", "source", "dialect"),
@@ -85,6 +85,12 @@ RECORDS = dict([
             "control_ids", "byte_ids", "add_dummy_prefix", "remove_extra_whitespaces"),
 ])
 # fmt: on
+CONVENTIONS = {
+    "tokenizers": spec.TOKENIZERS,
+    "tiktoken": spec.TIKTOKEN,
+    "sentencepiece": spec.SENTENCEPIECE,
+    "mistral-common": spec.MISTRAL_COMMON,
+}
 
 
 def to_json(value: Any, *, defaults: bool) -> Any:
@@ -93,6 +99,8 @@ def to_json(value: Any, *, defaults: bool) -> Any:
         held = ((field, getattr(value, field.attribute)) for field in record.fields)
         kept = {field.name: part for field, part in held if defaults or part != field.default}
         return {"type": record.name, **kept}
+    if isinstance(value, spec.Conventions):
+        return value.library
     if isinstance(value, frozenset):
         return sorted(value)
     return dict(value) if hasattr(value, "keys") else list(value)

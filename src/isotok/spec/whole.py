@@ -1,14 +1,13 @@
 """A whole tokenizer."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from isotok.spec.config import Config
+from isotok.spec.conventions import TOKENIZERS, Conventions
+from isotok.spec.frozen import Frozen
 from isotok.spec.models import AddedToken, Model
 from isotok.spec.post_processor import PostProcessor
 from isotok.spec.steps import DecoderStep, NormalizerStep, PreTokenizerStep
-
-Reference = Literal["tokenizers", "tiktoken", "sentencepiece", "mistral-common"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Origin:
 
 
 @dataclass(frozen=True)
-class Spec:
+class Spec(Frozen):
     model: Model
     added_tokens: tuple[AddedToken, ...] = ()
     normalizers: tuple[NormalizerStep, ...] = ()
@@ -31,6 +30,6 @@ class Spec:
     post_processor: PostProcessor = field(default_factory=PostProcessor)
     # None joins tokens with spaces, as tokenizers does without a decoder.
     decoders: tuple[DecoderStep, ...] | None = None
-    reference: Reference = "tokenizers"
+    conventions: Conventions = TOKENIZERS
     config: Config = field(default_factory=Config, repr=False)
     origin: Origin = Origin()

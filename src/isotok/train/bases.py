@@ -31,7 +31,7 @@ def load_base(base: Tokenizer | PathLike) -> Tokenizer:
             f"{name} is neither a plain byte-level BPE nor one with byte fallback, so it cannot "
             "be extended without loss; use isotok train."
         )
-    if spec.reference == "tokenizers":
+    if model.merges is not None:
         return tokenizer
     try:
         return Tokenizer(as_tokenizer_json(spec))

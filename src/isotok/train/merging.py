@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _native
-from isotok.formats import merge_order
 from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
 from isotok.tokenizer import Tokenizer
@@ -44,7 +43,7 @@ class Vocabulary:
 
     def __post_init__(self) -> None:
         self.ids = dict(self.base.vocab)
-        self.merges = merge_order.pairs(self.base.merges or ())
+        self.merges = list(self.base.merges or ())
         self.tokens = [None] * (max([*self.ids.values(), *(t.id for t in self.added)]) + 1)
         for token, token_id in self.ids.items():
             self.tokens[token_id] = token

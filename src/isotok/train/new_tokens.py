@@ -14,7 +14,6 @@ import orjson
 
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import IsotokError
-from isotok.formats import merge_order
 from isotok.io.files import read_text
 from isotok.spec import ByteLevel, Metaspace, Spec
 from isotok.spec.byte_alphabet import unspell
@@ -33,7 +32,7 @@ def replacements(base: Tokenizer, result: Spec, widened: Mapping[str, str]) -> R
     unseen = {*_kept_whole(base.spec, result, widened), *_no_longer_normalised(base, result)}
     tokens = [token for token, n in model_of(result).vocab.items() if n >= base.vocab_size]
     tokens += sorted(unseen, key=model.vocab.__getitem__)
-    merges = [pair for pair in merge_order.pairs(model.merges or ()) if "".join(pair) not in unseen]
+    merges = [pair for pair in model.merges or () if "".join(pair) not in unseen]
     # Without any step, a model takes text in its own spelling.
     seen = Tokenizer(Spec(replace(model, merges=merges, ignore_merges=False)))
     ids = map(model_of(result).vocab.__getitem__, tokens)

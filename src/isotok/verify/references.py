@@ -47,12 +47,14 @@ def open_reference(spec: Spec) -> Reference:
             "verify the tokenizer that it was saved from, or compare the two with --against."
         )
     try:
-        return _with_rewriting(spec, _OPENERS[spec.reference](spec, Path(spec.origin.files[0])))
+        return _with_rewriting(
+            spec, _OPENERS[spec.conventions.library](spec, Path(spec.origin.files[0]))
+        )
     except IsotokError:
         raise
     except Exception as error:  # tokenizers raises plain Exception.
         raise UnsupportedError(
-            f"{spec.reference} cannot load {spec.origin.files[0]} ({error}), "
+            f"{spec.conventions.library} cannot load {spec.origin.files[0]} ({error}), "
             "so there is nothing to compare with."
         ) from error
 

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 from support import tokenizer_files
-from tests.shortcuts import with_shortcuts
+from support.shortcuts import with_shortcuts
 from tokenizers import Regex, pre_tokenizers
 
 import isotok

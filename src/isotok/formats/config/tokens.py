@@ -157,8 +157,7 @@ def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     else:
         model = replace(model, vocab={names.get(text, text): n for text, n in model.vocab.items()})
     if isinstance(model, Bpe) and model.merges:
-        pairs = (m.split(" ") if isinstance(m, str) else m for m in model.merges)
-        kept = [pair for pair in pairs if names.keys().isdisjoint([*pair, "".join(pair)])]
+        kept = [pair for pair in model.merges if names.keys().isdisjoint([*pair, "".join(pair)])]
         model = replace(model, merges=kept)
     return replace(spec, model=model)
 

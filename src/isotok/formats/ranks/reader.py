@@ -32,7 +32,7 @@ def rank_spec(
             spec.ByteLevel(),
         ),
         decoders=(spec.NamedDecoder("ByteLevel"),),
-        reference="tiktoken",
+        conventions=spec.TIKTOKEN,
     )
 
 

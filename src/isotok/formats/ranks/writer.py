@@ -10,7 +10,7 @@ import orjson
 
 from isotok.errors import UnsupportedError, brief
 from isotok.formats import dialects, merge_order
-from isotok.spec import AddedToken, Bpe, ByteLevel, Pattern, Spec, Split, split_patterns
+from isotok.spec import TIKTOKEN, AddedToken, Bpe, ByteLevel, Pattern, Spec, Split, split_patterns
 from isotok.spec.byte_alphabet import ALPHABET, unspell
 
 
@@ -24,7 +24,7 @@ def rank_files(spec: Spec) -> tuple[bytes, bytes]:
     if spec.normalizers:
         raise UnsupportedError(f"it normalises text ({spec.normalizers[0]}) and tiktoken does not")
     added = [token for token in spec.added_tokens if token.in_text]
-    if spec.reference != "tiktoken":
+    if spec.conventions != TIKTOKEN:
         _check_added(added)
     arguments = {
         "pat_str": _pattern(spec),
@@ -60,7 +60,7 @@ def _ranks(model: Bpe, added: Sequence[AddedToken]) -> Mapping[str, int]:
         raise UnsupportedError("some of its tokens share an id, and ranks must differ")
     if model.merges is None:
         return model.vocab
-    merges = merge_order.pairs(model.merges)
+    merges = list(model.merges)
     merged = {*ALPHABET, *(token for pair in merges for token in (*pair, "".join(pair)))}
     only_added = {token.content for token in added} - merged
     ranks = {token: rank for token, rank in model.vocab.items() if token not in only_added}

@@ -110,7 +110,7 @@ def read_sentencepiece(path: Path, settings: Settings, *, whole_folder: bool) ->
         model,
         normalizers=(normalizer,),
         decoders=(_decoder(pieces, normalizer, unk_surface),),
-        reference="sentencepiece",
+        conventions=spec.SENTENCEPIECE,
         config=spec.Config(named_tokens),
     )
     is_t5 = settings.family() in _T5_FAMILIES

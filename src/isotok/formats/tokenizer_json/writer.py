@@ -15,7 +15,7 @@ from isotok.formats.tokenizer_json import write_steps
 from isotok.formats.tokenizer_json.reader import assign_ids
 from isotok.formats.tokenizer_json.scores import to_write
 from isotok.formats.tokenizer_json.write_steps import Json
-from isotok.spec import AddedToken, Bpe, Model, Spec, Unigram, WordPiece
+from isotok.spec import SENTENCEPIECE, TIKTOKEN, AddedToken, Bpe, Model, Spec, Unigram, WordPiece
 from isotok.spec.byte_alphabet import unspell
 
 # transformers would rebuild parts of the pipeline from these, or look for other files and code.
@@ -65,7 +65,7 @@ def tokenizer_config(spec: Spec, extras: Json) -> bytes:
 
 
 def _check_expressible(spec: Spec) -> None:
-    if spec.reference == "sentencepiece":
+    if spec.conventions == SENTENCEPIECE:
         raise UnsupportedError(
             "sentencepiece normalises, breaks ties and treats control pieces in ways that "
             "tokenizers cannot copy"
@@ -82,7 +82,7 @@ def _check_expressible(spec: Spec) -> None:
                 f"{owners[token.id]} and {name} share the id {token.id}, and tokenizers keeps one "
                 "name for each id"
             )
-        if spec.reference == "tiktoken" and _reads_as_other_bytes(token.content):
+        if spec.conventions == TIKTOKEN and _reads_as_other_bytes(token.content):
             raise UnsupportedError(f"tokenizers would decode its special token {name} as bytes")
 
 
@@ -146,7 +146,7 @@ def _model(model: Model) -> Json:
             "byte_fallback": model.byte_fallback,
             "ignore_merges": model.ignore_merges,
             **common,
-            "merges": merge_order.pairs(model.merges or ()),
+            "merges": list(model.merges or ()),
         }
     if isinstance(model, WordPiece):
         return {

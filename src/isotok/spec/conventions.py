@@ -1,0 +1,23 @@
+"""Where the reference libraries run the same steps differently."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Conventions:
+    # For storing a spec and for finding its reference. No behaviour depends on it.
+    library: str
+    # BPE without an unknown token leaves out a character that it lacks, rather than fail.
+    drops_unknown: bool = False
+    # Unigram sums 32-bit scores over the whole text, rather than 64-bit ones over each piece.
+    scores_whole_text: bool = False
+    # Decoding takes the runs between special tokens one by one, even where it skips those.
+    skipped_tokens_divide: bool = False
+    # Decoding knows a special token by its normalised text, rather than by its id.
+    skips_by_text: bool = False
+
+
+TOKENIZERS = Conventions("tokenizers", drops_unknown=True, skips_by_text=True)
+TIKTOKEN = Conventions("tiktoken")
+SENTENCEPIECE = Conventions("sentencepiece", scores_whole_text=True, skipped_tokens_divide=True)
+MISTRAL_COMMON = Conventions("mistral-common", skipped_tokens_divide=True)
