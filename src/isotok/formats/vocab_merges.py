@@ -14,6 +14,7 @@ from isotok.formats.tokenizer_json.reader import without_header
 from isotok.io.files import Fields, is_id, read_text
 from isotok.spec import split_patterns
 from isotok.spec.byte_alphabet import ALPHABET
+from isotok.spec.frozen import Merges
 from isotok.spec.post_processor import roberta_template
 
 
