@@ -118,6 +118,12 @@ def _measure(work: Callable[[], object]) -> dict[str, float]:
     return dict(zip(_FLOORS, figures, strict=True))
 
 
+def grows_linearly(small: dict[str, float], large: dict[str, float]) -> bool:
+    """A run that died has infinite figures, and fails at either size."""
+    bounds = {key: _MOST_GROWTH * max(small[key], floor) for key, floor in _FLOORS.items()}
+    return all(large[key] < bound < float("inf") for key, bound in bounds.items())
+
+
 def _cell(tok: isotok.Tokenizer, call: str, unit: str) -> dict[str, object]:
     size, function = CALLS[call]
 
@@ -133,7 +139,7 @@ def _cell(tok: isotok.Tokenizer, call: str, unit: str) -> dict[str, object]:
         }
 
     small, large = at(size), at(10 * size)
-    linear = all(large[key] < _MOST_GROWTH * max(small[key], _FLOORS[key]) for key in _FLOORS)
+    linear = grows_linearly(small, large)
     return {key: [round(small[key], 3), round(large[key], 3)] for key in _FLOORS} | {"ok": linear}
 
 

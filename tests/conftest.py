@@ -3,11 +3,16 @@ import signal
 import threading
 
 import pytest
+from hypothesis import settings
 from support.loopback import Host
 
 # A shell starts background jobs with Ctrl-C ignored, and the programs that tests interrupt would
 # inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Seeded, and never timed.
+settings.register_profile("isotok", derandomize=True, deadline=None, database=None)
+settings.load_profile("isotok")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -107,3 +107,13 @@ def test_bad_options_get_a_plain_message(options, message):
     assert run.returncode != 0
     assert message in run.stderr
     assert "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("small", "large", "verdict"),
+    [(5, 50, "True"), (5, 50_000, "False"), (5, "inf", "False"), ("inf", 50, "False")],
+)
+def test_scaling_fails_where_a_run_of_either_size_dies(small, large, verdict):
+    figures = ", ".join(f"dict(seconds=1, megabytes=float('{size}'))" for size in (small, large))
+    program = f"from benchmarks.scaling import grows_linearly; print(grows_linearly({figures}))"
+    assert python("-c", program).stdout.strip() == verdict

@@ -100,7 +100,10 @@ PATTERNS = {
 }
 STEPS = {
     "normalisers": (sequence("normalizer", [{"type": "Nmt"}] * 1001), "normaliser steps.*1,000"),
-    "splits": (sequence("pre_tokenizer", [{"type": "Whitespace"}] * 1001), "split steps.*1,000"),
+    "splits": (
+        sequence("pre_tokenizer", [{"type": "Whitespace"}] * 1001),
+        "pre-tokenizer steps.*1,000",
+    ),
     "decoders": (sequence("decoder", [{"type": "Fuse"}] * 1001), "decoder steps.*1,000"),
     "spelling": (sequence("pre_tokenizer", [BYTE_LEVEL] * 40), "ByteLevel and Metaspace.*4"),
     "fixed length": ({"pre_tokenizer": {"type": "FixedLength", "length": 10_001}}, "10000"),

@@ -116,7 +116,7 @@ def bpe(*tokens, merges):
         ({"normalizer": {"type": "NFC"}}, "normalises"),
         ({"pre_tokenizer": {"type": "Whitespace"}}, "not a byte-level BPE"),
         ({"pre_tokenizer": {**BYTE_LEVEL, "add_prefix_space": True}}, "a space before"),
-        ({"pre_tokenizer": split_by("a", "MergedWithNext")}, "split steps"),
+        ({"pre_tokenizer": split_by("a", "MergedWithNext")}, "pre-tokenizer steps"),
         ({"pre_tokenizer": split_by(r"\w+|\W")}, "means something else"),
         ({"pre_tokenizer": split_by("a*")}, "empty string"),
         ({"model": {"vocab": {"a": 0}, "merges": []}}, "byte 0x00"),

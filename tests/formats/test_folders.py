@@ -222,7 +222,7 @@ def test_what_is_unsupported_is_named(tmp_path, files, message):
         ({"a.tiktoken": rank_lines() + b"YWI= 25"}, "line 257 repeats"),
         ({"a.tiktoken": rank_lines()[:-9]}, "byte 0xFF"),
         (edited_model(lambda m: m.pieces.add(piece="a")), "'a' twice"),
-        (edited_model(lambda m: m.pieces.add(piece="<0x00>", type=6)), "256 byte pieces"),
+        (edited_model(lambda m: m.pieces.add(piece="<0x00>", type=6)), "256 byte tokens"),
         (tekken_with(default_vocab_size=999), "stated size of 999"),
         (tekken_with(version="v11"), "special_tokens is missing"),
     ],
@@ -250,7 +250,12 @@ def test_half_of_a_pair(tmp_path):
     [
         ("a.tiktoken", {}, InputError, "pass pattern="),
         ("a.tiktoken", {"pattern": 5}, InputTypeError, "pattern must be a string"),
-        ("a.tiktoken", {"pattern": ".", "special_tokens": ["<e>"]}, InputTypeError, "must map"),
+        (
+            "a.tiktoken",
+            {"pattern": ".", "special_tokens": ["<e>"]},
+            InputTypeError,
+            "must be a dict",
+        ),
         ("a.tiktoken", {"pattern": ".", "special_tokens": {"": 300}}, InputError, "non-empty"),
         ("a.tiktoken", {"pattern": ".", "special_tokens": {"<e>": 7}}, InputError, "free id"),
         ("b.json", {"pattern": "."}, InputError, "not a rank file"),

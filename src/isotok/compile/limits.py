@@ -24,13 +24,13 @@ LONGEST_TEMPLATE = 1000
 def check_limits(description: spec.Spec) -> None:
     decoders = description.decoders or ()
     _check("normaliser steps", len(description.normalizers), MOST_STEPS)
-    _check("split steps", len(description.pre_tokenizers), MOST_STEPS)
+    _check("pre-tokenizer steps", len(description.pre_tokenizers), MOST_STEPS)
     _check("decoder steps", len(decoders), MOST_STEPS)
     _check("steps that trim offsets", len(description.post_processor.trims), MOST_STEPS)
     spelling = sum(
         isinstance(step, spec.ByteLevel | spec.Metaspace) for step in description.pre_tokenizers
     )
-    _check("ByteLevel and Metaspace split steps", spelling, MOST_SPELLING_STEPS)
+    _check("ByteLevel and Metaspace pre-tokenizer steps", spelling, MOST_SPELLING_STEPS)
     check_template(description.post_processor.single)
     check_template(description.post_processor.pair)
     longest = max((len(key) for step in decoders for key in _keys(step)), default=0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from isotok import _native, spec, unicode
-from isotok.compile.pattern.marking import Marking
+from isotok.compile.pattern.flags import Flagging
 from isotok.compile.pattern.nodes import Chars, Choice, Concat, Node, Repeat
 from isotok.compile.pattern.splitter import Rule, splitters
 from isotok.errors import UnsupportedError
@@ -15,9 +15,9 @@ BYTE_LEVEL_PATTERN = spec.Pattern(GPT2, "oniguruma")
 
 _LONGEST_FIXED_LENGTH = 10_000
 
-_ISOLATE = Marking("Isolated")
-_REMOVE = Marking("Removed")
-_KEEP_MATCHES = Marking("Removed", invert=True)
+_ISOLATE = Flagging("Isolated")
+_REMOVE = Flagging("Removed")
+_KEEP_MATCHES = Flagging("Removed", invert=True)
 
 
 def model_spells_bytes(description: spec.Spec) -> bool:
@@ -30,7 +30,7 @@ def model_spells_bytes(description: spec.Spec) -> bool:
 
 
 def split_isolates_chinese(description: spec.Spec) -> bool:
-    """Whether the split step takes over from BERT's normaliser, which spares tripling the text.
+    """Whether the pre-tokenizer takes over from BERT's normaliser, which spares tripling the text.
 
     The spaces that it puts around Chinese characters only make them pieces of their own, and its
     later stages turn no other character into a Chinese one or back.
@@ -82,22 +82,22 @@ def _useful_steps(description: spec.Spec) -> Sequence[spec.PreTokenizerStep]:
 def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.SplitStep]:
     match step:
         case spec.Split(pattern, behavior, invert):
-            yield Rule(pattern, Marking(behavior, invert))
+            yield Rule(pattern, Flagging(behavior, invert))
         case spec.ByteLevel(add_prefix_space, use_regex):
             if add_prefix_space:
                 yield _native.WordMark(ord(" "), "always")
             if use_regex:
                 yield Rule(BYTE_LEVEL_PATTERN, _ISOLATE)
             yield _native.ByteSpelling()
-        case spec.Metaspace(mark, scheme, split):
-            yield _native.WordMark(ord(mark), scheme)
+        case spec.Metaspace(metaspace, scheme, split):
+            yield _native.WordMark(ord(metaspace), scheme)
             if split:
-                yield Rule(Chars(from_text(mark)), Marking("MergedWithNext"))
+                yield Rule(Chars(from_text(metaspace)), Flagging("MergedWithNext"))
         case spec.Digits(individual):
-            marking = _ISOLATE if individual else Marking("Contiguous")
-            yield Rule(Chars(unicode.char_set("numeric")), marking)
+            flagging = _ISOLATE if individual else Flagging("Contiguous")
+            yield Rule(Chars(unicode.char_set("numeric")), flagging)
         case spec.Punctuation(behavior):
-            yield Rule(Chars(unicode.char_set("bert_punctuation")), Marking(behavior))
+            yield Rule(Chars(unicode.char_set("bert_punctuation")), Flagging(behavior))
         case spec.FixedLength(length):
             if length > _LONGEST_FIXED_LENGTH:
                 raise UnsupportedError(

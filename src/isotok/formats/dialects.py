@@ -38,7 +38,7 @@ def _portable(match: re.Match[str]) -> str:
 
 
 def keeping_gaps(source: str) -> str:
-    """A tiktoken pattern that also matches each stretch that `source` skips, as one piece."""
+    """A tiktoken pattern that also matches each gap that `source` skips, as one piece."""
     if _sure_starts(parse(Pattern(source, "tiktoken"))) == charset.EVERYTHING:
         return source
     return rf"(?:{source})|(?:(?!{source})[\s\S])+"

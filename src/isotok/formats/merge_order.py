@@ -1,8 +1,9 @@
 """Between ranks, where any pair that spells a token merges, and a list of merges.
 
-Until a merge crosses its edge, a span merges just as it would alone. So only one pair ever stands
-side by side spelling a given token: the last two parts when that token is merged on its own.
-Listing every other way to cut it changes nothing, and listing that one is enough.
+With the ranks ab < bc < abc, the token abc can be cut as a + bc or as ab + c, but ab always merges
+first. Until a merge crosses its edge, a span merges just as it would alone. So only one pair ever
+stands side by side spelling a given token: the last two parts when that token is merged on its
+own. Listing every other way to cut it changes nothing, and listing that one is enough.
 """
 
 from collections.abc import Mapping

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from isotok.errors import FormatError, InputError, InputTypeError
+from isotok.errors import FormatError, InputError, check_type
 from isotok.formats import own_json, tekken, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
 from isotok.formats.config.names import customary_names
@@ -26,7 +26,7 @@ from isotok.spec import STANDARD_NAMES, Spec
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
 
 _JSON = re.compile(rb'\s*\{\s*("|\}|\Z)')
-# A first piece: field 1, its length, and inside that field 1 again.
+# A first token: field 1, its length, and inside that field 1 again.
 _SENTENCEPIECE = re.compile(rb"\n(?:[\x03-\x7f]|[\x80-\xff].)\n.*[\x00-\x08\x12\x15]", re.DOTALL)
 
 
@@ -55,13 +55,11 @@ def read(
 
 
 def _check_arguments(source: object, revision: object, pattern: object) -> None:
-    if not isinstance(source, str | os.PathLike):
-        raise InputTypeError(f"source must be a name or a path, not {type(source).__name__}.")
+    check_type("source", source, str | os.PathLike, "a name or a path")
     if source == "":
         raise InputError("source is empty; give a hub name, an encoding, a folder or a file.")
     for name, value in (("revision", revision), ("pattern", pattern)):
-        if not isinstance(value, str | None):
-            raise InputTypeError(f"{name} must be a string, not {type(value).__name__}.")
+        check_type(name, value, str | None, "a string")
 
 
 def _read_file(

@@ -7,7 +7,13 @@ from pathlib import Path
 
 import orjson
 
-from isotok.errors import InputError, InputTypeError, SourceError, UnsupportedError, brief
+from isotok.errors import (
+    InputError,
+    SourceError,
+    UnsupportedError,
+    brief,
+    check_type,
+)
 from isotok.formats import own_json
 from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, chat_templates, own_class
 from isotok.formats.config.settings import MODEL_CONFIG
@@ -84,8 +90,7 @@ def convert(
 
 
 def _path(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InputTypeError(f"The place to write must be a path, not {type(path).__name__}.")
+    check_type("The place to write", path, str | os.PathLike, "a path")
     if path == "":
         raise InputError("The path to write to is empty; give one, or . for the current folder.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user

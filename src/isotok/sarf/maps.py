@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
 from isotok.compile.normalizers import normalizer
-from isotok.errors import InputError, InputTypeError
+from isotok.errors import InputError, InputTypeError, check_type
 from isotok.sarf.steps import PRIVATE_USE, encoding
 from isotok.spec import Rewrite
 
@@ -16,8 +16,8 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
     """
     if isinstance(morphemes, str):
         raise InputTypeError("morphemes must be a list of strings, not one string.")
-    distinct = dict.fromkeys(morphemes)
-    taken = set("".join([*avoid, *distinct]))
+    distinct = dict.fromkeys(_texts("morphemes", morphemes))
+    taken = set("".join([*_texts("avoid", avoid), *distinct]))
     free = [char for char in map(chr, chain(*PRIVATE_USE)) if char not in taken]
     if len(distinct) >= len(free):
         raise InputError(
@@ -25,6 +25,14 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
             f"only {len(free) - 1:,}; give fewer."
         )
     return dict(zip(distinct, free, strict=False))
+
+
+def _texts(name: str, texts: Iterable[str]) -> list[str]:
+    check_type(name, texts, Iterable, "a list of strings")
+    listed = list(texts)
+    for text in listed:
+        check_type(f"each of {name}", text, str, "a string")
+    return listed
 
 
 def rewriter(morphemes: Mapping[str, str]) -> Callable[[str], str]:

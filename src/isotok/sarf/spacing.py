@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 from isotok.compile.pattern.named_sets import shorthand
-from isotok.errors import InputTypeError
+from isotok.errors import check_type
 from isotok.unicode.charset import regex_class
 
 _LETTER = "[\u0621-\u064a\u0671-\u06d3]"
@@ -49,8 +49,7 @@ def repair_spacing(text: str) -> str:
     The rules cannot tell those from all correct spaces (`2020 15` becomes `202015`), so apply
     this only to such a model's output.
     """
-    if not isinstance(text, str):
-        raise InputTypeError(f"text must be a str, not {type(text).__name__}.")
+    check_type("text", text, str, "a str")
     for pattern, replacement in _rules():
         text = pattern.sub(replacement, text)
     return text

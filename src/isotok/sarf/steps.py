@@ -1,4 +1,8 @@
-"""A morpheme map as a spec's steps, and back. docs/sarf.md defines the escape, which is frozen."""
+"""A morpheme map as a spec's steps, and back. docs/sarf.md defines the escape, which is frozen.
+
+With the map {"un": U+E000}, "undo" reaches the BPE as U+E000 and "do", and decoding turns it back.
+A U+E000 of the text itself is escaped on the way in, so that it does not come out as "un".
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
@@ -7,7 +11,7 @@ from itertools import chain
 
 from isotok.compile.limits import LONGEST_TOKEN, check_limits
 from isotok.compile.normalizers import normalizer
-from isotok.errors import FormatError, UnsupportedError, brief
+from isotok.errors import FormatError, UnsupportedError, brief, check_type
 from isotok.spec import (
     AddedToken,
     CharFilter,
@@ -46,6 +50,7 @@ def add_morphemes(spec: Spec, morphemes: Mapping[str, str]) -> Spec:
 
 def morpheme_map(spec: Spec) -> dict[str, str] | None:
     """The map that `add_morphemes` put into `spec`, or None."""
+    check_type("spec", spec, Spec, "a tokenizer's spec")
     match spec.normalizers, spec.decoders:
         case [Rewrite(forward), *_], [*_, NamedDecoder("Fuse"), Rewrite()]:
             return {text: target for text, target in forward.items() if len(target) == 1}
@@ -88,6 +93,7 @@ def escape_of(morphemes: Mapping[str, str]) -> str:
 
 
 def _check(morphemes: Mapping[str, object]) -> None:
+    check_type("morphemes", morphemes, Mapping, "a dict from morphemes to characters")
     owners: dict[str, str] = {}
     for morpheme, target in morphemes.items():
         if not (isinstance(morpheme, str) and morpheme and _is_text(morpheme)):

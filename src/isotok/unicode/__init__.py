@@ -21,7 +21,7 @@ def table(name: str) -> Any:
 
 @cache
 def char_set(name: str) -> CharSet:
-    """The characters that a normaliser or split step singles out; see docs/unicode.md."""
+    """The characters that a normaliser or pre-tokenizer step singles out; see docs/unicode.md."""
     return tuple(table("steps")[name])
 
 

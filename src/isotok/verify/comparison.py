@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from isotok.errors import check_type
 from isotok.tokenizer import Tokenizer
 from isotok.verify import samples
 from isotok.verify.counterparts import Counterpart, as_reference
@@ -49,6 +50,8 @@ class Comparison:
     """Compares a tokenizer with a counterpart, keeping `examples` distinct mismatches a check."""
 
     def __init__(self, counterpart: Counterpart, *, examples: int = 5) -> None:
+        check_type("counterpart", counterpart, Counterpart, "what its_reference gives, or its kin")
+        check_type("examples", examples, int, "a whole number")
         self._counterpart = counterpart
         self._tokenizer: Tokenizer = counterpart.ours
         self._ours, self._theirs = as_reference(counterpart.ours), counterpart.theirs
@@ -59,6 +62,8 @@ class Comparison:
         self, files: Mapping[str, str] | None = None, *, quick: bool = False, seed: int = 0
     ) -> Iterator[Check]:
         """Every check, each as it ends. `files` maps names to texts."""
+        check_type("files", files, Mapping | None, "a dict from names to texts")
+        check_type("seed", seed, int, "a whole number")
         if facts := self._counterpart.facts:
             wrong = [
                 Mismatch(f.subject, repr(f.ours), repr(f.theirs))

@@ -1,17 +1,18 @@
 """What a tokenizer can be compared with: its reference, another loading, or transformers."""
 
-import tempfile
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import isotok
 from isotok.decoding.lexicon import misread_tokens
-from isotok.errors import IsotokError
+from isotok.errors import IsotokError, check_type
+from isotok.formats.tokenizer_json.reader import read_tokenizer_json
+from isotok.io.files import Fields
 from isotok.spec import Unigram
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, load
 from isotok.verify.facts import Fact, config_facts
 from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
 
@@ -61,7 +62,7 @@ class Counterpart:
 def tokens_by_id(tokenizer: Tokenizer) -> dict[int, str]:
     model = tokenizer.spec.model
     if isinstance(model, Unigram):
-        tokens = {token_id: piece for token_id, (piece, _) in enumerate(model.tokens)}
+        tokens = dict(enumerate(token for token, _ in model.tokens))
     else:
         tokens = {token_id: token for token, token_id in model.vocab.items()}
     tokens |= {token.id: token.content for token in tokenizer.spec.added_tokens}
@@ -78,22 +79,22 @@ def as_reference(tokenizer: Tokenizer) -> Reference:
 
 def its_reference(tokenizer: Tokenizer) -> Counterpart:
     """The library that the tokenizer's format follows."""
-    spec = tokenizer.spec
+    spec = _checked(tokenizer).spec
     reference = open_reference(spec)
     facts, caveat = config_facts(tokenizer)
     if spec.origin.format == "sentencepiece" and len(spec.origin.files) > 1:
         # sentencepiece reads no config, so the facts alone cover what that adds.
-        tokenizer = isotok.load(spec.origin.files[0])
+        tokenizer = load(spec.origin.files[0])
     return Counterpart(tokenizer, reference, caveat=caveat, facts=facts)
 
 
 def other_loading(tokenizer: Tokenizer, other: Tokenizer) -> Counterpart:
-    return Counterpart(tokenizer, as_reference(other), other)
+    return Counterpart(_checked(tokenizer), as_reference(_checked(other)), other)
 
 
 def auto_tokenizer(tokenizer: Tokenizer) -> Counterpart:
     """What `transformers.AutoTokenizer` makes of the same repository or folder."""
-    origin = tokenizer.spec.origin
+    origin = _checked(tokenizer).spec.origin
     source = Path(origin.source).parent if Path(origin.source).is_file() else origin.source
     auto = open_auto_tokenizer(source, origin.revision)
     reference = Reference(
@@ -106,11 +107,13 @@ def auto_tokenizer(tokenizer: Tokenizer) -> Counterpart:
 
 
 def _load_json(tokenizer_json: str) -> Tokenizer | None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tokenizer.json")
-        path.write_bytes(tokenizer_json.encode())
-        try:
-            return isotok.load(path)
-        except IsotokError:
-            # The ids can still be compared; only the explanations are lost.
-            return None
+    try:
+        return Tokenizer(read_tokenizer_json(Fields(json.loads(tokenizer_json), Path())))
+    except IsotokError:
+        # The ids can still be compared; only the explanations are lost.
+        return None
+
+
+def _checked(tokenizer: Tokenizer) -> Tokenizer:
+    check_type("What is compared", tokenizer, Tokenizer, "a Tokenizer from isotok.load")
+    return tokenizer

@@ -53,7 +53,7 @@ def _read(path: Path) -> Any:
 
 
 def _listed(config: Mapping[str, Any], folder: Path) -> dict[str, tuple[int, bool]]:
-    """Each token's id, and whether it is marked special."""
+    """Each token's id, and whether it is special."""
     if (listing := config.get("added_tokens_decoder")) is None:
         return {text: (n, False) for text, n in _read(folder / "added_tokens.json").items()}
     return {

@@ -18,8 +18,7 @@ from isotok.formats.tokenizer_json.writer import tokenizer_json
 from isotok.io.files import read_json, read_text
 from isotok.sarf.reference import rewritings
 from isotok.sarf.steps import morpheme_map, without_morphemes
-from isotok.spec import Spec, Split
-from isotok.verify import bare_vocabularies
+from isotok.spec import Bpe, Spec, Split
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def release(package: str) -> str:
 def _tokenizers(spec: Spec, path: Path) -> Reference:
     tokenizers = library("tokenizers")
     if spec.origin.format in ("vocab.json", "vocab.txt"):
-        tokenizer = bare_vocabularies.build(tokenizers, spec)
+        tokenizer = _around_vocabulary(tokenizers, spec)
     else:
         tokenizer = tokenizers.Tokenizer.from_str(_as_configured(path))
     tokenizer.no_padding()
@@ -109,6 +108,18 @@ def _tokenizers(spec: Spec, path: Path) -> Reference:
         encode_batch,
         lambda ids: tokenizer.decode(ids, skip_special_tokens=False),
     )
+
+
+def _around_vocabulary(tokenizers: ModuleType, spec: Spec) -> Any:
+    """These files hold no pipeline. tokenizers reads them itself, and gets the rest from `spec`."""
+    tokenizer = tokenizers.Tokenizer.from_str(tokenizer_json(spec).decode())
+    given, files = tokenizer.model, spec.origin.files
+    if isinstance(spec.model, Bpe):
+        options = {"unk_token": given.unk_token, "end_of_word_suffix": given.end_of_word_suffix}
+        tokenizer.model = given.from_file(*files[:2], **{k: v for k, v in options.items() if v})
+    else:
+        tokenizer.model = given.from_file(files[0], unk_token=given.unk_token)
+    return tokenizer
 
 
 def _as_configured(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Cutting a failing input down."""
+"""Cutting a failing input down: "we're here" loses halves, then quarters ... and ends as "'re"."""
 
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,7 +1,6 @@
 """Rank files for `Encoding`'s constructor, from a path or a URL."""
 
 import base64
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,8 +8,8 @@ from pathlib import Path
 import orjson
 
 from isotok.errors import FormatError, UnsupportedError
-from isotok.formats.ranks.named import cache_folder
-from isotok.sources.downloads import UnsoundDownloadError, cached_download, download
+from isotok.sources.downloads import UnsoundDownloadError, download
+from isotok.sources.encodings import fetch, has_hash
 from isotok.spec.byte_alphabet import ALPHABET, unspell
 
 
@@ -20,21 +19,16 @@ def read_file(blobpath: str) -> bytes:
 
 
 def check_hash(data: bytes, expected_hash: str) -> bool:
-    return hashlib.sha256(data).hexdigest() == expected_hash
+    return bool(expected_hash) and has_hash(data, expected_hash)
 
 
 def read_file_cached(blobpath: str, expected_hash: str | None = None) -> bytes:
     """Downloads are kept in tiktoken's cache folder. A local file is always read anew."""
-
-    def is_sound(data: bytes) -> bool:
-        return not expected_hash or check_hash(data, expected_hash)
-
     location = os.fspath(blobpath)
     if _is_url(location):
-        name = hashlib.sha1(location.encode(), usedforsecurity=False).hexdigest()
-        with cache_folder() as folder, suppress(UnsoundDownloadError):
-            return cached_download(location, folder / name, is_sound)
-    elif is_sound(data := read_file(location)):
+        with suppress(UnsoundDownloadError):
+            return fetch(location, expected_hash)
+    elif has_hash(data := read_file(location), expected_hash):
         return data
     raise FormatError(f"{location} does not have the hash {expected_hash}; fetch it again.")
 

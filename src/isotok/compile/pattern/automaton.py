@@ -1,9 +1,10 @@
 """Turns a program into two tables that find its matches without ever going back.
 
-A backtracker tries an option, and returns if the rest of the text does not suit it. Here a first
-pass runs from the end of the text, and its state at each character says which instructions would
-succeed there. A second pass runs forward and takes, at each choice, the first option that will
-succeed. Both take one table step a character, whatever the pattern and its lookahead.
+Take `ab|a` and the text "aac". A backtracker tries `ab` at the first a, fails and returns to try
+`a`. Here a first pass runs from the end of the text, and its state at each character says which
+instructions would succeed there: `b` nowhere, so `ab` at neither a. A second pass runs forward and
+takes, at each choice, the first option that will succeed: "a", "a". Both take one table step a
+character, whatever the pattern and its lookahead.
 
 An instruction's *outcome* is 0 if it fails and the search may try another option. Otherwise it
 counts the atomic groups that the search leaves before it fails, plus 1 if it never does.
@@ -14,8 +15,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from isotok.compile.pattern.classes import Classes
+from isotok.compile.pattern.flags import CUT, IMPOSSIBLE, Flagging
 from isotok.compile.pattern.lookbehind import Symbol, lookbehind_pass
-from isotok.compile.pattern.marking import CUT, IMPOSSIBLE, Marking
 from isotok.compile.pattern.program import Op, Program
 from isotok.errors import UnsupportedError
 
@@ -41,9 +42,9 @@ class Tables(NamedTuple):
     stride: int
     left: list[int]  # Empty for a pattern that never looks behind; the methods assume so.
     backward: list[int]  # Row and symbol -> the row of the character before.
-    forward: list[int]  # Row and state -> the next state << 8 | marks.
+    forward: list[int]  # Row and state -> the next state << 8 | flags.
 
-    def marks(self, classes: Sequence[int]) -> list[int]:
+    def flags(self, classes: Sequence[int]) -> list[int]:
         rows = [0]
         for place in reversed(range(len(classes))):
             rows.append(self.backward[rows[-1] + 2 * classes[place] + (place == 0)])
@@ -52,8 +53,8 @@ class Tables(NamedTuple):
             entries.append(self.forward[row + (entries[-1] >> 8)])
         return [entry & 255 for entry in entries[1:]]
 
-    def marks_equal(self, other: "Tables", twins: Sequence[tuple[int, int]]) -> bool:
-        """Whether both mark every text alike. `twins` pairs our classes with the other's."""
+    def flags_equal(self, other: "Tables", twins: Sequence[tuple[int, int]]) -> bool:
+        """Whether both flag every text alike. `twins` pairs our classes with the other's."""
         # Both are walked side by side: backward to all pairs of rows, then forward over those.
         next_rows: defaultdict[tuple[int, int], set[tuple[int, int]]] = defaultdict(set)
         inner, pending = [(0, 0)], set()
@@ -82,10 +83,10 @@ class Tables(NamedTuple):
 
 
 def build_tables(
-    program: Program, lookbehinds: Sequence[Program], classes: Classes, marking: Marking
+    program: Program, lookbehinds: Sequence[Program], classes: Classes, flagging: Flagging
 ) -> Tables:
     left, symbols = lookbehind_pass(lookbehinds, classes)
-    builder = _Builder(program, marking)
+    builder = _Builder(program, flagging)
     contexts, transitions = builder.backward_pass(symbols, classes)
     stride = max(2 * len(classes), len(symbols), len(builder.states))
     backward: list[int] = []
@@ -97,9 +98,9 @@ def build_tables(
 
 
 class _Builder:
-    def __init__(self, program: Program, marking: Marking) -> None:
+    def __init__(self, program: Program, flagging: Flagging) -> None:
         self._program = program
-        self._marking = marking
+        self._flagging = flagging
         self._order = [(place, *program.code[place]) for place in program.evaluation_order()]
         self._chars = [step for step in self._order if step[1] is Op.CHAR]
         self._order = [step for step in self._order if step[1] is not Op.CHAR]
@@ -148,7 +149,7 @@ class _Builder:
         return contexts, rows
 
     def forward_row(self, context: _Context) -> list[int]:
-        """For each forward state, the next one and this character's marks."""
+        """For each forward state, the next one and this character's flags."""
         outcomes = self._evaluate(context)
         ends: dict[int, int | None] = {}
         found = self._follow(self._program.start, outcomes, ends)
@@ -157,8 +158,8 @@ class _Builder:
             # As in the references, no empty match starts where another match ends.
             empty = found == self._program.accept and not after_match
             if found is None or found == self._program.accept:
-                return self._marking.outside(after_match, empty, context.before_empty_end)
-            return go_on(found) | self._marking.match_start(after_match)
+                return self._flagging.outside(after_match, empty, context.before_empty_end)
+            return go_on(found) | self._flagging.match_start(after_match)
 
         def go_on(char_place: int) -> int:
             return self.states[self._program.code[char_place].next] << 8
@@ -174,7 +175,7 @@ class _Builder:
             elif taken == self._program.accept:
                 row.append(restart)
             else:
-                row.append(go_on(taken) | self._marking.inside())
+                row.append(go_on(taken) | self._flagging.inside())
         return row
 
     def _carry_back(self, context: _Context) -> tuple[int, bool]:
@@ -183,7 +184,9 @@ class _Builder:
         carried = bytearray(len(outcomes))
         for place, _, following, _, _ in self._chars:
             carried[place] = outcomes[following]
-        empty_end = context.at_end and self._marking.for_replacing and outcomes[self._program.start]
+        empty_end = (
+            context.at_end and self._flagging.for_replacing and outcomes[self._program.start]
+        )
         return int.from_bytes(carried, "little"), bool(empty_end)
 
     def _evaluate(self, context: _Context) -> bytearray:

@@ -1,4 +1,7 @@
-"""Groups the code points that some character sets cannot tell apart."""
+"""Groups the code points that some character sets cannot tell apart.
+
+The sets [a-z] and [aeiou] make three classes: the vowels, the other letters, and all the rest.
+"""
 
 from bisect import bisect
 from collections import defaultdict
@@ -6,7 +9,7 @@ from collections.abc import Iterable
 
 from isotok.unicode.charset import CODE_POINTS, CharSet
 
-# A class and the mark of a piece's start share one byte.
+# A class and the flag of a piece's start share one byte.
 MOST_CLASSES = 128
 
 

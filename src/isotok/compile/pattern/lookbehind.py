@@ -1,4 +1,7 @@
-"""The pass that tells, for each place in a text, which lookbehinds hold there."""
+"""The pass that tells, for each place in a text, which lookbehinds hold there.
+
+For (?<=ab) it follows every match that may have begun: in "aab" it holds only after the b.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -23,7 +26,7 @@ class Symbol(NamedTuple):
 
 
 def lookbehind_pass(bodies: Sequence[Program], classes: Classes) -> tuple[list[int], list[Symbol]]:
-    """A forward table from class and start mark to a symbol's number, and those symbols."""
+    """A forward table from class and start flag to a symbol's number, and those symbols."""
     plain = [Symbol(number, starts) for number in range(len(classes)) for starts in (False, True)]
     if not bodies:
         return [], plain

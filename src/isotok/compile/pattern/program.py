@@ -1,4 +1,7 @@
-"""A pattern's tree as a graph of instructions, in the order in which a backtracker tries them."""
+"""A pattern's tree as a graph of instructions, in the order in which a backtracker tries them.
+
+`ab|c` is EITHER(CHAR a -> CHAR b -> ACCEPT, CHAR c -> ACCEPT), with one ACCEPT for both.
+"""
 
 from enum import Enum, auto
 from graphlib import TopologicalSorter

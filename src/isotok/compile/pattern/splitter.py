@@ -6,7 +6,7 @@ from isotok import _native
 from isotok.compile.pattern import nodes
 from isotok.compile.pattern.automaton import build_tables
 from isotok.compile.pattern.classes import MOST_CLASSES, Classes
-from isotok.compile.pattern.marking import Marking
+from isotok.compile.pattern.flags import Flagging
 from isotok.compile.pattern.parse import parse
 from isotok.compile.pattern.program import Program
 from isotok.compile.pattern.word_rules import word_rules
@@ -17,12 +17,12 @@ from isotok.spec import Pattern
 class Rule:
     """A pattern, and what its matches mean."""
 
-    def __init__(self, pattern: Pattern | nodes.Node, marking: Marking) -> None:
-        self._name = "a split step"
+    def __init__(self, pattern: Pattern | nodes.Node, flagging: Flagging) -> None:
+        self._name = "a pre-tokenizer step"
         if isinstance(pattern, Pattern):
             self._name = f"the pattern {pattern.source[:60]!r}"
             pattern = parse(pattern)
-        self._marking = marking
+        self._flagging = flagging
         self._program = Program(pattern)
         self._lookbehinds = [Program(body) for body in self._program.lookbehinds]
         self.sets = [chars for part in (self._program, *self._lookbehinds) for chars in part.sets]
@@ -33,7 +33,7 @@ class Rule:
                 raise UnsupportedError(
                     f"it tells more than {MOST_CLASSES} kinds of character apart"
                 )
-            tables = build_tables(self._program, self._lookbehinds, classes, self._marking)
+            tables = build_tables(self._program, self._lookbehinds, classes, self._flagging)
         except UnsupportedError as error:
             raise UnsupportedError(f"{self._name} is past isotok's limits: {error}.") from None
         return _native.Automaton(len(classes), *tables, word_rules(tables, classes))
@@ -53,5 +53,5 @@ def splitters(rules: Sequence[Rule]) -> Iterator[_native.Splitter]:
 
 
 def matcher(pattern: Pattern | nodes.Node) -> _native.Splitter:
-    """A splitter that marks the pattern's matches for replacement."""
-    return next(splitters([Rule(pattern, Marking(for_replacing=True))]))
+    """A splitter that flags the pattern's matches for replacement."""
+    return next(splitters([Rule(pattern, Flagging(for_replacing=True))]))

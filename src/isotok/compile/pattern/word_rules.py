@@ -1,9 +1,10 @@
 """Finds out whether an automaton splits by rules that the vector kernel knows.
 
 The patterns of GPT-2, Llama 3, Qwen, o200k and their kin differ in a few choices. A few sample
-texts suggest which ones an automaton makes, however its pattern is spelled. The choices are then
-written as a regex, and are used only if its automaton gives the same marks on every text. The
-kernel takes each class for one of its ASCII members, and gives up on a class that has none.
+texts suggest which ones an automaton makes: if it cuts "aA" it splits by case, and if it keeps "11"
+whole it groups digits. The choices are then written as a regex, and are used only if its automaton
+gives the same flags on every text. The kernel takes each class for one of its ASCII members, and
+gives up on a class that has none.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Literal
 from isotok import _native
 from isotok.compile.pattern.automaton import Tables, build_tables
 from isotok.compile.pattern.classes import Classes
-from isotok.compile.pattern.marking import CUT, Marking
+from isotok.compile.pattern.flags import CUT, Flagging
 from isotok.compile.pattern.parse import parse
 from isotok.compile.pattern.program import Program
 from isotok.spec import Pattern
@@ -54,7 +55,7 @@ class Choices:
             options += [f" ?{word}", " ?[0-9]+", f" ?{sign}+"]
         return "|".join([*options, rf"{white}+(?![^\t-\r ])", white])
 
-    def role(self, char: str) -> int:
+    def kind(self, char: str) -> int:
         if char.isalpha():
             return _LETTER | _UPPER * (self.splits_case and char.isupper())
         if char.isdigit():
@@ -73,21 +74,21 @@ def word_rules(tables: Tables, classes: Classes) -> _native.WordRules | None:
         return None
     examples = {classes.of(code): chr(code) for code in range(128)}
     choices = _guess(tables, classes)
-    # Events have class 0 and need a role, so no character may be foreign there.
+    # Events have class 0 and need a kind, so no character may be foreign there.
     if choices is None or (0 not in examples and not classes.cover_everything()):
         return None
     program = Program(parse(Pattern(choices.regex(), "oniguruma")))
     own_classes = Classes(program.sets)
-    own_tables = build_tables(program, [], own_classes, Marking("Isolated"))
+    own_tables = build_tables(program, [], own_classes, Flagging("Isolated"))
     twins = [(number, own_classes.of(ord(char))) for number, char in examples.items()]
-    if not tables.marks_equal(own_tables, twins):
+    if not tables.flags_equal(own_tables, twins):
         return None
-    roles, letters = [0] + [_FOREIGN] * (_MOST_CLASSES - 1), [0] * _MOST_CLASSES
+    kinds, letters = [0] + [_FOREIGN] * (_MOST_CLASSES - 1), [0] * _MOST_CLASSES
     for number, char in examples.items():
-        roles[number] = choices.role(char)
+        kinds[number] = choices.kind(char)
         letters[number] = ord(char.lower() if choices.contractions_ignore_case else char)
     return _native.WordRules(
-        roles,
+        kinds,
         letters,
         knows_lines=choices.knows_lines,
         groups_digits=choices.groups_digits,
@@ -97,13 +98,13 @@ def word_rules(tables: Tables, classes: Classes) -> _native.WordRules | None:
 
 
 def _guess(tables: Tables, classes: Classes) -> Choices | None:
-    def marks(text: str) -> list[int]:
-        return tables.marks([classes.of(ord(char)) for char in text])
+    def flags(text: str) -> list[int]:
+        return tables.flags([classes.of(ord(char)) for char in text])
 
     def cuts(left: str, right: str) -> bool:
-        return bool(marks(left + right)[len(left)] & CUT)
+        return bool(flags(left + right)[len(left)] & CUT)
 
-    if marks("a b.") != [CUT, CUT, 0, CUT]:
+    if flags("a b.") != [CUT, CUT, 0, CUT]:
         return None
     contractions: Literal["none", "apart", "joined"] = "none"
     if cuts("a's", "a"):

@@ -7,9 +7,9 @@ from isotok import spec
 from isotok.formats.config.classes import TokenizerClass
 from isotok.formats.config.settings import Settings
 
-_WORD_MARK = "\u2581"
+_METASPACE = "\u2581"
 _LOWERCASE = spec.CharFilter("Lowercase")
-_ESCAPE_SPACES = spec.Replace(spec.Pattern(" ", "literal"), _WORD_MARK)
+_ESCAPE_SPACES = spec.Replace(spec.Pattern(" ", "literal"), _METASPACE)
 _DROP_FIRST_SPACE = spec.StripDecoder(" ", 1, 0)
 _BERT_FIELDS = {
     "do_lower_case": "lowercase",
@@ -71,8 +71,8 @@ def _with_prefix_space(description: spec.Spec, wanted: bool) -> spec.Spec:
 
 
 def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.Spec:
-    """With `legacy`, text after an added token gets a word mark too; without, only the start."""
-    prepends = spec.Prepend(_WORD_MARK) in description.normalizers
+    """With `legacy`, text after an added token gets a metaspace too; without, only the start."""
+    prepends = spec.Prepend(_METASPACE) in description.normalizers
     schemes = (
         s.prepend_scheme for s in description.pre_tokenizers if isinstance(s, spec.Metaspace)
     )
@@ -82,7 +82,7 @@ def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.
         scheme = "always" if stated.get("legacy", held == "always") else "first"
     if scheme == held:
         return description
-    replaced = (spec.Prepend(_WORD_MARK), _ESCAPE_SPACES)
+    replaced = (spec.Prepend(_METASPACE), _ESCAPE_SPACES)
     decoders = [step for step in description.decoders or () if step != _DROP_FIRST_SPACE]
     decoders += [] if scheme == "never" else [_DROP_FIRST_SPACE]
     return replace(
@@ -90,7 +90,7 @@ def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.
         normalizers=tuple(step for step in description.normalizers if step not in replaced),
         pre_tokenizers=(
             *(step for step in description.pre_tokenizers if not isinstance(step, spec.Metaspace)),
-            spec.Metaspace(_WORD_MARK, scheme, split=False),
+            spec.Metaspace(_METASPACE, scheme, split=False),
         ),
         decoders=description.decoders and tuple(decoders),
     )

@@ -98,8 +98,8 @@ def with_declared_tokens(
         for token in missing:
             tokens[token.content] = replace(token, id=vocab.get(token.content, next_id))
             next_id += token.content not in vocab
-    marked = (replace(t, special=True) if t.content in special else t for t in tokens.values())
-    return replace(spec, added_tokens=tuple(marked))
+    flagged = (replace(t, special=True) if t.content in special else t for t in tokens.values())
+    return replace(spec, added_tokens=tuple(flagged))
 
 
 def _place(
@@ -152,8 +152,7 @@ def _as_meant(token: AddedToken, spec: Spec, settings: Settings) -> AddedToken:
 def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     model = spec.model
     if isinstance(model, Unigram):
-        pieces = [(names.get(text, text), score) for text, score in model.tokens]
-        model = replace(model, tokens=pieces)
+        model = replace(model, tokens=[(names.get(text, text), n) for text, n in model.tokens])
     else:
         model = replace(model, vocab={names.get(text, text): n for text, n in model.vocab.items()})
     if isinstance(model, Bpe) and model.merges:

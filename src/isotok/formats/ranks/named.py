@@ -1,9 +1,6 @@
-"""tiktoken's named encodings, kept in the cache folder that tiktoken itself uses."""
+"""tiktoken's named encodings."""
 
-import hashlib
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +10,8 @@ from isotok.errors import InputError, SourceError, brief
 from isotok.formats.config import Settings
 from isotok.formats.ranks.known import ENCODINGS, KnownRanks
 from isotok.formats.ranks.reader import build, parse
-from isotok.sources.downloads import UnsoundDownloadError, cached_download, cause_of
+from isotok.sources.downloads import UnsoundDownloadError, cause_of
+from isotok.sources.encodings import cache_path, fetch
 from isotok.spec import Spec
 
 
@@ -23,9 +21,8 @@ def read_encoding(
     if name not in ENCODINGS:
         raise InputError(f"{brief(name)} is not an encoding; choose from {', '.join(ENCODINGS)}.")
     known = ENCODINGS[name]
-    with cache_folder() as folder:
-        path = folder / hashlib.sha1(known.url.encode(), usedforsecurity=False).hexdigest()
-        data = _fetch(name, known, path)
+    data = _fetch(name, known)
+    path = cache_path(known.url) or Path(known.url)
     if known.url.endswith(".json"):
         vocab = orjson.loads(data)
         del vocab["<|endoftext|>"]
@@ -35,24 +32,9 @@ def read_encoding(
     return replace(spec, origin=replace(spec.origin, source=name))
 
 
-@contextmanager
-def cache_folder() -> Iterator[Path]:
-    import tempfile
-
-    default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")
-    if folder := os.environ.get("TIKTOKEN_CACHE_DIR", default):
-        yield Path(folder)
-        return
-    # An empty setting turns tiktoken's cache off.
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder)
-
-
-def _fetch(name: str, known: KnownRanks, path: Path) -> bytes:
+def _fetch(name: str, known: KnownRanks) -> bytes:
     try:
-        return cached_download(
-            known.url, path, lambda data: hashlib.sha256(data).hexdigest() == known.sha256
-        )
+        return fetch(known.url, known.sha256)
     except UnsoundDownloadError:
         raise SourceError(
             f"The download of {name} from {known.url} does not have the published hash, so it "
@@ -60,7 +42,7 @@ def _fetch(name: str, known: KnownRanks, path: Path) -> bytes:
         ) from None
     except OSError as error:
         raise SourceError(
-            f"{name} is not in {path.parent} and cannot be downloaded from {known.url} "
+            f"{name} is not in tiktoken's cache and cannot be downloaded from {known.url} "
             f"({cause_of(error)}); check the network, or set TIKTOKEN_CACHE_DIR to a folder that "
             "holds it."
         ) from error

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from isotok import spec
-from isotok.errors import FormatError, InputError, InputTypeError, brief
+from isotok.errors import FormatError, InputError, brief, check_type
 from isotok.formats.config import Settings
 from isotok.formats.config.tokens import listed_tokens, wrapping
 from isotok.formats.ranks.known import BY_HASH, KnownRanks
@@ -142,9 +142,7 @@ def check_bytes(vocab: Mapping[str, int], path: Path) -> None:
 
 
 def _checked(special_tokens: Mapping[str, int]) -> Mapping[str, int]:
-    if not isinstance(special_tokens, Mapping):
-        kind = type(special_tokens).__name__
-        raise InputTypeError(f"special_tokens must map each text to its id, not be a {kind}.")
+    check_type("special_tokens", special_tokens, Mapping, "a dict from each text to its id")
     for text, token_id in special_tokens.items():
         if not (isinstance(text, str) and text and is_id(token_id)):
             raise InputError(

@@ -20,7 +20,7 @@ def rank_files(spec: Spec) -> tuple[bytes, bytes]:
     if not isinstance(model, Bpe) or not any(isinstance(s, ByteLevel) for s in spec.pre_tokenizers):
         raise UnsupportedError("it is not a byte-level BPE, the only model that tiktoken has")
     if model.prefix or model.suffix:
-        raise UnsupportedError("its tokens mark their place in a word, which tiktoken's do not")
+        raise UnsupportedError("its tokens show their place in a word, which tiktoken's do not")
     if spec.normalizers:
         raise UnsupportedError(f"it normalises text ({spec.normalizers[0]}) and tiktoken does not")
     added = [token for token in spec.added_tokens if token.in_text]
@@ -49,7 +49,9 @@ def _pattern(spec: Spec) -> str:
     if any(isinstance(step, ByteLevel) and step.add_prefix_space for step in spec.pre_tokenizers):
         raise UnsupportedError("it puts a space before the text and tiktoken does not")
     names = ", ".join(type(step).__name__ for step in spec.pre_tokenizers)
-    raise UnsupportedError(f"its split steps ({names}) are more than tiktoken's one pattern")
+    raise UnsupportedError(
+        f"its pre-tokenizer steps ({names}) are more than tiktoken's one pattern"
+    )
 
 
 def _ranks(model: Bpe, added: Sequence[AddedToken]) -> Mapping[str, int]:

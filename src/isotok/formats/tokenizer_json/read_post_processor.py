@@ -62,15 +62,15 @@ def _parts(fields: Fields, key: str, texts: object) -> tuple[TemplatePart, ...]:
     parts = []
     for entry in fields.children(key):
         if "Sequence" in entry:
-            piece = entry.child("Sequence")
-            content = piece.choice("id", texts)
+            part = entry.child("Sequence")
+            content = part.choice("id", texts)
         else:
-            piece = entry.child("SpecialToken")
-            token = fields.child("special_tokens").child(piece.need("id", str))
+            part = entry.child("SpecialToken")
+            token = fields.child("special_tokens").child(part.need("id", str))
             content = tuple(token.need("ids", list))
             if not all(map(is_id, content)):
                 raise token.error("must hold only ids", "ids")
-        parts.append(TemplatePart(content, piece.need("type_id", int)))
+        parts.append(TemplatePart(content, part.need("type_id", int)))
         # Here already, since every part may name the same long list of ids.
         check_template(parts)
     return tuple(parts)

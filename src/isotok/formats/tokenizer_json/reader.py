@@ -133,14 +133,14 @@ def _unigram(fields: Fields) -> Unigram:
     for entry in listed:
         if type(entry) is not list or tuple(map(type, entry)) not in ((str, float), (str, int)):
             raise fields.error(
-                f"must hold pairs of a piece and its score, not {brief(entry)}", "vocab"
+                f"must hold pairs of a token and its score, not {brief(entry)}", "vocab"
             )
     scores = {score: as_read(score) for score in set(map(itemgetter(1), listed))}
-    pieces = [(text, scores[score]) for text, score in listed]
+    tokens = [(text, scores[score]) for text, score in listed]
     unk_id = fields.optional("unk_id", int)
-    if unk_id is not None and unk_id >= len(pieces):
-        raise fields.error(f"is {unk_id}, but there are only {len(pieces):,} pieces", "unk_id")
-    return Unigram(pieces, unk_id, fields.get("byte_fallback", False))
+    if unk_id is not None and unk_id >= len(tokens):
+        raise fields.error(f"is {unk_id}, but there are only {len(tokens):,} tokens", "unk_id")
+    return Unigram(tokens, unk_id, fields.get("byte_fallback", False))
 
 
 def added_token(fields: Fields, token_id: int, *, special: bool = False) -> AddedToken:

@@ -93,7 +93,7 @@ def post_processor(template: spec.PostProcessor, token_of: Callable[[int], str])
 def _template(template: spec.PostProcessor, token_of: Callable[[int], str]) -> Json:
     named: dict[tuple[int, ...], Json] = {}
 
-    def piece(part: spec.TemplatePart) -> Json:
+    def entry_of(part: spec.TemplatePart) -> Json:
         if isinstance(part.content, str):
             return {"Sequence": {"id": part.content, "type_id": part.type_id}}
         if part.content not in named:
@@ -106,7 +106,7 @@ def _template(template: spec.PostProcessor, token_of: Callable[[int], str]) -> J
 
     return {
         "type": "TemplateProcessing",
-        "single": [piece(part) for part in template.single],
-        "pair": [piece(part) for part in template.pair],
+        "single": [entry_of(part) for part in template.single],
+        "pair": [entry_of(part) for part in template.pair],
         "special_tokens": {entry["id"]: entry for entry in named.values()},
     }

@@ -9,8 +9,8 @@ CUT, DROP, EMPTY_BEFORE, EMPTY_AFTER, IMPOSSIBLE = 1, 2, 4, 8, 128
 
 
 @dataclass(frozen=True)
-class Marking:
-    """Marks one character. The text is a row of segments: matches and the gaps between them."""
+class Flagging:
+    """Flags one character. Removing the matches of " " flags "a b" as CUT, CUT | DROP, CUT."""
 
     behavior: Behavior = "Removed"
     invert: bool = False

@@ -1,0 +1,29 @@
+"""tiktoken's downloads, kept in the cache folder that tiktoken itself uses."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from isotok.sources.downloads import UnsoundDownloadError, cached_download, download
+
+
+def has_hash(data: bytes, sha256: str | None) -> bool:
+    return not sha256 or hashlib.sha256(data).hexdigest() == sha256
+
+
+def cache_path(url: str) -> Path | None:
+    """None where an empty setting has turned the cache off."""
+    import tempfile
+
+    default = os.environ.get("DATA_GYM_CACHE_DIR", f"{tempfile.gettempdir()}/data-gym-cache")
+    folder = os.environ.get("TIKTOKEN_CACHE_DIR", default)
+    name = hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+    return Path(folder, name) if folder else None
+
+
+def fetch(url: str, sha256: str | None) -> bytes:
+    if path := cache_path(url):
+        return cached_download(url, path, lambda data: has_hash(data, sha256))
+    if not has_hash(data := download(url), sha256):
+        raise UnsoundDownloadError
+    return data
