@@ -36,12 +36,15 @@ def by_python(line):
 
 
 def damaged(line, chance):
-    pieces = [*(bytes([byte]) for byte in b'{}[]",:\\u0-.e tD8\r\t\x01\x80\xc0\xe0\xed\xf4'), b""]
-    pieces += [b'"text":"a",', b"\\ud83d", b"\\ude00", b"NaN", b"true", b"1e+5", b"[]", b"{}"]
-    pieces += [b"\xed\xa0\x80", b"\xe0\x80\x80", b"\xc1\x81", b"\xf4\x90\x80\x80", b"\\/"]
+    insertions = [
+        *(bytes([byte]) for byte in b'{}[]",:\\u0-.e tD8\r\t\x01\x80\xc0\xe0\xed\xf4'),
+        b"",
+    ]
+    insertions += [b'"text":"a",', b"\\ud83d", b"\\ude00", b"NaN", b"true", b"1e+5", b"[]", b"{}"]
+    insertions += [b"\xed\xa0\x80", b"\xe0\x80\x80", b"\xc1\x81", b"\xf4\x90\x80\x80", b"\\/"]
     for _ in range(chance.randrange(3)):
         at = chance.randrange(len(line))
-        line = line[:at] + chance.choice(pieces) + line[at + chance.randrange(4) :]
+        line = line[:at] + chance.choice(insertions) + line[at + chance.randrange(4) :]
     return line
 
 

@@ -4,6 +4,8 @@ import os
 import secrets
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,8 @@ from support.shared_data import load
 import isotok
 
 # Every Python process of the run imports this. It stops and records any step beyond loopback,
-# kills the first worker that has published half of shard 1, and fails one write of shard 2.
+# kills the first worker that has published half of shard 1, and fails one write of shard 2. As Ray
+# starts, it notes Ray's session, and presses Ctrl-C if it is asked to.
 WATCHER = """
 import os, sys
 
@@ -25,6 +28,11 @@ def watch(event, args):
             with open(os.environ["WATCHED"] + "/reached", "a") as log:
                 print(sys.argv[0], host, file=log)
             raise OSError("beyond loopback")
+    if event == "subprocess.Popen" and "gcs_server" in str(args[1][0]):
+        with open(os.environ["WATCHED"] + "/session", "w") as file:
+            print(os.getsid(0), file=file)
+        if "INTERRUPT" in os.environ:
+            os.killpg(os.getpgid(os.getppid()), 2)
     if event == "os.rename" and str(args[1]).endswith("00002.starts.npy"):
         marker = os.environ["WATCHED"] + "/faltered"
         if not os.path.exists(marker):
@@ -41,16 +49,18 @@ sys.addaudithook(watch)
 
 ON_A_CLUSTER = """
 import os, subprocess, sys
-import ray
-from isotok.pack.cluster import _start_local
+from isotok.pack.ray_driver import start_local
 
-_start_local(ray, 2)
+start_local(2)
+import ray, isotok
 address = ray.get_runtime_context().gcs_address
 assert address.startswith("127.0.0.1:")
-os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 for name in ("a", "bad"):
     paths = [f"file://{os.getcwd()}/{name}.jsonl", "-o", f"file://{os.getcwd()}/{name}"]
     subprocess.run([*sys.argv[1:], *paths, "--address", address])
+options = dict(eos=True, shard_bytes=20_000, format="parquet", engine="ray")
+isotok.pack.write(isotok.load("gpt2"), f"file://{os.getcwd()}/a.jsonl", "connected", **options)
+assert ray.is_initialized()
 ray.shutdown()
 """
 
@@ -72,10 +82,11 @@ def run(tmp_path):
     # Otherwise Ray would make a token and keep it in the home folder.
     watched |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
-    def run(*command):
-        result = subprocess.run(command, env=os.environ | watched, capture_output=True, text=True)
+    def run(*command, status=0):
+        options = {"capture_output": True, "text": True, "start_new_session": True}
+        result = subprocess.run(command, env=os.environ | watched, **options)
         assert not Path("reached").exists(), Path("reached").read_text()
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == status, result.stderr
         return result
 
     return run
@@ -87,40 +98,50 @@ def packed_locally(source, **options):
     return contents("local")
 
 
-def test_a_local_ray_that_loses_a_worker_and_a_write_gives_the_same_bytes(run):
-    run(*COMMAND, "a.jsonl", "-o", "out", "--threads", "2")
+IN_A_HOST = """
+import os, signal, sys, isotok.pack
+
+def state():
+    handlers = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    return dict(os.environ), list(sys.path), sys.excepthook, handlers, "ray" in sys.modules
+
+tokenizer, before = isotok.load("gpt2"), state()
+isotok.pack.write(tokenizer, "a.jsonl", "out", eos=True, shard_bytes=20_000, engine="ray")
+assert state() == before
+"""
+
+
+def test_a_local_ray_that_loses_a_worker_and_a_write_gives_the_same_bytes_and_spares_its_host(run):
+    run(sys.executable, "-c", IN_A_HOST)
     assert Path("killed").exists() and Path("faltered").exists()
     assert contents("out") == packed_locally("a.jsonl")
 
 
-def test_a_cluster_by_address_with_uris(run, tmp_path):
+def test_a_cluster_by_address_or_connected_already_with_uris(run, tmp_path):
     write(Path("bad.jsonl"), jsonl(documents(400)) + b"{\n")
     result = run(sys.executable, "-c", ON_A_CLUSTER, *COMMAND, "--format", "parquet")
     assert contents("a") == packed_locally(f"file://{tmp_path}/a.jsonl", format="parquet")
+    assert contents("connected") == contents("a")
     assert "bad.jsonl, line 401: " in result.stderr
     assert "Traceback" not in result.stderr
 
 
-INTERRUPTED_START = """
-import signal, ray
-from isotok.cli import main
-
-def init(start=ray.init, **options):
-    signal.raise_signal(signal.SIGINT)
-    start(**options)
-    print(*sorted(ray._private.worker._global_node.all_processes))
-
-ray.init = init
-try:
-    main()
-except SystemExit as stop:
-    print(stop.code, ray.is_initialized())
-"""
+def running_in(session):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, _, its_session, *_ = path.read_text().rpartition(")")[2].split()
+            found += [path.parent.name] * (state != "Z" and its_session == session)
+    return found
 
 
-def test_ctrl_c_while_a_local_ray_starts_shuts_all_of_it_down(run):
-    result = run(sys.executable, "-c", INTERRUPTED_START, *COMMAND[3:], "a.jsonl", "-o", "out")
-    processes, ending = result.stdout.splitlines()
-    assert "raylet" in processes.split() and "monitor" not in processes.split()
-    assert ending == "130 False"
-    assert contents("out") == {}
+def test_ctrl_c_while_a_local_ray_starts_shuts_all_of_it_down(run, monkeypatch):
+    monkeypatch.setenv("INTERRUPT", "1")
+    assert run(*COMMAND, "a.jsonl", "-o", "out", status=130).stderr == ""
+    assert not Path("out/manifest.json").exists()
+    # Ray's agents and workers follow the raylet by themselves.
+    for _ in range(200):
+        if not (left := running_in(Path("session").read_text().strip())):
+            break
+        time.sleep(0.1)
+    assert not left

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -51,11 +52,12 @@ def run(
     """Encode a corpus into training shards. Run it again to resume."""
     from isotok.io import uris
     from isotok.pack import write
+    from isotok.pack.units import STAGE
 
-    if not 0 < shard_mb < math.inf:
-        raise InputError(f"--shard-mb takes a size above 0, not {shard_mb:g}.")
+    if not 0 < shard_mb * 1e6 < math.inf:
+        raise InputError(f"--shard-mb takes a finite size above 0, not {shard_mb:g}.")
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
-    with progress.by_bytes() as show:
+    with progress.by_stage(announced=False, in_bytes=True) as show:
         manifest = write(
             tokenizer,
             inputs,
@@ -71,7 +73,7 @@ def run(
             engine=engine,
             address=address,
             threads=threads,
-            progress=show,
+            progress=partial(show, STAGE),
         )
     if manifest["skipped_count"]:
         warn(f"left out {counted(manifest['skipped_count'], 'bad record')}; see manifest.json.")

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -14,52 +14,34 @@ _LOG_EVERY_SECONDS = 30
 
 
 @contextmanager
-def by_stage(*, announced: bool) -> Iterator[Progress]:
+def by_stage(*, announced: bool, in_bytes: bool = False) -> Iterator[Progress]:
     """Work that goes through named stages. If they are `announced`, a log gets a line for each."""
     from rich import progress as bars
 
-    screen, log = console(stderr=True), _Log()
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-    )
+    screen, log, pace = console(stderr=True), _Log(), _Pace()
+    columns = [bars.TextColumn("{task.description}", markup=False), bars.BarColumn()]
+    if in_bytes:
+        columns += [bars.TextColumn("{task.fields[amount]}")]
+    else:
+        columns += [bars.TaskProgressColumn(), bars.TimeRemainingColumn()]
     disable = not screen.is_terminal
     with bars.Progress(*columns, console=screen, transient=True, disable=disable) as bar:
-        task = bar.add_task("Starting", total=None)
+        task = bar.add_task("Starting", total=None, amount="")
 
         def show(stage: str, done: int, total: int) -> None:
             if printable(stage) != bar.tasks[0].description:
-                bar.reset(task, description=printable(stage))
+                bar.reset(task, description=printable(stage), amount="")
                 log.postpone()
                 if disable and announced:
                     warn(f"{stage} ...")
             # `update` would take a total of None for no change.
             bar.tasks[0].total = total or None
-            bar.update(task, completed=done)
+            amount = pace.describe(done, total) if in_bytes else f"{done / (total or 1):.0%}"
+            bar.update(task, completed=done, amount=amount)
             if disable and total:
-                log.offer(f"{stage}: {done / total:.0%}")
+                log.offer(f"{stage}: {amount}")
 
         yield show
-
-
-@contextmanager
-def by_bytes() -> Iterator[Callable[[int, int], None]]:
-    """Work that is told by the bytes that are done, and their total."""
-    from rich import progress as bars
-
-    screen, log, pace = console(stderr=True), _Log(), _Pace()
-    if not screen.is_terminal:
-        yield lambda done, total: log.offer(pace.describe(done, total))
-        return
-    with bars.Progress(
-        bars.BarColumn(), "{task.description}", console=screen, transient=True
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(
-            task, completed=done, total=total, description=pace.describe(done, total)
-        )
 
 
 class _Log:

@@ -1,63 +1,40 @@
 """One column of a CSV or TSV file, whose first row names the columns."""
 
 import codecs
-import importlib.util
 import io
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import chain
-from types import ModuleType
 
 from isotok.corpus.blocks import Block
 from isotok.corpus.chunks import BadRecord, Chunk, has_surrogate, in_chunks
 from isotok.corpus.sources import Source
+from isotok.corpus.tables import LONGEST_ROW, own_csv
 from isotok.errors import InputError
 
-# A row is held whole, at up to four bytes a character in each of three copies.
-LONGEST_ROW = 1 << 24
 # Spreadsheets write semicolons where the comma is the decimal sign.
 _DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 
 
-@cache
-def _csv() -> ModuleType:
-    """An instance of the standard parser for us alone: its limit on a cell, 131,072 characters,
-    is state of the module, and the host's must stay as it is.
+def read(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
+    position = 0
 
-    Arrow's parser would do without, but takes a stray quote in silence.
-    """
-    spec = importlib.util.find_spec("_csv")
-    assert spec is not None and spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(LONGEST_ROW)
-    return module
-
-
-class _Lines:
-    def __init__(self, name: str, blocks: Iterable[Block]) -> None:
-        self._name, self._blocks = name, blocks
-        self.position = 0
-
-    def __iter__(self) -> Iterator[str]:
+    def lines() -> Iterator[str]:
+        nonlocal position
         # A byte that is not UTF-8 spoils only its own row.
         decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
         rest = ""
-        for block, self.position in self._blocks:  # noqa: B020 (no loop over self)
-            text = rest + decoder.decode(block, final=not block)
-            lines = io.StringIO(text, newline="").readlines()
-            rest = lines.pop() if block and lines else ""
-            yield from lines
+        for block, reached in blocks:
+            position, text = reached, rest + decoder.decode(block, final=not block)
+            whole = io.StringIO(text, newline="").readlines()
+            rest = whole.pop() if block and whole else ""
+            yield from whole
             if len(rest) > LONGEST_ROW:
                 raise InputError(
-                    f"{self._name} has a line of over {LONGEST_ROW:,} characters; save the table "
+                    f"{source.name} has a line of over {LONGEST_ROW:,} characters; save the table "
                     "as JSONL, which has no such limit."
                 )
 
-
-def read(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
-    lines = _Lines(source.name, blocks)
-    return in_chunks(_texts(source, iter(lines)), lambda: lines.position)
+    return in_chunks(_texts(source, lines()), lambda: position)
 
 
 def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | None]:
@@ -71,7 +48,7 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
     else:
         return
     delimiter, column, width = _layout(source, header)
-    rows = _csv().reader(chain([header], lines), delimiter=delimiter, strict=True)
+    rows = own_csv().reader(chain([header], lines), delimiter=delimiter, strict=True)
     line = 0
     try:
         next(rows)
@@ -82,13 +59,11 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
                 yield None
             elif len(cells) != width:
                 yield BadRecord(0, f"the header has {width:,} cells and it has {len(cells):,}")
+            elif has_surrogate(cells[column]):
+                yield BadRecord(0, "it is not UTF-8")
             else:
-                yield (
-                    BadRecord(0, "it is not UTF-8")
-                    if has_surrogate(cells[column])
-                    else cells[column]
-                )
-    except _csv().Error as error:
+                yield cells[column]
+    except own_csv().Error as error:
         # Where the rows after it begin is then unknown, so this is no record to skip.
         raise InputError(
             f"{source.name} cannot be read from line {blank + line + 1:,} on ({error}); put a "
@@ -101,7 +76,7 @@ def _layout(source: Source, header: str) -> tuple[str, int, int]:
     if has_surrogate(header) or "\0" in header:
         raise InputError(f"{source.name} is not UTF-8; convert it to UTF-8 first.")
     readings = {
-        delimiter: [name.strip() for name in next(_csv().reader([header], delimiter=delimiter))]
+        delimiter: [name.strip() for name in next(own_csv().reader([header], delimiter=delimiter))]
         for delimiter in _DELIMITERS[source.format or "csv"]
     }
     for spelled in (str, str.casefold):

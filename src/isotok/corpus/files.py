@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from isotok.corpus import compression, kinds
+from isotok.corpus.chunks import has_surrogate
 from isotok.corpus.sources import STANDARD_INPUT, InputFormat, Inputs, Source, Texts
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.io import storage, uris
@@ -42,8 +43,8 @@ def find(
         raise InputError(
             f"the input format is text, jsonl, parquet, csv or tsv, not {input_format!r}."
         )
-    if not isinstance(field, str | None):
-        raise InputTypeError(f"the field must be a str, not {type(field).__name__}.")
+    if not isinstance(field, str | None) or has_surrogate(field or ""):
+        raise InputTypeError(f"the field must be a str of Unicode characters, not {field!r}.")
     sources: list[Source] = []
     arguments = _arguments(inputs)
     for given in arguments:
@@ -71,26 +72,20 @@ def find(
 
 
 def _arguments(inputs: Any) -> Sequence[str | os.PathLike[str] | Texts]:
-    if isinstance(inputs, str | os.PathLike | Texts):
-        return [inputs]
-    if isinstance(inputs, bytes) or not isinstance(inputs, Iterable):
-        raise _wrong_type(inputs)
-    rest = iter(inputs)
+    is_one = isinstance(inputs, str | bytes | os.PathLike) or not isinstance(inputs, Iterable)
+    rest = iter([inputs] if is_one else inputs)
     first = list(islice(rest, 1))
     # Records cannot be taken for paths, as strings could.
     if first and isinstance(first[0], Mapping):
         return [Texts(chain(first, rest) if isinstance(inputs, Iterator) else inputs)]
     arguments = [*first, *rest]
     for argument in arguments:
-        if not isinstance(argument, str | os.PathLike | Texts):
-            raise _wrong_type(argument)
+        given = os.fspath(argument) if isinstance(argument, os.PathLike) else argument
+        if not isinstance(given, str | Texts):
+            raise InputTypeError(
+                f"an input must be a path or isotok.corpus.Texts, not {type(given).__name__}."
+            )
     return arguments
-
-
-def _wrong_type(given: object) -> InputTypeError:
-    return InputTypeError(
-        f"an input must be a path or isotok.corpus.Texts, not {type(given).__name__}."
-    )
 
 
 def _split_language(given: str | os.PathLike[str]) -> tuple[str | None, str]:
@@ -128,7 +123,7 @@ def _expand(argument: str) -> list[str]:
 
 def _exists(argument: str) -> bool:
     try:
-        return bool(argument) and "\0" not in argument and storage.status(argument) is not None
+        return bool(argument and uris.is_nameable(argument) and storage.status(argument))
     except OSError as error:
         if error.errno == errno.ENAMETOOLONG:
             raise _not_found(argument, os.strerror(error.errno)) from None
@@ -143,7 +138,7 @@ def _brief(argument: str) -> str:
 def _not_found(argument: str, cause: str) -> SourceError:
     may_be_text = re.search(r"\s|^[^./]*$", argument)
     hint = " From Python, pass documents as isotok.corpus.Texts(...)." if may_be_text else ""
-    return SourceError(f"{_brief(argument)}: {cause}.{hint}")
+    return SourceError(f"{_brief(argument)}: {cause}; check the path.{hint}")
 
 
 def _litter_in(path: str) -> set[str]:

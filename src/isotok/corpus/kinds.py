@@ -20,7 +20,7 @@ _FORMATS: dict[str, InputFormat] = {
 _TEXT_SUFFIXES = {".txt", ".text", ".md"}
 _CONTAINERS = {".tar", ".tgz", ".zip", ".7z", ".rar", ".lz4", ".arrow", ".feather", ".xlsx"}
 # What `split` and its kin append: train.jsonl.00, train.jsonl.part3, train.jsonl-00001-of-00008.
-_PIECE_NUMBER = re.compile(r"([._-](part|of)?[._-]?\d+)+$")
+_PART_NUMBER = re.compile(r"([._-](part|of)?[._-]?\d+)+$")
 
 
 def _suffixes(name: str) -> tuple[str, bool]:
@@ -30,11 +30,7 @@ def _suffixes(name: str) -> tuple[str, bool]:
 
 
 def _split_suffix(name: str) -> tuple[str, str]:
-    return posixpath.splitext(_PIECE_NUMBER.sub("", name))
-
-
-def _suffix(name: str) -> str:
-    return _suffixes(name)[0]
+    return posixpath.splitext(_PART_NUMBER.sub("", name))
 
 
 def is_named_compressed(name: str) -> bool:
@@ -48,7 +44,7 @@ def stem(name: str) -> str:
 
 
 def by_name(name: str) -> InputFormat | None:
-    if (suffix := _suffix(name)) in _CONTAINERS:
+    if (suffix := _suffixes(name)[0]) in _CONTAINERS:
         raise InputError(
             f"{name} is not plain text, JSONL, Parquet or CSV; unpack it, or export its text as "
             "one of these."
@@ -58,7 +54,9 @@ def by_name(name: str) -> InputFormat | None:
 
 def by_content(source: Source, head: bytes) -> InputFormat | None:
     """`head` is the first HEAD_BYTES, decompressed. None for an empty file of no stated kind."""
-    is_called_text = source.location == STANDARD_INPUT or _suffix(source.name) in _TEXT_SUFFIXES
+    is_called_text = (
+        source.location == STANDARD_INPUT or _suffixes(source.name)[0] in _TEXT_SUFFIXES
+    )
     if not head and not is_called_text:
         return None
     if head.startswith(b"PAR1\x15"):

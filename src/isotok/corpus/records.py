@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 from isotok import _native
 from isotok.corpus import delimited, kinds, parquet
 from isotok.corpus.blocks import Block, read_blocks
-from isotok.corpus.chunks import BadRecord, Chunk, Digest, has_surrogate, in_chunks
+from isotok.corpus.chunks import BadRecord, Chunk, Digest, has_surrogate, in_chunks, unreadable
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError, as_source_errors
 
@@ -16,6 +16,19 @@ from isotok.errors import InputError, as_source_errors
 def read(source: Source) -> Iterator[Chunk]:
     """Bad records are only listed, and a file that cannot be read raises."""
     return read_part(Part(identified(source), source.size or 0), lambda content: None)
+
+
+def screened(source: Source, skip_bad: bool) -> Iterator[Chunk]:
+    """As `read`, but a bad record raises. With `skip_bad`, only a source of nothing else does."""
+    first_bad, has_document = None, False
+    for chunk in read(source):
+        first_bad = first_bad or next(iter(chunk.bad), None)
+        if first_bad and not skip_bad:
+            raise first_bad.error(source)
+        has_document = has_document or len(chunk.texts) > chunk.is_open
+        yield chunk
+    if first_bad and not has_document:
+        raise unreadable(source, first_bad.reason)
 
 
 @as_source_errors()
@@ -48,12 +61,8 @@ def read_part(part: Part, digest: Digest) -> Iterator[Chunk]:
     source = part.source
     if source.documents is not None:
         # What the caller's own iterable raises stays as it is.
-        return in_chunks(documents(source), lambda: 0)
-    return _read_file(part, digest)
-
-
-def _read_file(part: Part, digest: Digest) -> Iterator[Chunk]:
-    source = part.source
+        yield from in_chunks(documents(source), lambda: 0)
+        return
     with as_source_errors():
         if source.format == "parquet":
             yield from parquet.read(part, digest)
@@ -97,17 +106,17 @@ def _jsonl(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
 
 def _text(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
     decoder = codecs.getincrementaldecoder("utf-8")()
-    lines, mark = 0, "\ufeff"
+    lines, bom = 0, "\ufeff"
     # A small file is then one closed chunk, which halves the calls that it costs.
     for (block, position), (following, _) in pairwise(chain(blocks, [(b"", 0)])):
         try:
             text = decoder.decode(block, final=not following)
         except UnicodeDecodeError as error:
             raise not_utf8(source.name, error, lines) from None
-        yield Chunk([text.removeprefix(mark)], position, 0, is_open=bool(following))
+        yield Chunk([text.removeprefix(bom)], position, 0, is_open=bool(following))
         if not following:
             return
-        lines, mark = lines + block.count(b"\n"), ""
+        lines, bom = lines + block.count(b"\n"), ""
 
 
 def not_utf8(name: str, error: UnicodeDecodeError, lines_before: int = 0) -> InputError:

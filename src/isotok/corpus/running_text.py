@@ -3,8 +3,8 @@
 import io
 from collections.abc import Callable, Iterator
 
-from isotok.corpus.chunks import BadRecord, unreadable
-from isotok.corpus.records import identified, read
+from isotok.corpus.chunks import BadRecord
+from isotok.corpus.records import identified, screened
 from isotok.corpus.sources import Source
 
 
@@ -17,7 +17,7 @@ def running_text(
     A bad record raises, unless `skip` is there to be told of it.
     """
     rest, position = "", 0
-    for text, position in _stretches(identified(source), skip):
+    for text, position in _lines(identified(source), skip):
         text = rest + text
         whole = len(text) - len(text) % block_chars
         for start in range(0, whole, block_chars):
@@ -27,20 +27,15 @@ def running_text(
         yield rest, position
 
 
-def _stretches(
-    source: Source, skip: Callable[[BadRecord], None] | None
-) -> Iterator[tuple[str, int]]:
+def _lines(source: Source, skip: Callable[[BadRecord], None] | None) -> Iterator[tuple[str, int]]:
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     # What has been read of the open document and not handed on, and its last character.
     held: list[str] = []
     last = "\n"
-    first_bad, has_document = None, False
-    for chunk in read(source):
-        for record in chunk.bad:
-            if skip is None:
-                raise record.error(source)
-            skip(record)
-            first_bad = first_bad or record
+    for chunk in screened(source, skip is not None):
+        if skip:
+            for record in chunk.bad:
+                skip(record)
         if chunk.drops_open:
             held, last = [], "\n"
             newlines.reset()
@@ -54,7 +49,5 @@ def _stretches(
             # A record that may yet be skipped waits for its end.
             if has_ended or skip is None or source.format == "text":
                 ready += held
-                held, has_document = [], True
+                held = []
         yield "".join(ready), chunk.position
-    if first_bad and not has_document:
-        raise unreadable(source, first_bad.reason)

@@ -27,12 +27,14 @@ class Texts:
     def __post_init__(self) -> None:
         given: object = self.documents
         if isinstance(given, str | bytes | Mapping) or not (
-            isinstance(given, Iterable) or hasattr(given, "__getitem__")
+            isinstance(given, Iterable) or hasattr(type(given), "__getitem__")
         ):
             raise InputTypeError(
                 f"Texts takes an iterable of documents, not {type(given).__name__}; "
                 "put a single one in a list."
             )
+        if not (isinstance(self.name, str) and isinstance(self.language, str | None)):
+            raise InputTypeError("the name and the language of Texts must each be a str.")
 
 
 Inputs = StrPath | Texts | Iterable[StrPath | Texts] | Iterable[Record]

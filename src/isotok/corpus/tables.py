@@ -1,14 +1,36 @@
 """Text, CSV, JSON and JSON Lines files that are read whole, with errors that name the line."""
 
+import importlib.util
+import io
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources.abc import Traversable
+from types import ModuleType
 from typing import Any
 
 import orjson
 
 from isotok.errors import InputError, SourceError
+
+# A row is held whole, at up to four bytes a character in each of three copies.
+LONGEST_ROW = 1 << 24
+
+
+@cache
+def own_csv() -> ModuleType:
+    """An instance of the standard parser for us alone: its limit on a cell, 131,072 characters,
+    is state of the module, and the host's must stay as it is.
+
+    Arrow's parser would do without, but takes a stray quote in silence.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(LONGEST_ROW)
+    return module
 
 
 def read_text(file: Traversable) -> str:
@@ -27,25 +49,19 @@ def read_text(file: Traversable) -> str:
 
 
 def quoted_rows(text: str, separator: str, file: object) -> Iterator[list[str]]:
-    """The rows of a CSV text.
-
-    The `csv` module refuses a long cell unless its limit is raised for the whole process.
-    """
-    end = re.escape(separator) + r"\n"
-    cell = re.compile(rf' *+(?:"((?:[^"]++|"")*+)" *|(?!")([^{end}]*))([{end}]|\Z)')
-    number, position = 1, 0
-    row: list[str] = []
-    while position < len(text) or row:
-        if not (match := cell.match(text, position)):
-            raise InputError(
-                f"{file}: row {number:,} has a quotation mark out of place; put the whole cell in "
-                "quotation marks and double those inside it."
-            )
-        row.append(match[2] if match[1] is None else match[1].replace('""', '"'))
-        position = match.end()
-        if match[3] != separator:
-            yield row
-            number, row = number + 1, []
+    """The rows of a CSV text, without the spaces before a cell or after its closing quote."""
+    unpadded = re.sub(rf'(?<![^{re.escape(separator)}\n]) *+("(?:[^"]++|"")*+") *', r"\1", text)
+    options = {"delimiter": separator, "skipinitialspace": True, "strict": True}
+    done = 0
+    try:
+        for row in own_csv().reader(io.StringIO(unpadded), **options):
+            yield row or [""]
+            done += 1
+    except own_csv().Error:
+        raise InputError(
+            f"{file}: row {done + 1:,} has a quotation mark out of place; put the whole cell in "
+            "quotation marks and double those inside it."
+        ) from None
 
 
 def parse_json(text: str, file: Traversable, first_line: int = 1) -> Any:

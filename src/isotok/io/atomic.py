@@ -1,4 +1,4 @@
-"""Writing several files, all of them or none."""
+"""Files that appear whole or not at all."""
 
 import os
 import re
@@ -17,6 +17,15 @@ def is_staging(path: Path) -> bool:
     return bool(_STAGING_NAME.fullmatch(path.name))
 
 
+def move_all(staged: Mapping[Path, Path], *, synced: bool = True) -> None:
+    """Give each name its finished file. If `synced`, a power cut cannot leave one half written."""
+    for temporary in staged.values() if synced else ():
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())
+    for path, temporary in staged.items():
+        temporary.replace(path)
+
+
 def write_all(files: Mapping[Path, bytes]) -> list[Path]:
     """No file is replaced until all are on disk under temporary names.
 
@@ -26,14 +35,10 @@ def write_all(files: Mapping[Path, bytes]) -> list[Path]:
     try:
         for path, data in files.items():
             if path.is_dir():
-                raise SourceError(f"Cannot write {path}: it is a folder.")
+                raise SourceError(f"Cannot write {path}: it is a folder; choose another name.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            with staged[path].open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        for path in files:
-            staged[path].replace(path)
+            staged[path].write_bytes(data)
+        move_all(staged)
     except SourceError:
         raise
     except OSError as error:

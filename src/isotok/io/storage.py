@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, cast
 
 from isotok.errors import SourceError
 from isotok.extras import require
-from isotok.io import uris
+from isotok.io import atomic, uris
 
 # Here an object appears only once its upload is complete, and a move is a copy of at most 5 GB.
 _OBJECT_STORES = {"s3", "gcs"}
@@ -138,13 +138,13 @@ def remove(name: str) -> None:
         Path(name).unlink(missing_ok=True)
 
 
-def publish(local: Path, name: str, staging: str) -> None:
+def publish(local: Path, name: str, staging: str, *, synced: bool = True) -> None:
     """Move a local file to `name`, where it appears whole or not at all.
 
     It may first be written as `staging`, on the same file system.
     """
     if not uris.is_uri(name):
-        local.replace(name)
+        atomic.move_all({Path(name): local}, synced=synced)
         return
     system, path = _locate(name)
     is_direct = system.type_name in _OBJECT_STORES

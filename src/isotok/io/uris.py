@@ -5,6 +5,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from isotok.errors import InputError, InputTypeError
+
 # `urlsplit` would end the host at the first slash, and AWS secrets often hold one.
 _URI = re.compile(
     r"""
@@ -32,6 +34,21 @@ def parse(name: str) -> Uri | None:
     given = [part for part in uri.group("user", "secret") if part is not None]
     keys = ":".join(quote(unquote(part), safe="") for part in given) + "@" * bool(given)
     return Uri(f"{uri['scheme']}://{keys}{uri['host']}/{uri['query']}", unquote(uri["path"]))
+
+
+def folder_name(given: object) -> str:
+    """A caller's argument, checked."""
+    name = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(name, str):
+        raise InputTypeError(f"the folder must be a str or a Path, not {type(name).__name__}.")
+    if not is_nameable(name):
+        raise InputError(f"no folder can be called {name!r}; choose another name.")
+    return name
+
+
+def is_nameable(name: str) -> bool:
+    """U+DC80 to U+DCFF stand for bytes that are not UTF-8; other surrogates stand for nothing."""
+    return not re.search("[\0\ud800-\udc7f\udd00-\udfff]", name)
 
 
 def is_uri(name: str) -> bool:

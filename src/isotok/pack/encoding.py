@@ -1,4 +1,13 @@
-"""Chunks of text to ids. A long document is encoded piece by piece, between safe cuts."""
+"""Chunks of text to ids. A long document is encoded block by block, between safe cuts.
+
+Say "one two three" arrives as "one tw" and "o three", with EOS to go after it:
+
+    chunk       encoded        tail     ids
+    "one tw"    "one"          " tw"    [one]
+    "o three"   " two three"   ""       [ two] [ three] [EOS]
+
+The tail is what follows the last safe cut. It waits, since more text may change its ids.
+"""
 
 import math
 import threading
@@ -14,18 +23,11 @@ from isotok.encoding import Batch
 from isotok.errors import InputTypeError
 from isotok.tokenizer import Tokenizer
 
-# A stretch without a cut is encoded in one go, with tens of bytes for each of its characters.
+# Text without a cut is encoded in one go, with tens of bytes for each of its characters.
 LONGEST_UNCUT = 1 << 23
 # Less than this of an unfinished document simply waits for the rest.
 _SHORT = 1 << 14
-_one_long_stretch_at_a_time = threading.Lock()
-
-
-class Wrapping(NamedTuple):
-    """The ids that stand before and after each document's own."""
-
-    before: tuple[int, ...] = ()
-    after: tuple[int, ...] = ()
+_one_long_tail_at_a_time = threading.Lock()
 
 
 class Encoded(NamedTuple):
@@ -40,26 +42,26 @@ class Encoded(NamedTuple):
     lines: int
 
 
-def check_tokenizer(tokenizer: object) -> None:
+def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:
+    """The ids that stand before each document's own, and those after them."""
     if not isinstance(tokenizer, Tokenizer):
         raise InputTypeError(f"pass what isotok.load returns, not {type(tokenizer).__name__}.")
-
-
-def template_wrapping(tokenizer: Tokenizer) -> Wrapping:
-    return Wrapping(*tokenizer.spec.post_processor.around_text())
+    before, after = tokenizer.spec.post_processor.around_text() if add_special_tokens else ((), ())
+    return list(before), list(after)
 
 
 class Encoder:
     def __init__(
         self,
         tokenizer: Tokenizer,
-        wrapping: Wrapping,
+        before: list[int],
+        after: list[int],
         parse_special: bool,
         threads: Callable[[], int],
         longest_uncut: float = math.inf,
     ) -> None:
         self._tokenizer = tokenizer
-        self._wrapping = wrapping
+        self._before, self._after = before, after
         self._parse_special = parse_special
         self._threads = threads
         self._longest_uncut = longest_uncut
@@ -117,7 +119,7 @@ class Encoder:
             self._tail = last[cut:]
             is_open = cut > 0
             texts += [last[:cut]] if is_open else []
-        with _one_long_stretch_at_a_time if is_heavy else nullcontext():
+        with _one_long_tail_at_a_time if is_heavy else nullcontext():
             batch = self._tokenizer.encode_batch(
                 texts,
                 threads=self._threads(),
@@ -127,7 +129,7 @@ class Encoder:
         continues = self._continues
         if texts:
             self._continues = is_open
-        return _wrap(batch, self._wrapping, continues, is_open)
+        return _wrap(batch, self._before, self._after, continues, is_open)
 
     def _late_cut(self, text: str) -> int:
         """A safe cut near the end of the text, or 0."""
@@ -140,15 +142,15 @@ class Encoder:
 
 
 def _wrap(
-    batch: Batch, wrapping: Wrapping, continues: bool, is_open: bool
+    batch: Batch, before: list[int], after: list[int], continues: bool, is_open: bool
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The ids with each document wrapped, and where the documents then end."""
-    values = np.array(wrapping.before + wrapping.after, np.uint32)
+    values = np.array(before + after, np.uint32)
     ends = batch.starts[1 : len(batch.starts) - is_open]
     if not len(values):
         return batch.ids, ends
     # A row for each text, a column for each id to add.
-    is_after = np.arange(len(values)) >= len(wrapping.before)
+    is_after = np.arange(len(values)) >= len(before)
     places = batch.starts[np.arange(len(batch))[:, None] + is_after]
     wanted = np.ones(places.shape, bool)
     if continues:

@@ -1,11 +1,11 @@
 """Runs units on this machine's cores."""
 
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
-from isotok.pack.manifest import Shard
-from isotok.pack.units import Job, Stop, Unit, run_unit
+from isotok.io.progress import Progress
+from isotok.pack.units import STAGE, Job, Outcome, Unit, Watcher, run_unit
 from isotok.tokenizer import Tokenizer, thread_count
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
@@ -19,13 +19,13 @@ def pack_threads(wanted: int | None) -> int:
     return min(thread_count(None), _MOST_THREADS) if wanted is None else thread_count(wanted)
 
 
-class _Crew:
+class _Crew(Watcher):
     """Shares the threads among the units that are left, and adds up their progress."""
 
-    def __init__(self, threads: int, lanes: int, units: int) -> None:
+    def __init__(self, threads: int, at_once: int, units: int) -> None:
         self.is_stopped = False
         self.stored_bytes = 0
-        self._threads, self._lanes, self._units_left = threads, lanes, units
+        self._threads, self._at_once, self._units_left = threads, at_once, units
         self._lock = threading.Lock()
 
     def advance(self, stored_bytes: int = 0) -> None:
@@ -35,9 +35,9 @@ class _Crew:
             self.stored_bytes += stored_bytes
 
     def threads(self) -> int:
-        return self._threads // min(self._lanes, self._units_left)
+        return self._threads // min(self._at_once, self._units_left)
 
-    def run(self, job: Job, unit: Unit, tokenizer: Tokenizer) -> Shard | Stop:
+    def run(self, job: Job, unit: Unit, tokenizer: Tokenizer) -> Outcome:
         try:
             return run_unit(job, unit, tokenizer, self)
         finally:
@@ -46,23 +46,19 @@ class _Crew:
 
 
 def run_units(
-    job: Job,
-    units: Sequence[Unit],
-    tokenizer: Tokenizer,
-    report: Callable[[int], None],
-    threads: int,
-) -> Generator[Shard | Stop, None, None]:
+    job: Job, units: Sequence[Unit], tokenizer: Tokenizer, progress: Progress, threads: int
+) -> Generator[Outcome, None, None]:
     """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
     page_bytes = max(part.page_bytes for unit in units for part in unit.parts)
-    lanes = min(threads, _MOST_UNITS, _MOST_PAGE_BYTES // (page_bytes + 1) or 1)
-    crew = _Crew(threads, lanes, len(units))
-    pool = ThreadPoolExecutor(lanes)
+    at_once = min(threads, _MOST_UNITS, _MOST_PAGE_BYTES // (page_bytes + 1) or 1)
+    crew = _Crew(threads, at_once, len(units))
+    pool, total = ThreadPoolExecutor(at_once), sum(unit.size for unit in units)
     try:
-        report(0)
+        progress(STAGE, 0, total)
         for future in [pool.submit(crew.run, job, unit, tokenizer) for unit in units]:
             while not wait([future], timeout=0.1).done:
-                report(crew.stored_bytes)
-            report(crew.stored_bytes)
+                progress(STAGE, crew.stored_bytes, total)
+            progress(STAGE, crew.stored_bytes, total)
             yield future.result()
     finally:
         crew.is_stopped = True

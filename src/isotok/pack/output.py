@@ -6,7 +6,7 @@ import re
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import cast
 
@@ -16,7 +16,7 @@ from isotok.pack import manifest
 from isotok.pack.layouts import LAYOUTS
 from isotok.pack.manifest import Manifest, Recipe, Shard
 
-_WAY_OUT = "choose another folder, or delete this one to start again"
+_WORK, _SCRATCH, _RECIPE = ".unfinished", ".unfinished/scratch", ".unfinished/recipe.json"
 _LOCK = ".isotok.lock"
 _PREFIX = "isotok-"
 _RECEIPT = re.compile(r"\d+\.json")
@@ -26,16 +26,16 @@ class Output:
     def __init__(self, folder: str) -> None:
         self.name = uris.without_secrets(folder)
         self.location = uris.absolute(folder)
-        self._work = uris.join(self.location, ".unfinished")
-        self._scratch = uris.join(self._work, "scratch")
-        self._recipe = uris.join(self._work, "recipe.json")
+        self._work = uris.join(self.location, _WORK)
+        self._scratch = uris.join(self.location, _SCRATCH)
+        self._recipe = uris.join(self.location, _RECIPE)
         self._manifest = uris.join(self.location, manifest.NAME)
 
     @contextmanager
     def claimed(self) -> Iterator[Manifest | Recipe | None]:
         """Yields the manifest or recipe of the shards that the folder holds already, if any."""
         storage.make_folder(self.location)
-        with self._locked():
+        with nullcontext() if uris.is_uri(self.location) else self._locked():
             self._check_work_is_ours()
             earlier = manifest.load(self._manifest)
             if earlier is None and self._has_files():
@@ -45,28 +45,25 @@ class Output:
             try:
                 self._tidy()
                 storage.make_folder(self._scratch)
-                yield cast(Manifest | Recipe | None, earlier)
+                yield earlier
             finally:
                 with suppress(OSError):
                     self._tidy()
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """Keep a second run out of a local folder."""
         from filelock import FileLock, Timeout
 
+        path = Path(self.location, _LOCK)
         with ExitStack() as stack:
-            if not uris.is_uri(self.location):
-                path = Path(self.location, _LOCK)
+            try:
+                stack.enter_context(FileLock(path, timeout=0))
+            except Timeout:
+                raise InputError(f"another run is writing {self.name}; let it end.") from None
+            except (OSError, NotImplementedError):
                 # Some network file systems have no locks. Two runs would write the same bytes.
-                with suppress(OSError, NotImplementedError):
-                    try:
-                        stack.enter_context(FileLock(path, timeout=0))
-                    except Timeout:
-                        raise InputError(
-                            f"another run is writing {self.name}; let it end."
-                        ) from None
-                stack.callback(path.unlink, missing_ok=True)
+                pass
+            stack.callback(path.unlink, missing_ok=True)
             yield
 
     def _check_work_is_ours(self) -> None:
@@ -102,7 +99,7 @@ class Output:
             storage.remove(self._work)
 
     def begin(self, recipe: Recipe, inherited: list[Shard | None]) -> None:
-        self._write(self._recipe, {**recipe, "shards": inherited})
+        self._write(_RECIPE, {**recipe, "shards": inherited})
 
     def reopen(self) -> None:
         """A finished pack is about to change, and must not be read until it is whole again."""
@@ -120,11 +117,14 @@ class Output:
             found = re.fullmatch(r"\d{5,}(\..+)", path)
             if found and found[1] in LAYOUTS[result["format"]].suffixes and path not in wanted:
                 storage.remove(uris.join(self.location, path))
-        self._write(self._manifest, result)
+        self._write(manifest.NAME, result)
         return result
 
     def refusal(self, difference: str) -> InputError:
-        return InputError(f"{self.name} was packed {difference}; {_WAY_OUT}.")
+        return InputError(
+            f"{self.name} was packed {difference}; choose another folder, or delete this one to "
+            "start again."
+        )
 
     def path_to(self, location: str) -> str:
         """The same for a file however it was spelled, and after it has moved with the pack."""
@@ -143,20 +143,21 @@ class Output:
         with tempfile.TemporaryDirectory("", _PREFIX, parent, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
-    def publish(self, local: Path, name: str) -> None:
-        self._move(local, uris.join(self.location, name))
+    def publish(self, local: Path, name: str, *, synced: bool = False) -> None:
+        """`name` starts at the pack's folder. Shards have checksums, so need not await the disk."""
+        staging = uris.join(self._scratch, _PREFIX + uuid.uuid4().hex)
+        storage.publish(local, uris.join(self.location, name), staging, synced=synced)
 
     def keep(self, local: Path, name: str) -> str:
         """Put a file where every worker can read it until the run ends."""
-        location = uris.join(self._scratch, _PREFIX + name)
-        self._move(local, location)
-        return location
+        self.publish(local, f"{_SCRATCH}/{_PREFIX}{name}")
+        return uris.join(self._scratch, _PREFIX + name)
 
     def record(self, unit: int, shard: Shard) -> None:
-        self._write(uris.join(self._work, f"{unit}.json"), shard)
+        self._write(f"{_WORK}/{unit}.json", shard)
 
     def receipt(self, unit: int) -> Shard | None:
-        # A power cut can leave a file empty. The shard is then made again.
+        # Without a readable receipt, the shard is made again.
         with suppress(ValueError):
             content = storage.read(uris.join(self._work, f"{unit}.json"))
             return cast(Shard, json.loads(content or b""))
@@ -165,7 +166,4 @@ class Output:
     def _write(self, name: str, value: object) -> None:
         with self.scratch() as folder:
             (folder / "json").write_bytes(manifest.dumps(value))
-            self._move(folder / "json", name)
-
-    def _move(self, local: Path, name: str) -> None:
-        storage.publish(local, name, uris.join(self._scratch, _PREFIX + uuid.uuid4().hex))
+            self.publish(folder / "json", name, synced=True)

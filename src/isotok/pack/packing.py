@@ -1,26 +1,28 @@
 """A corpus to a folder of shards."""
 
 import errno
-import os
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from isotok import corpus
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.chunks import unreadable
 from isotok.corpus.sources import StrPath
-from isotok.errors import InputError, SourceError, as_source_errors
+from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.extras import require
+from isotok.io import uris
+from isotok.io.progress import Progress, silent
 from isotok.pack import cluster, iterables, local, manifest, resuming
-from isotok.pack.encoding import Wrapping, check_tokenizer, template_wrapping
+from isotok.pack.encoding import ids_around
 from isotok.pack.identity import tokenizer_hash
 from isotok.pack.layouts import Format, id_type
 from isotok.pack.manifest import InputEntry, Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
 from isotok.pack.planning import plan_units
-from isotok.pack.units import Job, Stop, Unit, Unwatched, still_valid
+from isotok.pack.units import Job, Outcome, Stop, Unit, Watcher, still_valid
 from isotok.tokenizer import Tokenizer
 
 Engine = Literal["local", "ray"]
@@ -53,33 +55,43 @@ def write(
     `eos` appends the tokenizer's end token to each document, or the token that it spells.
     `progress` is called with the bytes of input that are done, and their total.
     """
-    _check_options(tokenizer, format, shard_bytes, engine, address)
-    before, after = _wrapping(tokenizer, add_special_tokens, eos)
-    output = Output(os.fspath(folder))
+    before, after = ids_around(tokenizer, add_special_tokens)
+    _check_options(format, shard_bytes, engine, address, progress)
+    cores = local.pack_threads(threads)
+    # A template such as T5's ends the document already.
+    if eos is not False and after[-1:] != [end := _end_id(tokenizer, eos)]:
+        after.append(end)
+    output = Output(uris.folder_name(folder))
     sources = corpus.find(inputs, field=field, input_format=input_format, output=output.location)
     _check_sources(sources)
     settings = Settings(
         field=sources[0].column,
-        parse_special=parse_special,
-        ids_before=list(before),
-        ids_after=list(after),
+        parse_special=bool(parse_special),
+        ids_before=before,
+        ids_after=after,
         shard_bytes=shard_bytes,
     )
-
-    def report(done: int) -> None:
-        if progress:
-            progress(min(done, total), total)
-
+    report: Progress = (lambda _, done, total: progress(done, total)) if progress else silent
     with _explaining_no_room(output), output.claimed() as earlier:
         sources = [iterables.as_file(source, n, output) for n, source in enumerate(sources)]
-        recipe = _recipe(tokenizer, format, settings, [_entry(each, output) for each in sources])
+        recipe = Recipe(
+            isotok_pack=manifest.VERSION,
+            format=format,
+            dtype=id_type(format, tokenizer.vocab_size),
+            tokenizer={
+                "hash": tokenizer_hash(tokenizer.spec),
+                "vocab_size": tokenizer.vocab_size,
+                "source": tokenizer.spec.origin.source,
+            },
+            settings=settings,
+            inputs=[_entry(source, output) for source in sources],
+        )
         job = Job(output, format, recipe["dtype"], settings, skip_bad)
         units = _begin(job, recipe, sources, earlier)
-        total = sum(part.size for unit in units for part in unit.parts)
         if engine == "ray":
-            made = cluster.run_units(job, units, tokenizer, report, threads, address)
+            made = cluster.run_units(job, units, tokenizer, report, cores, address)
         else:
-            made = local.run_units(job, units, tokenizer, report, local.pack_threads(threads))
+            made = local.run_units(job, units, tokenizer, report, cores)
         with closing(made):
             result = _manifest(recipe, list(_in_order(units, made)))
         return output.finish(result)
@@ -109,15 +121,23 @@ def _begin(
     ]
     if proofs == 1:
         # The others may replace shards, so they must not start before it has passed.
-        still_valid(job, units[0], Unwatched())
+        still_valid(job, units[0], Watcher())
     job.output.begin(recipe, shards)
     return units
 
 
 def _check_options(
-    tokenizer: object, layout: str, shard_bytes: int, engine: str, address: str | None
+    layout: str, shard_bytes: int, engine: str, address: object, progress: Any
 ) -> None:
-    check_tokenizer(tokenizer)
+    try:
+        if progress is not None:
+            # Some built-in functions have no signature to check.
+            with suppress(ValueError):
+                inspect.signature(progress).bind(0, 0)
+    except TypeError:
+        raise InputTypeError("progress must take two arguments: bytes done, and total.") from None
+    if not isinstance(address, str | None):
+        raise InputTypeError(f"the address is a str such as 'host:6379', not {address!r}.")
     if layout not in get_args(Format):
         raise InputError(f"the format is npy, megatron or parquet, not {layout!r}.")
     if engine not in get_args(Engine):
@@ -130,10 +150,7 @@ def _check_options(
         require("pyarrow", extra="tables", purpose="Writing Parquet")
 
 
-def _wrapping(tokenizer: Tokenizer, add_special_tokens: bool, eos: bool | str) -> Wrapping:
-    before, after = template_wrapping(tokenizer) if add_special_tokens else Wrapping()
-    if eos is False:
-        return Wrapping(before, after)
+def _end_id(tokenizer: Tokenizer, eos: Literal[True] | str) -> int:
     token = tokenizer.spec.config.named_tokens.get("eos_token") if eos is True else eos
     end = None if token is None else tokenizer.token_to_id(token)
     if end is None:
@@ -142,8 +159,7 @@ def _wrapping(tokenizer: Tokenizer, add_special_tokens: bool, eos: bool | str) -
         raise InputError(
             f"the tokenizer {problem}; name one with --eos-token (special tokens: {example})."
         )
-    # A template such as T5's ends the document already.
-    return Wrapping(before, after if after[-1:] == (end,) else (*after, end))
+    return end
 
 
 def _check_sources(sources: Sequence[Source]) -> None:
@@ -163,24 +179,7 @@ def _entry(source: Source, output: Output) -> InputEntry:
     return entry
 
 
-def _recipe(
-    tokenizer: Tokenizer, layout: Format, settings: Settings, inputs: list[InputEntry]
-) -> Recipe:
-    return Recipe(
-        isotok_pack=manifest.VERSION,
-        format=layout,
-        dtype=id_type(layout, tokenizer.vocab_size),
-        tokenizer={
-            "hash": tokenizer_hash(tokenizer.spec),
-            "vocab_size": tokenizer.vocab_size,
-            "source": tokenizer.spec.origin.source,
-        },
-        settings=settings,
-        inputs=inputs,
-    )
-
-
-def _in_order(units: Sequence[Unit], made: Iterable[Shard | Stop]) -> Iterator[Shard]:
+def _in_order(units: Sequence[Unit], made: Iterable[Outcome]) -> Iterator[Shard]:
     """Judge and number the bad records of a file that several units have shared."""
     outcomes = zip(units, made, strict=True)
     for source, group in groupby(outcomes, lambda outcome: outcome[0].parts[0].source):
@@ -205,7 +204,7 @@ def _in_order(units: Sequence[Unit], made: Iterable[Shard | Stop]) -> Iterator[S
 def _manifest(recipe: Recipe, shards: list[Shard]) -> Manifest:
     documents = sum(shard["documents"] for shard in shards)
     if not documents:
-        raise InputError("there is nothing to pack: the inputs hold no records.")
+        raise InputError("there is nothing to pack: the inputs hold no records; check them.")
     return Manifest(
         isotok_pack=recipe["isotok_pack"],
         format=recipe["format"],

@@ -1,4 +1,11 @@
-"""How a corpus is shared out among shards."""
+"""How a corpus is shared out among units, each of which makes one shard.
+
+With shards of 100 bytes, and JSONL files a (30 bytes), b (50), c (250) and d (10):
+
+    [a, b]   [c 0-100]   [c 100-200]   [c 200-250]   [d]
+
+Nothing but the files and the shard size decides this, so every run plans the same units.
+"""
 
 from collections.abc import Sequence
 
@@ -7,10 +14,7 @@ from isotok.corpus.sources import Part, Source
 
 
 def plan_units(sources: Sequence[Source], shard_bytes: int) -> list[list[Part]]:
-    """The parts of each shard: either whole files or one part of a large one.
-
-    Nothing but the files and the arguments decides them.
-    """
+    """The parts of each unit: either whole files or one part of a large one."""
     units: list[list[Part]] = []
     room = -1
     for source in sources:

@@ -4,16 +4,18 @@ import operator
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, SupportsIndex
 
 from numpy.typing import NDArray
 
-from isotok.errors import FormatError, SourceError, as_source_errors
+from isotok.errors import FormatError, InputTypeError, SourceError, as_source_errors
+from isotok.io import uris
 from isotok.pack import manifest
-from isotok.pack.layouts import LAYOUTS, Lookup
-from isotok.pack.manifest import Manifest, StoredFile
+from isotok.pack.layouts import LAYOUTS, Format, Lookup
+from isotok.pack.manifest import Manifest, Shard, StoredFile
 
 # Each open shard holds file descriptors, of which a process may have as few as 256.
 _MOST_OPEN = 64
@@ -24,17 +26,18 @@ class Pack:
 
     @as_source_errors()
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).resolve()
+        self.folder = Path(uris.folder_name(folder)).resolve()
         found = manifest.load(str(self.folder / manifest.NAME))
         if found is None:
             raise SourceError(
-                f"{folder} has no {manifest.NAME}; it is not a local folder that holds a pack, or "
-                "the command that writes it must be run again to finish."
+                f"{uris.without_secrets(str(folder))} has no {manifest.NAME}; name a local folder "
+                "that holds a pack. An unfinished one needs its command run again."
             )
         self.manifest: Manifest = found
         self._shards = [shard for shard in self.manifest["shards"] if shard["documents"]]
         self._firsts = [0, *accumulate(shard["documents"] for shard in self._shards)]
-        self._lookups: dict[int, Lookup] = {}
+        opener = partial(_open_shard, self.folder, found["format"], self._shards)
+        self._lookup = lru_cache(_MOST_OPEN)(opener)
         for file in self._files():
             path = self.folder / file["name"]
             if not path.is_file() or path.stat().st_size != file["bytes"]:
@@ -50,9 +53,12 @@ class Pack:
         return self._firsts[-1]
 
     def __getitem__(self, index: SupportsIndex) -> NDArray[Any]:
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"the pack has {len(self):,} documents, so none at {index}.")
-        position = operator.index(index) % len(self)
+        try:
+            position = range(len(self))[operator.index(index)]
+        except TypeError:
+            raise InputTypeError(f"a pack's index is one integer, not {index!r}.") from None
+        except IndexError:
+            raise IndexError(f"the pack has {len(self):,} documents, so none at {index}.") from None
         shard = bisect_right(self._firsts, position) - 1
         return self._lookup(shard)(position - self._firsts[shard])
 
@@ -66,15 +72,6 @@ class Pack:
             if not manifest.is_intact(str(self.folder), file):
                 raise self._damage(file)
 
-    def _lookup(self, shard: int) -> Lookup:
-        lookup = self._lookups.get(shard)
-        if lookup is None:
-            for oldest in list(self._lookups)[: 1 - _MOST_OPEN]:
-                self._lookups.pop(oldest, None)
-            paths = [self.folder / file["name"] for file in self._shards[shard]["files"]]
-            lookup = self._lookups[shard] = LAYOUTS[self.manifest["format"]].open(paths)
-        return lookup
-
     def _files(self) -> Iterator[StoredFile]:
         return (file for shard in self._shards for file in shard["files"])
 
@@ -83,3 +80,7 @@ class Pack:
             f"{self.folder / file['name']} is missing or damaged; the command that made the pack "
             "writes it again."
         )
+
+
+def _open_shard(folder: Path, layout: Format, shards: list[Shard], number: int) -> Lookup:
+    return LAYOUTS[layout].open([folder / file["name"] for file in shards[number]["files"]])

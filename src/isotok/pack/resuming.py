@@ -1,28 +1,30 @@
 """What a run may take over from an earlier one in its folder, and what it may replace.
 
-A shard is kept if the content that it was made from is unchanged, wherever that now lies. It is
-replaced only for the files that it was made from: a wrong -o must not cost another corpus's pack.
+Say a, b and c fill a shard each, a run stops at a bad record in c, and b is edited as c is mended:
+
+    shard   receipt   its input's checksum   the next run
+    0       yes       the same               keeps it
+    1       yes       another                replaces it
+    2       none                             makes it
+
+A shard is replaced only for the files that it was made from: a wrong -o must not cost another
+corpus's pack. So where the paths are new, shards must first prove that the content is the same.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from isotok.io import uris
 from isotok.pack.manifest import InputEntry, Recipe, Shard
 from isotok.pack.output import Output
 
 
-class Earlier(NamedTuple):
-    # For each unit.
-    shards: list[Shard | None]
-    # So many of them, from the first on, must prove that other files hold the same corpus.
-    proofs: int = 0
-
-
-def take_over(output: Output, earlier: Any, now: Recipe, units: int) -> Earlier:
-    """Refuses a folder that was packed in another way."""
+def take_over(
+    output: Output, earlier: Any, now: Recipe, units: int
+) -> tuple[list[Shard | None], int]:
+    """Each unit's earlier shard, and how many of them, from the first on, must be proofs."""
     if earlier is None:
-        return Earlier([None] * units)
+        return [None] * units, 0
     if difference := _settings_difference(earlier, now):
         raise output.refusal(difference)
     old, new = earlier["inputs"], now["inputs"]
@@ -44,7 +46,7 @@ def take_over(output: Output, earlier: Any, now: Recipe, units: int) -> Earlier:
                 f"from {entry['name']} as {entry['format']}, not {found['format']}"
             )
     listed = dict(enumerate(earlier.get("shards", ())))
-    return Earlier([output.receipt(unit) or listed.get(unit) for unit in range(units)], proofs)
+    return [output.receipt(unit) or listed.get(unit) for unit in range(units)], proofs
 
 
 def _path(output: Output, earlier: Any, entry: InputEntry) -> str:

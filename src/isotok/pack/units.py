@@ -1,8 +1,7 @@
 """A unit of work: some parts of the input become one shard. Every engine runs just this."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -12,16 +11,16 @@ from isotok.corpus.records import read_part
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
 from isotok.io import storage
-from isotok.pack import manifest
-from isotok.pack.encoding import LONGEST_UNCUT, Encoder, Wrapping
+from isotok.pack.encoding import LONGEST_UNCUT, Encoder
 from isotok.pack.layouts import LAYOUTS, Format
-from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile
+from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile, checksum, is_intact
 from isotok.pack.output import Output
 from isotok.pack.spool import Spool
 from isotok.tokenizer import Tokenizer
 
 # Beyond this many in a shard, skipped records are only counted.
 MOST_LISTED = 1000
+STAGE = "Packing"
 
 
 class Job(NamedTuple):
@@ -42,6 +41,10 @@ class Unit(NamedTuple):
     earlier: Shard | None
     is_proof: bool
 
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
 
 class Stop(NamedTuple):
     """The bad record at which a unit ended."""
@@ -50,31 +53,27 @@ class Stop(NamedTuple):
     record: BadRecord
 
 
-class Watcher(Protocol):
+Outcome = Shard | Stop
+
+
+class Watcher:
     def advance(self, stored_bytes: int = 0) -> None:
-        """Called often. Raises to end the work."""
-
-    def threads(self) -> int: ...
-
-
-class Unwatched:
-    def advance(self, stored_bytes: int = 0) -> None:
-        """Nobody is told."""
+        """Called often. An engine may raise here to end the work."""
 
     def threads(self) -> int:
         return 1
 
 
-def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Shard | Stop:
+def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Outcome:
     """Make the shard unless it is there already.
 
     Lines count from where their part starts, since only the earlier shards know what came before.
     """
-    earlier = still_valid(job, unit, watcher)
+    earlier, poll = still_valid(job, unit, watcher), watcher.advance
     if earlier and (job.skip_bad or not earlier["skipped_count"]):
         folder = job.output.location
-        if all(manifest.is_intact(folder, file, watcher.advance) for file in earlier["files"]):
-            watcher.advance(sum(part.size for part in unit.parts))
+        if all(is_intact(folder, file, poll) for file in earlier["files"]):
+            watcher.advance(unit.size)
             return earlier
     with job.output.scratch() as scratch:
         layout = LAYOUTS[job.format]
@@ -86,9 +85,12 @@ def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Sh
         if earlier and earlier["tokens"] != shard["tokens"] and not earlier["skipped_count"]:
             # The hash leaves out which unflagged tokens count as control tokens.
             raise job.output.refusal("with other control tokens, so this text had other ids")
-        paths = layout.write(spool, watcher.advance) if spool.documents else []
+        paths = layout.write(spool, poll) if spool.documents else []
         names = (unit.name + suffix for suffix in layout.suffixes)
-        shard["files"] = [_stored(*file, watcher) for file in zip(paths, names, strict=False)]
+        shard["files"] = [
+            StoredFile(name=name, bytes=path.stat().st_size, xxh128=checksum(str(path), poll))
+            for path, name in zip(paths, names, strict=False)
+        ]
         if earlier and earlier["files"] == shard["files"]:
             shard = earlier
         else:
@@ -125,14 +127,10 @@ def _sizes_digest(parts: Sequence[Part]) -> str:
     return xxhash.xxh3_128_hexdigest(" ".join(str(part.size) for part in parts).encode())
 
 
-def _encode(
-    job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher
-) -> Shard | Stop:
+def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Outcome:
     settings = job.settings
-    wrapping = Wrapping(tuple(settings["ids_before"]), tuple(settings["ids_after"]))
-    encoder = Encoder(
-        tokenizer, wrapping, settings["parse_special"], watcher.threads, LONGEST_UNCUT
-    )
+    around = settings["ids_before"], settings["ids_after"]
+    encoder = Encoder(tokenizer, *around, settings["parse_special"], watcher.threads, LONGEST_UNCUT)
     digest = xxhash.xxh3_128()
     skipped: list[Skipped] = []
     skipped_count = lines = 0
@@ -178,8 +176,3 @@ def _check_unchanged(parts: Sequence[Part]) -> None:
     for file in (part.source for part in parts):
         if storage.status(file.location) != (False, file.size, file.modified):
             raise InputError(f"{file.name} changed while it was read; pack it once it is complete.")
-
-
-def _stored(path: Path, name: str, watcher: Watcher) -> StoredFile:
-    checksum = manifest.checksum(str(path), watcher.advance)
-    return StoredFile(name=name, bytes=path.stat().st_size, xxh128=checksum)

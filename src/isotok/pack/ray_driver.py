@@ -1,0 +1,75 @@
+"""Ray's driver as a process of its own: a pickled request comes in, pickled outcomes go out.
+
+Ray changes its driver's environment, `sys.path`, exception hook and signal handlers for good.
+"""
+
+import logging
+import os
+import pickle
+import sys
+from contextlib import closing, suppress
+from unittest import mock
+
+from isotok.errors import SourceError
+from isotok.pack.cluster import Outcomes, run_tasks
+
+
+def start_local(cores: int) -> None:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Read on import, and despite its name on Linux too: Ray then uses the loopback address, and
+    # does not look for its own by opening a socket towards a public one.
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    import ray
+
+    # `ray.init` has no option against either. If Ray renames them, nothing starts.
+    with (
+        # Even with the dashboard and usage statistics off, this process asks the cloud metadata
+        # address which provider it runs on.
+        mock.patch("ray._private.node.Node.start_api_server"),
+        # The autoscaler has no nodes to add here, and Ray waits a second for it to stop.
+        mock.patch("ray._private.node.Node.start_monitor"),
+    ):
+        ray.init(
+            address="local",
+            num_cpus=cores,
+            # Given these, Ray does not detect accelerators, which for TPUs reads cloud metadata.
+            num_gpus=0,
+            resources={"TPU": 0},
+            object_store_memory=200 << 20,
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+        )
+
+
+def _outcomes() -> Outcomes:
+    """Ray shuts itself down when this process exits."""
+    address, cores, work = pickle.load(sys.stdin.buffer)
+    try:
+        if address in (None, "local"):
+            start_local(cores)
+        import ray
+
+        if not ray.is_initialized():
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+        yield from run_tasks(ray, *work)
+    except Exception as error:
+        # Ray reports a start that timed out as a plain Exception.
+        yield SourceError(
+            f"cannot use Ray at {address or 'this machine'} ({error}); "
+            "check it and try again, or use --engine local."
+        )
+
+
+if __name__ == "__main__":
+    # Each of these means that the caller has stopped.
+    with (
+        suppress(BrokenPipeError, EOFError, pickle.UnpicklingError),
+        os.fdopen(os.dup(1), "wb") as answers,
+        closing(_outcomes()) as outcomes,
+    ):
+        # What Ray prints must not get among the answers.
+        os.dup2(2, 1)
+        for outcome in outcomes:
+            pickle.dump(outcome, answers)
+            answers.flush()
