@@ -18,7 +18,7 @@ def by_stage(*, announced: bool, in_bytes: bool = False) -> Iterator[Progress]:
     """Work that goes through named stages. If they are `announced`, a log gets a line for each."""
     from rich import progress as bars
 
-    screen, log, pace = console(stderr=True), _Log(), _Pace()
+    screen, pace, last_logged = console(stderr=True), _Pace(), time.monotonic()
     columns = [bars.TextColumn("{task.description}", markup=False), bars.BarColumn()]
     if in_bytes:
         columns += [bars.TextColumn("{task.fields[amount]}")]
@@ -29,34 +29,21 @@ def by_stage(*, announced: bool, in_bytes: bool = False) -> Iterator[Progress]:
         task = bar.add_task("Starting", total=None, amount="")
 
         def show(stage: str, done: int, total: int) -> None:
+            nonlocal last_logged
             if printable(stage) != bar.tasks[0].description:
                 bar.reset(task, description=printable(stage), amount="")
-                log.postpone()
+                last_logged = time.monotonic()
                 if disable and announced:
                     warn(f"{stage} ...")
             # `update` would take a total of None for no change.
             bar.tasks[0].total = total or None
             amount = pace.describe(done, total) if in_bytes else f"{done / (total or 1):.0%}"
             bar.update(task, completed=done, amount=amount)
-            if disable and total:
-                log.offer(f"{stage}: {amount}")
+            if disable and total and time.monotonic() - last_logged >= _LOG_EVERY_SECONDS:
+                warn(f"{stage}: {amount}")
+                last_logged = time.monotonic()
 
         yield show
-
-
-class _Log:
-    """Prints a line only if it has printed none for a while."""
-
-    def __init__(self) -> None:
-        self.postpone()
-
-    def postpone(self) -> None:
-        self._due = time.monotonic() + _LOG_EVERY_SECONDS
-
-    def offer(self, line: str) -> None:
-        if time.monotonic() >= self._due:
-            warn(line)
-            self.postpone()
 
 
 class _Pace:

@@ -50,7 +50,8 @@ def read_text(file: Traversable) -> str:
 
 def quoted_rows(text: str, separator: str, file: object) -> Iterator[list[str]]:
     """The rows of a CSV text, without the spaces before a cell or after its closing quote."""
-    unpadded = re.sub(rf'(?<![^{re.escape(separator)}\n]) *+("(?:[^"]++|"")*+") *', r"\1", text)
+    inside = rf"[^{re.escape(separator)}\n]"
+    unpadded = re.sub(rf'(?<!{inside}) *+("(?:[^"]++|"")*+")(?: ++(?!{inside}))?', r"\1", text)
     options = {"delimiter": separator, "skipinitialspace": True, "strict": True}
     done = 0
     try:

@@ -43,7 +43,7 @@ def write_all(files: Mapping[Path, bytes]) -> list[Path]:
         raise
     except OSError as error:
         cause = f"{path.parent} is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise SourceError(f"Cannot write {path}: {cause}.") from error
+        raise SourceError(f"Cannot write {path}: {cause}; fix that, or write elsewhere.") from error
     finally:
         for temporary in staged.values():
             with suppress(OSError):

@@ -82,5 +82,6 @@ class Pack:
         )
 
 
+@as_source_errors()
 def _open_shard(folder: Path, layout: Format, shards: list[Shard], number: int) -> Lookup:
     return LAYOUTS[layout].open([folder / file["name"] for file in shards[number]["files"]])
