@@ -1,23 +1,25 @@
-"""Slices of a text that stay within a number of tokens when they are encoded again."""
+"""Slices of a text that stay within a number of tokens when they are encoded again.
 
-from collections.abc import Iterator
+With room for 3 tokens, take "to be é!" with its accent as a mark: the tokens are "to", " be", " e",
+the accent and "!". A cut before the accent would part it from its letter, so the cut moves back.
+"to be " is then counted on its own, since a slice may encode otherwise than it did in the text.
+It fits; if not, the start of an earlier token would be tried.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
 
 from isotok import unicode
 from isotok.compile.pattern.named_sets import unicode_property
-from isotok.errors import InputError, InputTypeError
+from isotok.encoding import Span
+from isotok.errors import InputError
 from isotok.guarded_text import excerpt
-from isotok.templates import Span
 from isotok.unicode.charset import CharSet, contains, union
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
 
 # Tokens this near a window's end may differ from the whole text's: WordPiece gives up on a word
 # only after 100 characters.
 _MARGIN = 128
-# How far a cut can move back from the limit and still be at a token boundary.
+# How far a cut can move back from the limit and still be between two tokens.
 _SPARE_TOKENS = 32
 # A longer run of marks is no character that anyone reads, so it may be cut.
 _LONGEST_CLUSTER = 32
@@ -25,61 +27,35 @@ _FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))
 _JOINER = "\u200d"
 
 
-def truncate(
-    tokenizer: "Tokenizer", text: str, max_tokens: int, template: bool, parse_special: bool
-) -> str:
-    cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
-    return excerpt(text, 0, cutter.fit(0, 0, 0)[0])
-
-
-def chunks(
-    tokenizer: "Tokenizer",
-    text: str,
-    max_tokens: int,
-    overlap: int,
-    template: bool,
-    parse_special: bool,
-) -> list[str]:
-    cutter = _Cutter(tokenizer, text, max_tokens, template, parse_special)
-    if _whole_number("overlap", overlap) >= cutter.room:
-        raise InputError(
-            f"a chunk has room for {cutter.room} tokens of text, which leaves nothing new after "
-            f"overlap={overlap}; raise max_tokens or lower the overlap."
-        )
-    return [excerpt(text, start, end) for start, end in cutter.slices(overlap)]
-
-
-class _Cutter:
-    """Token boundaries only suggest where to cut: a slice counts once it is encoded on its own."""
+class Cutter:
+    """Cuts `text` into slices of at most `room` tokens, by a tokenizer's methods."""
 
     def __init__(
         self,
-        tokenizer: "Tokenizer",
         text: str,
-        max_tokens: int,
-        template: bool,
-        parse_special: bool,
+        room: int,
+        count: Callable[[str], int],
+        encode_with_offsets: Callable[[str], tuple[list[int], list[Span]]],
+        safe_cut: Callable[[str, int], int | None],
     ) -> None:
-        if not isinstance(text, str):
-            raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
-        added = tokenizer.count(excerpt(text, 0, 0), add_special_tokens=template)
-        self.room = _whole_number("max_tokens", max_tokens) - added
-        if self.room < 0:
-            raise InputError(
-                f"max_tokens={max_tokens} is less than the {added} tokens that the template adds; "
-                "raise it, or pass add_special_tokens=False."
-            )
-        self._tokenizer = tokenizer
-        self._text = text
-        self._parse_special = parse_special
-        self._expected_chars = 4 * self.room
+        self._text, self._room = text, room
+        self._count_text, self._encode, self._safe_cut = count, encode_with_offsets, safe_cut
+        self._expected_chars = 4 * room
 
-    def slices(self, overlap: int) -> Iterator[Span]:
+    def truncate(self) -> str:
+        return excerpt(self._text, 0, self._fit(0, 0, 0)[0])
+
+    def chunks(self, overlap: int) -> Iterator[str]:
+        if overlap >= self._room:
+            raise InputError(
+                f"a chunk has room for {self._room} tokens of text, which leaves nothing new after "
+                f"overlap={overlap}; raise max_tokens or lower the overlap."
+            )
         start = done = 0
         while done < len(self._text):
-            end, spans = self.fit(start, done, overlap)
+            end, spans = self._fit(start, done, overlap)
             if end > done:
-                yield start, end
+                yield excerpt(self._text, start, end)
                 start, done = self._overlap_start(spans, start, end, overlap), end
             elif start < done:
                 # The overlap leaves no room for the next character, so half of it gives way.
@@ -88,17 +64,17 @@ class _Cutter:
             else:
                 raise InputError(
                     f"the character {self._text[done]!r} at index {done:,} takes "
-                    f"{self._count(done, done + 1)} tokens, but a chunk has room for {self.room}; "
+                    f"{self._count(done, done + 1)} tokens, but a chunk has room for {self._room}; "
                     "raise max_tokens."
                 )
 
-    def fit(self, start: int, done: int, overlap: int) -> tuple[int, list[Span]]:
+    def _fit(self, start: int, done: int, overlap: int) -> tuple[int, list[Span]]:
         """Where the slice from `start` ends (`done` if nothing more fits), and its last spans."""
         spans = self._spans_at_limit(start, overlap + _SPARE_TOKENS)
         if not spans:
             return len(self._text), []
         for end in self._ends(start, done, spans):
-            if self._count(start, end) <= self.room:
+            if self._count(start, end) <= self._room:
                 return end, spans
         return done, spans
 
@@ -109,7 +85,7 @@ class _Cutter:
             stop = min(start + size, len(self._text))
             total = self._count(start, stop)
             spans = []
-            if (excess := total - self.room) > 0:
+            if (excess := total - self._room) > 0:
                 spans = self._last_spans(start, stop, total, excess + wanted)
                 del spans[len(spans) - excess + 1 :]
                 if spans[-1][0] + _MARGIN <= stop:
@@ -123,17 +99,15 @@ class _Cutter:
         """Spans cost several times what counting does, so they are found only near the end."""
         window = self._text[start:stop]
         guess = len(window) - len(window) * wanted * 5 // (total * 4)
-        skipped = (self._tokenizer.safe_cut(window, guess) or 0) if guess > 0 else 0
+        skipped = (self._safe_cut(window, guess) or 0) if guess > 0 else 0
         spans = self._spans(start + skipped, stop)
         if not skipped:
             return spans
-        # Encoded on its own, the rest may begin with other tokens, such as a word mark.
+        # Encoded on its own, the rest may begin with other tokens, such as a metaspace.
         return spans[-wanted:] if len(spans) >= wanted + 4 else self._spans(start, stop)
 
     def _spans(self, start: int, stop: int) -> list[Span]:
-        _, spans = self._tokenizer.encode_with_offsets(
-            excerpt(self._text, start, stop), parse_special=self._parse_special
-        )
+        _, spans = self._encode(excerpt(self._text, start, stop))
         return [(start + first, start + last) for first, last in spans]
 
     def _ends(self, start: int, done: int, spans: list[Span]) -> Iterator[int]:
@@ -163,12 +137,10 @@ class _Cutter:
 
     def _count(self, start: int, end: int) -> int:
         try:
-            return self._tokenizer.count(
-                excerpt(self._text, start, end), parse_special=self._parse_special
-            )
+            return self._count_text(excerpt(self._text, start, end))
         except InputError:
             # The same error again, with an index into the whole text.
-            self._tokenizer.count(self._text)
+            self._count_text(self._text)
             raise
 
 
@@ -209,11 +181,3 @@ def _attaching() -> CharSet:
     # Some marks, as in Burmese, start a grapheme of their own.
     marks = unicode_property("oniguruma", "M", bracketed=False) or ()
     return union(marks, *(classes[name] for name in names))
-
-
-def _whole_number(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise InputTypeError(f"{name} must be an integer, not {type(value).__name__}.")
-    if value < 0:
-        raise InputError(f"{name} must be 0 or more, not {value}.")
-    return int(value)

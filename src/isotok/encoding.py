@@ -1,13 +1,21 @@
 """The ids of many texts in one flat array."""
 
-import operator
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from isotok.arguments import integer
+from isotok.errors import InputError
+
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+Span = tuple[int, int]
+
+
+class _NoSuchRowError(InputError, IndexError):
+    """An IndexError too, as Python expects of a sequence."""
 
 
 class Batch:
@@ -23,7 +31,10 @@ class Batch:
         return len(self.starts) - 1
 
     def __getitem__(self, index: int) -> "NDArray[np.uint32]":
-        position = range(len(self))[operator.index(index)]
+        position, size = integer("a batch's index", index), len(self)
+        if not -size <= position < size:
+            raise _NoSuchRowError(f"there is no row {position}; this batch has {size:,} rows.")
+        position %= size
         return self.ids[self.starts[position] : self.starts[position + 1]]
 
     def __iter__(self) -> Iterator["NDArray[np.uint32]"]:

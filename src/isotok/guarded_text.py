@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from operator import itemgetter
+from operator import index, itemgetter
 from typing import Any, Self
 
-from isotok.errors import UnsupportedError
-from isotok.templates import Span
+from isotok.encoding import Span
+from isotok.errors import InputError, InputTypeError, UnsupportedError
+from isotok.unicode import charset
 
 
 class GuardedText(str):
@@ -28,6 +29,18 @@ class GuardedText(str):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return GuardedText, (str(self), self.literal, self.tags)
+
+
+def guarded(text: str, literal: Iterable[Span]) -> GuardedText:
+    """`text` with a caller's spans, which may overlap and come in any order."""
+    try:
+        spans = [(index(start), min(index(end), len(text))) for start, end in literal]
+    except (TypeError, ValueError) as error:
+        raise InputTypeError("literal must be a list of (start, end), such as [(0, 5)].") from error
+    if any(start < min(end, 0) for start, end in spans):
+        raise InputError("a literal span starts below 0; count from the text's start.")
+    apart = charset.ranges(charset.from_ranges([(a, b) for a, b in spans if a < b]))
+    return GuardedText(text, apart, ())
 
 
 def excerpt(text: str, start: int, end: int) -> str:

@@ -3,23 +3,26 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from isotok import _native, formats, templates
+from isotok import _native, formats
+from isotok.arguments import integer, listed, string, switch, wrong_type
 from isotok.compile.engine import compile_spec
 from isotok.compile.pre_tokenizers import has_pieces
-from isotok.encoding import Batch
-from isotok.errors import InputError, InputTypeError
-from isotok.guarded_text import GuardedText
+from isotok.encoding import Batch, Span
+from isotok.errors import InputError
+from isotok.guarded_text import GuardedText, guarded
+from isotok.offsets import trim_spans
 from isotok.spec import Spec
-from isotok.unicode import charset
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from isotok.chat import ChatRenderer
+    from isotok.chunking import Cutter
     from isotok.decoding import Decoder, Stream
     from isotok.model_inputs import ModelInputs
 
@@ -48,6 +51,8 @@ class Tokenizer:
     """
 
     def __init__(self, spec: Spec) -> None:
+        if not isinstance(spec, Spec):
+            raise wrong_type("spec", "a Spec (isotok.load takes names and paths)", spec)
         self._spec = spec
         self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
         self._added_by_text = {token.content: token.id for token in spec.added_tokens}
@@ -85,10 +90,10 @@ class Tokenizer:
         threads: int | None = None,
     ) -> "ModelInputs":
         """`input_ids`, `attention_mask` and type ids, with the options that transformers has."""
-        options = {k: v for k, v in locals().items() if k not in ("self", "texts", "pairs")}
+        options = dict(locals())
         from isotok import model_inputs
 
-        return model_inputs.build(self, texts, pairs, model_inputs.Options(**options))
+        return model_inputs.build(self._spec, self.encode_batch, self.token_to_id, options)
 
     def encode(
         self,
@@ -98,16 +103,16 @@ class Tokenizer:
         add_special_tokens: bool = False,
         parse_special: bool = False,
     ) -> list[int]:
-        if pair is None:
-            return self._engine.encode(text, add_special_tokens, parse_special)
-        first = self._engine.encode(text, False, parse_special)
-        second = self._engine.encode(pair, False, parse_special)
-        parts = self._spec.post_processor.pair
-        if isinstance(text, GuardedText) or isinstance(pair, GuardedText):
-            add_special_tokens = False
-        return templates.arrange_ids(
-            parts if add_special_tokens else templates.without_ids(parts), first, second
-        )
+        try:
+            if pair is None:
+                return self._engine.encode(text, add_special_tokens, parse_special)
+            first = self._engine.encode(text, False, parse_special)
+        except TypeError:
+            _name_bad_switch(add_special_tokens, parse_special)
+            raise
+        second = self._engine.encode(string("pair", pair), False, parse_special)
+        adds = _takes_template(add_special_tokens, text, pair)
+        return self._spec.post_processor.apply((first, second), adds)
 
     def encode_batch(
         self,
@@ -122,16 +127,16 @@ class Tokenizer:
 
         Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
         """
-        workers = thread_count(threads)
-        ids, starts = self._engine.encode_batch(
-            texts, add_special_tokens, parse_special, threads=workers, continues=continues
-        )
-        return Batch(ids, starts)
+        return self._batch(texts, threads, add_special_tokens, parse_special, continues)
 
     def count(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> int:
-        return self._engine.count(text, add_special_tokens, parse_special)
+        try:
+            return self._engine.count(text, add_special_tokens, parse_special)
+        except TypeError:
+            _name_bad_switch(add_special_tokens, parse_special)
+            raise
 
     def count_batch(
         self,
@@ -142,46 +147,33 @@ class Tokenizer:
         parse_special: bool = False,
         continues: Sequence[bool] = (),
     ) -> "NDArray[np.int64]":
-        _, starts = self._engine.encode_batch(
-            texts,
-            add_special_tokens,
-            parse_special,
-            thread_count(threads),
-            continues,
-            keep_ids=False,
+        batch = self._batch(
+            texts, threads, add_special_tokens, parse_special, continues, keep_ids=False
         )
-        return starts[1:] - starts[:-1]
+        return batch.starts[1:] - batch.starts[:-1]
 
     def encode_with_offsets(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
-    ) -> tuple[list[int], list[tuple[int, int]]]:
+    ) -> tuple[list[int], list[Span]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
-        ids, spans = self._engine.encode_with_spans(text, parse_special)
-        template = self._spec.post_processor
-        if template.trims:
+        ids, spans = self._engine.encode_with_spans(text, switch("parse_special", parse_special))
+        post = self._spec.post_processor
+        if post.trims:
             # An added token may have taken spaces along, which its own text does not show.
             added, spelling = self._added_by_id, self._vocabulary.token
             tokens = [
                 text[start:end] if token_id in added else spelling(token_id) or ""
                 for token_id, (start, end) in zip(ids, spans, strict=True)
             ]
-            for trim in template.trims:
-                spans = templates.trim_spans(trim, tokens, spans)
-        if not add_special_tokens or isinstance(text, GuardedText):
+            for trim in post.trims:
+                spans = trim_spans(trim, tokens, spans)
+        if not _takes_template(add_special_tokens, text):
             return ids, spans
-        parts = template.single
-        return templates.arrange_ids(parts, ids, []), templates.arrange_spans(parts, spans)
+        return post.apply([ids], True), post.apply([spans], True, lambda own: [(0, 0)] * len(own))
 
-    def encode_guarded(self, text: str, literal: Iterable[tuple[int, int]]) -> list[int]:
+    def encode_guarded(self, text: str, literal: Iterable[Span]) -> list[int]:
         """Recognise control tokens, except any that overlap a `literal` (start, end) of `text`."""
-        if not isinstance(text, str):
-            raise InputTypeError(f"text must be a str, not {type(text).__name__}.")
-        stretches = [(start, min(end, len(text))) for start, end in literal]
-        if any(start < min(end, 0) for start, end in stretches):
-            raise InputError("a literal stretch starts below 0; count from the text's start.")
-        # The engine's binary search needs them sorted and apart.
-        apart = charset.ranges(charset.from_ranges([(a, b) for a, b in stretches if a < b]))
-        return self.encode(GuardedText(text, apart, ()))
+        return self.encode(guarded(string("text", text), literal))
 
     def encode_chat(
         self,
@@ -225,9 +217,7 @@ class Tokenizer:
         parse_special: bool = False,
     ) -> str:
         """The start of `text` that encodes, with the same options, to at most `max_tokens` ids."""
-        from isotok import chunking
-
-        return chunking.truncate(self, text, max_tokens, add_special_tokens, parse_special)
+        return self._cutter(text, max_tokens, add_special_tokens, parse_special).truncate()
 
     def chunks(
         self,
@@ -239,27 +229,24 @@ class Tokenizer:
         parse_special: bool = False,
     ) -> list[str]:
         """Slices that cover `text`, each of at most `max_tokens` ids, sharing up to `overlap`."""
-        from isotok import chunking
-
-        return chunking.chunks(self, text, max_tokens, overlap, add_special_tokens, parse_special)
+        cutter = self._cutter(text, max_tokens, add_special_tokens, parse_special)
+        return list(cutter.chunks(integer("overlap", overlap, least=0)))
 
     def normalize(self, text: str) -> str:
         return _native.normalize(self._normalizers, text)
 
     def split(self, text: str, *, parse_special: bool = False) -> list[str]:
         """The pieces of the normalised text that merges never cross, added tokens among them."""
-        return self._engine.split(text, parse_special)
+        return self._engine.split(text, switch("parse_special", parse_special))
 
     def count_pieces(
         self, texts: Iterable[str], *, threads: int | None = None
     ) -> "NDArray[np.int64] | None":
-        """How many pieces `split` gives for each text; None if the tokenizer has no split step."""
+        """How many pieces `split` gives for each text; None if the tokenizer makes no pieces."""
         if not has_pieces(self._spec):
             return None
-        _, starts = self._engine.encode_batch(
-            texts, False, False, thread_count(threads), (), keep_ids=False, pieces_only=True
-        )
-        return starts[1:] - starts[:-1]
+        batch = self._batch(texts, threads, False, False, (), keep_ids=False, pieces_only=True)
+        return batch.starts[1:] - batch.starts[:-1]
 
     def safe_cut(self, text: str, start: int = 0) -> int | None:
         """An index from `start` on where `text` can be divided without changing its ids.
@@ -267,7 +254,7 @@ class Tokenizer:
         It stays safe however the text goes on. Encode the rest with `continues`. None if no such
         place was found.
         """
-        index = self._engine.next_cut(text, min(max(start, 0), sys.maxsize))
+        index = self._engine.next_cut(text, min(max(integer("start", start), 0), sys.maxsize))
         return index if index < len(text) else None
 
     def decode(self, ids: "Ids", *, skip_special_tokens: bool = False) -> str:
@@ -282,6 +269,7 @@ class Tokenizer:
         self, rows: Iterable["Ids"], *, skip_special_tokens: bool = False
     ) -> list[str]:
         decode = self._made_decoder().decode
+        rows = listed("rows", rows, "a list of lists of ids")
         return [decode(_rereadable(ids), skip_special_tokens) for ids in rows]
 
     def token_bytes(self, token_id: int) -> bytes:
@@ -315,16 +303,12 @@ class Tokenizer:
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token as the vocabulary spells it, or None."""
-        if not isinstance(token, str):
-            raise InputTypeError(f"a token must be a str, not {type(token).__name__}.")
-        added = self._added_by_text.get(token)
+        added = self._added_by_text.get(string("token", token))
         return self._vocabulary.find(token) if added is None else added
 
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
-        if not hasattr(token_id, "__index__"):
-            raise InputTypeError(f"an id must be an integer, not {type(token_id).__name__}.")
-        index = token_id.__index__()
+        index = integer("token_id", token_id)
         token = self._vocabulary.token(index) if 0 <= index < self.vocab_size else None
         if token is None:
             raise InputError(
@@ -332,6 +316,41 @@ class Tokenizer:
                 f"whose ids run from 0 to {self.vocab_size - 1}."
             )
         return self._added_by_id.get(index, token)
+
+    def _batch(
+        self,
+        texts: Iterable[str],
+        threads: int | None,
+        add_special_tokens: bool,
+        parse_special: bool,
+        continues: Sequence[bool],
+        **outputs: bool,
+    ) -> Batch:
+        workers, flags = thread_count(threads), listed("continues", continues, "a list of bool")
+        try:
+            ids, starts = self._engine.encode_batch(
+                texts, add_special_tokens, parse_special, workers, flags, **outputs
+            )
+        except TypeError:
+            _name_bad_switch(add_special_tokens, parse_special, flags)
+            listed("texts", texts, "a list of str")
+            raise
+        return Batch(ids, starts)
+
+    def _cutter(
+        self, text: str, max_tokens: int, add_special_tokens: bool, parse_special: bool
+    ) -> "Cutter":
+        from isotok.chunking import Cutter
+
+        limit = integer("max_tokens", max_tokens, least=0)
+        adds = _takes_template(add_special_tokens, text)
+        return Cutter(
+            string("text", text),
+            self._spec.post_processor.room("max_tokens", limit, 1, adds),
+            partial(self.count, parse_special=parse_special),
+            partial(self.encode_with_offsets, parse_special=parse_special),
+            self.safe_cut,
+        )
 
     def _made_decoder(self) -> "Decoder":
         if self._decoder is None:
@@ -354,11 +373,27 @@ def thread_count(wanted: int | None) -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if not hasattr(wanted, "__index__") or wanted < 1:
-        raise InputError(f"threads must be a whole number from 1 up, not {wanted!r}.")
-    return min(int(wanted), sys.maxsize)
+    return min(integer("threads", wanted, least=1), sys.maxsize)
+
+
+def _takes_template(add_special_tokens: bool, text: str, pair: str = "") -> bool:
+    """A rendered chat is a whole prompt, which has its own BOS."""
+    is_prompt = isinstance(text, GuardedText) or isinstance(pair, GuardedText)
+    return switch("add_special_tokens", add_special_tokens) and not is_prompt
+
+
+def _name_bad_switch(add_special_tokens: bool, parse_special: bool, continues: Any = ()) -> None:
+    """Called only once the engine has refused a call, so that good calls pay for no check."""
+    switch("add_special_tokens", add_special_tokens)
+    switch("parse_special", parse_special)
+    for entry in continues:
+        switch("each entry of continues", entry)
 
 
 def _rereadable(ids: Any) -> Any:
     """The decoder may go through the ids twice, which would find an iterator used up."""
+    if type(ids) is list:
+        return ids
+    if getattr(ids, "ndim", 1) == 0:
+        raise wrong_type("ids", "a list of integers, such as [id]", ids)
     return list(ids) if hasattr(ids, "__next__") else ids

@@ -153,7 +153,7 @@ def test_padding_without_a_pad_token_names_the_way_out():
         ([["a", None]], {}, "text 1 must be a str"),
         (["a"], {"padding": "yes"}, "padding cannot be 'yes'"),
         (["a"], {"return_tensors": "tf"}, "return_tensors cannot be 'tf'"),
-        (["a"], {"max_length": 0}, "max_length must be a whole number"),
+        (["a"], {"max_length": 0}, "max_length must be 1 or more"),
         (["a"], {"max_length": 1}, "2 tokens that the template adds"),
         (["a"], {"padding": True, "pad_token": "<nope>"}, "not in the vocabulary"),
         ([["a", "b c"]], {"return_tensors": "pt"}, "pass padding=True"),

@@ -77,7 +77,7 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
 
 
 def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | None:
-    """The normalisers less what the split step takes over, or None if it takes nothing."""
+    """The normalisers less what the pre-tokenizer takes over, or None if it takes nothing."""
     if not split_isolates_chinese(description):
         return None
     *others, bert = description.normalizers
@@ -154,7 +154,7 @@ def _model(
 def _unigram_scores(
     model: spec.Unigram, vocabulary: _native.Vocabulary, scores_whole_text: bool
 ) -> tuple[list[float], float]:
-    """Each piece's score, and that of an unknown character."""
+    """Each token's score, and that of an unknown character."""
     scores = [score for _, score in model.tokens]
     if not scores_whole_text:
         return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
@@ -163,6 +163,6 @@ def _unigram_scores(
     lowest = min((score for id_, score in enumerate(scores) if id_ not in others), default=0.0)
     for token_id in user_defined:
         if token_id is not None:
-            # Above any path through ordinary pieces, whose scores are log probabilities.
+            # Above any path through ordinary tokens, whose scores are log probabilities.
             scores[token_id] = 0.1 * (len(model.tokens[token_id][0].encode()) - 1)
     return scores, lowest - _UNKNOWN_PENALTY

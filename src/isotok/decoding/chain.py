@@ -1,4 +1,8 @@
-"""A spec's decoder steps as a chain of transducers. This defines what decoding gives."""
+"""A spec's decoder steps as a chain of transducers. This defines what decoding gives.
+
+Llama 2's chain takes the tokens "▁a", "<0xC3>", "<0xA9>" through Replace (" a", "<0xC3>",
+"<0xA9>"), ByteFallback (" a", "é"), Fuse (" aé") and Strip ("aé").
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -43,7 +47,7 @@ def build_chain(
     for position, step in enumerate(decoders, 1):
         if step != FUSE:
             by_token = partial(_by_token, step, lexicon, lossless, position == len(decoders))
-            links += _by_chunk(step, by_token) if fused else [by_token()]
+            links += _by_part(step, by_token) if fused else [by_token()]
         fused = fused or step in (FUSE, BYTE_LEVEL) or isinstance(step, spec.SentencePieceDecoder)
     return Chain(links)
 
@@ -55,7 +59,7 @@ def _by_token(step: spec.DecoderStep, lexicon: Lexicon, lossless: bool, ends_cha
         case spec.NamedDecoder():
             return characters.ByteFallback(lossless)
         case spec.SentencePieceDecoder():
-            return characters.SentencePiece(lossless, step, *lexicon.special_pieces(step))
+            return characters.SentencePiece(lossless, step, *lexicon.fixed_tokens(step))
         case spec.SuffixDecoder():
             return steps.Suffixes(step.suffix, ends_chain=ends_chain)
         case spec.CtcDecoder():
@@ -64,7 +68,7 @@ def _by_token(step: spec.DecoderStep, lexicon: Lexicon, lossless: bool, ends_cha
             return steps.EachToken(edits.edit(step))
 
 
-def _by_chunk(step: spec.DecoderStep, by_token: Callable[[], Step]) -> list[Step]:
+def _by_part(step: spec.DecoderStep, by_token: Callable[[], Step]) -> list[Step]:
     """`step` for the one token that is left after fusing, which is both the first and the last."""
     match step:
         case spec.StripDecoder():

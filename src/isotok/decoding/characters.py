@@ -12,7 +12,7 @@ from isotok.decoding.steps import Step
 from isotok.spec.byte_alphabet import unspell
 
 REPLACEMENT = "\ufffd"
-WORD_MARK = "\u2581"
+METASPACE = "\u2581"
 
 # tokenizers reads the two digits with Rust's integer parser, which also takes a plus sign.
 BYTE_TOKENS = {
@@ -121,19 +121,19 @@ class ByteFallback(Assembler):
 
 
 class SentencePiece(Assembler):
-    """sentencepiece's decoder. `surfaces` has the text of the control and unknown pieces."""
+    """sentencepiece's decoder. `surfaces` has the text of the control and unknown tokens."""
 
     def __init__(
         self,
         lossless: bool,
         step: spec.SentencePieceDecoder,
         surfaces: Mapping[str, str],
-        byte_pieces: Mapping[str, bytes],
+        byte_tokens: Mapping[str, bytes],
     ) -> None:
         super().__init__(lossless)
-        self._surfaces, self._byte_pieces = surfaces, byte_pieces
-        self._drops_every_mark = step.remove_extra_whitespaces
-        # Whether a word mark at the head of the next piece is dropped.
+        self._surfaces, self._byte_tokens = surfaces, byte_tokens
+        self._drops_every_metaspace = step.remove_extra_whitespaces
+        # Whether a metaspace at the head of the next token is dropped.
         self._at_start = step.add_dummy_prefix or step.remove_extra_whitespaces
 
     def idle(self) -> bool:
@@ -141,26 +141,26 @@ class SentencePiece(Assembler):
 
     def feed(self, items: list[str], final: bool) -> list[str]:
         output = []
-        for piece in items:
-            if byte := self._byte_pieces.get(piece):
+        for token in items:
+            if byte := self._byte_tokens.get(token):
                 self._at_start = False
                 output.append(self._bytes(byte, final=False))
                 continue
             if self._held:
                 output.append(self._bytes(b"", final=True))
-            output.append(self._piece(piece))
+            output.append(self._token(token))
         return [*output, self._bytes(b"", final=True)] if final else output
 
     def _bytes(self, data: bytes, final: bool) -> str:
         text = self._decode(data, "surrogateescape", final)
         return text if self._lossless else RAW_BYTE.sub(REPLACEMENT, text)
 
-    def _piece(self, piece: str) -> str:
-        text = self._surfaces.get(piece)
+    def _token(self, token: str) -> str:
+        text = self._surfaces.get(token)
         if text is None:
-            if self._at_start and piece.startswith(WORD_MARK):
-                piece, self._at_start = piece[1:], self._drops_every_mark
-            text = piece.replace(WORD_MARK, " ")
+            if self._at_start and token.startswith(METASPACE):
+                token, self._at_start = token[1:], self._drops_every_metaspace
+            text = token.replace(METASPACE, " ")
         if text:
             self._at_start = False
         return text

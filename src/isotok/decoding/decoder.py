@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from operator import index
 
 from isotok import spec
 from isotok._native import Vocabulary
+from isotok.arguments import switch
 from isotok.decoding import shortcut
 from isotok.decoding.chain import BYTE_LEVEL, FUSE, build_chain
 from isotok.decoding.lexicon import Lexicon
@@ -22,20 +24,19 @@ class Decoder:
         self._plan = plan = shortcut.plan(description.decoders)
         # A chain without a shortcut still has its ids checked by a table.
         self._table = shortcut.build_table(plan or shortcut.Plan([], FUSE, []), self._lexicon)
-        self._reader = partial(shortcut.reader, plan, self._table, self._lexicon)
-        chain = partial(build_chain, description.decoders, self._lexicon)
-        self._read = self._reader(skip_special=False)
         # Made on first use, without a lock that a fork could leave locked.
-        self._read_skipping: shortcut.Reader | None = None
+        self._readers: dict[bool, shortcut.Reader] = {}
+        chain = partial(build_chain, description.decoders, self._lexicon)
         self._chain = cache(partial(chain, lossless=False))
         self._lossless_chain = cache(partial(chain, lossless=True))
         # What streams have learnt of single ids, by `skip_special_tokens`.
         self._pushed: dict[bool, dict[int, str]] = {False: {}, True: {}}
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
-        read = self._read_skipping if skip_special_tokens else self._read
-        if read is None:
-            read = self._read_skipping = self._reader(skip_special=True)
+        try:
+            read = self._readers[skip_special_tokens]
+        except (KeyError, TypeError):
+            read = self._reader(switch("skip_special_tokens", skip_special_tokens))
         text = read(ids)
         if text is None:
             return self._chain().fork().feed(self._tokens(skip_special_tokens, ids), final=True)
@@ -61,14 +62,21 @@ class Decoder:
         return data[start : len(data) - trailing]
 
     def stream(self, prompt_ids: Sequence[int] = (), skip_special_tokens: bool = False) -> Stream:
-        skip = bool(skip_special_tokens)
+        skip = switch("skip_special_tokens", skip_special_tokens)
         return Stream(
             self._chain().fork(), partial(self._tokens, skip), prompt_ids, self._pushed[skip]
         )
 
+    def _reader(self, skip_special: bool) -> shortcut.Reader:
+        if skip_special not in self._readers:
+            read = shortcut.reader(self._plan, self._table, self._lexicon, skip_special)
+            self._readers[skip_special] = read
+        return self._readers[skip_special]
+
     def _tokens(self, skip_special_tokens: bool, ids: Sequence[int]) -> list[str]:
         self._table.join(ids)  # Raises the error that names a bad id.
-        return self._lexicon.tokens(ids, skip_special_tokens)
+        # A tensor's elements would not be found in a set of ints.
+        return self._lexicon.tokens(map(index, ids), skip_special_tokens)
 
     def _lossless(self, tokens: list[str]) -> bytes:
         text = self._lossless_chain().fork().feed(tokens, final=True)

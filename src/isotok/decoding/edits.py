@@ -12,7 +12,7 @@ LocalStep = spec.Replace | spec.Rewrite | spec.Metaspace | spec.StripDecoder | s
 
 # What `cleanup` means to tokenizers, applied in this order.
 CLEANUP = (
-    *((f" {mark}", mark) for mark in ".?!,"),
+    *((f" {sign}", sign) for sign in ".?!,"),
     (" ' ", "'"),
     (" n't", "n't"),
     (" 'm", "'m"),
@@ -40,9 +40,9 @@ def edit(step: LocalStep) -> Edit:
     match step:
         case spec.WordPieceDecoder():
             return _word_piece(step)
-        case spec.Metaspace(replacement=mark, prepend_scheme=scheme):
-            change = replace(mark, " ")
-            return Edit(change if scheme == "never" else replace(mark, ""), change)
+        case spec.Metaspace(replacement=metaspace, prepend_scheme=scheme):
+            change = replace(metaspace, " ")
+            return Edit(change if scheme == "never" else replace(metaspace, ""), change)
         case spec.StripDecoder():
             change = _strip(step)
         case spec.Replace(spec.Pattern(old, "literal"), new) if old:

@@ -1,6 +1,6 @@
 """The token that a decoder chain is given for each id."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from isotok import spec
 from isotok._native import Vocabulary
@@ -40,7 +40,7 @@ class Lexicon:
     def token(self, token_id: int) -> str:
         return self.respelled.get(token_id) or self.vocabulary.token(token_id) or ""
 
-    def tokens(self, ids: Sequence[int], skip_special: bool) -> list[str]:
+    def tokens(self, ids: Iterable[int], skip_special: bool) -> list[str]:
         """The tokens of `ids`, which must all exist."""
         if not skip_special:
             return list(map(self.token, ids))
@@ -61,10 +61,10 @@ class Lexicon:
         texts = {token.content for token in special}
         return frozenset(n for n, token in enumerate(self.vocabulary.tokens()) if token in texts)
 
-    def special_pieces(
+    def fixed_tokens(
         self, step: spec.SentencePieceDecoder
     ) -> tuple[dict[str, str], dict[str, bytes]]:
-        """The text of the control and unknown pieces, and the byte of each byte piece."""
+        """The text of the control and unknown tokens, and the byte of each byte token."""
         surfaces = dict.fromkeys(map(self.token, step.control_ids), "")
         if step.unk_id is not None:
             surfaces[self.token(step.unk_id)] = step.unk_surface
@@ -73,4 +73,4 @@ class Lexicon:
                 f"the decoder takes id {min(strays)} for a byte, but it is no token like <0x41>; "
                 "the tokenizer's file is damaged, so fetch it again."
             )
-        return surfaces, {piece: BYTE_TOKENS[piece] for piece in map(self.token, step.byte_ids)}
+        return surfaces, {token: BYTE_TOKENS[token] for token in map(self.token, step.byte_ids)}

@@ -1,19 +1,23 @@
 """Decoding from a native table with an entry for each id, where that equals the chain.
 
-That is so for a chain of three parts: edits of single tokens, which are made once in the table;
+For BERT the table has " play" for "play" and "ing" for "##ing". Their entries join to " playing".
+The first token of a text gets no space, so its opening, "play", replaces its entry: "playing".
+
+That works for a chain of three parts: edits of single tokens, which are made once in the table;
 at most one step that joins the tokens, which is the table's concatenation; and edits of the one
-token that is left, which are made on the text. Only the start of a text needs more.
+token that is left, which are made on the text.
 """
 
 from collections.abc import Callable, Sequence
 from itertools import takewhile
+from operator import index
 from typing import NamedTuple
 
 from isotok import spec
 from isotok._native import TokenTable
 from isotok.decoding import edits
 from isotok.decoding.chain import BYTE_FALLBACK, BYTE_LEVEL, FUSE
-from isotok.decoding.characters import BYTE_TOKENS, WORD_MARK, level_bytes
+from isotok.decoding.characters import BYTE_TOKENS, METASPACE, level_bytes
 from isotok.decoding.lexicon import Lexicon
 
 # The text of some ids, or None where only the chain can tell.
@@ -64,9 +68,9 @@ def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
         return TokenTable([None if token is None else level_bytes(token) for token in tokens])
     fixed, space = BYTE_TOKENS if plan.join == BYTE_FALLBACK else {}, " "
     if isinstance(plan.join, spec.SentencePieceDecoder):
-        surfaces, byte_pieces = lexicon.special_pieces(plan.join)
-        fixed = {piece: text.encode() for piece, text in surfaces.items()} | byte_pieces
-        space = WORD_MARK
+        surfaces, byte_tokens = lexicon.fixed_tokens(plan.join)
+        fixed = {token: text.encode() for token, text in surfaces.items()} | byte_tokens
+        space = METASPACE
     return TokenTable(
         [
             t if t is None else fixed[t] if t in fixed else t.replace(space, " ").encode()
@@ -75,7 +79,7 @@ def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
     )
 
 
-def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, *, skip_special: bool) -> Reader:
+def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, skip_special: bool) -> Reader:
     """A function with no more layers than the plan needs, since short calls feel each one."""
     skipped = lexicon.special_ids() if skip_special else frozenset()
     # A skipped token that divides stays in the chain as an empty one, which an edit may change.
@@ -122,7 +126,7 @@ def _with_openings(
         if text is None:
             return None
         start = 0
-        for token_id in ids:
+        for token_id in map(index, ids):
             if token_id not in known:
                 known[token_id] = _opening(plan, lexicon, token_id, table.join((token_id,)))
             head, replaced_length, closes = known[token_id]
@@ -141,6 +145,6 @@ def _opening(plan: Plan, lexicon: Lexicon, token_id: int, entry: bytes) -> _Open
             token = change(token)
         return _Opening(token, len(entry.decode()), True)
     is_unknown = plan.join.unk_id is not None and token == lexicon.token(plan.join.unk_id)
-    if is_unknown or not (token.startswith(WORD_MARK) and entry.startswith(b" ")):
+    if is_unknown or not (token.startswith(METASPACE) and entry.startswith(b" ")):
         return _Opening("", 0, bool(entry))
     return _Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)

@@ -1,7 +1,7 @@
 """Decoder steps as transducers: each holds back only what later input may still change.
 
 Until a step has fused the tokens, every string that passes is one token. From then on there is a
-single token, and the strings are its consecutive chunks.
+single token, and the strings are its consecutive parts.
 """
 
 import copy
@@ -112,7 +112,7 @@ class Keys:
 
 
 class Substitute(Step):
-    """Replaces keys that may span chunks."""
+    """Replaces keys that may span parts."""
 
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
@@ -129,7 +129,7 @@ class Substitute(Step):
 
 
 class Trim(Step):
-    """Strips both ends of a text that comes in chunks."""
+    """Strips both ends of a text that comes in parts."""
 
     def __init__(self, step: spec.StripDecoder) -> None:
         self._content, self._start, self._stop = step.content, step.start, step.stop
@@ -158,7 +158,7 @@ class Trim(Step):
 
 
 class Whole(Step):
-    """Gathers chunks for a step that needs its whole token, or changes none past `longest`."""
+    """Gathers parts for a step that needs its whole token, or changes none past `longest`."""
 
     def __init__(self, step: Step, longest: float = float("inf")) -> None:
         self._step = step

@@ -1,4 +1,10 @@
-"""Decoding one id at a time."""
+"""Decoding one id at a time.
+
+Say the prompt's tokens are "Hi" and the bytes E2 82 of "€". The chain holds those two back.
+A push of AC finishes the character and gives "€". A push of "!" instead makes the chain give U+FFFD
+and "!". A fork of the chain from the prompt's end shows that the U+FFFD is the prompt's own, so
+the push gives only "!".
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -38,7 +44,7 @@ class Stream:
         if self._idle and type(token_id) is int and (text := self._known.get(token_id)):
             return text
         if self._chain is None:
-            raise InputError("This stream has been flushed; start another to decode more ids.")
+            raise InputError("this stream has been flushed; start another to decode more ids.")
         text = self._chain.feed(self._tokens((token_id,)), False)
         if self._at_prompt_end or self._prompt_rest:
             return text and self._without_prompt(self._chain, text)

@@ -1,22 +1,19 @@
 """Texts as a model takes them: template applied, truncated, padded, with masks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from isotok.arguments import listed
+from isotok.encoding import Batch
 from isotok.errors import InputError, InputTypeError
 from isotok.extras import require
 from isotok.guarded_text import GuardedText
 from isotok.model_inputs.layout import Numbers, lay_out
-from isotok.model_inputs.options import Options, make_plan
-from isotok.templates import without_ids
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
-
-__all__ = ["ModelInputs", "Options", "build"]
+from isotok.model_inputs.options import Options, TokenToId, make_plan
+from isotok.spec import Spec
 
 
 class ModelInputs(dict[str, Any]):
@@ -35,24 +32,19 @@ class ModelInputs(dict[str, Any]):
         return self
 
 
-def build(tokenizer: "Tokenizer", texts: Any, pairs: Any, options: Options) -> ModelInputs:
-    plan = make_plan(tokenizer, options)
-    columns = _columns(texts, pairs)
+def build(
+    spec: Spec, encode_batch: Callable[..., Batch], token_to_id: TokenToId, options: Options
+) -> ModelInputs:
+    plan = make_plan(options, spec.config, token_to_id)
+    columns = _columns(options["texts"], options["pairs"])
     batches = [
-        tokenizer.encode_batch(column, parse_special=options.parse_special, threads=options.threads)
+        encode_batch(column, parse_special=options["parse_special"], threads=options["threads"])
         for column in columns
     ]
-    template = tokenizer.spec.post_processor
-    parts = template.single if len(batches) == 1 else template.pair
-    fields, widths = lay_out(
-        parts if options.add_special_tokens else without_ids(parts),
-        batches,
-        _takes_template(columns),
-        plan,
-    )
+    fields, widths = lay_out(spec.post_processor, batches, _takes_template(columns), plan)
     if tensors := plan.tensors:
         return ModelInputs({name: _tensor(flat, widths, tensors) for name, flat in fields.items()})
-    if isinstance(texts, str):
+    if isinstance(options["texts"], str):
         return ModelInputs({name: flat.tolist() for name, flat in fields.items()})
     return ModelInputs(
         {name: [row.tolist() for row in _rows(flat, widths)] for name, flat in fields.items()}
@@ -89,11 +81,7 @@ def _takes_template(columns: list[Sequence[str]]) -> Numbers:
 
 
 def _listed(name: str, texts: Any) -> list[Any]:
-    if isinstance(texts, str):
-        return [texts]
-    if isinstance(texts, bytes | dict) or not isinstance(texts, Iterable):
-        raise InputTypeError(f"{name} must be a str or a list of str, not {type(texts).__name__}.")
-    return list(texts)
+    return [texts] if isinstance(texts, str) else listed(name, texts, "a str or a list of str")
 
 
 def _rows(flat: Numbers, widths: Numbers) -> Iterator[Numbers]:

@@ -1,8 +1,15 @@
-"""Puts encoded texts into the template, truncates and pads them, for all rows at once."""
+"""Truncates encoded texts, puts them into the template and pads them, for all rows at once.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+BERT's template for a pair has 3 ids of its own, so max_length=8 leaves room for 5. Texts of 6 and
+4 ids keep 3 and 2: half each, and the odd place to the longer. A shorter row is padded:
+
+    [CLS]  a  a      a  [SEP]  b      b      [SEP]
+    [CLS]  a  [SEP]  b  [SEP]  [PAD]  [PAD]  [PAD]
+
+Only lengths are worked out until the end, when each part is copied into all its rows in one step.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,55 +17,41 @@ from numpy.typing import NDArray
 from isotok.encoding import Batch
 from isotok.errors import InputError
 from isotok.model_inputs.options import Plan
-from isotok.spec import TemplatePart
+from isotok.spec import PostProcessor, TemplatePart
 
 Numbers = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class _Segment:
+class _Column(NamedTuple):
     """One part of the template, in every row: row `i` has `lengths[i]` ids from `starts[i]` on."""
 
     ids: NDArray[Any]
     starts: Numbers
     lengths: Numbers
-    part: TemplatePart
 
 
 def lay_out(
-    parts: Sequence[TemplatePart], batches: list[Batch], takes_template: Numbers, plan: Plan
+    post_processor: PostProcessor, batches: list[Batch], takes_template: Numbers, plan: Plan
 ) -> tuple[dict[str, Numbers], Numbers]:
     """Each field with its rows end to end, and the width of each row."""
-    segments = _segments(parts, batches, takes_template, plan)
-    lengths = sum((segment.lengths for segment in segments), np.zeros(len(batches[0]), np.int64))
-    widths = _padded_widths(lengths, plan)
-    return _fill(segments, lengths, widths, plan), widths
-
-
-def _segments(
-    parts: Sequence[TemplatePart], batches: list[Batch], takes_template: Numbers, plan: Plan
-) -> list[_Segment]:
-    kept = [np.diff(batch.starts) for batch in batches]
+    kept = [batch.starts[1:] - batch.starts[:-1] for batch in batches]
     if plan.truncation:
-        fixed = sum(len(part.content) for part in parts if isinstance(part.content, tuple))
-        if fixed > plan.max_length and takes_template.any():
-            raise InputError(
-                f"max_length={plan.max_length} is less than the {fixed} tokens that the template "
-                "adds; raise it, or pass add_special_tokens=False."
-            )
-        kept = _truncated(kept, plan.max_length - fixed * takes_template, plan.truncation)
-    zeros = np.zeros_like(kept[0])
-    segments = []
-    for part in parts:
-        if isinstance(part.content, tuple):
-            ids = np.array(part.content, np.int64)
-            segments.append(_Segment(ids, zeros, takes_template * len(ids), part))
-        else:
-            column = "AB".index(part.content)
-            batch, lengths = batches[column], kept[column]
-            starts = batch.starts[1:] - lengths if plan.truncates_left else batch.starts[:-1]
-            segments.append(_Segment(batch.ids, starts, lengths, part))
-    return segments
+        adds = plan.add_special_tokens and bool(takes_template.any())
+        room = post_processor.room("max_length", plan.max_length, len(batches), adds)
+        kept = _truncated(kept, np.where(takes_template, room, plan.max_length), plan.truncation)
+    texts = [
+        _Column(batch.ids, batch.starts[1:] - n if plan.truncates_left else batch.starts[:-1], n)
+        for batch, n in zip(batches, kept, strict=True)
+    ]
+    zeros = np.zeros(len(takes_template), np.int64)
+    columns = post_processor.arrange(
+        texts,
+        plan.add_special_tokens,
+        lambda ids: _Column(np.array(ids, np.int64), zeros, takes_template * len(ids)),
+    )
+    lengths = sum((column.lengths for column, _ in columns), zeros)
+    widths = _padded_widths(lengths, plan)
+    return _fill(columns, lengths, widths, plan), widths
 
 
 def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Numbers]:
@@ -73,7 +66,7 @@ def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Num
         first = np.minimum(first, np.maximum(share, room - second))
         return [first, np.minimum(second, room - first)]
     # Without any room, both texts go whatever the strategy.
-    lengths = [column * (room > 0) for column in lengths]
+    lengths = [length * (room > 0) for length in lengths]
     excess = np.maximum(np.sum(lengths, axis=0) - room, 0)
     target = int(strategy == "only_second")
     available = lengths[target] if target < len(lengths) else 0
@@ -82,7 +75,7 @@ def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Num
             f"row {short[0]} is {excess[short[0]]:,} tokens too long, and truncation={strategy!r} "
             'would leave nothing of that text; raise max_length, or use "longest_first".'
         )
-    return [column - excess * (index == target) for index, column in enumerate(lengths)]
+    return [length - excess * (index == target) for index, length in enumerate(lengths)]
 
 
 def _padded_widths(lengths: Numbers, plan: Plan) -> Numbers:
@@ -93,23 +86,23 @@ def _padded_widths(lengths: Numbers, plan: Plan) -> Numbers:
 
 
 def _fill(
-    segments: list[_Segment], lengths: Numbers, widths: Numbers, plan: Plan
+    columns: list[tuple[_Column, TemplatePart]], lengths: Numbers, widths: Numbers, plan: Plan
 ) -> dict[str, Numbers]:
     size = int(widths.sum())
     fields = {"input_ids": np.full(size, plan.pad_id, np.int64)}
     fields |= {name: np.full(size, name == "special_tokens_mask", np.int64) for name in plan.masks}
     cursors = np.cumsum(widths) - (lengths if plan.pads_left else widths)
-    for segment in segments:
-        before = np.cumsum(segment.lengths) - segment.lengths
-        counter = np.arange(segment.lengths.sum())
-        places = counter + np.repeat(cursors - before, segment.lengths)
+    for column, part in columns:
+        before = np.cumsum(column.lengths) - column.lengths
+        counter = np.arange(column.lengths.sum())
+        places = counter + np.repeat(cursors - before, column.lengths)
         values = {
-            "input_ids": segment.ids[counter + np.repeat(segment.starts - before, segment.lengths)],
-            "token_type_ids": segment.part.type_id,
+            "input_ids": column.ids[counter + np.repeat(column.starts - before, column.lengths)],
+            "token_type_ids": part.type_id,
             "attention_mask": 1,
-            "special_tokens_mask": isinstance(segment.part.content, tuple),
+            "special_tokens_mask": isinstance(part.content, tuple),
         }
         for name, flat in fields.items():
             flat[places] = values[name]
-        cursors += segment.lengths
+        cursors += column.lengths
     return fields

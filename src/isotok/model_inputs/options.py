@@ -1,15 +1,15 @@
 """The options of a call, checked and completed from the tokenizer's config."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-import numpy as np
+from isotok.arguments import integer, string, switch
+from isotok.errors import InputError, UnsupportedError, brief
+from isotok.spec import Config
 
-from isotok.errors import InputError
-from isotok.spec import Spec
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
+# The arguments of `Tokenizer.__call__`, as the caller gave them.
+Options = Mapping[str, Any]
+TokenToId = Callable[[str], int | None]
 
 _PADDINGS = {False: None, "do_not_pad": None, True: "longest"} | {
     name: name for name in ("longest", "max_length")
@@ -19,30 +19,14 @@ _TRUNCATIONS = {None: None, False: None, "do_not_truncate": None, True: "longest
 }
 _SIDES = {"left": True, "right": False}
 _TENSORS = {None: None, "np": "np", "pt": "pt"}
+_MASKS = "token_type_ids", "attention_mask", "special_tokens_mask"
+_WIDEST_PADDING = 1 << 24
+# transformers writes 10**30 for no limit, which no array holds.
+_NO_LIMIT = 1 << 62
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Plan(NamedTuple):
     add_special_tokens: bool
-    parse_special: bool
-    padding: bool | str
-    truncation: bool | str | None
-    max_length: int | None
-    pad_to_multiple_of: int | None
-    padding_side: str | None
-    truncation_side: str | None
-    pad_token: str | None
-    return_tensors: str | None
-    return_token_type_ids: bool | None
-    return_attention_mask: bool | None
-    return_special_tokens_mask: bool
-    threads: int | None
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The options, checked, with the tokenizer's config filling their gaps."""
-
     padding: str | None
     truncation: str | None
     max_length: int
@@ -55,68 +39,63 @@ class Plan:
     masks: list[str]
 
 
-def make_plan(tokenizer: "Tokenizer", options: Options) -> Plan:
-    config = tokenizer.spec.config
-    padding = _choice("padding", options.padding, _PADDINGS)
-    truncation = _choice("truncation", options.truncation, _TRUNCATIONS)
-    if options.max_length is not None:
-        max_length = _positive("max_length", options.max_length)
-        if options.padding is False and options.truncation is None:
-            truncation = "longest_first"
-    elif config.model_max_length:
-        max_length = config.model_max_length
-    else:
-        max_length, truncation = 0, None
-        padding = None if padding == "max_length" else padding
-    multiple = 1
-    if options.pad_to_multiple_of is not None:
-        multiple = _positive("pad_to_multiple_of", options.pad_to_multiple_of)
+def make_plan(options: Options, config: Config, token_to_id: TokenToId) -> Plan:
+    padding = _choice(options, "padding", _PADDINGS)
+    truncation = _choice(options, "truncation", _TRUNCATIONS)
+    max_length = _size(options, "max_length", config.model_max_length or 0)
+    multiple = _size(options, "pad_to_multiple_of", 1)
+    if not max_length:
+        padding, truncation = None if padding == "max_length" else padding, None
+    elif options["max_length"] and options["padding"] is False and options["truncation"] is None:
+        truncation = "longest_first"
+    if padding and max(multiple, max_length * (padding == "max_length")) > _WIDEST_PADDING:
+        raise UnsupportedError(
+            f"rows are padded to at most {_WIDEST_PADDING:,} ids; pass a lower "
+            f"{'pad_to_multiple_of' if multiple > _WIDEST_PADDING else 'max_length'}."
+        )
     if padding and truncation and max_length % multiple:
         raise InputError(
             f"padding to a multiple of {multiple} would pass max_length={max_length}; "
             "make max_length a multiple of it."
         )
-    pads_left, truncates_left = (
-        _choice(name, getattr(options, name) or getattr(config, name), _SIDES)
-        for name in ("padding_side", "truncation_side")
-    )
-    pad_token = options.pad_token or config.named_tokens.get("pad_token")
-    pad_id = _pad_id(tokenizer, pad_token) if padding else 0
-    tensors = _choice("return_tensors", options.return_tensors, _TENSORS)
-    masks = _mask_names(tokenizer.spec, options)
     return Plan(
-        padding, truncation, max_length, multiple, pads_left, truncates_left, pad_id, tensors, masks
+        switch("add_special_tokens", options["add_special_tokens"]),
+        padding,
+        truncation,
+        min(max_length, _NO_LIMIT),
+        multiple,
+        _choice(options, "padding_side", _SIDES, config.padding_side),
+        _choice(options, "truncation_side", _SIDES, config.truncation_side),
+        _pad_id(options["pad_token"], config, token_to_id) if padding else 0,
+        _choice(options, "return_tensors", _TENSORS),
+        [name for name in _MASKS if _is_wanted(options, name, config)],
     )
 
 
-def _choice(name: str, value: Any, meanings: dict[Any, Any]) -> Any:
-    for key, meaning in meanings.items():
-        if value == key:
-            return meaning
-    raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(map(repr, meanings))}.")
+def _choice(options: Options, name: str, meanings: dict[Any, Any], default: Any = None) -> Any:
+    value = default if options[name] is None else options[name]
+    try:
+        return meanings[value]
+    except (KeyError, TypeError):
+        choices = ", ".join(map(repr, meanings))
+        raise InputError(f"{name} cannot be {brief(value)}; choose from {choices}.") from None
 
 
-def _positive(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
-        raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
-    return int(value)
+def _size(options: Options, name: str, default: int) -> int:
+    return default if options[name] is None else integer(name, options[name], least=1)
 
 
-def _pad_id(tokenizer: "Tokenizer", token: str | None) -> int:
+def _pad_id(token: str | None, config: Config, token_to_id: TokenToId) -> int:
+    token = config.named_tokens.get("pad_token") if token is None else string("pad_token", token)
     if token is None:
-        example = tokenizer.spec.config.named_tokens.get("eos_token", "...")
-        raise InputError(f"this tokenizer names no padding token; pass pad_token={example!r}.")
-    pad_id = tokenizer.token_to_id(token)
-    if pad_id is None:
+        eos = config.named_tokens.get("eos_token")
+        way_out = f"pad_token={eos!r}" if eos else "any token of its vocabulary as pad_token"
+        raise InputError(f"this tokenizer names no padding token; pass {way_out}.")
+    if (pad_id := token_to_id(token)) is None:
         raise InputError(f"the padding token {token!r} is not in the vocabulary; pass another.")
     return pad_id
 
 
-def _mask_names(description: Spec, options: Options) -> list[str]:
-    usual = description.config.model_input_names
-    wanted = {
-        "token_type_ids": options.return_token_type_ids,
-        "attention_mask": options.return_attention_mask,
-        "special_tokens_mask": options.return_special_tokens_mask,
-    }
-    return [name for name, on in wanted.items() if (name in usual if on is None else on)]
+def _is_wanted(options: Options, mask: str, config: Config) -> bool:
+    value = options[name := f"return_{mask}"]
+    return mask in config.model_input_names if value is None else switch(name, value)

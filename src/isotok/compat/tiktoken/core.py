@@ -7,11 +7,13 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
+from isotok.arguments import wrong_type
 from isotok.compat.tiktoken import unstable
 from isotok.errors import InputError, InputTypeError, IsotokError
-from isotok.formats.ranks.known import ENCODINGS
+from isotok.formats import read_encoding
+from isotok.formats.ranks import known
 from isotok.formats.ranks.reader import rank_spec
-from isotok.spec import AddedToken, Bpe, Spec
+from isotok.spec import AddedToken, Bpe
 from isotok.spec.byte_alphabet import spell, unspell
 from isotok.tokenizer import Tokenizer
 
@@ -24,6 +26,7 @@ Disallowed = Literal["all"] | Collection[str]
 _NONE: Set[str] = frozenset()
 # The engine's tables are dense, so a special token with an id far past the ranks stays out.
 _MAX_ID_GAP = 1 << 16
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 class Encoding:
@@ -53,15 +56,6 @@ class Encoding:
         vocab = dict(zip(map(spell, mergeable_ranks), mergeable_ranks.values(), strict=True))
         self._start(name, pat_str, vocab, special_tokens)
 
-    @classmethod
-    def _published(cls, name: str, description: Spec) -> "Encoding":
-        """Spares a named encoding the way through `mergeable_ranks`."""
-        assert isinstance(description.model, Bpe)
-        encoding = cls.__new__(cls)
-        known = ENCODINGS[name]
-        encoding._start(name, known.pattern, description.model.vocab, known.special_tokens())
-        return encoding
-
     def _start(
         self, name: str, pattern: str, vocab: Mapping[str, int], special: dict[str, int]
     ) -> None:
@@ -86,9 +80,7 @@ class Encoding:
         return f"<Encoding {self.name!r}>"
 
     def __getstate__(self) -> object:
-        from isotok.compat.tiktoken import registry
-
-        if registry.ENCODINGS.get(self.name) is self:
+        if ENCODINGS.get(self.name) is self:
             return self.name
         return {
             "name": self.name,
@@ -98,9 +90,7 @@ class Encoding:
         }
 
     def __setstate__(self, value: Any) -> None:
-        from isotok.compat.tiktoken import registry
-
-        source = registry.get_encoding(value) if isinstance(value, str) else Encoding(**value)
+        source = get_encoding(value) if isinstance(value, str) else Encoding(**value)
         self.__dict__ = source.__dict__
 
     def encode_ordinary(self, text: str) -> list[int]:
@@ -186,7 +176,7 @@ class Encoding:
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
         if not isinstance(data, bytes):
-            raise InputTypeError(f"a token must be a str or bytes, not {type(data).__name__}.")
+            raise wrong_type("a token", "a str or bytes", data)
         token_id = self._vocab.get(spell(data))
         if token_id is None:
             token_id = self._special_tokens.get(data.decode(errors="surrogateescape"))
@@ -198,7 +188,7 @@ class Encoding:
         if not isinstance(tokens, list | tuple) and (
             isinstance(tokens, str | dict) or not hasattr(tokens, "__getitem__")
         ):
-            raise InputTypeError(f"tokens must be a list of ids, not {type(tokens).__name__}.")
+            raise wrong_type("tokens", "a list of ids", tokens)
         with suppress(IsotokError):
             return self._tokenizer.decode_bytes(tokens)
         return b"".join(self.decode_tokens_bytes([_check_id(token) for token in tokens]))
@@ -214,12 +204,12 @@ class Encoding:
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
         """The text, and for each token the index of the character that holds its first byte."""
-        pieces = self.decode_tokens_bytes(tokens)
+        parts = self.decode_tokens_bytes(tokens)
         offsets, chars = [], 0
-        for piece in pieces:
-            offsets.append(max(chars - (piece[0] in _CONTINUATION_BYTES), 0))
-            chars += len(piece.translate(None, _CONTINUATION_BYTES))
-        return b"".join(pieces).decode(), offsets
+        for data in parts:
+            offsets.append(max(chars - (data[0] in _CONTINUATION_BYTES), 0))
+            chars += len(data.translate(None, _CONTINUATION_BYTES))
+        return b"".join(parts).decode(), offsets
 
     def decode_batch(
         self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
@@ -274,7 +264,7 @@ class Encoding:
         `strict` is for the methods in which tiktoken mends no surrogates but raises.
         """
         if not isinstance(text, str):
-            raise InputTypeError(f"the text must be a str, not {type(text).__name__}.")
+            raise wrong_type("the text", "a str", text)
         special = self._special_texts
         if allowed == "all":
             allowed = special
@@ -290,8 +280,8 @@ class Encoding:
             text.encode()
         if not isinstance(allowed, set | frozenset):
             raise InputTypeError('allowed_special must be "all" or a set of special tokens.')
-        if allowed and (known := special if allowed is special else special & allowed):
-            return _any_of(known).split(text)
+        if allowed and (present := special if allowed is special else special & allowed):
+            return _any_of(present).split(text)
         return [text]
 
     def _encode_parts(self, parts: list[str]) -> list[int]:
@@ -311,7 +301,31 @@ class Encoding:
             return unstable.merge_bytes(data, self._mergeable_ranks)
 
 
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+# Those in use so far. Programs add their own, for `get_encoding` to find.
+ENCODINGS: dict[str, Encoding] = {}
+
+
+def get_encoding(encoding_name: str) -> Encoding:
+    if not isinstance(encoding_name, str):
+        raise InputError(f"an encoding's name must be a str, not {type(encoding_name).__name__}.")
+    if encoding_name in ENCODINGS:
+        return ENCODINGS[encoding_name]
+    if encoding_name not in known.ENCODINGS:
+        # Programs look for the first two words.
+        raise InputError(
+            f"Unknown encoding {encoding_name}; choose from {', '.join(list_encoding_names())}."
+        )
+    # This spares a named encoding the way through `mergeable_ranks`.
+    model, entry = read_encoding(encoding_name).model, known.ENCODINGS[encoding_name]
+    assert isinstance(model, Bpe)
+    encoding = Encoding.__new__(Encoding)
+    encoding._start(encoding_name, entry.pattern, model.vocab, entry.special_tokens())
+    # Of two threads that got here together, both go on with the same object.
+    return ENCODINGS.setdefault(encoding_name, encoding)
+
+
+def list_encoding_names() -> list[str]:
+    return list(known.ENCODINGS)
 
 
 @lru_cache(maxsize=128)

@@ -1,38 +1,12 @@
-"""What a post-processor does to encoded texts: adds its ids and trims spans."""
+"""Takes a token's outer spaces out of its span: "Ġworld" at (5, 11) gets (6, 11)."""
 
 from collections.abc import Sequence
 from functools import cache
 
 from isotok import spec, unicode
+from isotok.encoding import Span
 from isotok.spec.byte_alphabet import ALPHABET
 from isotok.unicode.charset import ranges
-
-Span = tuple[int, int]
-
-
-def without_ids(parts: Sequence[spec.TemplatePart]) -> list[spec.TemplatePart]:
-    """What is left with `add_special_tokens=False`: the texts, in the template's order."""
-    return [part for part in parts if isinstance(part.content, str)]
-
-
-def arrange_ids(
-    parts: Sequence[spec.TemplatePart], first: list[int], second: list[int]
-) -> list[int]:
-    texts = {"A": first, "B": second}
-    return [
-        token_id
-        for part in parts
-        for token_id in (part.content if isinstance(part.content, tuple) else texts[part.content])
-    ]
-
-
-def arrange_spans(parts: Sequence[spec.TemplatePart], spans: list[Span]) -> list[Span]:
-    """The template's own tokens get the span (0, 0)."""
-    return [
-        span
-        for part in parts
-        for span in ([(0, 0)] * len(part.content) if isinstance(part.content, tuple) else spans)
-    ]
 
 
 def trim_spans(trim: spec.TrimOffsets, tokens: Sequence[str], spans: Sequence[Span]) -> list[Span]:
