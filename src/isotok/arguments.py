@@ -31,6 +31,8 @@ def integer(name: str, value: Any, least: int | None = None) -> int:
 
 def switch(name: str, value: object) -> bool:
     """The truth of `value`. An array has none, and the str "false" would count as true."""
+    if value is True or value is False:
+        return value
     try:
         if not isinstance(value, str):
             return bool(value)

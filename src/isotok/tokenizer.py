@@ -324,15 +324,16 @@ class Tokenizer:
         add_special_tokens: bool,
         parse_special: bool,
         continues: Sequence[bool],
-        **outputs: bool,
+        keep_ids: bool = True,
+        pieces_only: bool = False,
     ) -> Batch:
-        workers, flags = thread_count(threads), listed("continues", continues, "a list of bool")
+        workers = thread_count(threads)
         try:
             ids, starts = self._engine.encode_batch(
-                texts, add_special_tokens, parse_special, workers, flags, **outputs
+                texts, add_special_tokens, parse_special, workers, continues, keep_ids, pieces_only
             )
         except TypeError:
-            _name_bad_switch(add_special_tokens, parse_special, flags)
+            _name_bad_switch(add_special_tokens, parse_special, continues)
             listed("texts", texts, "a list of str")
             raise
         return Batch(ids, starts)
@@ -378,15 +379,17 @@ def thread_count(wanted: int | None) -> int:
 
 def _takes_template(add_special_tokens: bool, text: str, pair: str = "") -> bool:
     """A rendered chat is a whole prompt, which has its own BOS."""
-    is_prompt = isinstance(text, GuardedText) or isinstance(pair, GuardedText)
-    return switch("add_special_tokens", add_special_tokens) and not is_prompt
+    wanted = switch("add_special_tokens", add_special_tokens)
+    return wanted and not (isinstance(text, GuardedText) or isinstance(pair, GuardedText))
 
 
 def _name_bad_switch(add_special_tokens: bool, parse_special: bool, continues: Any = ()) -> None:
     """Called only once the engine has refused a call, so that good calls pay for no check."""
     switch("add_special_tokens", add_special_tokens)
     switch("parse_special", parse_special)
-    for entry in continues:
+    if not hasattr(continues, "__getitem__"):
+        raise wrong_type("continues", "a list of bool", continues) from None
+    for entry in listed("continues", continues, "a list of bool"):
         switch("each entry of continues", entry)
 
 

@@ -126,7 +126,8 @@ def _with_openings(
         if text is None:
             return None
         start = 0
-        for token_id in map(index, ids):
+        for item in ids:
+            token_id = item if type(item) is int else index(item)
             if token_id not in known:
                 known[token_id] = _opening(plan, lexicon, token_id, table.join((token_id,)))
             head, replaced_length, closes = known[token_id]
