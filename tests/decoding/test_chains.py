@@ -71,6 +71,11 @@ def build(steps, folder):
         reference.decoder = decoders.Sequence(steps)
     path = folder / "tokenizer.json"
     reference.save(str(path))
+    if any(isinstance(step, decoders.ByteLevel) for step in steps or ()):
+        # tokenizers takes this added word for spelled bytes, so it is given the word's own bytes.
+        document = json.loads(reference.to_str())
+        document["added_tokens"][-1] |= {"content": spell("ġé".encode()), "normalized": False}
+        reference = tokenizers.Tokenizer.from_str(json.dumps(document))
     return isotok.load(path), reference
 
 
