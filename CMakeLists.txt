@@ -28,22 +28,16 @@ if(ISOTOK_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/kernels/kernels\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/simd/avx2\\.cpp$")
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE isotok_options Threads::Threads)
 
-function(add_kernels name)
-  add_library(${name} OBJECT native/kernels/kernels.cpp)
-  target_compile_options(${name} PRIVATE -DISOTOK_KERNELS=${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE isotok_options)
-  target_link_libraries(_native PRIVATE ${name})
-endfunction()
-
-add_kernels(kPortableKernels)
 if(CMAKE_OSX_ARCHITECTURES STREQUAL "x86_64"
    OR (NOT CMAKE_OSX_ARCHITECTURES AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64"))
-  add_kernels(kAvx2Kernels -DISOTOK_AVX2 -mavx2 -mbmi -mbmi2 -mpopcnt)
-  target_compile_definitions(_native PRIVATE ISOTOK_HAS_AVX2_KERNELS)
+  target_sources(_native PRIVATE native/simd/avx2.cpp)
+  set_source_files_properties(native/simd/avx2.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
+  target_compile_definitions(_native PRIVATE ISOTOK_HAS_AVX2)
 endif()
 
 install(TARGETS _native LIBRARY DESTINATION isotok)

@@ -7,15 +7,9 @@
 #include <utility>
 
 #include "base/types.hpp"
+#include "platform/memory.hpp"
 
 namespace isotok {
-
-// From 1 KB up, aligned to a cache line. Large blocks come from the system in huge pages: page
-// faults and TLB misses would otherwise take a large share of a first pass.
-void* allocate(size_t bytes, bool zeroed);
-void deallocate(void* block, size_t bytes);
-// glibc keeps freed blocks in the middle of its heap resident until it is asked.
-void return_freed_memory();
 
 template <class T>
 class Buffer {

@@ -13,6 +13,8 @@ using String = std::u32string;
 
 constexpr u64 kGolden = 0x9E3779B97F4A7C15;
 
+inline u64 pair_key(u32 left, u32 right) { return u64{left} << 32 | right; }
+
 inline u64 hash_chars(Chars chars) {
   u64 hash = chars.size();
   size_t i = 0;

@@ -16,4 +16,10 @@ inline Error input_error(const std::string& message) { return {"InputError", mes
 inline Error type_error(const std::string& message) { return {"InputTypeError", message}; }
 inline Error unsupported(const std::string& message) { return {"UnsupportedError", message}; }
 
+inline void check_limit(const std::string& subject, size_t value, const char* unit, size_t limit) {
+  if (value > limit)
+    throw unsupported(subject + " " + std::to_string(value) + unit + "; isotok's limit is " +
+                      std::to_string(limit));
+}
+
 }  // namespace isotok

@@ -28,7 +28,7 @@ constexpr size_t longest_normalized(size_t size) { return 256 * size + 1024; }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void refuse_growth() {
   throw unsupported(
-      "the normaliser makes a stretch of this text over 256 times as long, which is isotok's "
+      "the normaliser makes a segment of this text over 256 times as long, which is isotok's "
       "limit; shorten the tokenizer's replacements");
 }
 

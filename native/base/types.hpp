@@ -19,6 +19,8 @@ using Id = u32;
 constexpr u32 kNone = 0xFFFFFFFF;
 constexpr Char kPlaneSize = 0x10000;
 constexpr Char kCodePoints = 0x110000;
+// In text of 16 bits a character, stands for every character that does not fit.
+constexpr u16 kWide = 0xFFFF;
 
 // Values past Unicode travel in the text between pieces, so that many short segments and documents
 // share one pass: an added token is kEvent | id.
@@ -26,36 +28,18 @@ constexpr Char kEvent = 0x80000000;
 constexpr Char kDocumentEnd = 0xFFFFFFFF;
 
 // One byte of these flags describes each character. `pattern/marking.py` writes the same values.
-enum Mark : u8 {
+enum SplitFlag : u8 {
   kCut = 1,   // A piece starts here.
   kDrop = 2,  // Left out of every piece; for a replacement, part of a match.
   kEmptyBefore = 4,
   kEmptyAfter = 8,
-  kKeep = 16,         // An event, which stays even where a pattern marks it kDrop.
+  kKeep = 16,         // An event, which stays even where a pattern gives it kDrop.
   kImpossible = 128,  // Only in an automaton's table: no text leads to this entry.
 };
 
 struct Span {
   u32 start, end;
-};
-
-// A value for each code point: flat for the first plane, sorted ranges above it.
-template <class T>
-struct CharLookup {
-  const T* plane;
-  const Char* starts;
-  const T* values;
-  size_t ranges;
-  Char lowest, highest;  // Only characters from one to the other have a value that is not 0.
-
-  ISOTOK_INLINE T operator[](Char c) const {
-    if (c < kPlaneSize) [[likely]]
-      return plane[c];
-    size_t low = 0;
-    for (size_t count = ranges; count > 1; count -= count / 2)
-      if (starts[low + count / 2] <= c) low += count / 2;
-    return values[low];
-  }
+  ISOTOK_INLINE u32 size() const { return end - start; }
 };
 
 }  // namespace isotok

@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "normalize/replacing.hpp"
+#include "image/steps.hpp"
+#include "simd/scratch.hpp"
 
 namespace isotok {
 
-struct AddedToken {
-  String content;
-  Id id;
-  bool is_control, single_word, lstrip, rstrip;
-};
-
 // Says which parts of a prompt a user wrote. Control tokens are recognised in the rest of it.
 struct Guard {
-  // Sorted stretches of the caller's string that are text.
+  // Sorted spans of the caller's string that are text.
   std::vector<Span> literal;
   // Sorted ids of the ordinary added tokens that count as control tokens in this prompt.
   std::vector<Id> tags;
@@ -38,59 +33,64 @@ class ControlPolicy {
   bool guards_tag(Id id) const { return guard_ && guard_->has_tag(id); }
 
  private:
-  bool passes_guard(const AddedToken& token, const Text& text, size_t start, size_t end) const;
+  // Inlined, it would slow the encoding of a short text.
+  [[gnu::noinline]] bool passes_guard(const AddedToken& token, const Text& text, size_t start,
+                                      size_t end) const {
+    if (!token.is_control && !guard_->has_tag(token.id)) return true;
+    const std::vector<Span>& literal = guard_->literal;
+    const auto next = std::ranges::upper_bound(literal, text.spans[start].start, {}, &Span::end);
+    return next == literal.end() || next->start >= text.spans[end - 1].end;
+  }
 
   bool parses_;
   const Guard* guard_;
 };
 
-// One of the reference's two passes over the text.
+// One of the reference's two passes over the text. If <s> has `rstrip`, "a <s> b" gives the segment
+// "a ", the token for "<s> ", and the segment "b".
 class AddedTokens {
  public:
-  AddedTokens(std::vector<AddedToken> tokens, const CharRanges& word, const CharRanges& space);
+  explicit AddedTokens(const AddedTokenTables& tables) : tables_(tables) {}
 
   // Calls `on_text(segment)` and `on_token(id, match)` in order. `firsts` is working memory.
   void split(const Text& text, const ControlPolicy& policy, const Scratch& scratch,
              Buffer<u8>& firsts, auto on_text, auto on_token) const {
     size_t done = 0, spaces_end = 0;
     const auto found = [&](size_t start, size_t end, u32 index) {
-      const AddedToken& token = tokens_[index];
+      const AddedToken& token = tables_.tokens[index];
       if (!policy.admits(token, text, start, end)) return;
-      if (token.single_word && ((start > 0 && word_[text.chars[start - 1]]) ||
-                                (end < text.size && word_[text.chars[end]])))
+      if (token.single_word && ((start > 0 && tables_.word[text.chars[start - 1]]) ||
+                                (end < text.size && tables_.word[text.chars[end]])))
         return;
       if (token.lstrip) {
         start = std::max(start, done);
-        while (start > done && space_[text.chars[start - 1]]) --start;
+        while (start > done && tables_.space[text.chars[start - 1]]) --start;
       }
       if (token.rstrip) {
         // Matches come in order, so spaces that an earlier token took need no second look.
-        for (end = std::max(end, spaces_end); end < text.size && space_[text.chars[end]];) ++end;
+        for (end = std::max(end, spaces_end); end < text.size && tables_.space[text.chars[end]];)
+          ++end;
         spaces_end = end;
       }
       if (done < start) on_text(text.slice(done, start));
       if (start < end) on_token(token.id, text.slice(start, end));
       done = end;
     };
-    if (policy.admits_some() ? !tokens_.empty() : has_ordinary_)
-      keys_.scan(text, scratch, firsts, found);
+    if (policy.admits_some() ? !tables_.tokens.empty() : tables_.has_ordinary)
+      scratch.find_keys(tables_.keys, text, firsts, found);
     if (done < text.size) on_text(text.slice(done, text.size));
   }
 
-  bool may_start_with(Char c) const { return keys_.starts_with(c); }
-  bool may_end_with(Char c) const { return lasts_.contains(c); }
+  bool may_start_with(Char c) const { return tables_.keys.firsts[c]; }
+  bool may_end_with(Char c) const { return tables_.lasts[c]; }
   // True if no token, with the spaces that it takes, can cross or touch the place between these.
   bool separates(Char left, Char right) const {
-    return !keys_.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
-           !(strips_ && space_[left]);
+    return !tables_.keys.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
+           !(tables_.strips && tables_.space[left]);
   }
 
  private:
-  std::vector<AddedToken> tokens_;
-  KeySet keys_;
-  CharTable<u8> word_, space_;
-  std::unordered_set<Char> lasts_;
-  bool has_ordinary_ = false, strips_ = false;
+  const AddedTokenTables tables_;
 };
 
 }  // namespace isotok

@@ -1,10 +1,9 @@
 #include "engine/engine.hpp"
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 
-#include "base/threads.hpp"
+#include "platform/threads.hpp"
 
 namespace isotok {
 namespace {
@@ -14,32 +13,6 @@ constexpr size_t kChunksPerTask = 4;
 
 // Ends a thread's task when another thread has failed.
 struct Stopped {};
-
-// Lets the calling thread go on polling while others finish their last tasks.
-class Busy {
- public:
-  struct Guard {
-    explicit Guard(Busy& busy) : busy(busy) { busy.add(1); }
-    ~Guard() { busy.add(-1); }
-    Busy& busy;
-  };
-
-  bool wait_a_moment() {
-    std::unique_lock lock(mutex_);
-    return !changed_.wait_for(lock, std::chrono::milliseconds(50), [&] { return count_ == 0; });
-  }
-
- private:
-  void add(int change) {
-    const std::lock_guard lock(mutex_);
-    count_ += change;
-    changed_.notify_one();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int count_ = 0;
-};
 
 // Joins the tasks' outputs in their order. A task whose turn has come writes straight to the batch;
 // the others are copied there later. The lock is never held while ids are written, so no thread
@@ -158,28 +131,23 @@ Engine::Batch Engine::encode_batch(std::span<const Document> documents,
 
   Collector collector(keep_ids, chars);
   std::atomic<size_t> next_task = 0;
-  Busy busy;
   const auto run_tasks = [&](size_t thread, const std::atomic<bool>& stop) {
-    const Busy::Guard guard(busy);
     const Lease worker(*this);
     worker->set_checkpoint([&] {
       if (stop) throw Stopped();
       if (thread == 0) poll();
     });
     worker->expect(chars / threads);
-    for (size_t task; (task = next_task++) < tasks;)
-      collector.run(task, [&](Output& out) {
-        worker->encode(documents, bounds[task], bounds[task + 1], options, out);
-      });
-  };
-  run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
     try {
-      run_tasks(thread, stop);
+      for (size_t task; (task = next_task++) < tasks;)
+        collector.run(task, [&](Output& out) {
+          worker->encode(documents, bounds[task], bounds[task + 1], options, out);
+        });
     } catch (const Stopped&) {
-      return;
+      // The failure to report is the other thread's.
     }
-    while (thread == 0 && busy.wait_a_moment()) poll();
-  });
+  };
+  run_threads(threads, run_tasks, poll);
   return collector.finish();
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/buffer.hpp"
 #include "base/chars.hpp"
-#include "kernels/layouts.hpp"
+#include "simd/kernel_set.hpp"
 
 namespace isotok {
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kTokenBatch = 64;
 
-// Room for the neighbours that the junction kernel reads before the first character.
+// Room for the neighbours that the kernel for vocabulary cuts reads before the first character.
 constexpr size_t kLead = 16;
 
 // Counts of slots without a key: the piece is in the long cache, or waits for a request.
@@ -50,18 +50,18 @@ void PieceEncoder::carry_over(const Buffer<Slot>& old) {
   }
 }
 
-const u8* PieceEncoder::add_vocabulary_cuts(const MarkedText& pieces) {
-  const Junctions* junctions = model_.junctions();
-  if (!junctions || !scratch_.shortcuts.vocabulary_cuts) return pieces.marks.data();
-  fine_marks_.clear();
-  fine_marks_.append(pieces.marks.data(), pieces.marks.size());
-  scratch_.kernels->cut_junctions(*junctions, &narrow_[kLead], fine_marks_.size(),
-                                  fine_marks_.data());
-  return fine_marks_.data();
+const u8* PieceEncoder::add_vocabulary_cuts(const SplitText& pieces) {
+  const CutTable* cut_table = model_.cut_table();
+  if (!cut_table || !scratch_.shortcuts.vocabulary_cuts) return pieces.flags.data();
+  fine_flags_.clear();
+  fine_flags_.append(pieces.flags.data(), pieces.flags.size());
+  scratch_.kernels->cut_by_vocabulary(*cut_table, &narrow_[kLead], fine_flags_.size(),
+                                      fine_flags_.data());
+  return fine_flags_.data();
 }
 
-void PieceEncoder::encode(const MarkedText& pieces, bool allow_control, Output& out) {
-  const size_t size = pieces.marks.size();
+void PieceEncoder::encode(const SplitText& pieces, bool allow_control, Output& out) {
+  const size_t size = pieces.flags.size();
   u16* narrow = narrow_.resize(kLead + size + 64);
   std::fill_n(narrow, kLead, kWide);
   scratch_.kernels->narrow(pieces.text.chars.data(), size, narrow + kLead);
@@ -118,7 +118,7 @@ size_t PieceEncoder::answer_whole_tokens(size_t misses) {
 }
 
 // Answers a miss at once if it can, and otherwise files a request for the model.
-inline PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, u32 start, u32 end,
+inline PieceEncoder::Answer PieceEncoder::ask(const SplitText& pieces, u32 start, u32 end,
                                               const Miss& miss) {
   const Chars text(&pieces.text.chars[start], end - start);
   const auto answer = [&](std::span<const Id> ids) {
@@ -131,7 +131,7 @@ inline PieceEncoder::Answer PieceEncoder::ask(const MarkedText& pieces, u32 star
 
   Slot& slot = *miss.slot;
   const bool whole =
-      (pieces.marks[start] & kCut) & ((end == pieces.marks.size()) | (pieces.marks[end] & kCut));
+      (pieces.flags[start] & kCut) & ((end == pieces.flags.size()) | (pieces.flags[end] & kCut));
   const bool is_short = can_be_stored(miss.key);
   // New words tend to come back within a few lines, before the model has answered.
   if (const u32 claim = slot.count - kFirstClaim;
@@ -169,7 +169,7 @@ inline void PieceEncoder::remember(u32 index) {
 }
 
 // Finds the ids of the misses, and writes them out among those of the hits.
-void PieceEncoder::resolve(const MarkedText& pieces, const ProbeInput& input, Probed probed,
+void PieceEncoder::resolve(const SplitText& pieces, const ProbeInput& input, Probed probed,
                            Output& out) {
   work_.ids.resize(0);
   request_count_ = 0;
@@ -210,7 +210,7 @@ void PieceEncoder::shrink() {
   work_.last_tokens = {};
   work_.chars = {};
   narrow_ = {};
-  fine_marks_ = {};
+  fine_flags_ = {};
 }
 
 }  // namespace isotok

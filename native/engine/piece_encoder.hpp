@@ -1,9 +1,9 @@
-// From marked text to ids: cut, look up, and give the model what the cache lacks.
+// From split text to ids: cut, look up, and give the model what the cache lacks.
 #pragma once
 
 #include "engine/piece_cache.hpp"
 #include "models/model.hpp"
-#include "split/split_steps.hpp"
+#include "split/pre_tokenizers.hpp"
 
 namespace isotok {
 
@@ -21,7 +21,7 @@ class PieceEncoder {
   void expect(size_t chars) {
     if (const Buffer<Slot> old = short_.expect(seen_ += chars); !old.empty()) carry_over(old);
   }
-  void encode(const MarkedText& pieces, bool allow_control, Output& out);
+  void encode(const SplitText& pieces, bool allow_control, Output& out);
   // Lets go of the memory that one huge piece needed.
   void shrink();
 
@@ -33,11 +33,11 @@ class PieceEncoder {
   };
 
   void carry_over(const Buffer<Slot>& old);
-  const u8* add_vocabulary_cuts(const MarkedText& pieces);
+  const u8* add_vocabulary_cuts(const SplitText& pieces);
   size_t answer_whole_tokens(size_t misses);
-  Answer ask(const MarkedText& pieces, u32 start, u32 end, const Miss& miss);
+  Answer ask(const SplitText& pieces, u32 start, u32 end, const Miss& miss);
   void remember(u32 request);
-  void resolve(const MarkedText& pieces, const ProbeInput& input, Probed probed, Output& out);
+  void resolve(const SplitText& pieces, const ProbeInput& input, Probed probed, Output& out);
 
   const Model& model_;
   Scratch& scratch_;
@@ -47,7 +47,7 @@ class PieceEncoder {
   size_t seen_ = 0;
 
   Buffer<u16> narrow_;
-  Buffer<u8> fine_marks_;
+  Buffer<u8> fine_flags_;
   Buffer<Id> hits_;
 
   Miss misses_[kProbeBatch + 1];

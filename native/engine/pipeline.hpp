@@ -2,17 +2,20 @@
 
 #include "engine/added_tokens.hpp"
 #include "models/model.hpp"
+#include "normalize/normalizer.hpp"
+#include "split/pre_tokenizers.hpp"
 
 namespace isotok {
 
-// A compiled tokenizer. Nothing in it changes, so threads share it.
+// A compiled tokenizer. Nothing in it changes, so threads share it. Its steps hold views, and
+// whoever made them keeps their images alive with them.
 struct Pipeline {
   std::shared_ptr<AddedTokens> raw_tokens;
   Normalizers normalizers;
   std::shared_ptr<AddedTokens> normalized_tokens;
-  std::vector<std::shared_ptr<SplitStep>> splits;
+  std::vector<std::shared_ptr<PreTokenizer>> pre_tokenizers;
   std::shared_ptr<Model> model;
-  // What the template puts around a single text.
+  // What the post-processor puts around a single text.
   std::vector<Id> before, after;
   Shortcuts shortcuts;
 };

@@ -58,9 +58,9 @@ bool SafeCuts::is_safe(Chars left, Chars right, bool between_pieces) {
     if (!normalize_sides(*step, left, right, sides_[free ^= 1])) return false;
   Char last = left.back(), first = right[0];
   if (!pipeline_.normalized_tokens->separates(last, first)) return false;
-  for (const auto& step : pipeline_.splits)
-    if (const Junction junction = step->junction(last, first); junction != Junction::kOpen)
-      return junction == Junction::kCut;
+  for (const auto& step : pipeline_.pre_tokenizers)
+    if (const Boundary boundary = step->boundary(last, first); boundary != Boundary::kOpen)
+      return boundary == Boundary::kCut;
   return !between_pieces && pipeline_.model->separates(last, first);
 }
 

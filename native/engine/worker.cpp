@@ -12,10 +12,9 @@ constexpr size_t kHuge = size_t{1} << 18;
 constexpr size_t kLongestUndivided = size_t{1} << 29;
 
 void check_size(size_t chars) {
-  if (chars > kLongestUndivided)
-    throw unsupported("the text has a stretch of " + std::to_string(chars) +
-                      " characters that cannot be divided; isotok's limit is " +
-                      std::to_string(kLongestUndivided));
+  if (chars > kLongestUndivided) [[unlikely]]
+    check_limit("the text has a span of", chars, " characters that cannot be divided",
+                kLongestUndivided);
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ Worker::Worker(const Pipeline& pipeline)
       scratch_(pipeline.shortcuts),
       cuts_(pipeline, scratch_),
       pieces_(*pipeline.model, scratch_) {
-  for (const auto& step : pipeline.splits) needs_spans_ |= step->needs_spans();
+  for (const auto& step : pipeline.pre_tokenizers) needs_spans_ |= step->needs_spans();
 }
 
 Text Worker::read(const Document& document, size_t start, size_t end, size_t number) {
@@ -57,7 +56,7 @@ Text Worker::read(const Document& document, size_t start, size_t end, size_t num
 }
 
 // A segment that fills its buffer is the last use of it, so the buffer can become the pending text.
-// A huge stretch is then held once.
+// A huge segment is then held once.
 bool Worker::take_over(const Text& segment) {
   if (pending_.text.size()) return false;
   for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) {
@@ -77,9 +76,9 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
   };
   const auto add_normalized = [&](const Text& segment) {
     if (!take_over(segment)) pending_.text.copy(segment, 0, segment.size);
-    u8* marks = pending_.marks.extend(segment.size);
-    std::memset(marks, 0, segment.size);
-    marks[0] = kCut;
+    u8* flags = pending_.flags.extend(segment.size);
+    std::memset(flags, 0, segment.size);
+    flags[0] = kCut;
   };
   const auto add_raw = [&](const Text& segment) {
     const Text text = normalize(pipeline_.normalizers, segment, normalized_, scratch_);
@@ -90,17 +89,17 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
 }
 
 void Worker::split_pending() {
-  for (const auto& step : pipeline_.splits) {
+  for (const auto& step : pipeline_.pre_tokenizers) {
     // A step may have dropped everything.
-    if (pending_.marks.empty()) return;
+    if (pending_.flags.empty()) return;
     scratch_.checkpoint();
     step->apply(pending_, spare_, scratch_);
   }
-  check_size(pending_.marks.size());
+  check_size(pending_.flags.size());
 }
 
 void Worker::flush(const EncodeOptions& options, Output& out) {
-  if (pending_.marks.empty()) return;
+  if (pending_.flags.empty()) return;
   split_pending();
   if (options.pieces_only) {
     for_each_piece([&](u32 start, u32 end) {
@@ -147,7 +146,7 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
         for (Id id : pipeline_.after) add_event(kEvent | id);
       if (documents.size() > 1) add_event(kDocumentEnd);
     }
-    if (pending_.marks.size() >= kFlushAt) flush(options, out);
+    if (pending_.flags.size() >= kFlushAt) flush(options, out);
   }
   flush(options, out);
   // A single document spares the event, which is a noticeable part of encoding one line.
@@ -257,7 +256,7 @@ void Worker::tidy() {
   scratch_ = Scratch(pipeline_.shortcuts);
   for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) *buffer = {};
   for (Buffer<u8>& buffer : firsts_) buffer = {};
-  for (MarkedText* text : {&pending_, &spare_}) *text = {};
+  for (SplitText* text : {&pending_, &spare_}) *text = {};
 }
 
 }  // namespace isotok

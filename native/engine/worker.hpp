@@ -12,7 +12,8 @@ namespace isotok {
 struct Document {
   Source source;
   bool continues = false;  // It is the rest of a text that was divided at a safe cut.
-  // With a guard it is a whole prompt: it is never divided, and gets no ids from the template.
+  // With a guard it is a whole prompt: it is never divided, and gets no ids from the
+  // post-processor.
   const Guard* guard = nullptr;
 };
 
@@ -59,7 +60,7 @@ class Worker {
   void split_pending();
   // Calls `found(start, end)` for each piece and event.
   void for_each_piece(auto found) {
-    const auto pieces = scratch_.find_pieces(pending_.marks.data(), pending_.marks.size());
+    const auto pieces = scratch_.find_pieces(pending_.flags.data(), pending_.flags.size());
     for (size_t i = 0; i < pieces.count; ++i) found(pieces.starts[i], pieces.ends[i]);
   }
   void flush(const EncodeOptions& options, Output& out);
@@ -75,11 +76,11 @@ class Worker {
   PieceEncoder pieces_;
   TextBuffer raw_, normalized_[2];
   Buffer<u8> firsts_[2];
-  MarkedText pending_, spare_;
+  SplitText pending_, spare_;
   Output single_;
 };
 
-// Copies a stretch of `source` into `out`. A surrogate is an error that names the text.
+// Copies a span of `source` into `out`. A surrogate is an error that names the text.
 void read_source(const Source& source, size_t start, size_t end, const Kernels& kernels,
                  TextBuffer& out, size_t number = kNone);
 

@@ -1,6 +1,5 @@
 #include "models/bpe.hpp"
 
-#include "models/bpe_merges.hpp"
 #include "models/merge_batch.hpp"
 #include "models/merge_queue.hpp"
 
@@ -8,21 +7,6 @@ namespace isotok {
 namespace {
 
 constexpr size_t kWindow = 8192, kWindowMargin = 512;
-
-// The text that a byte-level token stands for, or "" if it is no whole text.
-String unspelled_text(Chars token) {
-  std::string bytes;
-  String text;
-  if (!kByteAlphabet.unspell(token, bytes)) return {};
-  for (std::string_view rest = bytes; !rest.empty();) {
-    Char c = 0;
-    const size_t size = read_utf8(rest, c);
-    if (size == 0) return {};
-    text += c;
-    rest.remove_prefix(size);
-  }
-  return text;
-}
 
 // Writes the token that the first symbols from `start` to before `end` have become.
 void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {
@@ -33,89 +17,13 @@ void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {
 
 }  // namespace
 
-Bpe::Bpe(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
-         std::vector<Merge> merges, Options options)
-    : Model(std::move(vocabulary), control),
-      options_(std::move(options)),
-      reserved_(options_.reserved),
-      fallback_ids_(byte_fallback_ids(*vocabulary_)) {
-  if (!options_.byte_fallback) fallback_ids_.fill(kNone);
-  is_plain_ = merges_depend_on_text_alone(merges);
-  if (is_plain_) merges = effective_merges(*vocabulary_, merges, reserved_);
-  pairs_ = PairTable(merges, !is_plain_);
-
-  const bool has_all_fallbacks = std::ranges::count(fallback_ids_, kNone) == 0;
-  byte_ids_.fill(kNone);
-  if (is_plain_ && options_.byte_level) {
-    for (size_t byte = 0; byte < 256; ++byte)
-      byte_ids_[byte] = vocabulary_->find({&kByteAlphabet.chars[byte], 1});
-    chars_.study_bytes(*vocabulary_, merges, pairs_, byte_ids_);
-  } else if (is_plain_) {
-    if (has_all_fallbacks) byte_ids_ = fallback_ids_;
-    chars_.study_chars(*vocabulary_, merges, single_char_ids(*vocabulary_, reserved_),
-                       has_all_fallbacks);
-  }
-  if (options_.ignore_merges) find_unreachable(merges);
-
-  for (const Merge& merge : merges) may_yield_control_ |= control_.contains(merge.id);
-  const size_t longest_symbol = 1 + options_.prefix.size() + options_.suffix.size();
-  for (Id id : control)
-    may_yield_control_ |= vocabulary_->has(id) && (*vocabulary_)[id].size() <= longest_symbol;
-  if (is_plain_ && options_.byte_level && !may_yield_control_) list_whole_tokens(merges);
-}
-
-bool Bpe::merges_depend_on_text_alone(const std::vector<Merge>& merges) const {
-  std::vector<Id> ids(fallback_ids_.begin(), fallback_ids_.end());
-  ids.push_back(options_.unknown);
-  const IdSet stand_ins(ids);
-  const auto is_odd = [&](Id id) { return stand_ins.contains(id) || (*vocabulary_)[id].empty(); };
-  return options_.prefix.empty() && options_.suffix.empty() &&
-         std::ranges::none_of(merges, [&](Merge m) { return is_odd(m.left) || is_odd(m.right); });
-}
-
-void Bpe::find_unreachable(const std::vector<Merge>& merges) {
-  std::vector<bool> reachable(vocabulary_->size());
-  for (const Merge& merge : merges) reachable[merge.id] = is_plain_;
-  std::vector<std::pair<String, Id>> tokens;
-  for (Id id = 0; id < reachable.size(); ++id) {
-    if (reachable[id] || !vocabulary_->has(id)) continue;
-    const Chars token = (*vocabulary_)[id];
-    if (is_plain_ && token.size() == 1) continue;
-    String text = options_.byte_level ? unspelled_text(token) : String(token);
-    chars_.forbid_cuts_in(text);
-    if (!text.empty()) tokens.emplace_back(std::move(text), id);
-  }
-  unreachable_ = Trie({tokens.begin(), tokens.end()});
-  has_unreachable_ = !tokens.empty();
-}
-
-// An effective merge is the last one that its token's own text makes.
-void Bpe::list_whole_tokens(const std::vector<Merge>& merges) {
-  std::vector<std::pair<WholeTokens::Key, Id>> tokens;
-  tokens.reserve(merges.size());
-  std::string bytes;
-  for (const Merge& merge : merges) {
-    const Chars token = (*vocabulary_)[merge.id];
-    bytes.clear();
-    if (token.size() > WholeTokens::kLongest || !kByteAlphabet.unspell(token, bytes) ||
-        std::ranges::any_of(bytes, [](u8 byte) { return byte == 0 || byte >= 0x80; }) ||
-        (has_unreachable_ && unreachable_.find(unspelled_text(token)) != kNone))
-      continue;
-    u16 chars[kKeyChars] = {};
-    std::ranges::copy(bytes, chars);
-    tokens.emplace_back(WholeTokens::key_of(chars), merge.id);
-  }
-  whole_tokens_ = std::make_unique<WholeTokens>(tokens.size());
-  for (const auto& [key, id] : tokens) whole_tokens_->add(key, id);
-}
-
 bool Bpe::separates(Char left, Char right) const {
   // A part of a piece must not pass for a whole one.
-  return is_plain_ && !has_unreachable_ && chars_.separates(left, right);
+  return tables_.is_plain && !tables_.has_unreachable && tables_.cuts.separates(left, right);
 }
 
 bool Bpe::encode_unreachable(Request& request, ModelWork& work) const {
-  const Id id = has_unreachable_ ? unreachable_.find(request.text) : kNone;
+  const Id id = tables_.has_unreachable ? tables_.unreachable.find(request.text) : kNone;
   if (id == kNone) return false;
   request.cacheable = false;
   if (!request.whole || !admits(id, request, work)) return false;
@@ -124,7 +32,7 @@ bool Bpe::encode_unreachable(Request& request, ModelWork& work) const {
 }
 
 bool Bpe::can_fall_back(std::string_view bytes) const {
-  return std::ranges::none_of(bytes, [&](u8 byte) { return fallback_ids_[byte] == kNone; });
+  return std::ranges::none_of(bytes, [&](u8 byte) { return tables_.fallback_ids[byte] == kNone; });
 }
 
 // Turns a piece into its first symbols by the reference's rules, with no shortcut.
@@ -138,28 +46,28 @@ void Bpe::spell(Chars text, ModelWork& work) const {
   // An unknown token waits for the next known one, even past fallback bytes.
   Span unknown{0, 0};
   const auto add_unknown = [&] {
-    if (unknown.end) add(options_.unknown, std::exchange(unknown, {0, 0}));
+    if (unknown.end) add(tables_.unknown, std::exchange(unknown, {0, 0}));
   };
   String token;
   const auto add_unit = [&](Char unit, u32 i, bool is_first, bool is_last) {
-    token.assign(is_first ? Chars() : options_.prefix).push_back(unit);
-    if (is_last) token += options_.suffix;
-    const Id id = vocabulary_->find(token);
-    if (id != kNone && !reserved_.contains(id)) {
+    token.assign(is_first ? Chars() : tables_.prefix).push_back(unit);
+    if (is_last) token += tables_.suffix;
+    const Id id = tables_.vocabulary.find(token);
+    if (id != kNone && !tables_.reserved.contains(id)) {
       add_unknown();
       return add(id, {i, i + 1});
     }
     if (const std::string bytes = to_utf8(token); can_fall_back(bytes)) {
-      for (char byte : bytes) add(fallback_ids_[static_cast<u8>(byte)], {i, i + 1});
-    } else if (options_.unknown != kNone) {
-      if (!options_.fuse_unknown) add_unknown();
+      for (char byte : bytes) add(tables_.fallback_ids[static_cast<u8>(byte)], {i, i + 1});
+    } else if (tables_.unknown != kNone) {
+      if (!tables_.fuse_unknown) add_unknown();
       unknown = {unknown.end ? unknown.start : i, i + 1};
-    } else if (!options_.drop_unknown) {
+    } else if (!tables_.drop_unknown) {
       throw missing_unknown(text.substr(i, 1));
     }
   };
   for (u32 i = 0; i < text.size(); ++i) {
-    if (!options_.byte_level) {
+    if (!tables_.byte_level) {
       add_unit(text[i], i, i == 0, i + 1 == text.size());
       continue;
     }
@@ -174,7 +82,7 @@ void Bpe::spell(Chars text, ModelWork& work) const {
 // Writes up to four symbols a character, starting from whole characters where that is safe.
 // Returns 0 if the piece needs `spell`.
 size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
-  const CharEdges* table = junctions_.chars;
+  const CharEdges* table = tables_.cuts.chars;
   const auto edges = [&](size_t i) { return table[std::min<Char>(text[i], kWide)]; };
   u32 all_thieves = 0, highest = 0;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -193,9 +101,9 @@ size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
     if ((current.whole != kNoSymbol) & !(current.thieves & (before | after | always))) {
       symbols[size++] = current.whole;
     } else {
-      if (text[i] >= kWide && !options_.byte_level) return 0;
+      if (text[i] >= kWide && !tables_.byte_level) return 0;
       for (u8 byte : Utf8(text[i]))
-        if ((symbols[size++] = byte_ids_[byte]) == kNone) return 0;
+        if ((symbols[size++] = tables_.byte_ids[byte]) == kNone) return 0;
     }
     before = 1u << current.last;
   }
@@ -208,7 +116,7 @@ size_t Bpe::spell_quickly(Chars text, u32* symbols) const {
 // that holds, so only the seams need a check. Returns false, with no output, if one fails.
 bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
   const size_t first_id = work.ids.size();
-  const auto merge = [&] { merge_by_queue(pairs_, work, [](Id) { return true; }); };
+  const auto merge = [&] { merge_by_queue(tables_.pairs, work, [](Id) { return true; }); };
   std::vector<u32> symbols, merged_window, kept, last_token;
   // Where the first kept token ends, and where the last one starts and ends.
   size_t first_end = 0, start = 0, end = 0;
@@ -216,11 +124,11 @@ bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
   bool holds = true;
   while (holds && (read < text.size() || !symbols.empty())) {
     for (; read < text.size() && symbols.size() < kWindow; ++read) {
-      if (!options_.byte_level && chars_[text[read]].whole != kNoSymbol)
-        symbols.push_back(chars_[text[read]].whole);
+      if (!tables_.byte_level && tables_.cuts[text[read]].whole != kNoSymbol)
+        symbols.push_back(tables_.cuts[text[read]].whole);
       else
         for (u8 byte : Utf8(text[read]))
-          symbols.push_back(options_.byte_level ? byte_ids_[byte] : kNone);
+          symbols.push_back(tables_.byte_level ? tables_.byte_ids[byte] : kNone);
     }
     if (!(holds = std::ranges::count(symbols, kNone) == 0)) break;
     const bool is_last = read == text.size();
@@ -253,8 +161,8 @@ bool Bpe::encode_in_windows(Chars text, ModelWork& work) const {
 void Bpe::encode(Request& request, ModelWork& work) const {
   if (encode_unreachable(request, work)) return;
   const bool is_quick = work.scratch.shortcuts.fast_merges && !work.wants_spans &&
-                        request.cacheable && !may_yield_control_;
-  if (is_quick && is_plain_ && request.text.size() > 4 * kWindow &&
+                        request.cacheable && !tables_.may_yield_control;
+  if (is_quick && tables_.is_plain && request.text.size() > 4 * kWindow &&
       encode_in_windows(request.text, work))
     return;
   const size_t size =
@@ -263,8 +171,8 @@ void Bpe::encode(Request& request, ModelWork& work) const {
     work.symbols.resize(size);
   else
     spell(request.text, work);
-  if (may_yield_control_) return merge_around_control(request, work);
-  merge_by_queue(pairs_, work, [](Id) { return true; });
+  if (tables_.may_yield_control) return merge_around_control(request, work);
+  merge_by_queue(tables_.pairs, work, [](Id) { return true; });
   for (u32 i = 0; i < work.symbols.size(); i = work.next[i])
     emit_symbols(work.symbols[i], i, work.next[i], work);
 }
@@ -273,7 +181,7 @@ void Bpe::encode(Request& request, ModelWork& work) const {
 // That looks at the token alone, so the result does not depend on where the piece was cut.
 void Bpe::merge_around_control(Request& request, ModelWork& work) const {
   const std::vector<u32> unmerged(work.symbols.begin(), work.symbols.end());
-  merge_by_queue(pairs_, work, [](Id) { return true; });
+  merge_by_queue(tables_.pairs, work, [](Id) { return true; });
   const Buffer<u32> tokens = std::move(work.symbols), ends = std::move(work.next);
   const auto may_stand = [&](Id id) { return admits(id, request, work); };
   for (u32 start = 0; start < tokens.size(); start = ends[start]) {
@@ -283,7 +191,7 @@ void Bpe::merge_around_control(Request& request, ModelWork& work) const {
     }
     work.symbols.clear();
     work.symbols.append(&unmerged[start], ends[start] - start);
-    merge_by_queue(pairs_, work, may_stand);
+    merge_by_queue(tables_.pairs, work, may_stand);
     for (u32 i = 0; i < work.symbols.size(); i = work.next[i]) {
       if (may_stand(work.symbols[i]))
         emit_symbols(work.symbols[i], start + i, start + work.next[i], work);
@@ -297,25 +205,25 @@ void Bpe::merge_around_control(Request& request, ModelWork& work) const {
 void Bpe::emit_stand_in(Id id, u32 place, ModelWork& work) const {
   const auto emit = [&](Id stand_in) { emit_symbols(stand_in, place, place + 1, work); };
   // A byte has no other spelling, so it keeps its token.
-  if (options_.byte_level || id == options_.unknown || std::ranges::count(fallback_ids_, id))
+  if (tables_.byte_level || id == tables_.unknown || std::ranges::count(tables_.fallback_ids, id))
     return emit(id);
-  if (const std::string bytes = to_utf8((*vocabulary_)[id]); can_fall_back(bytes))
-    for (char byte : bytes) emit(fallback_ids_[static_cast<u8>(byte)]);
-  else if (options_.unknown != kNone)
-    emit(options_.unknown);
-  else if (!options_.drop_unknown)
-    throw missing_unknown((*vocabulary_)[id]);
+  if (const std::string bytes = to_utf8(tables_.vocabulary[id]); can_fall_back(bytes))
+    for (char byte : bytes) emit(tables_.fallback_ids[static_cast<u8>(byte)]);
+  else if (tables_.unknown != kNone)
+    emit(tables_.unknown);
+  else if (!tables_.drop_unknown)
+    throw missing_unknown(tables_.vocabulary[id]);
 }
 
 void Bpe::encode_many(std::span<Request> requests, ModelWork& work) const {
   if (!work.scratch.shortcuts.fast_merges) return Model::encode_many(requests, work);
-  MergeBatch batch(pairs_, *work.scratch.kernels, [&](u32 index, const auto& word) {
+  MergeBatch batch(tables_.pairs, *work.scratch.kernels, [&](u32 index, const auto& word) {
     Request& request = requests[index];
     Id* const first = work.ids.room(word.size);
     Id* next = first;
     for (u64 tokens = token_positions(word); tokens; tokens &= tokens - 1)
       *next++ = word.symbols[__builtin_ctzll(tokens)];
-    if (may_yield_control_ &&
+    if (tables_.may_yield_control &&
         std::any_of(first, next, [&](Id id) { return control_.contains(id); }))
       return encode_counted(request, work);
     request.first = static_cast<u32>(work.ids.size());
@@ -325,8 +233,9 @@ void Bpe::encode_many(std::span<Request> requests, ModelWork& work) const {
   u32 symbols[4 * kMediumWord];
   for (u32 index = 0; index < requests.size(); ++index) {
     Request& request = requests[index];
-    const bool may_batch = request.text.size() <= kMediumWord &&
-                           !(has_unreachable_ && unreachable_.find(request.text) != kNone);
+    const bool may_batch =
+        request.text.size() <= kMediumWord &&
+        !(tables_.has_unreachable && tables_.unreachable.find(request.text) != kNone);
     size_t size = may_batch ? spell_quickly(request.text, symbols) : 0;
     if (may_batch && size == 0) {
       spell(request.text, work);

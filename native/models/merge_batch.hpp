@@ -1,7 +1,6 @@
 #pragma once
 
 #include "models/model.hpp"
-#include "models/pair_table.hpp"
 
 namespace isotok {
 
@@ -43,7 +42,7 @@ class MergeBatch {
 
   void run(auto& batch, auto kernel) {
     if (batch.count == 0) return;
-    kernel(pairs_.lookup(), batch.words, batch.count);
+    kernel(pairs_, batch.words, batch.count);
     for (size_t i = 0; i < batch.count; ++i) done_(batch.tags[i], batch.words[i]);
     batch.count = 0;
   }

@@ -6,7 +6,6 @@
 #include <queue>
 
 #include "models/model.hpp"
-#include "models/pair_table.hpp"
 
 namespace isotok {
 
@@ -84,7 +83,7 @@ u32 merge_by_queue(const PairTable& pairs, ModelWork& work, auto allowed) {
     if (steps % kCheckEvery == 0) work.scratch.checkpoint();
     if (symbols[left] == kNoSymbol || next[left] == size) continue;
     const u32 right = next[left];
-    const u32 value = pairs.lookup().value(symbols[left], symbols[right]);
+    const u32 value = pairs.value(symbols[left], symbols[right]);
     const MergeResult merge = pairs.result(value);
     if (merge.rank != rank || !allowed(merge.id)) continue;
     last_value = value;

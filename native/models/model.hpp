@@ -1,13 +1,7 @@
 #pragma once
 
-#include <array>
-#include <memory>
-#include <span>
-#include <vector>
-
-#include "base/scratch.hpp"
-#include "models/vocabulary.hpp"
-#include "models/whole_tokens.hpp"
+#include "image/models.hpp"
+#include "simd/scratch.hpp"
 
 namespace isotok {
 
@@ -48,32 +42,14 @@ struct ModelWork {
   Buffer<LatticeEdge> edges, sorted_edges;
 };
 
-// A set of ids.
-class IdSet {
- public:
-  explicit IdSet(const std::vector<Id>& ids) {
-    for (Id id : ids) {
-      if (id >= kNoSymbol) continue;
-      if (id + 1 >= members_.size()) members_.resize(id + 2);
-      members_[id] = true;
-    }
-  }
-  // No branch, since the highest member often lies among the ids in use.
-  bool contains(Id id) const { return members_[std::min<size_t>(id, members_.size() - 1)]; }
-
- private:
-  std::vector<u8> members_{0};
-};
-
-// The ids of <0x00> to <0xFF>, or kNone.
-std::array<Id, 256> byte_fallback_ids(const Vocabulary& vocabulary);
-
-Error missing_unknown(Chars text);
+inline Error missing_unknown(Chars text) {
+  return input_error("the vocabulary cannot spell " + quoted(text) +
+                     " and has no unknown token to put in its place");
+}
 
 class Model {
  public:
-  Model(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control)
-      : vocabulary_(std::move(vocabulary)), control_(control) {}
+  explicit Model(IdSet control) : control_(control) {}
   virtual ~Model() = default;
 
   // Appends the piece's ids to `work`.
@@ -83,7 +59,7 @@ class Model {
     for (Request& request : requests) encode_counted(request, work);
   }
   // Null unless pieces may be cut further.
-  virtual const Junctions* junctions() const { return nullptr; }
+  virtual const CutTable* cut_table() const { return nullptr; }
   virtual const WholeTokens* whole_tokens() const { return nullptr; }
   // True if a piece divided between these characters always gives the same ids.
   virtual bool separates(Char, Char) const { return false; }
@@ -102,7 +78,6 @@ class Model {
     return work.allow_control;
   }
 
-  std::shared_ptr<Vocabulary> vocabulary_;
   IdSet control_;
 };
 

@@ -13,44 +13,21 @@ constexpr float kRebaseAt = 100000.0f;
 // Stands after each piece of a batch. No token holds it.
 constexpr Char kSeparator = kCodePoints;
 constexpr u32 kWindow = 256;
-// Marks a control token's id in the trie. kNone has it too, so one test finds both rare cases.
-constexpr Id kControl = 1u << 31;
+constexpr Id kControl = UnigramTables::kControl;
 
 }  // namespace
-
-Unigram::Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
-                 std::vector<double> scores, const Options& options)
-    : Model(std::move(vocabulary), control),
-      scores_(std::move(scores)),
-      options_(options),
-      byte_ids_(byte_fallback_ids(*vocabulary_)) {
-  if (scores_.size() != vocabulary_->size()) throw format_error("a piece has no score");
-  if (options.unknown != kNone && !vocabulary_->has(options.unknown))
-    throw format_error("the unknown token's id is not in the vocabulary");
-  const IdSet reserved(options.reserved);
-  Trie::Entries entries;
-  for (Id id = 0; id < scores_.size(); ++id) {
-    // Far past any log probability; smaller scores cannot add up to infinity.
-    if (!(std::abs(scores_[id]) < 1e30))
-      throw format_error("the score of piece " + std::to_string(id) + " is not a usable number");
-    if (vocabulary_->has(id) && !reserved.contains(id))
-      entries.emplace_back((*vocabulary_)[id], control_.contains(id) ? id | kControl : id);
-  }
-  for (const auto& entry : entries) longest_ = std::max(longest_, entry.first.size());
-  trie_ = Trie(entries);
-}
 
 // Lists, in order of their start, the tokens that start from `first` to before `end`. All walks
 // through the trie go one character deeper together, so that their cache misses overlap.
 void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) const {
-  const Trie::Node* nodes = trie_.nodes();
+  const Trie::Node* nodes = tables_.trie.nodes;
   u32 starts[kWindow], parents[kWindow], children[kWindow];
   u32 places[kWindow + 1] = {};
   size_t count = 0;
   for (u32 start = first; start < end; ++start) {
     starts[count] = start;
     parents[count] = Trie::kRoot;
-    children[count] = trie_.place(nodes[Trie::kRoot].base, codes[start]);
+    children[count] = tables_.trie.place(nodes[Trie::kRoot].base, codes[start]);
     count += work.chars[start] != kSeparator;
   }
   work.edges.clear();
@@ -71,7 +48,7 @@ void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) 
       starts[kept] = start;
       parents[kept] = child;
       const u32 goes_on = exists & (code != 0) & node.may_have(code);
-      __builtin_prefetch(nodes + (children[kept] = trie_.place(node.base, code) & -goes_on));
+      __builtin_prefetch(nodes + (children[kept] = tables_.trie.place(node.base, code) & -goes_on));
       kept += goes_on;
     }
     work.edges.end_at(edge);
@@ -80,7 +57,7 @@ void Unigram::find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) 
   std::partial_sum(places, places + (end - first), places);
   LatticeEdge* sorted = work.sorted_edges.resize(work.edges.size());
   for (const LatticeEdge edge : work.edges) {
-    __builtin_prefetch(&scores_[edge.id & kControl ? 0 : edge.id]);
+    __builtin_prefetch(&tables_.scores[edge.id & kControl ? 0 : edge.id]);
     sorted[places[edge.start - first]++] = edge;
   }
 }
@@ -97,8 +74,8 @@ void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelW
   for (auto [start, end, id] : work.sorted_edges) {
     if (std::is_same_v<Score, float> && std::abs(best[start]) > kRebaseAt) {
       const Score offset = static_cast<Score>(best[start]);
-      for (size_t i = start; i <= start + longest_ && (i == start || chars[i - 1] != kSeparator);
-           ++i)
+      for (size_t i = start;
+           i <= start + tables_.longest && (i == start || chars[i - 1] != kSeparator); ++i)
         best[i] = static_cast<Score>(best[i]) - offset;
     }
     const auto total_with = [&](double score) -> double {
@@ -106,13 +83,13 @@ void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelW
     };
     double total;
     if (!(id & kControl)) [[likely]] {
-      total = total_with(scores_[id]);
+      total = total_with(tables_.scores[id]);
     } else if (id != kNone && admits(id ^ kControl, request_at(start), work)) {
-      total = total_with(scores_[id ^= kControl]);
+      total = total_with(tables_.scores[id ^= kControl]);
     } else {
       if (end > start + 1) continue;
-      total = total_with(options_.unknown_score);
-      id = options_.unknown;
+      total = total_with(tables_.unknown_score);
+      id = tables_.unknown;
       if (id == kNone && total > best[end]) throw missing_unknown({chars + start, 1});
     }
     // Only a higher score replaces a path, so the earliest start wins a tie.
@@ -124,20 +101,20 @@ void Unigram::relax_edges(std::span<Request> requests, const Char* chars, ModelW
 
 void Unigram::emit_unknown(Request& request, size_t start, size_t end, ModelWork& work) const {
   const Chars run = request.text.substr(start, end - start);
-  if (!options_.sentencepiece) {
-    const Id id = vocabulary_->find(run);
+  if (!tables_.sentencepiece) {
+    const Id id = tables_.vocabulary.find(run);
     if (id != kNone && admits(id, request, work)) return work.emit(id, start, end);
   }
   const auto has_bytes = [&](Char c) {
-    return std::ranges::none_of(Utf8(c), [&](u8 byte) { return byte_ids_[byte] == kNone; });
+    return std::ranges::none_of(Utf8(c), [&](u8 byte) { return tables_.byte_ids[byte] == kNone; });
   };
-  if (!options_.byte_fallback || !std::ranges::all_of(run, has_bytes))
-    return work.emit(options_.unknown, start, end);
+  if (!tables_.byte_fallback || !std::ranges::all_of(run, has_bytes))
+    return work.emit(tables_.unknown, start, end);
   // tokenizers gives every byte the span of the whole run.
   for (size_t i = start; i < end; ++i)
     for (u8 byte : Utf8(request.text[i]))
-      work.emit(byte_ids_[byte], options_.sentencepiece ? i : start,
-                options_.sentencepiece ? i + 1 : end);
+      work.emit(tables_.byte_ids[byte], tables_.sentencepiece ? i : start,
+                tables_.sentencepiece ? i + 1 : end);
 }
 
 void Unigram::emit_path(Request& request, u32 base, ModelWork& work) const {
@@ -149,16 +126,14 @@ void Unigram::emit_path(Request& request, u32 base, ModelWork& work) const {
     ends[start = static_cast<u32>(lasts[end])] = end;
   for (u32 start = base, end; start < last; start = end) {
     end = ends[start];
-    if (id_before(end) != options_.unknown) {
+    if (id_before(end) != tables_.unknown) {
       work.emit(id_before(end), start - base, end - base);
       continue;
     }
-    while (end < last && id_before(ends[end]) == options_.unknown) end = ends[end];
+    while (end < last && id_before(ends[end]) == tables_.unknown) end = ends[end];
     emit_unknown(request, start - base, end - base, work);
   }
 }
-
-void Unigram::encode(Request& request, ModelWork& work) const { encode_many({&request, 1}, work); }
 
 void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
   work.chars.clear();
@@ -169,7 +144,7 @@ void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
   }
   const u32 size = static_cast<u32>(work.chars.size());
   std::ranges::transform(work.chars, work.codes.resize(size),
-                         [&](Char c) { return trie_.code(c); });
+                         [&](Char c) { return tables_.trie.codes[c]; });
   std::fill_n(work.scores.resize(size), size, -std::numeric_limits<double>::infinity());
   for (const Request& request : requests) work.scores[request.first] = 0;
   work.last_tokens.resize(size);
@@ -177,7 +152,7 @@ void Unigram::encode_many(std::span<Request> requests, ModelWork& work) const {
   for (u32 first = 0; first < size; first += kWindow) {
     if (first % (256 * kWindow) == 0) work.scratch.checkpoint();
     find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
-    if (options_.sentencepiece)
+    if (tables_.sentencepiece)
       relax_edges<float>(requests, work.chars.data(), work);
     else
       relax_edges<double>(requests, work.chars.data(), work);

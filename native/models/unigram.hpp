@@ -1,24 +1,17 @@
+// Unigram: of all paths through a piece's lattice, the one whose scores sum highest (Viterbi). With
+// a = -2, b = -3, c = -2, ab = -4 and bc = -6, "abc" is ab c (-6), not a b c (-7) or a bc (-8).
 #pragma once
 
-#include "base/trie.hpp"
 #include "models/model.hpp"
 
 namespace isotok {
 
 class Unigram final : public Model {
  public:
-  struct Options {
-    Id unknown;
-    double unknown_score;
-    bool byte_fallback;
-    // Sum as sentencepiece does, in 32-bit floats, rather than as tokenizers does.
-    bool sentencepiece;
-    std::vector<Id> reserved;
-  };
-
-  Unigram(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
-          std::vector<double> scores, const Options& options);
-  void encode(Request& request, ModelWork& work) const override;
+  explicit Unigram(const UnigramTables& tables) : Model(tables.control), tables_(tables) {}
+  void encode(Request& request, ModelWork& work) const override {
+    encode_many({&request, 1}, work);
+  }
   void encode_many(std::span<Request> requests, ModelWork& work) const override;
 
  private:
@@ -28,11 +21,7 @@ class Unigram final : public Model {
   void emit_path(Request& request, u32 base, ModelWork& work) const;
   void emit_unknown(Request& request, size_t start, size_t end, ModelWork& work) const;
 
-  std::vector<double> scores_;
-  Options options_;
-  std::array<Id, 256> byte_ids_;
-  size_t longest_ = 1;
-  Trie trie_;
+  const UnigramTables tables_;
 };
 
 }  // namespace isotok

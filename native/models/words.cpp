@@ -5,13 +5,6 @@ namespace {
 
 constexpr size_t kSideBySide = 128;
 
-Trie::Entries entries_of(const Vocabulary& vocabulary) {
-  Trie::Entries entries;
-  for (Id id = 0; id < vocabulary.size(); ++id)
-    if (vocabulary.has(id)) entries.emplace_back(vocabulary[id], id);
-  return entries;
-}
-
 void emit_unknown(Id unknown, Chars word, ModelWork& work) {
   if (unknown == kNone) throw missing_unknown(word);
   work.emit(unknown, 0, word.size());
@@ -20,31 +13,21 @@ void emit_unknown(Id unknown, Chars word, ModelWork& work) {
 }  // namespace
 
 void WordLevel::encode(Request& request, ModelWork& work) const {
-  const Id id = vocabulary_->find(request.text);
+  const Id id = tables_.vocabulary.find(request.text);
   if (id != kNone && admits(id, request, work))
     work.emit(id, 0, request.text.size());
   else
-    emit_unknown(unknown_, request.text, work);
-}
-
-WordPiece::WordPiece(std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& control,
-                     Id unknown, const String& prefix, size_t max_chars)
-    : Model(std::move(vocabulary), control),
-      trie_(entries_of(*vocabulary_)),
-      unknown_(unknown),
-      max_chars_(max_chars) {
-  for (Char c : prefix)
-    if (!trie_.step(continuation_, c)) continuation_ = 0;
+    emit_unknown(tables_.unknown, request.text, work);
 }
 
 bool WordPiece::encode_parts(Request& request, ModelWork& work) const {
   const Chars word = request.text;
   for (size_t start = 0; start < word.size();) {
-    u32 node = start ? continuation_ : Trie::kRoot;
+    u32 node = start ? tables_.continuation : Trie::kRoot;
     Id id = kNone;
     size_t end = start;
-    for (size_t i = start; i < word.size() && trie_.step(node, word[i]); ++i) {
-      const Id found = trie_.nodes()[node].value;
+    for (size_t i = start; i < word.size() && tables_.trie.step(node, word[i]); ++i) {
+      const Id found = tables_.trie.nodes[node].value;
       if (found != kNone && admits(found, request, work)) id = found, end = i + 1;
     }
     if (id == kNone) return false;
@@ -56,10 +39,10 @@ bool WordPiece::encode_parts(Request& request, ModelWork& work) const {
 
 void WordPiece::encode(Request& request, ModelWork& work) const {
   const size_t first = work.ids.size();
-  if (request.text.size() <= max_chars_ && encode_parts(request, work)) return;
+  if (request.text.size() <= tables_.max_chars && encode_parts(request, work)) return;
   work.ids.resize(first);
   if (work.wants_spans) work.spans.resize(first);
-  emit_unknown(unknown_, request.text, work);
+  emit_unknown(tables_.unknown, request.text, work);
 }
 
 // The same search as `encode_parts`, a character of every word a round, so that cache misses
@@ -73,19 +56,19 @@ void WordPiece::encode_side_by_side(std::span<Request> requests, ModelWork& work
     u32 written;  // Where that token goes in `work.ids`.
     u32 end, request;
   } walks[kSideBySide];
-  const Trie::Node* nodes = trie_.nodes();
+  const Trie::Node* nodes = tables_.trie.nodes;
   size_t count = 0;
   work.codes.clear();
   for (u32 index = 0; index < requests.size(); ++index) {
     Request& request = requests[index];
-    if (request.text.size() > max_chars_) continue;
+    if (request.text.size() > tables_.max_chars) continue;
     const u32 start = static_cast<u32>(work.codes.size());
-    for (Char c : request.text) work.codes.push_back(trie_.code(c));
+    for (Char c : request.text) work.codes.push_back(tables_.trie.codes[c]);
     work.codes.push_back(0);
     request.first = static_cast<u32>(work.ids.size());
     work.ids.extend(request.text.size());
     walks[count++] = {Trie::kRoot,
-                      trie_.place(nodes[Trie::kRoot].base, work.codes[start]),
+                      tables_.trie.place(nodes[Trie::kRoot].base, work.codes[start]),
                       start,
                       kNone,
                       start,
@@ -111,8 +94,8 @@ void WordPiece::encode_side_by_side(std::span<Request> requests, ModelWork& work
       walk.written += ~exists & 1;
       walk.id = id | ~exists;
       walk.at = pick(exists, walk.at + 1, walk.id_end);
-      walk.node = pick(exists, walk.child, continuation_);
-      walk.child = trie_.place(nodes[walk.node].base, codes[walk.at]);
+      walk.node = pick(exists, walk.child, tables_.continuation);
+      walk.child = tables_.trie.place(nodes[walk.node].base, codes[walk.at]);
       __builtin_prefetch(nodes + walk.child);
       const u32 is_done = ~exists & -u32{walk.at == walk.end};
       Request& request = requests[walk.request];

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/scratch.hpp"
+#include "simd/scratch.hpp"
 
 namespace isotok {
 

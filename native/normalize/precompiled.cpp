@@ -65,7 +65,7 @@ size_t Precompiled::short_grapheme_size(Chars text, size_t start) const {
 
 bool Precompiled::apply(const Text& text, TextBuffer& out, Scratch& scratch) const {
   const Chars chars = text.view();
-  scratch.classify(charsmap_.kinds(), text, scratch.classes);
+  scratch.classify(charsmap_.kinds, text, scratch.classes);
   u8* __restrict kinds = scratch.classes.data();
   u8* __restrict candidates = scratch.symbols.resize(text.size);
   kinds[chars.size()] = 0;
@@ -109,7 +109,7 @@ bool Precompiled::separates(Char left, Char right) const {
 
 Charsmap::Match SentencePieceNormalizer::next_unit(Chars text) const {
   if (const size_t size = protected_.longest_at(text)) return {size, text.substr(0, size)};
-  const CharTable<u8>& kinds = charsmap_.kinds();
+  const CharTable<u8>& kinds = charsmap_.kinds;
   if (Charsmap::may_match(kinds[text[0]], text.size() > 1 ? kinds[text[1]] : 0))
     if (const Charsmap::Match match = charsmap_.longest(text); match.size) return match;
   return {1, text.substr(0, 1)};

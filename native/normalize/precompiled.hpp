@@ -1,17 +1,18 @@
 // The two ways in which the references apply a charsmap.
 #pragma once
 
-#include "normalize/charsmap.hpp"
-#include "normalize/replacing.hpp"
+#include "image/charsmap.hpp"
+#include "normalize/normalizer.hpp"
 
 namespace isotok {
 
 // tokenizers: a grapheme of under six bytes is replaced whole by its shortest matching prefix;
-// all other characters are mapped alone.
+// all other characters are mapped alone. With a rule for "e" and one for "e" + U+0301, the first
+// replaces both characters.
 class Precompiled final : public Normalizer {
  public:
   // The values of `graphemes` follow `normalizers.py`'s GRAPHEME_CLASSES.
-  Precompiled(std::string_view charsmap, const CharRanges& graphemes)
+  Precompiled(const Charsmap& charsmap, const CharTable<u8>& graphemes)
       : charsmap_(charsmap), graphemes_(graphemes) {}
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
   bool separates(Char left, Char right) const override;
@@ -24,15 +25,15 @@ class Precompiled final : public Normalizer {
   CharTable<u8> graphemes_;
 };
 
-// sentencepiece: the longest match at each position, and its rules for spaces.
+// sentencepiece: the longest match at each position, and its rules for spaces, by which
+// " a  b " becomes "_a_b", with _ for the metaspace.
 class SentencePieceNormalizer final : public Normalizer {
  public:
   struct Options {
     bool add_dummy_prefix, remove_extra_whitespaces, escape_whitespaces, whitespace_as_suffix;
   };
-  SentencePieceNormalizer(std::string_view charsmap, const std::vector<String>& protected_pieces,
-                          Options options)
-      : charsmap_(charsmap), protected_(protected_pieces), options_(options) {}
+  SentencePieceNormalizer(const Charsmap& charsmap, const KeySet& protected_tokens, Options options)
+      : charsmap_(charsmap), protected_(protected_tokens), options_(options) {}
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
   bool separates(Char left, Char right) const override;
 

@@ -1,36 +1,45 @@
 // Normalisers that put fixed text in place of characters, matches or keys.
 #pragma once
 
-#include <unordered_set>
-
-#include "base/trie.hpp"
+#include "image/steps.hpp"
 #include "normalize/normalizer.hpp"
-#include "split/split_steps.hpp"
+#include "split/pre_tokenizers.hpp"
 
 namespace isotok {
 
 // Maps each character on its own.
 class CharMap final : public Normalizer {
  public:
-  // In a replacement, stands for the character that is replaced.
-  static constexpr Char kSelf = kCodePoints;
-
-  // The value of each range is an index into `replacements`.
-  CharMap(const CharRanges& ranges, const std::vector<std::vector<u32>>& replacements);
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  explicit CharMap(const CharMapTables& tables) : tables_(tables) {}
+  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
+    if (!scratch.classify(tables_.changes, text, scratch.classes)) return false;
+    size_t copied = 0;
+    for (size_t i; (i = next_nonzero(scratch.classes.data(), copied, text.size)) < text.size;) {
+      out.copy(text, copied, i);
+      const Char c = text.chars[i];
+      for (Char part : tables_.replacements[tables_.indexes[c]])
+        out.push(part == kCodePoints ? c : part, text.span(i));
+      copied = i + 1;
+    }
+    if (copied) out.copy(text, copied, text.size);
+    return copied != 0;
+  }
   bool separates(Char, Char) const override { return true; }
 
  private:
-  std::vector<String> replacements_;
-  CharTable<u8> changes_;
-  CharTable<u32> indexes_;
+  const CharMapTables tables_;
 };
 
 // One character for another, which is all that most SentencePiece vocabularies need.
 class Substitute final : public Normalizer {
  public:
   Substitute(Char from, Char to) : from_(from), to_(to) {}
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
+    std::replace_copy(text.chars, text.chars + text.size, out.chars.resize(text.size), Char{from_},
+                      Char{to_});
+    if (text.spans) out.spans.append(text.spans, text.size);
+    return true;
+  }
   bool separates(Char, Char) const override { return true; }
 
  private:
@@ -40,66 +49,75 @@ class Substitute final : public Normalizer {
 // Spells each byte in the byte alphabet.
 class SpellBytes final : public Normalizer {
  public:
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
+    for (size_t i = 0; i < text.size; ++i)
+      for (u8 byte : Utf8(text.chars[i])) out.push(kByteAlphabet.chars[byte], text.span(i));
+    return true;
+  }
   bool separates(Char, Char) const override { return true; }
 };
 
 class Prepend final : public Normalizer {
  public:
-  explicit Prepend(String prefix) : prefix_(std::move(prefix)) {}
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  explicit Prepend(Chars prefix) : prefix_(prefix) {}
+  bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
+    if (!text.starts_segment) return false;
+    out.push(prefix_, text.span(0));
+    out.copy(text, 0, text.size);
+    return true;
+  }
   bool separates(Char, Char) const override { return true; }
 
  private:
-  String prefix_;
+  Chars prefix_;
 };
 
 class Replace final : public Normalizer {
  public:
-  Replace(std::shared_ptr<Splitter> matcher, String content)
-      : matcher_(std::move(matcher)), content_(std::move(content)) {}
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
-  bool separates(Char left, Char right) const override;
-
- private:
-  std::shared_ptr<Splitter> matcher_;
-  String content_;
-};
-
-// Keys to find in text, leftmost and longest.
-class KeySet {
- public:
-  explicit KeySet(const std::vector<String>& keys);
-
-  // Calls `found(start, end, index)` for each match. `firsts` is working memory.
-  void scan(const Text& text, const Scratch& scratch, Buffer<u8>& firsts, auto found) const {
-    if (!scratch.classify(firsts_, text, firsts)) return;
-    const u8* starts = firsts.data();
-    for (size_t i = 0; (i = next_nonzero(starts, i, text.size)) < text.size;) {
-      const Trie::Match match = trie_.longest(text.view().substr(i));
-      if (match.size) found(i, i + match.size, match.value);
-      i += std::max<size_t>(match.size, 1);
+  Replace(const Splitter& matcher, Chars content) : matcher_(matcher), content_(content) {}
+  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
+    const u8* flags = matcher_.flags(text, scratch);
+    const u32 origin = text.span(0).start;
+    for (size_t i = 0; i < text.size; ++i) {
+      // As in the reference, new text takes the span of the last character before its end.
+      if (flags[i] & kEmptyBefore) out.push(content_, i ? text.span(i - 1) : Span{origin, origin});
+      if (!(flags[i] & kDrop))
+        out.push(text.chars[i], text.span(i));
+      else if (i + 1 == text.size || flags[i + 1] & kCut)
+        out.push(content_, text.span(i));
+      if (flags[i] & kEmptyAfter) out.push(content_, text.span(i));
     }
+    return true;
   }
-  size_t longest_at(Chars text) const { return firsts_[text[0]] ? trie_.longest(text).size : 0; }
-  bool starts_with(Char c) const { return firsts_[c]; }
-  bool spans(Char left, Char right) const { return inner_pairs_.contains(u64{left} << 32 | right); }
+  bool separates(Char left, Char right) const override {
+    // A matcher cuts everywhere but inside a match.
+    return matcher_.boundary(left, right) == Boundary::kCut;
+  }
 
  private:
-  Trie trie_;
-  CharTable<u8> firsts_;
-  std::unordered_set<u64> inner_pairs_;
+  const Splitter& matcher_;
+  Chars content_;
 };
 
+// Replaces keys, leftmost and longest: with ab -> X and abc -> Y, "abcab" becomes "YX".
 class Rewrite final : public Normalizer {
  public:
-  Rewrite(const std::vector<String>& keys, std::vector<String> values);
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  Rewrite(const KeySet& keys, Strings values) : keys_(keys), values_(values) {}
+  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
+    size_t copied = 0;
+    scratch.find_keys(keys_, text, scratch.classes, [&](size_t start, size_t end, u32 index) {
+      out.copy(text, copied, start);
+      out.push(values_[index], {text.span(start).start, text.span(end - 1).end});
+      copied = end;
+    });
+    if (copied) out.copy(text, copied, text.size);
+    return copied != 0;
+  }
   bool separates(Char left, Char right) const override { return !keys_.spans(left, right); }
 
  private:
   KeySet keys_;
-  std::vector<String> values_;
+  Strings values_;
 };
 
 }  // namespace isotok

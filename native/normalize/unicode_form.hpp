@@ -1,44 +1,39 @@
-// NFC, NFD, NFKC and NFKD, from frozen tables.
+// NFC, NFD, NFKC and NFKD: decompose, sort the marks by class, and for NFC and NFKC compose again.
+// U+1E0B U+0323 (d with a dot above, a dot below) is d U+0307 U+0323, then d U+0323 U+0307, then
+// U+1E0D U+0307. Only the spans around characters that may change or move go this way.
 #pragma once
 
-#include <map>
-#include <unordered_map>
-
+#include "image/steps.hpp"
 #include "normalize/normalizer.hpp"
 
 namespace isotok {
 
+// Hangul syllables are composed by arithmetic.
+constexpr Char kSyllables = 0xAC00, kLeads = 0x1100, kVowels = 0x1161, kTails = 0x11A7;
+constexpr u32 kLeadCount = 19, kVowelCount = 21, kTailCount = 28;
+constexpr u32 kSyllableCount = kLeadCount * kVowelCount * kTailCount;
+
 class UnicodeForm final : public Normalizer {
  public:
-  // Hangul is left out of the tables. `compositions` is empty for NFD and NFKD.
-  UnicodeForm(const std::map<u32, u32>& combining_classes,
-              const std::map<u32, String>& decompositions,
-              const std::map<String, u32>& compositions);
-  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
-  bool separates(Char, Char right) const override { return checks_[right] == 0; }
-
- private:
   // A character, and how many more characters the text has for it. The reference hands spans out
   // by these counts.
   struct Placed {
     Char c;
     int growth;
   };
-  using Run = Buffer<Placed>;
+  using Parts = Buffer<Placed>;
 
-  CharRanges quick_checks(const std::map<u32, u32>& combining_classes) const;
-  void normalize_run(Chars chars, Run& run) const;
-  void decompose(Char c, Run& run) const;
-  void compose(Run& run) const;
+  explicit UnicodeForm(const UnicodeFormTables& tables) : tables_(tables) {}
+  bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override;
+  bool separates(Char, Char right) const override { return tables_.checks[right] == 0; }
+  void normalize_span(Chars chars, Parts& parts) const;
+
+ private:
+  void decompose(Char c, Parts& parts) const;
+  void compose(Parts& parts) const;
   Char composite(Char first, Char second) const;
 
-  CharTable<u8> classes_;
-  std::vector<std::pair<Char, String>> decompositions_;
-  CharTable<u16> decomposition_numbers_;  // From 1.
-  std::unordered_map<u64, Char> compositions_;
-  // kMayChange, or the combining class of a character that only reordering can move. At a 0,
-  // nothing before interacts with anything after.
-  CharTable<u8> checks_;
+  const UnicodeFormTables tables_;
 };
 
 }  // namespace isotok

@@ -1,9 +1,7 @@
 #include <nanobind/stl/vector.h>
 
-#include <memory>
-
-#include "engine/token_table.hpp"
-#include "models/vocabulary.hpp"
+#include "build/token_table.hpp"
+#include "decode/join.hpp"
 #include "python/convert.hpp"
 
 namespace isotok {
@@ -16,7 +14,7 @@ void read_array(const TokenTable& table, const Py_buffer& view, Buffer<Id>& ids)
   for (size_t i = 0; i < size; ++i) {
     T id;
     std::memcpy(&id, static_cast<const char*>(view.buf) + i * sizeof(T), sizeof(T));
-    if (!std::in_range<Id>(id)) table.refuse(std::to_string(id));
+    if (!std::in_range<Id>(id)) throw table.refusal(std::to_string(id));
     out[i] = static_cast<Id>(id);
   }
 }
@@ -49,7 +47,7 @@ Id read_any_id(const TokenTable& table, nb::handle item) {
     throw type_error("ids must be integers, not " + class_name(item));
   }
   Id id = 0;
-  if (!nb::try_cast(number, id)) table.refuse(nb::str(number).c_str());
+  if (!nb::try_cast(number, id)) throw table.refusal(nb::str(number).c_str());
   return id;
 }
 
@@ -83,12 +81,6 @@ Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
   return ids;
 }
 
-Buffer<char> join(const TokenTable& table, const Buffer<Id>& ids) {
-  Buffer<char> bytes;
-  table.join({ids.data(), ids.size()}, bytes);
-  return bytes;
-}
-
 PyObject* decode_utf8(const Buffer<char>& bytes, const char* errors) {
   return PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), errors);
 }
@@ -101,17 +93,21 @@ nb::object valid_text(const TokenTable& table, nb::handle object) {
     return nb::none();
   }
   const nb::object held = checked(text);
-  return table.has_blank_inside_char({ids.data(), ids.size()}) ? nb::none() : held;
+  return has_blank_inside_char(table, ids) ? nb::none() : held;
 }
 
-TokenTable byte_level_table(const Vocabulary& vocabulary) {
-  TokenTable table;
-  std::string bytes;
-  for (Id id = 0; id < vocabulary.decoded_size(); ++id) {
-    const auto token = vocabulary.decoded(id);
-    if (token && !kByteAlphabet.unspell(*token, bytes)) bytes = to_utf8(*token);
-    table.add(token ? std::optional<std::string_view>(bytes) : std::nullopt);
-  }
+TokenTable read_table(Image& image, const nb::list& entries) {
+  return build_token_table(image, entries.size(), [&](Id id) {
+    const nb::handle entry = PyList_GET_ITEM(entries.ptr(), id);
+    return entry.is_none() ? std::nullopt : std::optional(view_of(nb::cast<nb::bytes>(entry)));
+  });
+}
+
+template <auto Build, class... Args>
+nb::object new_table(const Args&... args) {
+  Image image;
+  const nb::object table = nb::cast(Build(image, args...));
+  attach(std::move(image), table);
   return table;
 }
 
@@ -119,21 +115,9 @@ TokenTable byte_level_table(const Vocabulary& vocabulary) {
 
 void bind_decoding(nb::module_& module) {
   const auto ids = nb::arg("ids").none();
-  nb::class_<TokenTable>(module, "TokenTable")
-      .def("__init__",
-           [](TokenTable* self, const nb::list& entries) {
-             TokenTable table;
-             for (nb::handle entry : entries)
-               table.add(entry.is_none() ? std::nullopt
-                                         : std::optional(view_of(nb::cast<nb::bytes>(entry))));
-             new (self) TokenTable(std::move(table));
-           })
-      .def_static("byte_level", byte_level_table)
-      .def("without",
-           [](TokenTable table, const std::vector<u64>& blanks) {
-             for (u64 id : blanks) table.blank(id);
-             return table;
-           })
+  bind_built<TokenTable>(module, "TokenTable", read_table)
+      .def_static("byte_level", new_table<build_byte_level_table, Vocabulary>)
+      .def("without", new_table<build_blanked_table, TokenTable, std::vector<Id>>)
       .def(
           "join",
           [](const TokenTable& table, nb::handle ids) {

@@ -6,6 +6,7 @@
 #include <forward_list>
 #include <optional>
 
+#include "build/steps.hpp"
 #include "engine/engine.hpp"
 #include "python/convert.hpp"
 
@@ -45,11 +46,13 @@ class PythonEngine {
   }
 
   nb::object encode_batch(nb::handle texts, Flag add_special_tokens, Flag parse_special,
-                          size_t threads, const std::vector<Flag>& continues, bool keep_ids,
+                          nb::handle thread_count, nb::handle switches, bool keep_ids,
                           bool pieces_only) const {
     if (PyUnicode_Check(texts.ptr()) || PyBytes_Check(texts.ptr()) ||
         !nb::isinstance<nb::iterable>(texts))
       throw type_error("texts must be a list of str, not " + class_name(texts));
+    const auto threads = argument<size_t>(thread_count, "threads");
+    const auto continues = argument<std::vector<Flag>>(switches, "continues");
     // The tuple keeps the strings alive even if another thread changes the caller's list.
     const auto held = nb::borrow<nb::tuple>(checked(PySequence_Tuple(texts.ptr())));
     if (!continues.empty() && continues.size() != held.size())
@@ -67,12 +70,8 @@ class PythonEngine {
       documents.push_back(document_of(text, guards, !continues.empty() && continues[index]));
       chars += documents.back().source.size;
     }
-    Engine::Batch batch;
-    {
-      const GilRelease release(chars);
-      batch = engine_.encode_batch(documents, {add_special_tokens, parse_special, pieces_only},
-                                   keep_ids, threads, SignalPoll());
-    }
+    auto batch = run_batch(documents, chars, {add_special_tokens, parse_special, pieces_only},
+                           keep_ids, threads);
     return nb::make_tuple(to_array<u32>(std::move(batch.ids)),
                           to_array<std::int64_t>(std::move(batch.starts)));
   }
@@ -88,7 +87,7 @@ class PythonEngine {
     }
     nb::list pairs;
     for (Span span : spans) pairs.append(nb::make_tuple(span.start, span.end));
-    return nb::make_tuple(to_list({ids.data(), ids.size()}), pairs);
+    return nb::make_tuple(to_list(ids), pairs);
   }
 
   std::vector<String> split(nb::handle text, Flag parse_special) const {
@@ -100,9 +99,10 @@ class PythonEngine {
 
   Pipeline pipeline() const { return engine_.pipeline(); }
 
-  size_t next_cut(nb::handle text, size_t start) const {
+  size_t next_cut(nb::handle text, nb::handle start) const {
     const Source source = source_of(text);
-    return Engine::Lease(engine_)->next_cut(source, start, source.size, false);
+    return Engine::Lease(engine_)->next_cut(source, argument<size_t>(start, "start"), source.size,
+                                            false);
   }
 
  private:
@@ -124,6 +124,12 @@ class PythonEngine {
       guard.literal.push_back({start, end});
     guard.tags = nb::cast<std::vector<Id>>(fields[1]);
     return &guard;
+  }
+
+  Engine::Batch run_batch(std::span<const Document> documents, size_t chars,
+                          const EncodeOptions& options, bool keep_ids, size_t threads) const {
+    const GilRelease release(chars);
+    return engine_.encode_batch(documents, options, keep_ids, threads, SignalPoll());
   }
 
   nb::object to_list(std::span<const Id> ids) {
@@ -152,12 +158,8 @@ class PythonEngine {
     const Document document = document_of(text, guards);
     const size_t chars = document.source.size;
     if (chars >= kLongText) {
-      Engine::Batch batch;
-      {
-        const GilRelease release(chars);
-        batch = engine_.encode_batch({&document, 1}, options, keep_ids, 1, SignalPoll());
-      }
-      return keep_ids ? to_list({batch.ids.data(), batch.ids.size()}) : nb::int_(batch.starts[1]);
+      const auto batch = run_batch({&document, 1}, chars, options, keep_ids, 1);
+      return keep_ids ? to_list(batch.ids) : nb::int_(batch.starts[1]);
     }
     const Engine::Lease worker(engine_);
     std::span<const Id> ids;
@@ -174,24 +176,14 @@ class PythonEngine {
   std::vector<nb::object> ints_;
 };
 
-using TokenFields = std::tuple<String, Id, bool, bool, bool, bool>;
-
-void make_added_tokens(AddedTokens* self, const std::vector<TokenFields>& fields,
-                       const CharRanges& word, const CharRanges& space) {
-  std::vector<AddedToken> tokens;
-  for (const auto& [content, id, is_control, single_word, lstrip, rstrip] : fields)
-    tokens.push_back({content, id, is_control, single_word, lstrip, rstrip});
-  new (self) AddedTokens(std::move(tokens), word, space);
-}
-
 }  // namespace
 
 void bind_engine(nb::module_& module) {
-  nb::class_<AddedTokens>(module, "AddedTokens").def("__init__", make_added_tokens);
+  bind_built<AddedTokens>(module, "AddedTokens", build_added_tokens);
   nb::class_<Shortcuts>(module, "Shortcuts")
       .def(nb::init<>())
       .def_rw("vectors", &Shortcuts::vectors)
-      .def_rw("lanes", &Shortcuts::lanes)
+      .def_rw("lanes", &Shortcuts::interleave)
       .def_rw("word_rules", &Shortcuts::word_rules)
       .def_rw("cache", &Shortcuts::cache)
       .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)
@@ -203,26 +195,27 @@ void bind_engine(nb::module_& module) {
       .def("__init__",
            [](PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Normalizers normalizers,
               std::shared_ptr<AddedTokens> normalized_tokens,
-              std::vector<std::shared_ptr<SplitStep>> splits, std::shared_ptr<Model> model,
-              std::vector<Id> before, std::vector<Id> after, const Shortcuts& shortcuts,
-              nb::callable guard_of) {
+              std::vector<std::shared_ptr<PreTokenizer>> pre_tokenizers,
+              std::shared_ptr<Model> model, std::vector<Id> before, std::vector<Id> after,
+              const Shortcuts& shortcuts, nb::callable guard_of) {
              for (const auto& ids : {before, after})
                for (Id id : ids)
                  if (id >= kNoSymbol)
-                   throw format_error("the template's id " + std::to_string(id) +
+                   throw format_error("the post-processor's id " + std::to_string(id) +
                                       " is out of range");
-             new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, splits, model,
-                                      before, after, shortcuts},
+             new (self) PythonEngine({raw_tokens, normalizers, normalized_tokens, pre_tokenizers,
+                                      model, before, after, shortcuts},
                                      std::move(guard_of));
            })
       .def("encode", &PythonEngine::encode, text, add_special_tokens, parse_special)
       .def("count", &PythonEngine::count, text, add_special_tokens, parse_special)
       .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), add_special_tokens,
-           parse_special, "threads"_a, "continues"_a, "keep_ids"_a = true, "pieces_only"_a = false)
+           parse_special, "threads"_a.none(), "continues"_a.none(), "keep_ids"_a = true,
+           "pieces_only"_a = false)
       .def("encode_with_spans", &PythonEngine::encode_with_spans, text, parse_special)
       .def("split", &PythonEngine::split, text, parse_special)
       .def("pipeline", &PythonEngine::pipeline)
-      .def("next_cut", &PythonEngine::next_cut, text, "start"_a);
+      .def("next_cut", &PythonEngine::next_cut, text, "start"_a.none());
 }
 
 }  // namespace isotok

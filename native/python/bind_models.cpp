@@ -1,10 +1,9 @@
 // Vocabularies and models. Their entries come straight from a parsed file, so all are checked.
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "build/models.hpp"
 #include "models/bpe.hpp"
-#include "models/bpe_merges.hpp"
 #include "models/unigram.hpp"
 #include "models/words.hpp"
 #include "python/convert.hpp"
@@ -13,8 +12,6 @@ namespace isotok {
 namespace {
 
 using namespace nb::literals;
-using Ids = std::vector<Id>;
-using Shared = std::shared_ptr<Vocabulary>;
 
 void read_token(nb::handle token, String& out) {
   if (!read_string(token, out))
@@ -37,8 +34,8 @@ PyObject** pair_of(nb::handle entry) {
 }
 
 // `tokens` is a dict from text to id, or a sequence of (text, score) by id.
-void make_vocabulary(Vocabulary* self, nb::handle tokens, const nb::dict& added) {
-  Vocabulary vocabulary(nb::len(tokens));
+Vocabulary read_vocabulary(Image& image, nb::handle tokens, const nb::dict& added) {
+  VocabularyBuilder vocabulary(nb::len(tokens));
   String text;
   if (PyDict_Check(tokens.ptr())) {
     for (auto [token, id] : nb::borrow<nb::dict>(tokens)) {
@@ -49,17 +46,17 @@ void make_vocabulary(Vocabulary* self, nb::handle tokens, const nb::dict& added)
     for (nb::handle entry : tokens) {
       PyObject** pair = pair_of(entry);
       if (!pair || !(PyFloat_Check(pair[1]) || PyLong_CheckExact(pair[1])))
-        throw format_error("piece " + std::to_string(vocabulary.size()) +
+        throw format_error("token " + std::to_string(vocabulary.view().size()) +
                            " is not a pair of a text and a score");
       read_token(pair[0], text);
-      vocabulary.add(text, vocabulary.size());
+      vocabulary.add(text, vocabulary.view().size());
     }
   }
   for (auto [id, token] : added) {
     read_token(token, text);
     vocabulary.overlay(text, read_id(id, text));
   }
-  new (self) Vocabulary(std::move(vocabulary));
+  return vocabulary.finish(image);
 }
 
 nb::object decoded_token(const Vocabulary& vocabulary, Id id) {
@@ -85,31 +82,41 @@ std::vector<Merge> read_merges(const Vocabulary& vocabulary, nb::handle entries,
   return std::move(list.merges);
 }
 
-void make_bpe(Bpe* self, Shared vocabulary, const Ids& control, nb::handle merges,
-              const std::vector<double>& scores, bool byte_level, std::optional<Id> unknown,
-              bool drop_unknown, bool fuse_unknown, bool byte_fallback, bool ignore_merges,
-              const String& prefix, const String& suffix, const Ids& reserved) {
-  auto list = merges.is_none() ? merges_by_concatenation(*vocabulary, scores, IdSet(reserved))
-                               : read_merges(*vocabulary, merges, prefix.size());
+BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& control,
+                   nb::handle merges, const std::vector<double>& scores, bool byte_level,
+                   std::optional<Id> unknown, bool drop_unknown, bool fuse_unknown,
+                   bool byte_fallback, bool ignore_merges, const String& prefix,
+                   const String& suffix, const Ids& reserved) {
+  const BpeOptions options{build_model(image, vocabulary, control, unknown),
+                           byte_level,
+                           drop_unknown,
+                           fuse_unknown,
+                           byte_fallback,
+                           ignore_merges,
+                           image.keep_text(prefix),
+                           image.keep_text(suffix),
+                           build_id_set(image, reserved)};
+  auto list = merges.is_none() ? merges_by_concatenation(vocabulary, scores, options.reserved)
+                               : read_merges(vocabulary, merges, prefix.size());
   // Building the tables of a large model leaves some 10 MB of working memory behind.
   const bool is_large = list.size() > 50'000;
-  new (self) Bpe(std::move(vocabulary), control, std::move(list),
-                 {byte_level, unknown.value_or(kNone), drop_unknown, fuse_unknown, byte_fallback,
-                  ignore_merges, prefix, suffix, reserved});
+  const BpeTables tables = build_bpe(image, options, std::move(list));
   if (is_large) return_freed_memory();
+  return tables;
 }
 
 }  // namespace
 
 void bind_models(nb::module_& module) {
-  nb::class_<Vocabulary>(module, "Vocabulary")
-      .def("__init__", make_vocabulary)
+  bind_built<Vocabulary>(module, "Vocabulary", read_vocabulary)
       .def_prop_ro("size", &Vocabulary::decoded_size)
-      .def("find",
-           [](const Vocabulary& self, const String& token) {
-             const Id id = self.find(token);
-             return id == kNone ? std::nullopt : std::optional(id);
-           })
+      .def(
+          "find",
+          [](const Vocabulary& self, nb::handle token) {
+            const Id id = self.find(argument<String>(token, "a token"));
+            return id == kNone ? std::nullopt : std::optional(id);
+          },
+          nb::arg().none())
       .def("token", decoded_token)
       .def("tokens", [](const Vocabulary& self) {
         nb::list tokens;
@@ -118,38 +125,20 @@ void bind_models(nb::module_& module) {
       });
 
   nb::class_<Model>(module, "Model");
-  nb::class_<Bpe, Model>(module, "Bpe")
-      .def("__init__", make_bpe, "vocabulary"_a, "control"_a, "merges"_a.none(), "scores"_a,
-           "byte_level"_a, "unknown"_a.none(), "drop_unknown"_a, "fuse_unknown"_a,
-           "byte_fallback"_a, "ignore_merges"_a, "prefix"_a, "suffix"_a, "reserved"_a);
-  nb::class_<Unigram, Model>(module, "Unigram")
-      .def(
-          "__init__",
-          [](Unigram* self, Shared vocabulary, const Ids& control, std::vector<double> scores,
-             std::optional<Id> unknown, double unknown_score, bool byte_fallback,
-             bool sentencepiece, const Ids& reserved) {
-            new (self) Unigram(
-                std::move(vocabulary), control, std::move(scores),
-                {unknown.value_or(kNone), unknown_score, byte_fallback, sentencepiece, reserved});
-          },
-          "vocabulary"_a, "control"_a, "scores"_a, "unknown"_a.none(), "unknown_score"_a,
-          "byte_fallback"_a, "sentencepiece"_a, "reserved"_a);
-  nb::class_<WordPiece, Model>(module, "WordPiece")
-      .def(
-          "__init__",
-          [](WordPiece* self, Shared vocabulary, const Ids& control, std::optional<Id> unknown,
-             const String& prefix, size_t max_chars) {
-            new (self) WordPiece(std::move(vocabulary), control, unknown.value_or(kNone), prefix,
-                                 max_chars);
-          },
-          "vocabulary"_a, "control"_a, "unknown"_a.none(), "prefix"_a, "max_chars"_a);
-  nb::class_<WordLevel, Model>(module, "WordLevel")
-      .def(
-          "__init__",
-          [](WordLevel* self, Shared vocabulary, const Ids& control, std::optional<Id> unknown) {
-            new (self) WordLevel(std::move(vocabulary), control, unknown.value_or(kNone));
-          },
-          "vocabulary"_a, "control"_a, "unknown"_a.none());
+  const auto vocabulary = "vocabulary"_a, control = "control"_a;
+  const auto unknown = "unknown"_a.none();
+  const nb::keep_alive<1, 2> keep_vocabulary;
+  bind_built<Bpe, Model>(module, "Bpe", read_bpe, keep_vocabulary, vocabulary, control,
+                         "merges"_a.none(), "scores"_a, "byte_level"_a, unknown, "drop_unknown"_a,
+                         "fuse_unknown"_a, "byte_fallback"_a, "ignore_merges"_a, "prefix"_a,
+                         "suffix"_a, "reserved"_a);
+  bind_built<Unigram, Model>(module, "Unigram", build_unigram, keep_vocabulary, vocabulary, control,
+                             "scores"_a, unknown, "unknown_score"_a, "byte_fallback"_a,
+                             "sentencepiece"_a, "reserved"_a);
+  bind_built<WordPiece, Model>(module, "WordPiece", build_word_piece, keep_vocabulary, vocabulary,
+                               control, unknown, "prefix"_a, "max_chars"_a);
+  bind_built<WordLevel, Model>(module, "WordLevel", build_model, keep_vocabulary, vocabulary,
+                               control, unknown);
 }
 
 }  // namespace isotok

@@ -1,4 +1,4 @@
-// Normalisers and split steps.
+// Normalisers and pre-tokenizers.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -6,8 +6,10 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "build/steps.hpp"
 #include "engine/worker.hpp"
 #include "normalize/precompiled.hpp"
+#include "normalize/replacing.hpp"
 #include "normalize/unicode_form.hpp"
 #include "python/convert.hpp"
 
@@ -25,67 +27,79 @@ nb::object normalize_text(const Normalizers& steps, nb::handle text) {
   return result.chars == raw.chars.data() ? nb::borrow(text) : to_str(result.view());
 }
 
+Chars make_prepend(Image& image, const String& prefix) { return image.keep_text(prefix); }
+
+Replace make_replace(Image& image, const Splitter* matcher, const String& content) {
+  return {*matcher, image.keep_text(content)};
+}
+
+Rewrite make_rewrite(Image& image, const std::vector<String>& keys,
+                     const std::vector<String>& values) {
+  if (keys.size() != values.size()) throw format_error("a rewrite needs one value for each key");
+  return {build_key_set(image, keys), build_strings(image, values)};
+}
+
+Precompiled make_precompiled(Image& image, const nb::bytes& charsmap, const CharRanges& graphemes) {
+  return {build_charsmap(image, view_of(charsmap)), build_char_table<u8>(image, graphemes)};
+}
+
+SentencePieceNormalizer make_sentencepiece(Image& image, const nb::bytes& charsmap,
+                                           const std::vector<String>& kept, bool prefix,
+                                           bool squeeze, bool escape, bool as_suffix) {
+  return {build_charsmap(image, view_of(charsmap)),
+          build_key_set(image, kept),
+          {prefix, squeeze, escape, as_suffix}};
+}
+
 void bind_normalizers(nb::module_& module) {
-  using Strings = std::vector<String>;
   nb::class_<Normalizer>(module, "Normalizer");
-  nb::class_<CharMap, Normalizer>(module, "CharMap")
-      .def(nb::init<CharRanges, std::vector<std::vector<u32>>>());
   nb::class_<Substitute, Normalizer>(module, "Substitute").def(nb::init<u32, u32>());
   nb::class_<SpellBytes, Normalizer>(module, "SpellBytes").def(nb::init<>());
-  nb::class_<Prepend, Normalizer>(module, "Prepend").def(nb::init<String>());
-  nb::class_<Replace, Normalizer>(module, "Replace")
-      .def(nb::init<std::shared_ptr<Splitter>, String>());
-  nb::class_<Rewrite, Normalizer>(module, "Rewrite").def(nb::init<Strings, Strings>());
-  nb::class_<UnicodeForm, Normalizer>(module, "UnicodeForm")
-      .def(nb::init<std::map<u32, u32>, std::map<u32, String>, std::map<String, u32>>());
-  nb::class_<Precompiled, Normalizer>(module, "Precompiled")
-      .def("__init__", [](Precompiled* self, nb::bytes charsmap, const CharRanges& graphemes) {
-        new (self) Precompiled(view_of(charsmap), graphemes);
-      });
-  nb::class_<SentencePieceNormalizer, Normalizer>(module, "SentencePieceNormalizer")
-      .def("__init__", [](SentencePieceNormalizer* self, nb::bytes charsmap, const Strings& kept,
-                          bool prefix, bool squeeze, bool escape, bool as_suffix) {
-        new (self)
-            SentencePieceNormalizer(view_of(charsmap), kept, {prefix, squeeze, escape, as_suffix});
-      });
+  bind_built<CharMap, Normalizer>(module, "CharMap", build_char_map);
+  bind_built<UnicodeForm, Normalizer>(module, "UnicodeForm", build_unicode_form);
+  bind_built<Prepend, Normalizer>(module, "Prepend", make_prepend);
+  bind_built<Replace, Normalizer>(module, "Replace", make_replace, nb::keep_alive<1, 2>());
+  bind_built<Rewrite, Normalizer>(module, "Rewrite", make_rewrite);
+  bind_built<Precompiled, Normalizer>(module, "Precompiled", make_precompiled);
+  bind_built<SentencePieceNormalizer, Normalizer>(module, "SentencePieceNormalizer",
+                                                  make_sentencepiece);
   module.def("normalize", normalize_text, nb::arg(), nb::arg().none());
 }
 
 using PerClass = std::array<u8, WordRules::kClasses>;
 
-void make_word_rules(WordRules* self, PerClass roles, PerClass letters, bool knows_lines,
+void make_word_rules(WordRules* self, PerClass kinds, PerClass letters, bool knows_lines,
                      bool groups_digits, bool joins_contractions, bool keeps_last_spaces) {
   new (self) WordRules{{}, {}, knows_lines, groups_digits, joins_contractions, keeps_last_spaces};
-  std::ranges::copy(roles, self->roles);
+  std::ranges::copy(kinds, self->kinds);
   std::ranges::copy(letters, self->letters);
 }
 
-void bind_splits(nb::module_& module) {
-  using Table = Automaton::Table;
+void bind_pre_tokenizers(nb::module_& module) {
+  using Table = std::vector<u32>;
   const nb::arg any;
   nb::class_<WordRules>(module, "WordRules")
       .def("__init__", make_word_rules, "roles"_a, "letters"_a, "knows_lines"_a, "groups_digits"_a,
            "joins_contractions"_a, "keeps_last_spaces"_a);
-  nb::class_<Automaton>(module, "Automaton")
+  nb::class_<AutomatonSource>(module, "Automaton")
       .def(nb::init<u32, u32, Table, Table, Table, std::optional<WordRules>>(), any, any, any, any,
            any, nb::arg().none());
-  nb::class_<SplitStep>(module, "SplitStep");
-  nb::class_<Splitter, SplitStep>(module, "Splitter")
-      .def(nb::init<CharRanges, std::vector<Automaton>>());
-  nb::class_<WordMark, SplitStep>(module, "WordMark")
-      .def("__init__", [](WordMark* self, u32 mark, const String& scheme) {
-        using enum WordMark::Scheme;
-        new (self) WordMark(mark, scheme == U"always"  ? kAlways
-                                  : scheme == U"first" ? kFirst
-                                                       : kNever);
+  nb::class_<PreTokenizer>(module, "SplitStep");
+  bind_built<Splitter, PreTokenizer>(module, "Splitter", build_splitter);
+  nb::class_<Metaspace, PreTokenizer>(module, "WordMark")
+      .def("__init__", [](Metaspace* self, u32 metaspace, const String& scheme) {
+        using enum Metaspace::Scheme;
+        new (self) Metaspace(metaspace, scheme == U"always"  ? kAlways
+                                        : scheme == U"first" ? kFirst
+                                                             : kNever);
       });
-  nb::class_<ByteSpelling, SplitStep>(module, "ByteSpelling").def(nb::init<>());
+  nb::class_<ByteSpelling, PreTokenizer>(module, "ByteSpelling").def(nb::init<>());
 }
 
 }  // namespace
 
 void bind_steps(nb::module_& module) {
-  bind_splits(module);
+  bind_pre_tokenizers(module);
   bind_normalizers(module);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "image/image.hpp"
 
 namespace nb = nanobind;
 
@@ -59,12 +60,52 @@ nb::object to_array(Buffer<T> buffer) {
   return nb::cast(nb::ndarray<nb::numpy, Shown>(held->data(), {held->size()}, owner));
 }
 
+// Converts as nanobind does, but refuses with one of isotok's errors.
+template <class T>
+T argument(nb::handle object, const char* name) {
+  try {
+    return nb::cast<T>(object);
+  } catch (const nb::cast_error&) {
+    if (std::is_integral_v<T> && PyIndex_Check(object.ptr()))
+      throw input_error(std::string(name) + " is negative or too large");
+    throw type_error(std::string(name) + " cannot be this " + class_name(object));
+  }
+}
+
+// Makes the image live as long as the object that holds views of it.
+inline void attach(Image image, nb::handle object) {
+  object.attr("_image") = nb::capsule(
+      new Image(std::move(image)), [](void* held) noexcept { delete static_cast<Image*>(held); });
+}
+
+// Binds a class whose constructor takes the arguments of `build` after the first. They come from a
+// tokenizer's file, so one that does not fit is that file's fault.
+template <class T, class... Base, class Tables, class... Args>
+auto bind_built(nb::module_& module, const char* name, Tables (*build)(Image&, Args...),
+                auto... annotations) {
+  const auto construct = [=](nb::pointer_and_handle<T> self,
+                             std::conditional_t<true, nb::handle, Args>... args) {
+    Image image;
+    try {
+      new (self.p) T(build(image, nb::cast<std::decay_t<Args>>(args)...));
+    } catch (const nb::cast_error&) {
+      throw format_error(
+          std::string(name) +
+          " has a value of the wrong type, or a number that is negative or too large");
+    }
+    attach(std::move(image), self.h);
+  };
+  return nb::class_<T, Base...>(module, name, nb::dynamic_attr())
+      .def("__init__", construct, annotations...);
+}
+
 // An argument that counts by its truth, as it would in Python: 1, None and NumPy's bools too.
 struct Flag {
-  bool is_set, is_text;
+  bool is_set;
+  const char* refused_class;
   operator bool() const {
-    // "false" is true, and would let control tokens in.
-    if (is_text) throw type_error("a switch must be True or False, not a str");
+    if (refused_class)
+      throw type_error(std::string("a switch must be True or False, not a ") + refused_class);
     return is_set;
   }
 };
@@ -104,9 +145,10 @@ struct nanobind::detail::type_caster<isotok::Flag> {
   NB_TYPE_CASTER(isotok::Flag, const_name("bool"))
 
   bool from_python(handle source, uint8_t, cleanup_list*) noexcept {
-    const int truth = PyObject_IsTrue(source.ptr());
+    // "false" is true, and would let control tokens in. An array has no truth.
+    const int truth = PyUnicode_Check(source.ptr()) ? -1 : PyObject_IsTrue(source.ptr());
     if (truth < 0) PyErr_Clear();
-    value = {truth > 0, PyUnicode_Check(source.ptr()) != 0};
-    return truth >= 0;
+    value = {truth > 0, truth < 0 ? Py_TYPE(source.ptr())->tp_name : nullptr};
+    return true;
   }
 };

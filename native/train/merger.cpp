@@ -11,8 +11,6 @@ constexpr size_t kListingsPerCell = 3, kMostCells = size_t{1} << 30;
 constexpr u64 kHighestCount = 0x7FFFFFFF;
 constexpr size_t kPrefetchAhead = 12;
 
-u64 key_of(Id left, Id right) { return u64{left} << 32 | right; }
-
 }  // namespace
 
 Merger::Merger(Id first_new, Worth worth, Poll poll)
@@ -48,7 +46,7 @@ void Merger::add(const Words& words) {
 }
 
 u64 Merger::key_at(u32 place) const {
-  return key_of(cells_[place].symbol, cells_[after(place)].symbol);
+  return pair_key(cells_[place].symbol, cells_[after(place)].symbol);
 }
 
 Merger::Score Merger::worth_at(u32 place) const {
@@ -140,7 +138,7 @@ void Merger::merge(Id left, Id right) {
     throw input_error("this pair does not fit the merger");
   const u32 left_width = widths_[left], width = left_width + widths_[right];
   widths_.push_back(width);
-  Pair& pair = pairs_[slot_of(key_of(left, right))];
+  Pair& pair = pairs_[slot_of(pair_key(left, right))];
   pair.taken = true;
 
   merged_.clear();

@@ -1,6 +1,6 @@
 #include "train/word_counts.hpp"
 
-#include "base/threads.hpp"
+#include "platform/threads.hpp"
 
 namespace isotok {
 namespace {
@@ -98,12 +98,13 @@ void WordCounter::Share::count(const Document& document) {
 void WordCounter::add(std::span<const Document> documents, const Poll& poll) {
   std::atomic<size_t> next = 0;
   const size_t threads = std::clamp<size_t>(documents.size(), 1, shares_.size());
-  run_threads(threads, [&](size_t thread, const std::atomic<bool>& stop) {
+  const auto count = [&](size_t thread, const std::atomic<bool>& stop) {
     for (size_t index; !stop && (index = next++) < documents.size();) {
       share(thread).count(documents[index]);
       if (thread == 0) poll();
     }
-  });
+  };
+  run_threads(threads, count, poll);
 }
 
 std::vector<WordCounts::Word> WordCounter::sorted(const Poll& poll) {

@@ -1,0 +1,109 @@
+#include "build/models.hpp"
+
+namespace isotok {
+namespace {
+
+// The text that a byte-level token stands for, or "" if it is no whole text.
+String unspelled_text(Chars token) {
+  std::string bytes;
+  String text;
+  if (!kByteAlphabet.unspell(token, bytes)) return {};
+  for (std::string_view rest = bytes; !rest.empty();) {
+    Char c = 0;
+    const size_t size = read_utf8(rest, c);
+    if (size == 0) return {};
+    text += c;
+    rest.remove_prefix(size);
+  }
+  return text;
+}
+
+bool merges_depend_on_text_alone(const BpeTables& bpe, const std::vector<Merge>& merges) {
+  Ids ids(bpe.fallback_ids.begin(), bpe.fallback_ids.end());
+  ids.push_back(bpe.unknown);
+  Image scratch;
+  const IdSet stand_ins = build_id_set(scratch, ids);
+  const auto is_odd = [&](Id id) { return stand_ins.contains(id) || bpe.vocabulary[id].empty(); };
+  return bpe.prefix.empty() && bpe.suffix.empty() &&
+         std::ranges::none_of(merges, [&](Merge m) { return is_odd(m.left) || is_odd(m.right); });
+}
+
+std::vector<std::pair<String, Id>> unreachable_tokens(const BpeTables& bpe,
+                                                      const std::vector<Merge>& merges) {
+  if (!bpe.ignore_merges) return {};
+  std::vector<bool> reachable(bpe.vocabulary.size());
+  for (const Merge& merge : merges) reachable[merge.id] = bpe.is_plain;
+  std::vector<std::pair<String, Id>> tokens;
+  for (Id id = 0; id < reachable.size(); ++id) {
+    if (reachable[id] || !bpe.vocabulary.has(id)) continue;
+    const Chars token = bpe.vocabulary[id];
+    if (bpe.is_plain && token.size() == 1) continue;
+    String text = bpe.byte_level ? unspelled_text(token) : String(token);
+    if (!text.empty()) tokens.emplace_back(std::move(text), id);
+  }
+  return tokens;
+}
+
+bool may_yield_control(const BpeTables& bpe, const std::vector<Merge>& merges) {
+  const size_t longest_symbol = 1 + bpe.prefix.size() + bpe.suffix.size();
+  for (Id id = 0; id < bpe.control.members.size(); ++id)
+    if (bpe.control.contains(id) && bpe.vocabulary.has(id) &&
+        bpe.vocabulary[id].size() <= longest_symbol)
+      return true;
+  return std::ranges::any_of(merges, [&](Merge merge) { return bpe.control.contains(merge.id); });
+}
+
+// An effective merge is the last one that its token's own text makes.
+WholeTokens build_whole_tokens(Image& image, const BpeTables& bpe,
+                               const std::vector<Merge>& merges) {
+  std::vector<std::pair<WholeTokens::Key, Id>> tokens;
+  tokens.reserve(merges.size());
+  std::string bytes;
+  for (const Merge& merge : merges) {
+    const Chars token = bpe.vocabulary[merge.id];
+    if (token.size() > WholeTokens::kLongest || !kByteAlphabet.unspell(token, bytes) ||
+        std::ranges::any_of(bytes, [](u8 byte) { return byte == 0 || byte >= 0x80; }) ||
+        (bpe.has_unreachable && bpe.unreachable.find(unspelled_text(token)) != kNone))
+      continue;
+    u16 chars[16] = {};
+    std::ranges::copy(bytes, chars);
+    tokens.emplace_back(WholeTokens::key_of(chars), merge.id);
+  }
+  auto buckets = Buffer<WholeTokens::Bucket>::zeros(tokens.size() / 3 + 1);
+  // Earlier tokens win where a bucket is full.
+  for (const auto& [key, id] : tokens) {
+    auto& entries = buckets[WholeTokens{buckets}.index(key)].entries;
+    const auto free = std::ranges::find(entries, u64{0}, &WholeTokens::Key::low);
+    if (free != std::end(entries))
+      *free = {key.low, key.high | u64{id + 1} << WholeTokens::kIdShift};
+  }
+  return {image.keep(std::move(buckets))};
+}
+
+}  // namespace
+
+BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges) {
+  BpeTables bpe{options, byte_fallback_ids(options.vocabulary)};
+  if (!bpe.byte_fallback) bpe.fallback_ids.fill(kNone);
+  bpe.is_plain = merges_depend_on_text_alone(bpe, merges);
+  if (bpe.is_plain) merges = effective_merges(bpe.vocabulary, merges, bpe.reserved);
+  bpe.pairs = build_pair_table(image, merges, !bpe.is_plain);
+
+  bpe.byte_ids.fill(kNone);
+  if (bpe.is_plain && bpe.byte_level) {
+    for (size_t byte = 0; byte < 256; ++byte)
+      bpe.byte_ids[byte] = bpe.vocabulary.find({&kByteAlphabet.chars[byte], 1});
+  } else if (bpe.is_plain && std::ranges::count(bpe.fallback_ids, kNone) == 0) {
+    bpe.byte_ids = bpe.fallback_ids;
+  }
+  const auto tokens = unreachable_tokens(bpe, merges);
+  const TrieEntries unreachable(tokens.begin(), tokens.end());
+  if ((bpe.has_unreachable = !tokens.empty())) bpe.unreachable = build_trie(image, unreachable);
+  bpe.cuts = build_cut_table(image, bpe, merges, unreachable);
+  bpe.may_yield_control = may_yield_control(bpe, merges);
+  if (bpe.is_plain && bpe.byte_level && !bpe.may_yield_control)
+    bpe.whole_tokens = build_whole_tokens(image, bpe, merges);
+  return bpe;
+}
+
+}  // namespace isotok

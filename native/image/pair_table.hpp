@@ -1,0 +1,61 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace isotok {
+
+constexpr u32 kIdBits = 21, kValueBits = 22;
+constexpr u32 kNoSymbol = (1u << kIdBits) - 1;
+constexpr u32 kNoPair = (1u << kValueBits) - 1;
+
+struct MergeResult {
+  u32 rank;
+  Id id;
+};
+
+// A perfect hash from two symbols to a value, so that a lookup has no branch to mispredict. All its
+// arithmetic has 32 bits, so that vectors can do eight lookups at once.
+struct PairTable {
+  // Both symbols, and below them the value.
+  struct Slot {
+    u32 low, high;
+  };
+
+  const Slot* slots;
+  // The high half steers a bucket's keys to free slots. The low half has a bit for each key, so
+  // that most pairs that do not merge read slot 0 and leave the cache alone.
+  const u32* buckets;
+  u32 seeds[4];
+  u32 bucket_shift, slot_shift;
+  // What each value stands for. Null where the value is both the rank and the merged id.
+  const MergeResult* results;
+  u32 absent;  // The value of a pair that does not merge; its rank is kNoPair.
+
+  ISOTOK_INLINE static Slot slot_of(u32 left, u32 right, u32 value) {
+    return {right << kValueBits | value, left << (32 - kIdBits) | right >> (32 - kValueBits)};
+  }
+  ISOTOK_INLINE u32 hash(u32 left, u32 right) const { return left * seeds[0] + right * seeds[1]; }
+  ISOTOK_INLINE u32 bucket(u32 hash) const { return hash >> bucket_shift; }
+  ISOTOK_INLINE u32 filter_bit(u32 hash) const { return hash >> (bucket_shift - 4) & 15; }
+  ISOTOK_INLINE u32 place(u32 left, u32 right, u32 pilot) const {
+    return ((left * seeds[2] + right * seeds[3]) ^ pilot) * 0x2C1B3C6D >> slot_shift;
+  }
+  ISOTOK_INLINE u32 slot(u32 left, u32 right, u32 hash, u32 bucket_entry) const {
+    return place(left, right, bucket_entry >> 16) & -(bucket_entry >> filter_bit(hash) & 1);
+  }
+  ISOTOK_INLINE u32 value_in(Slot found, u32 left, u32 right) const {
+    const Slot wanted = slot_of(left, right, 0);
+    const u32 difference = (found.low ^ wanted.low) | -u32{found.high != wanted.high};
+    return difference < absent ? difference : absent;
+  }
+  ISOTOK_INLINE u32 value(u32 left, u32 right) const {
+    const u32 mixed = hash(left, right);
+    return value_in(slots[slot(left, right, mixed, buckets[bucket(mixed)])], left, right);
+  }
+  ISOTOK_INLINE MergeResult result(u32 value) const {
+    return results ? results[value] : MergeResult{value, value};
+  }
+  ISOTOK_INLINE MergeResult find(u32 left, u32 right) const { return result(value(left, right)); }
+};
+
+}  // namespace isotok

@@ -1,0 +1,66 @@
+// The tables of the steps before the model.
+#pragma once
+
+#include "image/pair_table.hpp"
+#include "image/trie.hpp"
+
+namespace isotok {
+
+struct Strings {
+  Chars operator[](size_t i) const { return {chars + starts[i], starts[i + 1] - starts[i]}; }
+
+  const Char* chars;
+  const u32* starts;
+};
+
+struct AddedToken {
+  Id id;
+  bool is_control, single_word, lstrip, rstrip;
+};
+
+struct AddedTokenTables {
+  std::span<const AddedToken> tokens;
+  KeySet keys;
+  CharTable<u8> lasts, word, space;
+  bool has_ordinary, strips;
+};
+
+struct CharMapTables {
+  CharTable<u8> changes;
+  CharTable<u32> indexes;
+  Strings replacements;  // kCodePoints stands for the character that is replaced.
+};
+
+struct UnicodeFormTables {
+  static constexpr u8 kMayChange = 255;
+
+  CharTable<u8> classes;
+  CharTable<u16> decomposition_numbers;  // From 1.
+  Strings decompositions;
+  bool composes;
+  PairTable compositions;
+  // kMayChange, or the combining class of a character that only reordering can move. At a 0,
+  // nothing before interacts with anything after.
+  CharTable<u8> checks;
+};
+
+// Where an automaton's tables lie in `SplitterTables::entries`.
+struct AutomatonLayout {
+  u32 classes, stride;
+  Span left, backward, forward;  // `left` is empty for a pattern that never looks behind.
+  // The same automaton in steps of two characters, if that fits the entries. A backward entry has
+  // the next row from bit 12 up, and below it a column of the forward table. A forward entry has
+  // the next row in its high half and two characters' flags in its low.
+  Span backward_pairs, forward_pairs;
+  // Rules that give the same flags sooner, on the characters that they know.
+  bool has_words;
+  WordRules words;
+};
+
+struct SplitterTables {
+  CharTable<u8> symbols;  // Twice each character's class.
+  std::span<const AutomatonLayout> automata;
+  std::span<const u32> entries;
+};
+
+}  // namespace isotok

@@ -1,0 +1,62 @@
+// Adds the cuts that the vocabulary allows. `image/cut_table.hpp` says why they are exact.
+#pragma once
+
+#include "simd/scalar.hpp"
+
+namespace isotok {
+namespace {
+
+// Finding cuts in 32 characters does not pay if the pattern has made the pieces very short, or has
+// split words of a script in which the vocabulary joins nearly all letters. Four characters stand
+// for the script.
+ISOTOK_INLINE bool is_split_finely(const CutTable& cut_table, const u16* chars, const u8* flags) {
+  const auto is_dense = [&](int i) { return cut_table.is_dense[chars[i] / CutTable::kScriptSize]; };
+  const int dense = is_dense(0) + is_dense(7) + is_dense(15) + is_dense(24);
+  return __builtin_popcount(flag_bits<0>(flags)) >= (dense > 2 ? 2 : 9);
+}
+
+constexpr size_t kLongestBlock = 256;
+
+// The loops that look tables up hold nothing else, so that the others become vector code.
+ISOTOK_INLINE void cut_block(const CutTable cut_table, const u16* __restrict chars, size_t size,
+                             u8* __restrict flags) {
+  constexpr size_t kRoom = kLongestBlock + 16;
+  u32 thieves[kRoom], own[kRoom], bits[kRoom], words[kRoom];
+  const u16* from = chars - 2;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size + 8; ++i) thieves[i] = in_register(cut_table.chars[from[i]].thieves);
+  for (size_t i = 0; i < size + 8; ++i) own[i] = CharEdges::own_kinds(from[i], thieves[i]);
+  for (size_t i = 0; i < size; ++i) {
+    bits[i] = CutTable::bit(from[i + 1], from[i + 2]);
+    words[i] = bits[i] / 32;
+  }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < size; ++i) words[i] = in_register(cut_table.spanned[words[i]]);
+  for (size_t i = 0; i < size; ++i)
+    flags[i] |=
+        ((words[i] >> bits[i] % 32 & 1) | CharEdges::near(thieves[i + 1], own[i], own[i + 2]) |
+         CharEdges::near(thieves[i + 2], own[i + 1], own[i + 3])) == 0;
+}
+
+// `chars` is readable from two before its start to 64 past its end.
+void cut_by_vocabulary(const CutTable& cut_table, const u16* chars, size_t size, u8* flags) {
+  // A last block that is not full is judged by the last 32 characters.
+  const auto judged = [&](size_t block) {
+    return block + 32 > size && size >= 32 ? size - 32 : block;
+  };
+  for (size_t start = 0, end = 0, fine_blocks = 0; start < size; start = end) {
+    while (end < size && end - start < kLongestBlock &&
+           !is_split_finely(cut_table, chars + judged(end), flags + judged(end)))
+      end += 32;
+    if (end == start) {
+      // Text that has long needed no cuts is sampled.
+      end += ++fine_blocks < 8 ? 32 : 128;
+    } else {
+      fine_blocks = 0;
+      cut_block(cut_table, chars + start, (end - start) / 32 * 32, flags + start);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace isotok

@@ -1,0 +1,53 @@
+// What kernels and processors share that needs no vector instruction.
+#pragma once
+
+#include "simd/kernel_set.hpp"
+
+namespace isotok {
+namespace {
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+ISOTOK_INLINE u64 load64(const void* from) {
+  u64 word;
+  __builtin_memcpy(&word, from, 8);
+  return word;
+}
+
+ISOTOK_INLINE u32 lowest_bit(u64 bits) { return static_cast<u32>(__builtin_ctzll(bits)); }
+ISOTOK_INLINE u32 highest_bit(u64 bits) { return 63 ^ static_cast<u32>(__builtin_clzll(bits)); }
+
+// Keeps a table lookup scalar: loads and stores beat the vector that a compiler would assemble.
+template <class T>
+ISOTOK_INLINE T in_register(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+// Calls `body(i)` for each i below `size`, a multiple of 8.
+template <class Body>
+ISOTOK_INLINE void by_eights(size_t size, Body body) {
+  for (size_t first = 0; first < size; first += 8) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) body(first + i);
+  }
+}
+
+constexpr size_t kGroup = 8;  // Pieces are hashed this many at a time.
+
+struct alignas(32) Key {
+  u16 chars[kKeyChars];
+};
+
+struct KeyMasks {
+  constexpr KeyMasks() {
+    for (u32 size = 0; size <= kKeyChars; ++size)
+      for (u32 i = 0; i < size; ++i) masks[size].chars[i] = 0xFFFF;
+  }
+  Key masks[kKeyChars + 1] = {};
+};
+
+constexpr KeyMasks kKeyMasks;
+
+}  // namespace
+}  // namespace isotok

@@ -1,0 +1,71 @@
+// The steps between normalising and the model.
+#pragma once
+
+#include <atomic>
+
+#include "split/automaton.hpp"
+
+namespace isotok {
+
+// Normalised segments, with events between them. Each of either starts with kCut.
+struct SplitText {
+  TextBuffer text;
+  Buffer<u8> flags;
+
+  void reset(bool track) {
+    text.reset(track);
+    flags.clear();
+  }
+  void push(Char c, Span span, u8 flag) {
+    text.push(c, span);
+    flags.push_back(flag);
+  }
+};
+
+class PreTokenizer {
+ public:
+  virtual ~PreTokenizer() = default;
+  // A step that rewrites the text builds it in `spare` and swaps the two.
+  virtual void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const = 0;
+  // Also turns the two characters into those that the next step sees.
+  virtual Boundary boundary(Char& left, Char& right) const = 0;
+  virtual bool needs_spans() const { return false; }
+};
+
+// Patterns in sequence over one set of classes: each splits the pieces of the one before.
+class Splitter final : public PreTokenizer {
+ public:
+  explicit Splitter(const SplitterTables& tables) : tables_(tables) {}
+  void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const override;
+  Boundary boundary(Char& left, Char& right) const override;
+
+  const u8* flags(const Text& text, Scratch& scratch) const;
+
+ private:
+  const SplitterTables tables_;
+  // What `boundary` has found out, by the classes of its two characters.
+  mutable std::atomic<Boundary> boundaries_[128][128] = {};
+};
+
+// Turns spaces into `metaspace`, and puts one before pieces that lack it: "a b" becomes "_a_b".
+class Metaspace final : public PreTokenizer {
+ public:
+  enum class Scheme { kAlways, kFirst, kNever };
+  Metaspace(Char metaspace, Scheme scheme) : metaspace_(metaspace), scheme_(scheme) {}
+  void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const override;
+  Boundary boundary(Char& left, Char& right) const override;
+  bool needs_spans() const override { return scheme_ == Scheme::kFirst; }
+
+ private:
+  Char metaspace_;
+  Scheme scheme_;
+};
+
+// Spells each byte in the byte alphabet. Only needed where the model cannot do that itself.
+class ByteSpelling final : public PreTokenizer {
+ public:
+  void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const override;
+  Boundary boundary(Char& left, Char& right) const override;
+};
+
+}  // namespace isotok
