@@ -61,17 +61,18 @@ class TokenParts {
 
 }  // namespace
 
-void MergeList::add(Chars left, Chars right) {
-  joined_.assign(left).append(right.substr(std::min(prefix_size_, right.size())));
+void add_merge(const Vocabulary& vocabulary, Chars left, Chars right, size_t prefix_size,
+               String& joined, std::vector<Merge>& merges) {
+  joined.assign(left).append(right.substr(std::min(prefix_size, right.size())));
   // Ids mostly follow the merges.
   const Id guess = merges.empty() ? 0 : merges.back().id + 1;
-  const Merge merge{vocabulary_.find(left), vocabulary_.find(right),
-                    vocabulary_.find(joined_, guess), static_cast<u32>(merges.size())};
+  const Merge merge{vocabulary.find(left), vocabulary.find(right), vocabulary.find(joined, guess),
+                    static_cast<u32>(merges.size())};
   if (merge.left == kNone || merge.right == kNone || merge.id == kNone)
     throw format_error("merge " + std::to_string(merges.size() + 1) + " needs the token " +
                        quoted(merge.left == kNone    ? left
                               : merge.right == kNone ? right
-                                                     : joined_) +
+                                                     : joined) +
                        ", which is not in the vocabulary");
   merges.push_back(merge);
 }

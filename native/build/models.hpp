@@ -45,20 +45,9 @@ BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> 
 CutTable build_cut_table(Image& image, const BpeTables& bpe, const std::vector<Merge>& merges,
                          const TrieEntries& uncut);
 
-// Resolves a merge list, one pair at a time.
-class MergeList {
- public:
-  MergeList(const Vocabulary& vocabulary, size_t prefix_size)
-      : vocabulary_(vocabulary), prefix_size_(prefix_size) {}
-  void add(Chars left, Chars right);
-
-  std::vector<Merge> merges;
-
- private:
-  const Vocabulary& vocabulary_;
-  size_t prefix_size_;
-  String joined_;
-};
+// Resolves the next entry of a merge list. `joined` is working memory.
+void add_merge(const Vocabulary& vocabulary, Chars left, Chars right, size_t prefix_size,
+               String& joined, std::vector<Merge>& merges);
 
 // Every way to join two tokens into a third, ranked by its score or, without scores, by its id.
 std::vector<Merge> merges_by_concatenation(const Vocabulary& vocabulary,

@@ -48,49 +48,42 @@ class ControlPolicy {
 
 // One of the reference's two passes over the text. If <s> has `rstrip`, "a <s> b" gives the segment
 // "a ", the token for "<s> ", and the segment "b".
-class AddedTokens {
- public:
-  explicit AddedTokens(const AddedTokenTables& tables) : tables_(tables) {}
-
+struct AddedTokens : AddedTokenTables {
   // Calls `on_text(segment)` and `on_token(id, match)` in order. `firsts` is working memory.
   void split(const Text& text, const ControlPolicy& policy, const Scratch& scratch,
              Buffer<u8>& firsts, auto on_text, auto on_token) const {
     size_t done = 0, spaces_end = 0;
     const auto found = [&](size_t start, size_t end, u32 index) {
-      const AddedToken& token = tables_.tokens[index];
+      const AddedToken& token = tokens[index];
       if (!policy.admits(token, text, start, end)) return;
-      if (token.single_word && ((start > 0 && tables_.word[text.chars[start - 1]]) ||
-                                (end < text.size && tables_.word[text.chars[end]])))
+      if (token.single_word && ((start > 0 && word[text.chars[start - 1]]) ||
+                                (end < text.size && word[text.chars[end]])))
         return;
       if (token.lstrip) {
         start = std::max(start, done);
-        while (start > done && tables_.space[text.chars[start - 1]]) --start;
+        while (start > done && space[text.chars[start - 1]]) --start;
       }
       if (token.rstrip) {
         // Matches come in order, so spaces that an earlier token took need no second look.
-        for (end = std::max(end, spaces_end); end < text.size && tables_.space[text.chars[end]];)
-          ++end;
+        for (end = std::max(end, spaces_end); end < text.size && space[text.chars[end]];) ++end;
         spaces_end = end;
       }
       if (done < start) on_text(text.slice(done, start));
       if (start < end) on_token(token.id, text.slice(start, end));
       done = end;
     };
-    if (policy.admits_some() ? !tables_.tokens.empty() : tables_.has_ordinary)
-      scratch.find_keys(tables_.keys, text, firsts, found);
+    if (policy.admits_some() ? !tokens.empty() : has_ordinary)
+      scratch.find_keys(keys, text, firsts, found);
     if (done < text.size) on_text(text.slice(done, text.size));
   }
 
-  bool may_start_with(Char c) const { return tables_.keys.firsts[c]; }
-  bool may_end_with(Char c) const { return tables_.lasts[c]; }
+  bool may_start_with(Char c) const { return keys.firsts[c]; }
+  bool may_end_with(Char c) const { return lasts[c]; }
   // True if no token, with the spaces that it takes, can cross or touch the place between these.
   bool separates(Char left, Char right) const {
-    return !tables_.keys.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
-           !(tables_.strips && tables_.space[left]);
+    return !keys.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
+           !(strips && space[left]);
   }
-
- private:
-  const AddedTokenTables tables_;
 };
 
 }  // namespace isotok

@@ -48,7 +48,7 @@ class Collector {
     }
   }
 
-  Engine::Batch finish() { return {std::move(joined_.ids), std::move(joined_.document_ends)}; }
+  Output finish() { return std::move(joined_); }
 
  private:
   void write(std::unique_lock<std::mutex>& lock, auto next_output) {
@@ -120,9 +120,9 @@ std::vector<Position> Engine::divide(std::span<const Document> documents, bool b
   return bounds;
 }
 
-Engine::Batch Engine::encode_batch(std::span<const Document> documents,
-                                   const EncodeOptions& options, bool keep_ids, size_t threads,
-                                   const std::function<void()>& poll) const {
+Output Engine::encode_batch(std::span<const Document> documents, const EncodeOptions& options,
+                            bool keep_ids, size_t threads,
+                            const std::function<void()>& poll) const {
   const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
   const size_t tasks = bounds.size() - 1;
   threads = std::clamp<size_t>(std::min(threads, tasks / 2), 1, std::size(idle_));

@@ -29,14 +29,10 @@ class Engine {
     Worker* worker_ = nullptr;
   };
 
-  struct Batch {
-    Buffer<Id> ids;      // Empty if only counts were asked for.
-    Buffer<u64> starts;  // One more than there are documents.
-  };
-
-  // The calling thread calls `poll` now and then, which may throw to stop the batch.
-  Batch encode_batch(std::span<const Document> documents, const EncodeOptions& options,
-                     bool keep_ids, size_t threads, const std::function<void()>& poll) const;
+  // The calling thread calls `poll` now and then, which may throw to stop the batch. The
+  // result's `document_ends` have a 0 before them.
+  Output encode_batch(std::span<const Document> documents, const EncodeOptions& options,
+                      bool keep_ids, size_t threads, const std::function<void()>& poll) const;
 
  private:
   std::vector<Position> divide(std::span<const Document> documents, bool between_pieces,

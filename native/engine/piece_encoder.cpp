@@ -203,12 +203,7 @@ void PieceEncoder::resolve(const SplitText& pieces, const ProbeInput& input, Pro
 }
 
 void PieceEncoder::shrink() {
-  for (Buffer<u32>* buffer :
-       {&work_.ids, &work_.codes, &work_.symbols, &work_.next, &work_.previous})
-    *buffer = {};
-  work_.scores = {};
-  work_.last_tokens = {};
-  work_.chars = {};
+  work_ = ModelWork(scratch_);
   narrow_ = {};
   fine_flags_ = {};
 }

@@ -1,4 +1,6 @@
-// Merges one word of any length. This is the definition that the merge kernel must equal.
+// Merges one word of any length. This is the definition that the merge kernel must equal. In
+// "a a a" both pairs have one rank: the left one merges, and the right one is stale when it comes
+// up.
 #pragma once
 
 #include <functional>
@@ -75,12 +77,12 @@ u32 merge_by_queue(const PairTable& pairs, ModelWork& work, auto allowed) {
   for (u32 i = 0; i < size; ++i) {
     next[i] = i + 1;
     previous[i] = i - 1;
-    if (i % kCheckEvery == kCheckEvery - 1) work.scratch.checkpoint();
+    if (i % kCheckEvery == kCheckEvery - 1) work.scratch->checkpoint();
     offer(i);
   }
   u32 last_value = kNone;
   for (u32 rank, left, steps = 1; agenda.pop(rank, left); ++steps) {
-    if (steps % kCheckEvery == 0) work.scratch.checkpoint();
+    if (steps % kCheckEvery == 0) work.scratch->checkpoint();
     if (symbols[left] == kNoSymbol || next[left] == size) continue;
     const u32 right = next[left];
     const u32 value = pairs.value(symbols[left], symbols[right]);

@@ -22,14 +22,14 @@ struct LatticeEdge {
 
 // One thread's working memory for a model, and the model's output.
 struct ModelWork {
-  explicit ModelWork(const Scratch& scratch) : scratch(scratch) {}
+  explicit ModelWork(const Scratch& scratch) : scratch(&scratch) {}
 
   void emit(Id id, size_t start, size_t end) {
     ids.push_back(id);
     if (wants_spans) spans.push_back({static_cast<u32>(start), static_cast<u32>(end)});
   }
 
-  const Scratch& scratch;
+  const Scratch* scratch;
   bool allow_control = false, wants_spans = false;
   Buffer<Id> ids;
   Buffer<Span> spans;  // In characters of the piece.

@@ -81,8 +81,13 @@ Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
   return ids;
 }
 
-PyObject* decode_utf8(const Buffer<char>& bytes, const char* errors) {
-  return PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), errors);
+nb::bytes joined_bytes(const TokenTable& table, nb::handle ids) {
+  const Buffer<char> bytes = join(table, read_ids(table, ids));
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+nb::object any_text(const TokenTable& table, nb::handle ids) {
+  return checked(decode_utf8(join(table, read_ids(table, ids)), "replace"));
 }
 
 nb::object valid_text(const TokenTable& table, nb::handle object) {
@@ -118,19 +123,8 @@ void bind_decoding(nb::module_& module) {
   bind_built<TokenTable>(module, "TokenTable", read_table)
       .def_static("byte_level", new_table<build_byte_level_table, Vocabulary>)
       .def("without", new_table<build_blanked_table, TokenTable, std::vector<Id>>)
-      .def(
-          "join",
-          [](const TokenTable& table, nb::handle ids) {
-            const Buffer<char> bytes = join(table, read_ids(table, ids));
-            return nb::bytes(bytes.data(), bytes.size());
-          },
-          ids)
-      .def(
-          "text",
-          [](const TokenTable& table, nb::handle ids) {
-            return checked(decode_utf8(join(table, read_ids(table, ids)), "replace"));
-          },
-          ids)
+      .def("join", joined_bytes, ids)
+      .def("text", any_text, ids)
       .def("valid_text", valid_text, ids);
 }
 

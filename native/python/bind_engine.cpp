@@ -23,26 +23,33 @@ constexpr size_t kLongText = size_t{1} << 18;
 
 constexpr size_t kListBlock = 128;
 
-class GilRelease {
- public:
-  explicit GilRelease(size_t chars) {
-    if (chars >= kKeepGilBelow) release_.emplace();
-  }
-
- private:
-  std::optional<nb::gil_scoped_release> release_;
-};
+std::optional<nb::gil_scoped_release> release_gil(size_t chars) {
+  return chars < kKeepGilBelow ? std::nullopt
+                               : std::optional<nb::gil_scoped_release>(std::in_place);
+}
 
 class PythonEngine {
  public:
   PythonEngine(Pipeline pipeline, nb::callable guard_of)
       : engine_(std::move(pipeline)), guard_of_(std::move(guard_of)) {}
 
+  template <bool KeepIds>
   nb::object encode(nb::handle text, Flag add_special_tokens, Flag parse_special) {
-    return encode_one(text, {add_special_tokens, parse_special}, true);
-  }
-  nb::object count(nb::handle text, Flag add_special_tokens, Flag parse_special) {
-    return encode_one(text, {add_special_tokens, parse_special}, false);
+    const EncodeOptions options{add_special_tokens, parse_special};
+    Guards guards;
+    const Document document = document_of(text, guards);
+    const size_t chars = document.source.size;
+    if (chars >= kLongText) {
+      const auto batch = run_batch({&document, 1}, chars, options, KeepIds, 1);
+      return KeepIds ? to_list(batch.ids) : nb::int_(batch.document_ends[1]);
+    }
+    const Engine::Lease worker(engine_);
+    std::span<const Id> ids;
+    {
+      const auto released = release_gil(chars);
+      ids = worker->encode(document, options);
+    }
+    return KeepIds ? to_list(ids) : nb::int_(ids.size());
   }
 
   nb::object encode_batch(nb::handle texts, Flag add_special_tokens, Flag parse_special,
@@ -73,7 +80,7 @@ class PythonEngine {
     auto batch = run_batch(documents, chars, {add_special_tokens, parse_special, pieces_only},
                            keep_ids, threads);
     return nb::make_tuple(to_array<u32>(std::move(batch.ids)),
-                          to_array<std::int64_t>(std::move(batch.starts)));
+                          to_array<std::int64_t>(std::move(batch.document_ends)));
   }
 
   nb::object encode_with_spans(nb::handle text, Flag parse_special) {
@@ -82,7 +89,7 @@ class PythonEngine {
     Buffer<Id> ids;
     Buffer<Span> spans;
     {
-      const GilRelease release(document.source.size);
+      const auto released = release_gil(document.source.size);
       Engine::Lease(engine_)->encode_with_spans(document, parse_special, ids, spans);
     }
     nb::list pairs;
@@ -93,7 +100,7 @@ class PythonEngine {
   std::vector<String> split(nb::handle text, Flag parse_special) const {
     Guards guards;
     const Document document = document_of(text, guards);
-    const GilRelease release(document.source.size);
+    const auto released = release_gil(document.source.size);
     return Engine::Lease(engine_)->split(document, parse_special);
   }
 
@@ -126,9 +133,9 @@ class PythonEngine {
     return &guard;
   }
 
-  Engine::Batch run_batch(std::span<const Document> documents, size_t chars,
-                          const EncodeOptions& options, bool keep_ids, size_t threads) const {
-    const GilRelease release(chars);
+  Output run_batch(std::span<const Document> documents, size_t chars, const EncodeOptions& options,
+                   bool keep_ids, size_t threads) const {
+    const auto released = release_gil(chars);
     return engine_.encode_batch(documents, options, keep_ids, threads, SignalPoll());
   }
 
@@ -151,23 +158,6 @@ class PythonEngine {
       }
     }
     return list;
-  }
-
-  nb::object encode_one(nb::handle text, const EncodeOptions& options, bool keep_ids) {
-    Guards guards;
-    const Document document = document_of(text, guards);
-    const size_t chars = document.source.size;
-    if (chars >= kLongText) {
-      const auto batch = run_batch({&document, 1}, chars, options, keep_ids, 1);
-      return keep_ids ? to_list(batch.ids) : nb::int_(batch.starts[1]);
-    }
-    const Engine::Lease worker(engine_);
-    std::span<const Id> ids;
-    {
-      const GilRelease release(chars);
-      ids = worker->encode(document, options);
-    }
-    return keep_ids ? to_list(ids) : nb::int_(ids.size());
   }
 
   Engine engine_;
@@ -207,8 +197,8 @@ void bind_engine(nb::module_& module) {
                                       model, before, after, shortcuts},
                                      std::move(guard_of));
            })
-      .def("encode", &PythonEngine::encode, text, add_special_tokens, parse_special)
-      .def("count", &PythonEngine::count, text, add_special_tokens, parse_special)
+      .def("encode", &PythonEngine::encode<true>, text, add_special_tokens, parse_special)
+      .def("count", &PythonEngine::encode<false>, text, add_special_tokens, parse_special)
       .def("encode_batch", &PythonEngine::encode_batch, "texts"_a.none(), add_special_tokens,
            parse_special, "threads"_a.none(), "continues"_a.none(), "keep_ids"_a = true,
            "pieces_only"_a = false)

@@ -59,27 +59,33 @@ Vocabulary read_vocabulary(Image& image, nb::handle tokens, const nb::dict& adde
   return vocabulary.finish(image);
 }
 
+std::optional<Id> find_token(const Vocabulary& vocabulary, nb::handle token) {
+  const Id id = vocabulary.find(argument<String>(token, "a token"));
+  return id == kNone ? std::nullopt : std::optional(id);
+}
+
 nb::object decoded_token(const Vocabulary& vocabulary, Id id) {
   const auto token = vocabulary.decoded(id);
   return token ? to_str(*token) : nb::none();
 }
 
 std::vector<Merge> read_merges(const Vocabulary& vocabulary, nb::handle entries, size_t prefix) {
-  MergeList list(vocabulary, prefix);
-  list.merges.reserve(nb::len(entries));
-  String left, right;
+  std::vector<Merge> merges;
+  merges.reserve(nb::len(entries));
+  String left, right, joined;
   for (nb::handle entry : entries) {
     if (PyObject** pair = pair_of(entry);
         pair && read_string(pair[0], left) && read_string(pair[1], right)) {
-      list.add(left, right);
+      add_merge(vocabulary, left, right, prefix, joined, merges);
     } else if (read_string(entry, left) && std::ranges::count(left, ' ') == 1) {
       const size_t space = left.find(' ');
-      list.add(Chars(left).substr(0, space), Chars(left).substr(space + 1));
+      add_merge(vocabulary, Chars(left).substr(0, space), Chars(left).substr(space + 1), prefix,
+                joined, merges);
     } else {
-      throw format_error("merge " + std::to_string(list.merges.size() + 1) + " is not two tokens");
+      throw format_error("merge " + std::to_string(merges.size() + 1) + " is not two tokens");
     }
   }
-  return std::move(list.merges);
+  return merges;
 }
 
 BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& control,
@@ -110,13 +116,7 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
 void bind_models(nb::module_& module) {
   bind_built<Vocabulary>(module, "Vocabulary", read_vocabulary)
       .def_prop_ro("size", &Vocabulary::decoded_size)
-      .def(
-          "find",
-          [](const Vocabulary& self, nb::handle token) {
-            const Id id = self.find(argument<String>(token, "a token"));
-            return id == kNone ? std::nullopt : std::optional(id);
-          },
-          nb::arg().none())
+      .def("find", find_token, nb::arg().none())
       .def("token", decoded_token)
       .def("tokens", [](const Vocabulary& self) {
         nb::list tokens;

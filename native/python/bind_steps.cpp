@@ -51,7 +51,18 @@ SentencePieceNormalizer make_sentencepiece(Image& image, const nb::bytes& charsm
           {prefix, squeeze, escape, as_suffix}};
 }
 
-void bind_normalizers(nb::module_& module) {
+using PerClass = std::array<u8, WordRules::kClasses>;
+
+void make_word_rules(WordRules* self, PerClass kinds, PerClass letters, bool knows_lines,
+                     bool groups_digits, bool joins_contractions, bool keeps_last_spaces) {
+  new (self) WordRules{{}, {}, knows_lines, groups_digits, joins_contractions, keeps_last_spaces};
+  std::ranges::copy(kinds, self->kinds);
+  std::ranges::copy(letters, self->letters);
+}
+
+}  // namespace
+
+void bind_steps(nb::module_& module) {
   nb::class_<Normalizer>(module, "Normalizer");
   nb::class_<Substitute, Normalizer>(module, "Substitute").def(nb::init<u32, u32>());
   nb::class_<SpellBytes, Normalizer>(module, "SpellBytes").def(nb::init<>());
@@ -64,18 +75,7 @@ void bind_normalizers(nb::module_& module) {
   bind_built<SentencePieceNormalizer, Normalizer>(module, "SentencePieceNormalizer",
                                                   make_sentencepiece);
   module.def("normalize", normalize_text, nb::arg(), nb::arg().none());
-}
 
-using PerClass = std::array<u8, WordRules::kClasses>;
-
-void make_word_rules(WordRules* self, PerClass kinds, PerClass letters, bool knows_lines,
-                     bool groups_digits, bool joins_contractions, bool keeps_last_spaces) {
-  new (self) WordRules{{}, {}, knows_lines, groups_digits, joins_contractions, keeps_last_spaces};
-  std::ranges::copy(kinds, self->kinds);
-  std::ranges::copy(letters, self->letters);
-}
-
-void bind_pre_tokenizers(nb::module_& module) {
   using Table = std::vector<u32>;
   const nb::arg any;
   nb::class_<WordRules>(module, "WordRules")
@@ -94,13 +94,6 @@ void bind_pre_tokenizers(nb::module_& module) {
                                                              : kNever);
       });
   nb::class_<ByteSpelling, PreTokenizer>(module, "ByteSpelling").def(nb::init<>());
-}
-
-}  // namespace
-
-void bind_steps(nb::module_& module) {
-  bind_pre_tokenizers(module);
-  bind_normalizers(module);
 }
 
 }  // namespace isotok

@@ -48,6 +48,11 @@ inline nb::object to_str(Chars chars) {
                                            static_cast<Py_ssize_t>(chars.size())));
 }
 
+// Null, with Python's error set, if that fails.
+inline PyObject* decode_utf8(std::span<const char> bytes, const char* errors) {
+  return PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), errors);
+}
+
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 // A NumPy array that owns the buffer's memory.
@@ -87,7 +92,7 @@ auto bind_built(nb::module_& module, const char* name, Tables (*build)(Image&, A
                              std::conditional_t<true, nb::handle, Args>... args) {
     Image image;
     try {
-      new (self.p) T(build(image, nb::cast<std::decay_t<Args>>(args)...));
+      new (self.p) T{build(image, nb::cast<std::decay_t<Args>>(args)...)};
     } catch (const nb::cast_error&) {
       throw format_error(
           std::string(name) +

@@ -17,9 +17,7 @@ void translate(const std::exception_ptr& failure, void*) {
   } catch (const Error& error) {
     const nb::object kind = nb::module_::import_("isotok.errors").attr(error.kind);
     const std::string message = error.what() + std::string(".");
-    const nb::object text = checked(PyUnicode_DecodeUTF8(
-        message.data(), static_cast<Py_ssize_t>(message.size()), "backslashreplace"));
-    PyErr_SetObject(kind.ptr(), text.ptr());
+    PyErr_SetObject(kind.ptr(), checked(decode_utf8(message, "backslashreplace")).ptr());
   }
 }
 

@@ -71,31 +71,12 @@ ISOTOK_INLINE bool holds(const Slot& slot, const Key& key) {
   return _mm256_testz_si256(difference, difference);
 }
 
-class KindBlock {
- public:
-  ISOTOK_INLINE KindBlock(const WordRules& rules, const u8* symbols) {
-    const __m256i low = load_twice(rules.kinds), high = load_twice(rules.kinds + 16);
-    for (int half = 0; half < 2; ++half) {
-      const __m256i both = load(symbols + 32 * half);
-      const __m256i classes = _mm256_srli_epi16(both, 1) & _mm256_set1_epi8(15);
-      halves_[half] =
-          _mm256_blendv_epi8(_mm256_shuffle_epi8(low, classes), _mm256_shuffle_epi8(high, classes),
-                             _mm256_slli_epi16(both, 2));
-    }
-  }
-
-  template <u8 Kind>
-  ISOTOK_INLINE u64 having() const {
-    const auto bits = [&](int half) {
-      return static_cast<u32>(
-          _mm256_movemask_epi8(_mm256_slli_epi16(halves_[half], 7 - __builtin_ctz(Kind))));
-    };
-    return bits(0) | u64{bits(1)} << 32;
-  }
-
- private:
-  __m256i halves_[2];
-};
+ISOTOK_INLINE void look_up_symbols(const u8* table, const u8* symbols, u8* out) {
+  const __m256i both = load(symbols), classes = _mm256_srli_epi16(both, 1) & _mm256_set1_epi8(15);
+  store(out, _mm256_blendv_epi8(_mm256_shuffle_epi8(load_twice(table), classes),
+                                _mm256_shuffle_epi8(load_twice(table + 16), classes),
+                                _mm256_slli_epi16(both, 2)));
+}
 
 ISOTOK_INLINE void add_cuts(const u8* flags, u32 cuts, u8* out) {
   const u64 ones = 0x0101010101010101;
@@ -150,9 +131,10 @@ ISOTOK_INLINE void add_to_eight(const u8* bytes, u32 base, u32* out) {
   store(out, _mm256_add_epi32(values, _mm256_set1_epi32(static_cast<int>(base))));
 }
 
-}  // namespace
-}  // namespace isotok
-
 #include "simd/kernels/all.hpp"
 
-const isotok::Kernels isotok::kAvx2Kernels = kKernels;
+}  // namespace
+
+const Kernels kAvx2Kernels = kKernels;
+
+}  // namespace isotok

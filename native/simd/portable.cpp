@@ -1,5 +1,5 @@
 // The operations that kernels are written over, for any processor. To add a processor, give them in
-// a file like this one, and name it in select.cpp and CMakeLists.txt.
+// a file like this one, and name it in `select_kernels` and CMakeLists.txt.
 #include "simd/scalar.hpp"
 
 namespace isotok {
@@ -46,22 +46,10 @@ ISOTOK_INLINE bool holds(const Slot& slot, const Key& key) {
   return difference == 0;
 }
 
-// The kinds of 64 characters.
-class KindBlock {
- public:
-  ISOTOK_INLINE KindBlock(const WordRules& rules, const u8* symbols) {
-    by_eights(64, [&](size_t i) { kinds_[i] = in_register(rules.kinds[symbols[i] / 2 % 32]); });
-  }
-
-  template <u8 Kind>
-  ISOTOK_INLINE u64 having() const {
-    constexpr int kBit = __builtin_ctz(Kind);
-    return flag_bits<kBit>(kinds_) | u64{flag_bits<kBit>(kinds_ + 32)} << 32;
-  }
-
- private:
-  u8 kinds_[64];
-};
+// For 32 symbols, each twice an index into a table of 32 entries.
+ISOTOK_INLINE void look_up_symbols(const u8* table, const u8* symbols, u8* out) {
+  by_eights(32, [&](size_t i) { out[i] = in_register(table[symbols[i] / 2 % 32]); });
+}
 
 // Copies 32 flags, with kCut added where a bit is set.
 ISOTOK_INLINE void add_cuts(const u8* flags, u32 cuts, u8* out) {
@@ -107,9 +95,10 @@ ISOTOK_INLINE void add_to_eight(const u8* __restrict bytes, u32 base, u32* __res
   for (size_t i = 0; i < 8; ++i) out[i] = base + bytes[i];
 }
 
-}  // namespace
-}  // namespace isotok
-
 #include "simd/kernels/all.hpp"
 
-const isotok::Kernels isotok::kPortableKernels = kKernels;
+}  // namespace
+
+const Kernels kPortableKernels = kKernels;
+
+}  // namespace isotok

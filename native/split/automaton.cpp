@@ -8,6 +8,7 @@ namespace {
 // A table walk waits for each load before the next. So several blocks are walked at once, all
 // but the first from a guessed state. Each is then walked again from its true state until that
 // meets the guessed walk, usually within a few characters; from there on the two are the same.
+// A block that starts inside the number "12|34 x" is guessed wrong only as far as the space.
 template <size_t Walks, size_t Length, class Step>
 ISOTOK_INLINE void walk_interleaved(size_t& position, size_t size, u32& state, Step step) {
   for (; position + Walks * Length <= size; position += Walks * Length) {

@@ -1,5 +1,6 @@
 // Words as symbols, and what merging each pair of neighbours would be worth. The caller decides
-// what to merge; a merge costs only as much as the pair has occurrences.
+// what to merge; a merge costs only as much as the pair has occurrences. With "a b c" twice and
+// "a b" once, (a b) is worth 3. Merging it to X withdraws (b c) and enters (X c), worth 2.
 #pragma once
 
 #include <functional>

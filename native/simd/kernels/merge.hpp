@@ -1,11 +1,6 @@
 // Merges up to kMergeBatch words side by side, one merge of each a round. Within a word every step
 // waits for a table lookup; across words the lookups overlap, and no branch depends on them.
-#pragma once
-
-#include "simd/scalar.hpp"
-
-namespace isotok {
-namespace {
+// For "l o w" and "e r", round 1 asks for (l o), (o w) and (e r); round 2 only for (lo w).
 
 constexpr u32 kPositionBits = 6;
 constexpr u32 kNoMerge = kNoPair << kPositionBits;
@@ -166,6 +161,3 @@ void merge(const PairTable& pairs, MergeWord<Capacity>* words, size_t count) {
   else
     merge_words<Capacity, true>(pairs, words, count);
 }
-
-}  // namespace
-}  // namespace isotok

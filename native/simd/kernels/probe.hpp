@@ -1,10 +1,5 @@
-// Looks a batch of pieces up in the cache.
-#pragma once
-
-#include "simd/scalar.hpp"
-
-namespace isotok {
-namespace {
+// Looks a batch of pieces up in the cache. For a hit with two ids, a miss and a hit with one, it
+// writes three ids in a row, and lists piece 1 as a miss at position 2.
 
 // Slots are asked for this many pieces before they are read: about the time that memory takes.
 constexpr size_t kRing = 64;
@@ -52,6 +47,3 @@ Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
   for (; emitted < in.pieces; ++emitted) emit(emitted, emitted % kRing);
   return {static_cast<size_t>(next - ids), static_cast<size_t>(miss - misses)};
 }
-
-}  // namespace
-}  // namespace isotok

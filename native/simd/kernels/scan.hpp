@@ -1,10 +1,4 @@
 // Kernels that visit every character once.
-#pragma once
-
-#include "simd/scalar.hpp"
-
-namespace isotok {
-namespace {
 
 template <class Unit>
 bool widen_units(const Unit* __restrict source, size_t size, Char* __restrict out) {
@@ -102,6 +96,3 @@ size_t find_pieces(const u8* flags, size_t size, u32* starts, u32*& ends) {
   for (size_t i = 0; i < 16; ++i) start[i] = end[i] = static_cast<u32>(size);
   return static_cast<size_t>(start - starts);
 }
-
-}  // namespace
-}  // namespace isotok

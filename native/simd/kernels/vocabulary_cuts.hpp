@@ -1,10 +1,4 @@
 // Adds the cuts that the vocabulary allows. `image/cut_table.hpp` says why they are exact.
-#pragma once
-
-#include "simd/scalar.hpp"
-
-namespace isotok {
-namespace {
 
 // Finding cuts in 32 characters does not pay if the pattern has made the pieces very short, or has
 // split words of a script in which the vocabulary joins nearly all letters. Four characters stand
@@ -57,6 +51,3 @@ void cut_by_vocabulary(const CutTable& cut_table, const u16* chars, size_t size,
     }
   }
 }
-
-}  // namespace
-}  // namespace isotok

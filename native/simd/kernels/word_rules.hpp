@@ -1,11 +1,14 @@
 // Splits 64 characters at a time by `WordRules`, with one bit for each character.
 // `pattern/word_rules.py` spells the same rules as a regex, and says when they may be used.
-#pragma once
+//   text "it is 42"    letter 11011000    after a letter 01101100    after a space 00010010
+// By GPT-2's rules a letter that comes after neither starts a piece: 10000000.
 
-#include "simd/scalar.hpp"
-
-namespace isotok {
-namespace {
+// A bit for each of 64 bytes that has the bit `Flag`.
+template <u8 Flag>
+ISOTOK_INLINE u64 having(const u8* bytes) {
+  return flag_bits<__builtin_ctz(Flag)>(bytes) | u64{flag_bits<__builtin_ctz(Flag)>(bytes + 32)}
+                                                     << 32;
+}
 
 // Moves the cuts around 's, 't, 'd, 'm, 're, 've and 'll, once all other cuts are in `out`.
 class Contractions {
@@ -73,21 +76,22 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
   for (; block <= size; block += 64) {
     const u64 inside = size - block < 64 ? (u64{1} << (size - block)) - 1 : ~u64{0};
     // Characters whose left neighbour is in the same piece of the earlier steps.
-    const u64 joined =
-        inside & ~(flag_bits<0>(flags + block) | u64{flag_bits<0>(flags + block + 32)} << 32);
+    const u64 joined = inside & ~having<kCut>(flags + block);
     const auto after = [&](Stream& stream, u64 bits) { return stream.after(bits) & joined; };
 
-    const KindBlock kinds(rules, symbols + block);
-    const u64 letter = kinds.having<Rules::kLetter>(), digit = kinds.having<Rules::kDigit>();
+    alignas(32) u8 kinds[64];
+    look_up_symbols(rules.kinds, symbols + block, kinds);
+    look_up_symbols(rules.kinds, symbols + block + 32, kinds + 32);
+    const u64 letter = having<Rules::kLetter>(kinds), digit = having<Rules::kDigit>(kinds);
     if (letter & digit & inside) return false;
-    const u64 blank = kinds.having<Rules::kBlank>();
-    const u64 line_break = KnowsLines ? kinds.having<Rules::kBreak>() : 0;
-    const u64 after_space = after(spaces, kinds.having<Rules::kSpace>());
+    const u64 blank = having<Rules::kBlank>(kinds);
+    const u64 line_break = KnowsLines ? having<Rules::kBreak>(kinds) : 0;
+    const u64 after_space = after(spaces, having<Rules::kSpace>(kinds));
     const u64 after_letter = after(letters, letter), inner_digit = digit & after(digits, digit);
     u64 white = blank | line_break, sign = ~(letter | digit | white), tail = 0;
 
     if constexpr (KnowsLines) {
-      const u64 runs = kinds.having<Rules::kTail>() & joined;
+      const u64 runs = having<Rules::kTail>(kinds) & joined;
       const u64 seeds = line_break & after(signs, sign);
       tail = (~tails.ripple(runs, seeds) | seeds) & runs;
       white &= ~tail;
@@ -105,7 +109,7 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
     u64 void_indent_ends = 0;
     if constexpr (KnowsLines) {
       cuts |= letter & ~(after_letter | after(leads, blank | sign_starts));
-      const u64 upper = kinds.having<Rules::kUpper>();
+      const u64 upper = having<Rules::kUpper>(kinds);
       cuts |= upper & after(lowers, letter & ~upper);
 
       // Blanks after a line break start a piece, unless another break follows them.
@@ -137,7 +141,7 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
     }
     // A contraction may reach into this block from the one before.
     contractions.mend(block - 64, apostrophes);
-    apostrophes = kinds.having<Rules::kApostrophe>() & (letter >> 1 | u64{1} << 63) & inside &
+    apostrophes = having<Rules::kApostrophe>(kinds) & (letter >> 1 | u64{1} << 63) & inside &
                   (rules.joins_contractions ? after_letter : sign_starts);
   }
   contractions.mend(block - 64, apostrophes);
@@ -149,6 +153,3 @@ bool cut_words(const WordRules& shared, const u8* symbols, const u8* flags, size
   return rules.knows_lines ? cut_words_as<true>(rules, symbols, flags, size, out)
                            : cut_words_as<false>(rules, symbols, flags, size, out);
 }
-
-}  // namespace
-}  // namespace isotok
