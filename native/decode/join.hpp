@@ -7,7 +7,8 @@
 
 namespace isotok {
 
-inline std::string_view bytes_of(const TokenTable& table, Id id) {
+// Inlined, it would take registers from the loop of `join`.
+[[gnu::noinline]] inline std::string_view bytes_of(const TokenTable& table, Id id) {
   if (id >= table.entries.size()) throw table.refusal(std::to_string(id));
   const TokenTable::Entry& entry = table.entries[id];
   if (entry.size == TokenTable::kMissing)

@@ -73,11 +73,9 @@ Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
     if (std::count(ids.begin(), ids.end(), kNone) == 0) return ids;
     ids.clear();
   }
-  if (PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr()) ||
-      !nb::isinstance<nb::iterable>(object))
-    throw type_error("ids must be a list of integers, not " + class_name(object));
   if (!read_buffer(table, object, ids))
-    for (nb::handle item : object) ids.push_back(read_any_id(table, item));
+    for (nb::handle item : iterator_of(object, "ids must be a list of integers"))
+      ids.push_back(read_any_id(table, item));
   return ids;
 }
 

@@ -55,13 +55,13 @@ class PythonEngine {
   nb::object encode_batch(nb::handle texts, Flag add_special_tokens, Flag parse_special,
                           nb::handle thread_count, nb::handle switches, bool keep_ids,
                           bool pieces_only) const {
-    if (PyUnicode_Check(texts.ptr()) || PyBytes_Check(texts.ptr()) ||
-        !nb::isinstance<nb::iterable>(texts))
-      throw type_error("texts must be a list of str, not " + class_name(texts));
+    const nb::object items = PyList_CheckExact(texts.ptr())
+                                 ? nb::borrow(texts)
+                                 : iterator_of(texts, "texts must be a list of str");
     const auto threads = argument<size_t>(thread_count, "threads");
     const auto continues = argument<std::vector<Flag>>(switches, "continues");
     // The tuple keeps the strings alive even if another thread changes the caller's list.
-    const auto held = nb::borrow<nb::tuple>(checked(PySequence_Tuple(texts.ptr())));
+    const auto held = nb::borrow<nb::tuple>(checked(PySequence_Tuple(items.ptr())));
     if (!continues.empty() && continues.size() != held.size())
       throw input_error("continues has " + std::to_string(continues.size()) + " entries for " +
                         std::to_string(held.size()) + " texts; give one for each text");
@@ -127,7 +127,7 @@ class PythonEngine {
     const nb::object fields = guard_of_(text);
     if (fields.is_none()) return nullptr;
     Guard& guard = guards.emplace_front();
-    for (auto [start, end] : nb::cast<std::vector<std::pair<u32, u32>>>(fields[0]))
+    for (auto [start, end] : argument<std::vector<std::pair<u32, u32>>>(fields[0], "literal"))
       guard.literal.push_back({start, end});
     guard.tags = nb::cast<std::vector<Id>>(fields[1]);
     return &guard;

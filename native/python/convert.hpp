@@ -73,8 +73,19 @@ T argument(nb::handle object, const char* name) {
   } catch (const nb::cast_error&) {
     if (std::is_integral_v<T> && PyIndex_Check(object.ptr()))
       throw input_error(std::string(name) + " is negative or too large");
-    throw type_error(std::string(name) + " cannot be this " + class_name(object));
+    throw type_error(std::string(name) + " cannot be this " + class_name(object) +
+                     "; check its type and its items");
   }
+}
+
+// `wanted` begins the message for what is no collection: a str, bytes, or an array of no dimension.
+inline nb::object iterator_of(nb::handle object, const char* wanted) {
+  if (!PyUnicode_Check(object.ptr()) && !PyBytes_Check(object.ptr())) {
+    if (PyObject* iterator = PyObject_GetIter(object.ptr())) return nb::steal(iterator);
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
+    PyErr_Clear();
+  }
+  throw type_error(std::string(wanted) + ", not " + class_name(object));
 }
 
 // Makes the image live as long as the object that holds views of it.

@@ -7,7 +7,7 @@ void bind_models(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_decoding(nb::module_& module);
 void bind_train(nb::module_& module);
-void bind_pack(nb::module_& module);
+void bind_corpus(nb::module_& module);
 
 namespace {
 
@@ -33,5 +33,5 @@ NB_MODULE(_native, module) {
   isotok::bind_engine(module);
   isotok::bind_decoding(module);
   isotok::bind_train(module);
-  isotok::bind_pack(module);
+  isotok::bind_corpus(module);
 }

@@ -1,4 +1,4 @@
-#include "pack/jsonl.hpp"
+#include "corpus/jsonl.hpp"
 
 #include <array>
 #include <bit>
@@ -32,15 +32,15 @@ Char read_hex(const u8* at) {
          kHexDigits[at[3]];
 }
 
-// How many of the next eight bytes are ASCII that stands for itself. A borrow can only mark bytes
-// after the first true mark.
+// How many of the next eight bytes are ASCII that stands for itself. A borrow can only flag bytes
+// after the first true flag.
 size_t count_plain(const u8* at) {
   static_assert(std::endian::native == std::endian::little);
   u64 word;
   std::memcpy(&word, at, 8);
-  const u64 marks = word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) |
+  const u64 flags = word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) |
                     ((word ^ kOnes * '\\') - kOnes);
-  return static_cast<size_t>(std::countr_zero(marks & kOnes * 0x80)) / 8;
+  return static_cast<size_t>(std::countr_zero(flags & kOnes * 0x80)) / 8;
 }
 
 // The readers of one character return its size in bytes, or 0 if it is malformed.

@@ -1,5 +1,6 @@
 // Takes one string field out of each line of JSONL. Input comes in blocks that may end anywhere,
-// so memory does not grow with the size of a record.
+// so memory does not grow with the size of a record. The blocks `{"text": "a` and `b"}` give one
+// text, "ab": the first leaves it open, and the second goes on with it.
 #pragma once
 
 #include <vector>

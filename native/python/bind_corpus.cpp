@@ -1,4 +1,4 @@
-#include "pack/jsonl.hpp"
+#include "corpus/jsonl.hpp"
 #include "python/convert.hpp"
 
 namespace isotok {
@@ -17,17 +17,14 @@ nb::object feed(JsonlScanner& scanner, const nb::bytes& block) {
     texts.append(to_str({found->chars.data() + start, end - start}));
     start = end;
   }
-  for (const auto& [line, reason, lacks_field] : found->bad) {
-    const auto size = static_cast<Py_ssize_t>(reason.size());
-    bad.append(nb::make_tuple(line, checked(PyUnicode_DecodeUTF8(reason.data(), size, "replace")),
-                              lacks_field));
-  }
+  for (const auto& [line, reason, lacks_field] : found->bad)
+    bad.append(nb::make_tuple(line, checked(decode_utf8(reason, "replace")), lacks_field));
   return nb::make_tuple(texts, found->is_open, found->drops_open, bad);
 }
 
 }  // namespace
 
-void bind_pack(nb::module_& module) {
+void bind_corpus(nb::module_& module) {
   nb::class_<JsonlScanner>(module, "JsonlScanner")
       .def(nb::init<const String&>())
       .def("feed", feed)
