@@ -4,7 +4,6 @@
 
 #include "models/merge_batch.hpp"
 #include "models/merge_queue.hpp"
-#include "models/model.hpp"
 
 namespace isotok {
 
