@@ -27,12 +27,12 @@ from isotok.compile.normalizers import normalizer
 from isotok.cost import Corpus, read_corpus
 from isotok.spec import UnicodeForm
 from isotok.train import extend, train
-from isotok.train.patterns import word_splits
+from isotok.train.patterns import by_word
 from isotok.train.scripts import Scripts
 
 SIZE = 64_000
 RUSTBPE = "rustbpe==0.1.0"
-PATTERN = word_splits()[0].pattern.source
+PATTERN = by_word()[0].pattern.source
 BALANCED = ("en", "zh", "hi", "ar", "ru", "th")
 LINES_TO_BALANCE = 1000
 OPTIONS = {

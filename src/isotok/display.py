@@ -3,14 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from isotok.sarf.steps import escape_of, morpheme_map
+from isotok.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
-
-# Controls, line and paragraph separators, the marks that reorder a line, and lone surrogates.
+# Controls, line and paragraph separators, what reorders a line, and lone surrogates.
 UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -28,7 +26,7 @@ def printable(text: str) -> str:
     return UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
+def token_groups(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[Group]:
     groups = _character_groups(tokenizer, ids)
     morphemes = morpheme_map(tokenizer.spec)
     if morphemes is None:
@@ -36,7 +34,7 @@ def token_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
     return _restored(tokenizer, list(groups), escape_of(morphemes))
 
 
-def _restored(tokenizer: "Tokenizer", groups: list[Group], escape: str) -> Iterator[Group]:
+def _restored(tokenizer: Tokenizer, groups: list[Group], escape: str) -> Iterator[Group]:
     """A SARF morpheme or escape that several tokens spell is text only when they are together."""
     ids: list[int] = []
     for number, group in enumerate(groups, 1):
@@ -47,7 +45,7 @@ def _restored(tokenizer: "Tokenizer", groups: list[Group], escape: str) -> Itera
             ids = []
 
 
-def _character_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Group]:
+def _character_groups(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[Group]:
     utf8 = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     start, text = 0, ""
     for end, token_id in enumerate(ids, 1):
@@ -61,3 +59,8 @@ def _character_groups(tokenizer: "Tokenizer", ids: Sequence[int]) -> Iterator[Gr
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)

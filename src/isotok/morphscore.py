@@ -1,4 +1,8 @@
-"""How well a tokenizer's cuts inside words agree with a gold segmentation."""
+"""How well a tokenizer's cuts inside words agree with a gold segmentation.
+
+un+break+able has two gold boundaries. The tokens " un", "bre", "akable" have two as well, of which
+one is gold: a precision and a recall of 1/2. The counts are summed over all words before dividing.
+"""
 
 import csv
 import os
@@ -12,8 +16,9 @@ from itertools import accumulate, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
+from isotok.arguments import listed, string
 from isotok.corpus.tables import read_text
-from isotok.errors import InputError, InputTypeError, brief
+from isotok.errors import InputError, brief, check_type
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["Gold", "Score", "read_gold", "score"]
@@ -23,7 +28,7 @@ _LAYOUT = (
     "or only the segments, as in un+break+able"
 )
 _SEPARATORS = "\t,;"
-_BOUNDARIES = [re.compile(mark) for mark in (r"\s+", r"[\s+]+", r"[\s@|/·]+", r"[\s=-]+")]
+_BOUNDARIES = [re.compile(sign) for sign in (r"\s+", r"[\s+]+", r"[\s@|/·]+", r"[\s=-]+")]
 _PLUS = re.compile(r"(?<=[^+\s]) *\+ *(?=[^+\s])")
 _HEADINGS = {"word", "words", "segments", "segmentation", "segmented", "morphemes", "gold"}
 _LINES_SAMPLED = 500
@@ -35,6 +40,12 @@ class Gold:
 
     words: list[list[str]]
     skipped_lines: list[int]
+
+    def __post_init__(self) -> None:
+        check_type("words", self.words, Sequence, "a list of words")
+        for word in self.words:
+            for segment in listed("A word", word, "a list of segments"):
+                string("A segment", segment)
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class Score:
 
 def score(tokenizer: Tokenizer, gold: str | os.PathLike[str] | Gold) -> Score:
     """Encodes each word of a gold file after a space, and compares the cuts inside it."""
+    check_type("tokenizer", tokenizer, Tokenizer, "what isotok.load returns")
     if not isinstance(gold, Gold):
         path, gold = gold, read_gold(gold)
         if skipped := gold.skipped_lines:
@@ -93,8 +105,7 @@ def _cuts(
 
 def read_gold(path: str | os.PathLike[str]) -> Gold:
     """Reads lines of a word and its segments, as TSV or CSV, or lines like `un+break+able`."""
-    if not isinstance(path, str | os.PathLike):
-        raise InputTypeError(f"The gold file must be a path, not {type(path).__name__}.")
+    check_type("The gold file", path, str | os.PathLike, "a path")
     numbered = enumerate(read_text(Path(path)).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip().strip(_SEPARATORS)]
     sample = [line for _, line in lines[:: len(lines) // _LINES_SAMPLED + 1]]
@@ -148,7 +159,7 @@ class _Layout(NamedTuple):
         return []
 
     def _readings(self, line: str) -> Iterator[list[str]]:
-        """A quotation mark is a spreadsheet's quoting where that makes sense, and else is text."""
+        """A quote is a spreadsheet's quoting where that makes sense, and else is text."""
         with suppress(csv.Error):
             yield next(
                 csv.reader([line], delimiter=self.separator, strict=True, skipinitialspace=True)

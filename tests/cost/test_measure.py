@@ -213,7 +213,7 @@ def test_another_baseline_and_a_limit():
     [
         ({"langs": ["fr"]}, "There is no language fr: built-in has en, hi"),
         ({"baseline": "fr"}, "pass --baseline with one of en, hi"),
-        ({"limit": 0}, "must be at least 1"),
+        ({"limit": 0}, "limit must be 1 or more"),
         ({"prices": {"gpt4": 1}}, "not among the tokenizers"),
         ({"prices": {"gpt2": float("nan")}}, "must be zero or more"),
         ({"prices": {"gpt2": 1, GPT2: 2}}, "two prices"),

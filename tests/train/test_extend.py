@@ -186,7 +186,7 @@ def test_other_bases_are_refused(name, message):
 
 
 def test_what_cannot_be_done_is_refused():
-    with pytest.raises(isotok.InputError, match="at least 1"):
+    with pytest.raises(isotok.InputError, match="add must be 1 or more"):
         extend(GPT2, sample("hi"), 0)
     with pytest.raises(isotok.UnsupportedError, match="SARF"):
         extend(train(sample("ar"), 500, morphemes="auto", sarf=True), sample("hi"), 10)

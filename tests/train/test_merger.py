@@ -84,13 +84,13 @@ def test_a_symbol_outside_the_vocabulary_is_refused():
         native([([(0, True)], 1)], Worth()).merge(0, FIRST_NEW)
 
 
-@pytest.mark.parametrize("splits", [patterns.word_splits(), patterns.phrase_splits()])
+@pytest.mark.parametrize("steps", [patterns.by_word(), patterns.by_phrase()])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatch, splits, threads):
+def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatch, steps, threads):
     monkeypatch.setattr(files, "_BLOCK_CHARS", 2000)
     monkeypatch.setattr(files, "_CUT_WITHIN", 1000)
     text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
-    spec = Spec(words.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), splits)
+    spec = Spec(words.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), steps)
     texts = files.text_files(write(tmp_path / "a.txt", text))
     counter = words.PieceCounter(spec, threads)
     counted = counter.count_files(texts, files.Reading(texts, "", silent))

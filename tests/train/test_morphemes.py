@@ -9,8 +9,8 @@ from isotok import morphscore, sarf
 from isotok.io.progress import silent
 from isotok.spec import Spec
 from isotok.train import patterns, train
-from isotok.train.morphemes import Morphology
 from isotok.train.morphemes.lists import read_list
+from isotok.train.morphemes.morphology import Morphology
 from isotok.train.words import BYTES, PieceCounter
 
 STEMS = ["walk", "talk", "jump", "lock", "pack", "load", "fold", "bend", "wrap", "dock"]
@@ -20,7 +20,7 @@ ENGLISH = "".join(f" {''.join(form)}" for form in FORMS)
 
 def learnt(source, text):
     morphology = Morphology(source)
-    counter = PieceCounter(Spec(BYTES, pre_tokenizers=patterns.word_splits()), 1)
+    counter = PieceCounter(Spec(BYTES, pre_tokenizers=patterns.by_word()), 1)
     morphology.learn([counter.count_sentences([text])], silent)
 
     def segment(piece):

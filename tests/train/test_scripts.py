@@ -41,7 +41,7 @@ def all_of_ntrex():
 
 def bare():
     """A base with nothing but the bytes, where every merge is the extension's."""
-    spec = Spec(BYTES, pre_tokenizers=patterns.word_splits(), decoders=(NamedDecoder("ByteLevel"),))
+    spec = Spec(BYTES, pre_tokenizers=patterns.by_word(), decoders=(NamedDecoder("ByteLevel"),))
     return isotok.Tokenizer(spec)
 
 

@@ -93,13 +93,12 @@ def run(
     from isotok.cost.measuring import NoTokenizerError
     from isotok.cost.rerun import counted_in_nfc
 
-    # The hub would draw a bar of its own over ours for every file.
-    disable_progress_bars()
     stored = _stored(out, check)
     if check and stored and nfc is None:
         nfc = counted_in_nfc(stored)
     try:
-        with progress.by_stage(announced=False) as show:
+        # The hub would draw a bar of its own over ours for every file.
+        with disable_progress_bars(), progress.by_stage(announced=False) as show:
             report = cost.measure(
                 corpora or (),
                 tokenizers or (),

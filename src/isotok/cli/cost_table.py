@@ -104,7 +104,7 @@ def _context(rows: Sequence[Row]) -> list[Text]:
     return [Text(wording.amount(row.context_sentences)) for row in rows]
 
 
-def _marked(text: Text, row: Row, show_best: bool) -> Text:
+def _with_badge(text: Text, row: Row, show_best: bool) -> Text:
     if row.lossy:
         return Text.assemble((text.plain, "dim"), ("!", "bold red"))
     return Text.assemble(text, ("*", "bold green") if show_best and row.rank_tokens == 1 else " ")
@@ -137,26 +137,26 @@ def _print_grid(
     columns = []
     for name in tokenizers:
         rows = section.column(name)
-        marked = [
-            _marked(text, row, show_best) for text, row in zip(cells(rows), rows, strict=True)
+        badged = [
+            _with_badge(text, row, show_best) for text, row in zip(cells(rows), rows, strict=True)
         ]
-        columns.append(_Column(_heading(report.labels[name]), marked))
-    for block in _blocks(columns, WIDTH - first.width):
-        height = max(len(column.heading) for column in (first, *block))
-        parts = [first.lines(height, "left"), *(column.lines(height, "right") for column in block)]
+        columns.append(_Column(_heading(report.labels[name]), badged))
+    for group in _groups(columns, WIDTH - first.width):
+        height = max(len(column.heading) for column in (first, *group))
+        parts = [first.lines(height, "left"), *(column.lines(height, "right") for column in group)]
         lines = [Text(" ").join(row) for row in zip(*parts, strict=True)]
         print()
         console().print(Text("\n").join(lines), soft_wrap=True)
 
 
-def _blocks(columns: Sequence[_Column], room: int) -> list[Sequence[_Column]]:
-    """The fewest runs of about equal length that each fit in `room`."""
+def _groups(columns: Sequence[_Column], room: int) -> list[Sequence[_Column]]:
+    """The fewest groups of about equal length that each fit in `room`."""
     for count in range(1, len(columns) + 1):
         across = math.ceil(len(columns) / count)
-        blocks = [columns[start : start + across] for start in range(0, len(columns), across)]
-        if all(sum(1 + column.width for column in block) <= room for block in blocks):
+        groups = [columns[start : start + across] for start in range(0, len(columns), across)]
+        if all(sum(1 + column.width for column in group) <= room for group in groups):
             break
-    return blocks
+    return groups
 
 
 def _language(lang: str, name: str) -> Text:
@@ -170,11 +170,11 @@ def _language(lang: str, name: str) -> Text:
 
 
 def _heading(label: str) -> list[str]:
-    """`label` in short lines, which end above the figures and not above their marks."""
+    """`label` in short lines, which end above the figures and not above their badges."""
     lines = [""]
     for part in re.findall(r"[^-./]*[-./]?", printable(label)):
         if lines[-1] and cell_len(lines[-1] + part) > _LONGEST_HEADING:
             lines.append("")
         lines[-1] += part
-    lines = [piece for line in lines if line for piece in chop_cells(line, _LONGEST_HEADING)]
+    lines = [part for line in lines if line for part in chop_cells(line, _LONGEST_HEADING)]
     return [line if line.endswith("-") else f"{line} " for line in lines]

@@ -2,12 +2,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import isotok
 from isotok.cli import options, progress
 from isotok.cli.corpus_options import CORPUS_HELP, Field, InputFormat, SkipBad
 from isotok.cli.terminal import print_table, warn
 from isotok.cli.training_options import Force, Out, Threads
 from isotok.display import printable
+from isotok.tokenizer import load
 
 if TYPE_CHECKING:
     from isotok.train.extending import Row
@@ -59,7 +59,7 @@ def run(
     from isotok.train import extend
     from isotok.train.new_tokens import NEW_TOKENS
 
-    base = isotok.load(source, revision=revision, pattern=pattern)
+    base = load(source, revision=revision, pattern=pattern)
     with progress.by_stage(announced=True) as show:
         result = extend(
             base,

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import isotok
 from isotok.cli import options
 from isotok.cli.terminal import print_json, warn
-from isotok.display import counted, printable
+from isotok.display import counted, first_few, printable
 from isotok.errors import InputError
+from isotok.tokenizer import load
 
 if TYPE_CHECKING:
     from isotok.morphscore import Score
@@ -49,11 +49,11 @@ def run(
         raise InputError("--revision and --pattern describe one tokenizer; score it on its own.")
     gold = morphscore.read_gold(gold_file)
     scores = {
-        source: morphscore.score(isotok.load(source, revision=revision, pattern=pattern), gold)
+        source: morphscore.score(load(source, revision=revision, pattern=pattern), gold)
         for source in sources
     }
     if skipped := gold.skipped_lines:
-        named = ", ".join(map(str, skipped[:_LINES_NAMED])) + " ..." * (len(skipped) > _LINES_NAMED)
+        named = first_few(list(map(str, skipped)), _LINES_NAMED)
         lines = counted(len(skipped), "line")
         warn(f"Left out {lines} whose segments do not spell the word: {named}")
     if as_json:

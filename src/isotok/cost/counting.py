@@ -5,11 +5,11 @@ import os
 import threading
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-import isotok
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.sentences import Integers, Loss, Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
@@ -17,7 +17,7 @@ from isotok.display import printable, token_groups
 from isotok.errors import IsotokError
 from isotok.sources.locate import USUAL_NAMES
 from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
-from isotok.tokenizer import Tokenizer, thread_count
+from isotok.tokenizer import Tokenizer, load, thread_count
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
@@ -43,7 +43,6 @@ class Counter:
         self.info = TokenizerInfo(
             name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
         )
-        self._has_bytes = _has_bytes(tokenizer.spec)
         # Filled in as ids are met, since a small corpus uses few of them.
         self._is_known = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
         self._is_fragment = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
@@ -72,7 +71,7 @@ class Counter:
         ]
 
     def _fragments(self, uses: Integers) -> int:
-        if not self._has_bytes:
+        if not _has_bytes(self.tokenizer.spec):
             return 0
         with self._lock:
             for token_id in np.flatnonzero((uses > 0) & ~self._is_known).tolist():
@@ -95,7 +94,7 @@ def count_all(
 
     Pairs run side by side, so that one's work in Python overlaps another's in the engine.
     """
-    pairs = [(lang, counter) for lang in languages for counter in counters]
+    pairs = list(product(languages, counters))
     workers = min(thread_count(None), _MOST_WORKERS)
     threads = 1 if len(pairs) >= workers else None
 
@@ -108,18 +107,17 @@ def count_all(
 
 def load_counters(sources: Mapping[str, TokenizerSource]) -> list[Counter | Skipped]:
     """All at once, so that the waits for downloads, and for hosts that do not answer, overlap."""
-
     labels = dict(zip(sources, short_labels(list(sources)), strict=True))
 
-    def load(name: str) -> Counter | Skipped:
+    def attempt(name: str) -> Counter | Skipped:
         source = sources[name]
         try:
-            tokenizer = source if isinstance(source, Tokenizer) else isotok.load(source)
+            tokenizer = source if isinstance(source, Tokenizer) else load(source)
             return Counter(name, labels[name], tokenizer)
         except (IsotokError, OSError) as error:
             return Skipped("tokenizer", name, printable(str(error)))
 
-    return list(side_by_side(load, sources, DOWNLOAD_WORKERS))
+    return list(side_by_side(attempt, sources, DOWNLOAD_WORKERS))
 
 
 def short_labels(names: Sequence[str]) -> list[str]:

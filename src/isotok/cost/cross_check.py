@@ -1,8 +1,7 @@
 """Recounting with the reference libraries, from every file that they can read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from isotok.errors import IsotokError
 from isotok.formats.ranks.known import ENCODINGS
 from isotok.sources.folder import LocalFolder
 from isotok.sources.locate import USUAL_NAMES, locate
-from isotok.spec import Origin, Spec
+from isotok.spec import Origin
 from isotok.verify.references import Reference, open_reference
 
 _LIBRARIES = ("tokenizers", "sentencepiece", "tiktoken", "mistral_common")
@@ -60,21 +59,21 @@ def open_recounters(counter: Counter) -> list[Recounter | Skipped]:
     origin = spec.origin
     is_encoding = origin.source in ENCODINGS and origin.format == "tiktoken"
 
-    def attempt(file: str, read: Callable[[], Spec]) -> Recounter | Skipped:
+    def attempt(file: str, path: Path | None = None) -> Recounter | Skipped:
         try:
-            return Recounter(counter, open_reference(read()), file)
+            return Recounter(counter, open_reference(formats.read(path) if path else spec), file)
         except IsotokError as error:
             return Skipped("cross-check", counter.info.name, str(error))
 
     if is_encoding or not origin.files:
-        return [attempt(origin.source, lambda: spec)]
-    found = [attempt(Path(origin.files[0]).name, lambda: spec)]
+        return [attempt(origin.source)]
+    found = [attempt(Path(origin.files[0]).name)]
     if not any(map(find_spec, _LIBRARIES)):
         # Nothing could read the other files, so they are not downloaded.
         return found
     try:
         for name, path in _companions(origin):
-            found.append(attempt(name, partial(formats.read, path)))
+            found.append(attempt(name, path))
     except IsotokError as error:
         found.append(Skipped("cross-check", counter.info.name, str(error)))
     return found

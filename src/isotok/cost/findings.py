@@ -156,7 +156,7 @@ class _Writer:
             yield Finding(
                 "Lost text",
                 f"{'; '.join(parts)}. Characters are dropped, replaced or folded there, so these "
-                "counts are marked ! and never ranked.",
+                "counts get a ! and are never ranked.",
                 is_warning=True,
             )
 

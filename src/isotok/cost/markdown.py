@@ -6,7 +6,7 @@ from collections.abc import Callable
 from isotok.cost.appendix import Listing, appendix, overview
 from isotok.cost.findings import Finding, cross_check_finding, findings
 from isotok.cost.report import Report, Row, Section
-from isotok.cost.wording import amount, describe, interval, mark, money, times
+from isotok.cost.wording import amount, badge, describe, interval, money, times
 from isotok.display import printable
 
 # An underscore inside a word, as in hin_Deva, is plain text already.
@@ -47,7 +47,7 @@ def _table(listing: Listing, level: str) -> str:
 
 def _ratios(report: Report, section: Section) -> Listing:
     rows = [
-        [name, lang, *(f"{times(r.ratio)} {mark(r)}".strip() for r in section.grid[lang].values())]
+        [name, lang, *(f"{times(r.ratio)} {badge(r)}".strip() for r in section.grid[lang].values())]
         for lang, name in section.corpus.languages.items()
     ]
     return Listing("Ratios", ["Language", "Code", *report.labels.values()], rows, 2)

@@ -1,14 +1,15 @@
 """A run: every language of every corpus under every tokenizer."""
 
 import hashlib
-import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from typing import Self, TypeVar
+from numbers import Real
+from typing import SupportsFloat, TypeVar
 
 import orjson
 
+from isotok.arguments import integer, listed, string
 from isotok.cost.counting import (
     Counter,
     Counts,
@@ -25,31 +26,25 @@ from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, SourceError, check_type
+from isotok.io.progress import Progress, silent
 from isotok.parallel.corpus import Corpus
 from isotok.parallel.languages import display_names
 from isotok.parallel.named import BUILT_IN
-from isotok.parallel.reading import CorpusSource
+from isotok.parallel.reading import CorpusSource, language_list
 from isotok.tokenizer import Tokenizer
 
 T = TypeVar("T")
-# Takes what is being done, the steps finished and the steps in all (0 where unknown).
-Progress = Callable[[str, int, int], None]
 Tokenizers = TokenizerSource | Sequence[TokenizerSource] | Mapping[str, TokenizerSource]
 
 DEFAULT_VOLUME = 1_000_000
+_LARGEST = 10**18
 
 
 class NoTokenizerError(SourceError):
     """Not one of the tokenizers can be loaded; `skipped` has the reason for each."""
 
-    def __init__(self, skipped: list[Skipped]) -> None:
-        super().__init__(" ".join(["No tokenizer can be loaded.", *(s.reason for s in skipped)]))
-        self.skipped = skipped
-
-    def __reduce__(self) -> tuple[type[Self], tuple[list[Skipped]]]:
-        # An exception is otherwise rebuilt from its message when it leaves a worker process.
-        return type(self), (self.skipped,)
+    skipped: list[Skipped]
 
 
 def measure(
@@ -66,7 +61,7 @@ def measure(
     spot: int | None = None,
     nfc: bool | None = None,
     cross_check: bool = True,
-    progress: Progress = lambda task, done, total: None,
+    progress: Progress = silent,
 ) -> Report:
     """Measure what each language of `corpora` costs under each of `tokenizers`.
 
@@ -74,18 +69,21 @@ def measure(
     a `Tokenizer`; pass a mapping to choose their names. What cannot be had is listed in
     `Report.skipped`.
     """
-    chosen = _preset(preset)
+    check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
+    if preset is not None and string("preset", preset) not in PRESETS:
+        raise InputError(f"There is no preset {preset}; choose from {', '.join(PRESETS)}.")
+    chosen = PRESETS[preset] if preset else Preset((), ())
     sources = _by_name(chosen.tokenizers) | _by_name(tokenizers) or _by_name(DEFAULT_TOKENIZERS)
     nfc = chosen.nfc if nfc is None else bool(nfc)
+    limit = None if limit is None else min(integer("limit", limit), _LARGEST)
     settings = _settings(list(sources), limit, prices or {}, volume, context, nfc)
     progress("Reading the corpus", 0, 0)
     if isinstance(corpora, str | os.PathLike | Corpus):
         corpora = [corpora]
-    if isinstance(langs, str):
-        langs = [langs]
+    langs = language_list(langs)
     selected, skipped = select(
-        corpora or [BUILT_IN],
-        baseline=baseline,
+        listed("corpora", corpora or [BUILT_IN], "a corpus or a list of them"),
+        baseline=string("baseline", baseline),
         langs=langs or chosen.langs,
         may_lack_langs=not langs,
         limit=limit,
@@ -94,7 +92,11 @@ def measure(
     progress("Loading tokenizers", 0, 0)
     counters = _sift(load_counters(sources), skipped)
     if not counters:
-        raise NoTokenizerError([item for item in skipped if item.kind == "tokenizer"])
+        failed = [item for item in skipped if item.kind == "tokenizer"]
+        reasons = " ".join(item.reason for item in failed)
+        error = NoTokenizerError(f"No tokenizer can be loaded. {reasons}")
+        error.skipped = failed
+        raise error
     recounters: list[Recounter] = []
     if cross_check:
         progress("Loading the reference libraries", 0, 0)
@@ -169,23 +171,18 @@ def _sift(items: Sequence[T | Skipped], skipped: list[Skipped]) -> list[T]:
     return [item for item in items if not isinstance(item, Skipped)]
 
 
-def _preset(name: str | None) -> Preset:
-    if name is not None and name not in PRESETS:
-        raise InputError(f"There is no preset {name}; choose from {', '.join(PRESETS)}.")
-    return PRESETS[name] if name else Preset((), ())
-
-
 def _by_name(tokenizers: Tokenizers) -> dict[str, TokenizerSource]:
     if isinstance(tokenizers, Mapping):
-        return dict(tokenizers)
+        return {string("A tokenizer's name", name): tokenizers[name] for name in tokenizers}
     if isinstance(tokenizers, str | os.PathLike | Tokenizer):
         tokenizers = [tokenizers]
     named: dict[str, TokenizerSource] = {}
-    for number, source in enumerate(tokenizers, 1):
+    for number, source in enumerate(listed("tokenizers", tokenizers, "a tokenizer or a list"), 1):
         if isinstance(source, Tokenizer):
             name = source.spec.origin.source
             named[name if name and name not in named else f"tokenizer {number}"] = source
         else:
+            check_type("A tokenizer", source, str | os.PathLike, "a name, a path or a Tokenizer")
             named[printable(os.fspath(source))] = source
     return named
 
@@ -198,9 +195,8 @@ def _settings(
     context: int | None,
     nfc: bool,
 ) -> Settings:
-    for option, value in (("volume", volume), ("context", context)):
-        if value is not None and not 0 < value < 10**18:
-            raise InputError(f"The {option} is {value}; it must be between 1 and 10^18.")
+    volume, context = _amount("volume", volume), _amount("context", context)
+    check_type("prices", prices, Mapping, "a dict from tokenizers to their prices")
     if volume is not None and not prices:
         raise InputError("A volume needs a price; pass --price TOKENIZER=AMOUNT.")
     labels = short_labels(names)
@@ -208,15 +204,20 @@ def _settings(
     by_name: dict[str, float] = {}
     for name, price in prices.items():
         if name not in full_names:
-            raise InputError(
-                f"There is a price for {name}, which is not among the tokenizers "
-                f"({', '.join(labels)})."
-            )
-        if not math.isfinite(price) or price < 0:
-            raise InputError(f"The price of {name} is {price}; it must be zero or more.")
+            raise InputError(f"{name} is not among the tokenizers; price {' or '.join(labels)}.")
+        check_type(f"The price of {name}", price, SupportsFloat, "a number")
+        if not 0 <= price < _LARGEST:
+            raise InputError(f"The price of {name} is {price}; it must be zero or more, to 10^18.")
         if by_name.setdefault(full_names[name], float(price)) != price:
             raise InputError(f"There are two prices for {name}; give one.")
     return Settings(limit, by_name, volume or DEFAULT_VOLUME if prices else None, context, nfc)
+
+
+def _amount(name: str, value: int | None) -> int | None:
+    check_type(name, value, Real | None, "a number")
+    if value is not None and not 1 <= value < _LARGEST:
+        raise InputError(f"The {name} is {value}; it must be between 1 and 10^18.")
+    return value and int(value)
 
 
 def _spot_row(corpus: Corpus, number: int | None) -> int:
@@ -224,7 +225,7 @@ def _spot_row(corpus: Corpus, number: int | None) -> int:
     if number is None:
         baseline = next(iter(corpus.texts.values()))
         return sorted(range(len(corpus)), key=lambda row: len(baseline[row]))[len(corpus) // 2]
-    if not 1 <= number <= len(corpus):
+    if not 1 <= (number := integer("spot", number)) <= len(corpus):
         raise InputError(
             f"{corpus.name} has no sentence {number:,} to show; pass --spot 1 to {len(corpus):,}."
         )

@@ -14,16 +14,18 @@ from isotok.cost.page import render_page
 from isotok.cost.report import Report, Row, Shown
 from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
-from isotok.errors import SourceError
+from isotok.errors import SourceError, check_type
 from isotok.io.atomic import write_all
 
 # A spreadsheet runs a cell that starts like a formula. Where its separator is the semicolon, it
-# starts a cell after each one, even between quotation marks.
+# starts a cell after each one, even between quotes.
 _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@-])')
 
 
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
     """Write the report's five files. None is replaced until all are complete on the disk."""
+    check_type("report", report, Report, "what measure returns")
+    check_type("folder", folder, str | os.PathLike, "a path")
     contents = {
         "report.html": render_page(report).encode(),
         "token_cost.md": render_markdown(report).encode(),
@@ -43,15 +45,14 @@ def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
 
 def _render_csv(report: Report) -> str:
     output = io.StringIO()
-    names = [field.name for field in fields(Row)]
-    csv.writer(output).writerow(names)
-    writer = csv.DictWriter(output, names, quoting=csv.QUOTE_NONNUMERIC)
+    csv.writer(output).writerow(field.name for field in fields(Row))
+    writer = csv.writer(output, quoting=csv.QUOTE_NONNUMERIC)
     for row in report.rows:
         cells = vars(row) | {
             "tokens_per_word": row.tokens_per_word if row.spaced else None,
             "lost_examples": " ".join(f"U+{ord(char):04X}" for char in row.lost_examples),
         }
-        writer.writerow({name: _csv_cell(value) for name, value in cells.items()})
+        writer.writerow(_csv_cell(cells[field.name]) for field in fields(Row))
     return output.getvalue()
 
 
@@ -72,8 +73,11 @@ def _render_spot_check(report: Report) -> str:
             lines += ["", f"{name} [{lang}]", f"  {spot.texts[lang]}"]
             for tokenizer, groups in spot.tokens[lang].items():
                 count = counted(sum(group.tokens for group in groups), "token")
-                mark = " (! lossy in this language)" * section.grid[lang][tokenizer].lossy
-                lines += [f"  {tokenizer}: {count}{mark}", f"    {'│'.join(map(_spell, groups))}"]
+                warning = " (! lossy in this language)" * section.grid[lang][tokenizer].lossy
+                lines += [
+                    f"  {tokenizer}: {count}{warning}",
+                    f"    {'│'.join(map(_spell, groups))}",
+                ]
     return "".join(f"{printable(line)}\n" for line in lines)
 
 

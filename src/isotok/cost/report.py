@@ -8,6 +8,7 @@ from importlib import metadata
 from typing import Any, Literal, NamedTuple
 
 from isotok import __version__
+from isotok.errors import InputError
 
 FORMAT = "isotok-token-cost"
 FORMAT_VERSION = 2
@@ -181,7 +182,13 @@ class Report:
     def row(self, tokenizer: str, lang: str, dataset: str | None = None) -> Row:
         """One row, of the first corpus unless `dataset` names another."""
         sections = {section.corpus.name: section for section in self.sections}
-        return (sections[dataset] if dataset else self.sections[0]).grid[lang][tokenizer]
+        try:
+            return (sections[dataset] if dataset else self.sections[0]).grid[lang][tokenizer]
+        except (KeyError, TypeError):
+            raise InputError(
+                f"The report has no row for {tokenizer} and {lang}; give a tokenizer, lang and "
+                "dataset as its rows spell them."
+            ) from None
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `token_cost.json`, which holds none of the corpus's sentences."""

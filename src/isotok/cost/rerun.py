@@ -7,7 +7,8 @@ from typing import Any
 
 from isotok.corpus.tables import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
-from isotok.errors import InputError, as_source_errors
+from isotok.display import first_few
+from isotok.errors import InputError, as_source_errors, check_type
 
 JSON_NAME = "token_cost.json"
 
@@ -19,6 +20,7 @@ _COMPARED = (
     ("rows", ("tokenizer", "dataset", "lang"), None),
 )
 _FIELDS_SHOWN = 3
+_WAY_OUT = "move it away, or choose another folder with --out"
 
 Stored = Mapping[str, Any]
 
@@ -26,28 +28,31 @@ Stored = Mapping[str, Any]
 @as_source_errors()
 def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
     """The `token_cost.json` in `folder`, or None where there is none."""
+    check_type("folder", folder, str | os.PathLike, "a path")
     path = Path(folder, JSON_NAME)
     if not path.exists():
         return None
-    way_out = "move it away, or choose another folder with --out"
     try:
         stored = parse_json(read_text(path), path)
     except InputError as error:
-        raise InputError(f"{path} is damaged, so it cannot be compared; {way_out}.") from error
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise InputError(f"{path} was not written by isotok cost; {way_out}.")
-    if stored.get("format_version") not in (1, FORMAT_VERSION):
-        raise InputError(
-            f"{path} has format version {stored.get('format_version')}, and this isotok reads "
-            f"up to version {FORMAT_VERSION}; upgrade isotok, {way_out}."
-        )
+        raise InputError(f"{path} is damaged, so it cannot be compared; {_WAY_OUT}.") from error
+    if fault := _fault(stored):
+        raise InputError(f"{path} {fault}; {_WAY_OUT}.")
+    return dict(stored)
+
+
+def _fault(stored: object) -> str | None:
+    if not isinstance(stored, Mapping) or stored.get("format") != FORMAT:
+        return "was not written by isotok cost"
+    if (version := stored.get("format_version")) not in (1, FORMAT_VERSION):
+        return f"has format version {version}, which needs a newer isotok"
     if not isinstance(stored.get("settings"), dict):
-        raise InputError(f"{path} is damaged in its settings; {way_out}.")
+        return "is damaged in its settings"
     for part, keys, _ in _COMPARED:
         entries = stored.get(part)
         if not isinstance(entries, list) or not all(_has(entry, keys) for entry in entries):
-            raise InputError(f"{path} is damaged in its {part}; {way_out}.")
-    return stored
+            return f"is damaged in its {part}"
+    return None
 
 
 def _has(entry: object, keys: tuple[str, ...]) -> bool:
@@ -61,6 +66,9 @@ def counted_in_nfc(stored: Stored) -> bool:
 
 def differences(stored: Stored, report: Report) -> list[str]:
     """A line for each corpus, tokenizer and row in which `report` differs from `stored`."""
+    check_type("report", report, Report, "what measure returns")
+    if fault := _fault(stored):
+        raise InputError(f"stored {fault}; pass what read_stored gives for a report's folder.")
     current = report.to_dict()
     lines = [
         line
@@ -90,9 +98,8 @@ def _compare(
             # The tokenizer's own line reports a new version once, not once for every row.
             if field != "tokenizer_version" and before[key].get(field) != after[key].get(field)
         ]
-        more = len(changes) - _FIELDS_SHOWN
         if changes:
-            yield f"{name}: {', '.join(changes[:_FIELDS_SHOWN])}" + f" and {more} more" * (more > 0)
+            yield f"{name}: {first_few(changes, _FIELDS_SHOWN)}"
 
 
 def _brief(value: object) -> str:

@@ -18,8 +18,8 @@ _DEFINITIONS = {
     "sentences, the same for every language and tokenizer (a paired bootstrap). It covers the "
     "choice of sentences, not that of the subject or the translator.",
     "loss": "Characters that do not come back from encoding and decoding, spacing and Unicode "
-    f"composition aside. A tokenizer that loses over {LOSSY_SHARE:.0%} of a language is marked "
-    "lossy and is not ranked for it.",
+    f"composition aside. A tokenizer that loses over {LOSSY_SHARE:.0%} of a language is "
+    "lossy, and is not ranked for it.",
     "floor": "The number of pieces that the split pattern cuts the text into. Tokens never cross "
     "pieces, so no vocabulary can go below it.",
     "resamples": statistics.RESAMPLES,
@@ -64,12 +64,8 @@ def build_grid(
     return grid
 
 
-def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 6)
-
-
 def _quotient(numerator: int | None, denominator: int) -> float | None:
-    return _rounded(numerator / denominator) if numerator is not None and denominator else None
+    return round(numerator / denominator, 6) if numerator is not None and denominator else None
 
 
 def _row(
@@ -82,6 +78,7 @@ def _row(
     interval: Sequence[float | None],
 ) -> Row:
     tokens, base_tokens = int(counts.by_sentence.sum()), int(base.by_sentence.sum())
+    low, high = interval
     (p95,) = statistics.ratio_percentiles(counts.by_sentence, base.by_sentence, 95)
     lost_share = counts.loss.chars / text.content_chars
     return Row(
@@ -97,9 +94,9 @@ def _row(
         tokens_per_word=round(tokens / text.words, 6),
         ratio=_quotient(tokens, base_tokens),
         unk_tokens=counts.unknown,
-        ratio_low=_rounded(interval[0]),
-        ratio_high=_rounded(interval[1]),
-        ratio_p95=_rounded(p95),
+        ratio_low=low and round(low, 6),
+        ratio_high=high and round(high, 6),
+        ratio_p95=p95 and round(p95, 6),
         bytes=text.bytes,
         bytes_per_token=_quotient(text.bytes, tokens),
         spaced=text.spaced,

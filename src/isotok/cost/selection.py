@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from isotok.cost.report import Skipped
 from isotok.errors import InputError, MissingExtraError, SourceError
 from isotok.parallel.corpus import Corpus, Shelf
-from isotok.parallel.named import NAMED, UnavailableError
+from isotok.parallel.named import NAMED
 from isotok.parallel.reading import CorpusSource, open_corpus, open_together
 
 
@@ -29,12 +30,7 @@ def select(
         raise InputError(f"There is no language {' or '.join(absent)}: {have}; pick with --langs.")
     corpora = []
     for shelf in shelves:
-        base = shelf.find(baseline)
-        if base is None:
-            raise InputError(
-                f"{shelf.name} has no language {baseline} to compare with; "
-                f"pass --baseline with one of {shelf.listing()}."
-            )
+        base = shelf.pick(baseline, "pass --baseline with")
         tags = [tag for tag in map(shelf.find, langs) if tag] if langs else shelf.languages
         corpora.append(shelf.read([base, *tags], limit))
     return corpora, skipped
@@ -46,8 +42,8 @@ def _open_all(sources: Sequence[CorpusSource]) -> tuple[list[Shelf], list[Skippe
     for source in sources:
         try:
             shelves.append(open_corpus(source))
-        except (UnavailableError, MissingExtraError) as error:
-            if str(source).lower() not in NAMED:
+        except (SourceError, MissingExtraError) as error:
+            if str(source).lower() not in NAMED or Path(str(source)).exists():
                 raise
             skipped.append(Skipped("corpus", str(source), str(error)))
     if not shelves:

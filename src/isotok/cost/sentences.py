@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok.compile.normalizers import normalizer
+from isotok.encoding import Batch
 from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import UnicodeForm
+from isotok.tokenizer import Tokenizer
 from isotok.unicode import table
-from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges, union
-
-if TYPE_CHECKING:
-    from isotok import Batch, Tokenizer
+from isotok.unicode.arrays import code_points, mask
+from isotok.unicode.charset import CODE_POINTS, from_text
 
 Integers = NDArray[np.int64]
 
@@ -37,16 +37,15 @@ class Sentences:
         # By row, the NFC form of each sentence that is not in it.
         self.composed = {n: text for n, text in enumerate(composed) if text != self.texts[n]}
         joined = " ".join(self.texts)
-        points = _code_points(joined)
-        is_space = _mask(from_text(WHITE_SPACE))[points]
+        points = code_points(joined)
+        is_space, is_unspaced = (chars[points] for chars in _masks())
         self.chars = len(joined) - (len(texts) - 1)
         self.bytes = len(joined.encode()) - (len(texts) - 1)
         self.words = 1 + int(np.count_nonzero(is_space[:-1] & ~is_space[1:]))
         self.content_chars = len(joined) - int(np.count_nonzero(is_space))
-        unspaced = int(np.count_nonzero(_mask(_unspaced())[points]))
-        self.spaced = 2 * unspaced < self.content_chars
+        self.spaced = 2 * int(np.count_nonzero(is_unspaced)) < self.content_chars
 
-    def loss(self, tokenizer: "Tokenizer", batch: "Batch") -> Loss:
+    def loss(self, tokenizer: Tokenizer, batch: Batch) -> Loss:
         """What does not come back from `batch`, spacing and Unicode composition aside."""
         # The unknown token is skipped, lest the letters of its name pass for survivors.
         if tokenizer.decode(batch.ids, skip_special_tokens=True) == "".join(self.texts):
@@ -89,23 +88,12 @@ def _missing(originals: Sequence[str], results: Sequence[str]) -> tuple[Integers
 def _tally(texts: Sequence[str]) -> tuple[Integers, Integers]:
     """Each distinct (text, character) as one number, in order, and how often it occurs."""
     offsets = np.repeat(np.arange(len(texts)) * CODE_POINTS, [len(text) for text in texts])
-    return np.unique(offsets + _code_points("".join(texts)), return_counts=True)
-
-
-def _code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le"), dtype="<u4")
+    return np.unique(offsets + code_points("".join(texts)), return_counts=True)
 
 
 @cache
-def _unspaced() -> CharSet:
+def _masks() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """White space, and the scripts that put none between their words."""
     scripts = table("regex_scripts")
-    places = (scripts["oniguruma"][name] for name in _UNSPACED_SCRIPTS.split())
-    return union(*(tuple(scripts["sets"][place]) for place in places))
-
-
-@cache
-def _mask(chars: CharSet) -> NDArray[np.bool_]:
-    mask = np.zeros(CODE_POINTS, dtype=np.bool_)
-    for start, stop in ranges(chars):
-        mask[start:stop] = True
-    return mask
+    unspaced = (scripts["sets"][scripts["oniguruma"][name]] for name in _UNSPACED_SCRIPTS.split())
+    return mask(from_text(WHITE_SPACE)), mask(*unspaced)

@@ -1,4 +1,9 @@
-"""Intervals, percentiles and inequality, computed so that a rerun gives the same digits."""
+"""Intervals by a paired bootstrap, and inequality, computed so that a rerun gives the same digits.
+
+Three sentences take 4, 6 and 5 tokens in English and 8, 9 and 13 in Hindi: a ratio of 30 / 15. A
+resample draws three of them with replacement, say the first twice and the third, and takes the same
+ones in both languages: 29 / 13. The middle 95% of many such ratios is the interval.
+"""
 
 from collections.abc import Sequence
 
@@ -17,8 +22,7 @@ Floats = NDArray[np.float64]
 def resampled_totals(counts: Sequence[Integers]) -> Floats:
     """For each list of counts by sentence, its total in each resample of the sentences.
 
-    All lists share each resample, which pairs the comparisons between them. The sums are of whole
-    numbers and so exact in any order, and numpy never changes the stream of `RandomState`.
+    The sums are of whole numbers and so exact in any order, and `RandomState` never changes.
     """
     matrix = np.array(counts, dtype=np.float64)
     size = matrix.shape[1]

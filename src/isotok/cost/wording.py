@@ -26,7 +26,7 @@ def amount(number: float | None) -> str:
     return "n/a" if number is None else f"{number:,.{0 if number >= 10 else 1}f}"
 
 
-def mark(row: Row) -> str:
+def badge(row: Row) -> str:
     return "!" if row.lossy else "*" if row.rank_tokens == 1 else ""
 
 

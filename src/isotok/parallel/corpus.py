@@ -1,12 +1,13 @@
 """A parallel corpus, before and after its sentences are read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from isotok import unicode
-from isotok.display import counted, printable
-from isotok.errors import InputError, InputTypeError
+from isotok.arguments import integer, listed, string
+from isotok.display import counted, first_few, printable
+from isotok.errors import InputError, check_type
 from isotok.parallel import languages
 from isotok.parallel.damage import find_damage
 from isotok.unicode.charset import ranges
@@ -33,6 +34,9 @@ class Provenance:
     # What a reader of the results should know: who wrote the text, what was left out.
     notes: tuple[str, ...] = ()
 
+    def noting(self, *notes: str) -> "Provenance":
+        return replace(self, notes=self.notes + notes)
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -43,12 +47,17 @@ class Corpus:
     provenance: Provenance = Provenance()
 
     def __post_init__(self) -> None:
+        string("name", self.name)
+        check_type("texts", self.texts, Mapping, "a dict from each language to its sentences")
+        for language, sentences in self.texts.items():
+            name = f"{self.name}: {string('A language', language)}"
+            check_type(name, sentences, Sized, "a list of strings")
+            for sentence in listed(name, sentences, "a list of strings"):
+                string(f"{name}'s sentence", sentence)
         if not any(len(sentences) for sentences in self.texts.values()):
-            raise InputError(f"{self.name} has no sentences.")
+            raise InputError(f"{self.name} has no sentences; give at least one in each language.")
         longest = max(self.texts, key=lambda language: len(self.texts[language]))
         for language, sentences in self.texts.items():
-            if isinstance(sentences, str) or not all(isinstance(s, str) for s in sentences):
-                raise InputTypeError(f"{self.name}: {language} must be a list of strings.")
             if len(sentences) != len(self.texts[longest]):
                 raise InputError(
                     f"{self.name}: {language} ends at row {len(sentences):,} but {longest} has "
@@ -76,9 +85,7 @@ class Rows(NamedTuple):
         return Rows([self.places[row] for row in rows], texts)
 
     def name(self, rows: Sequence[int]) -> str:
-        named = ", ".join(printable(self.places[row]) for row in rows[:_PLACES_NAMED])
-        more = len(rows) - _PLACES_NAMED
-        return f"{named} and {more:,} more" if more > 0 else named
+        return first_few([printable(self.places[row]) for row in rows], _PLACES_NAMED)
 
 
 @dataclass(frozen=True)
@@ -96,46 +103,49 @@ class Shelf:
         named = (tag for tag in self.others if languages.words(tag) == languages.words(wanted))
         return languages.find(wanted, self.languages, self.name) or next(named, None)
 
+    def pick(self, wanted: str, way_out: str) -> str:
+        """`way_out` goes on with "one of" and the languages."""
+        if (tag := self.find(wanted)) is None:
+            raise InputError(
+                f"{self.name} has no language {wanted}; {way_out} one of {self.listing()}."
+            )
+        return tag
+
     def listing(self) -> str:
-        more = f" and {len(self.languages) - 20} more" if len(self.languages) > 20 else ""
-        return ", ".join(tag[:30] for tag in self.languages[:20]) + more
+        return first_few([tag[:30] for tag in self.languages], 20)
 
     def read(self, tags: Sequence[str], limit: int | None) -> Corpus:
-        if limit is not None and limit < 1:
-            raise InputError(f"The limit is {limit}; it must be at least 1.")
+        limit = None if limit is None else integer("limit", limit, least=1)
         rows = self.fetch(list(dict.fromkeys(tags)))
-        rows, notes = self._complete(rows.take(range(len(rows.places))[:limit]))
-        provenance = replace(self.provenance, notes=self.provenance.notes + notes)
-        corpus = Corpus(self.name, rows.texts, provenance)
+        where = self.provenance.source or self.name
+        rows, notes = _complete(rows.take(range(len(rows.places))[:limit]), where)
+        corpus = Corpus(self.name, rows.texts, self.provenance.noting(*notes))
         for damage in find_damage(rows.texts):
             raise InputError(
-                f"{self._where}: in {len(damage.rows):,} of {counted(len(corpus), 'row')} "
+                f"{where}: in {len(damage.rows):,} of {counted(len(corpus), 'row')} "
                 f"({rows.name(damage.rows)}), {damage.language} {damage.cause}; {damage.way_out}, "
                 "or leave the language out with --langs."
             )
         return corpus
 
-    @property
-    def _where(self) -> str:
-        return self.provenance.source or self.name
 
-    def _complete(self, rows: Rows) -> tuple[Rows, tuple[str, ...]]:
-        """The rows that every language has, and a note on the others."""
-        gaps = {tag: [n for n, text in enumerate(c) if not text] for tag, c in rows.texts.items()}
-        incomplete = {row for found in gaps.values() for row in found}
-        if not incomplete:
-            return rows, ()
-        total = len(rows.places)
-        if len(incomplete) > _MOST_INCOMPLETE * total:
-            worst = max(gaps, key=lambda tag: len(gaps[tag]))
-            raise InputError(
-                f"{self._where}: {rows.name(gaps[worst])} {'have' if gaps[worst][1:] else 'has'} "
-                f"no {worst} text, and {len(incomplete):,} of {counted(total, 'row')} lack a "
-                "language, too many to leave out; add the translations, remove those rows, or "
-                "leave the language out with --langs."
-            )
-        note = (
-            f"Left out in every language: {counted(len(incomplete), 'row')} with an empty cell "
-            f"({rows.name(sorted(incomplete))})."
+def _complete(rows: Rows, where: str) -> tuple[Rows, tuple[str, ...]]:
+    """The rows that every language has, and a note on the others."""
+    gaps = {tag: [n for n, text in enumerate(c) if not text] for tag, c in rows.texts.items()}
+    incomplete = {row for found in gaps.values() for row in found}
+    if not incomplete:
+        return rows, ()
+    total = len(rows.places)
+    if len(incomplete) > _MOST_INCOMPLETE * total:
+        worst = max(gaps, key=lambda tag: len(gaps[tag]))
+        raise InputError(
+            f"{where}: {rows.name(gaps[worst])} {'have' if gaps[worst][1:] else 'has'} "
+            f"no {worst} text, and {len(incomplete):,} of {counted(total, 'row')} lack a "
+            "language, too many to leave out; add the translations, remove those rows, or "
+            "leave the language out with --langs."
         )
-        return rows.take([row for row in range(total) if row not in incomplete]), (note,)
+    note = (
+        f"Left out in every language: {counted(len(incomplete), 'row')} with an empty cell "
+        f"({rows.name(sorted(incomplete))})."
+    )
+    return rows.take([row for row in range(total) if row not in incomplete]), (note,)

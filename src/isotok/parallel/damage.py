@@ -12,12 +12,12 @@ _MOST_UNTRANSLATED = 0.02
 _MOST_GARBLED_BY_CHANCE = 0.02
 
 _LOST_WORDS = re.compile(r"[?\ufffd]{2}[ ,]+[?\ufffd]{2}")
-# A mark inside a word (but not a URL's query), several before a word, or a replacement character.
+# A ? inside a word (but not a URL's query), several before a word, or a replacement character.
 _HOLE = re.compile(
     r"(?<=[A-Za-z\xc0-\xff])\?+[a-z]++(?![\w-]*=)|(?<![^\s\w])\?\?+[A-Za-z0-9]|^\?\?|\ufffd"
 )
 
-# What mojibake turns back into: a stretch of one script, a quote or dash, or an accent in a word.
+# What mojibake turns back into: a run of one script, a quote or dash, or an accent in a word.
 _ACCENT = "[\xa0-\u017f\u1e00-\u1eff]"
 _WORD = re.compile(f"[\x80-\ufffc]{{3}}|[\u2010-\u2026]|[A-Za-z]{_ACCENT}|{_ACCENT}[A-Za-z]")
 # Honest text in a double-byte code page often reads as two-byte UTF-8 by chance.
@@ -66,19 +66,19 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
 
 
 def _with_lost_letters(sentences: Sequence[str]) -> list[int]:
-    marked = {row: text for row, text in enumerate(sentences) if "?" in text or "\ufffd" in text}
-    lost = {row for row, text in marked.items() if _is_mostly_marks(text)}
-    holed = {row for row, text in marked.items() if _HOLE.search(text)}
+    suspect = {row: text for row, text in enumerate(sentences) if "?" in text or "\ufffd" in text}
+    lost = {row for row, text in suspect.items() if _is_mostly_lost(text)}
+    holed = {row for row, text in suspect.items() if _HOLE.search(text)}
     is_systematic = len(holed) > max(1, _MOST_WITH_HOLES * len(sentences))
     return sorted(lost | holed) if lost or is_systematic else []
 
 
-def _is_mostly_marks(text: str) -> bool:
+def _is_mostly_lost(text: str) -> bool:
     """True of "???? ??" and "NASA ?? ????", but not of "What?????" or "???"."""
-    # Marks at the end may be punctuation, unless nothing comes before them.
+    # A ? at the end may be punctuation, unless nothing comes before it.
     body = text.rstrip("?! ") or text
-    marks = body.count("?") + body.count("\ufffd")
-    return marks > max(3, len(body) / 2) or bool(_LOST_WORDS.search(body))
+    lost = body.count("?") + body.count("\ufffd")
+    return lost > max(3, len(body) / 2) or bool(_LOST_WORDS.search(body))
 
 
 def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib.resources.abc import Traversable
 
@@ -44,8 +43,7 @@ def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenanc
             "name them like en.txt and hi.txt, or give the path of a table or of a subfolder."
         )
     if unused:
-        note = f"Files not read as languages: {', '.join(sorted(unused))}."
-        provenance = replace(provenance, notes=(*provenance.notes, note))
+        provenance = provenance.noting(f"Files not read as languages: {', '.join(sorted(unused))}.")
     return Shelf(name, provenance, sorted(files), partial(_read, files))
 
 

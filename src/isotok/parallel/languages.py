@@ -13,6 +13,7 @@ from babel.core import get_global
 
 from isotok.errors import InputError
 
+_ENGLISH = Locale("en")
 # Words that stand beside the language in a heading or a file name, as in `sentence_hin_Deva`.
 _FILLERS = {"corpus", "data", "dev", "ref", "sentence", "src", "test", "text", "tgt", "train"}
 _OWN_NAMES = {"bn": "Bengali", "hinglish": "Hinglish", "mey": "Hassaniyya"}
@@ -24,14 +25,8 @@ _OTHER_NAMES = {
     **{"Oriya": "or", "Farsi": "fa", "Mandarin": "zh", "Panjabi": "pa", "Sinhalese": "si"},
     **{"Myanmar": "my", "Cambodian": "km", "Kirghiz": "ky", "Uighur": "ug", "Pushto": "ps"},
     **{"Slovene": "sl", "Azeri": "az", "Meitei": "mni", "Chichewa": "ny", "Castilian": "es"},
-    **{
-        "Bahasa Indonesia": "id",
-        "Bahasa Melayu": "ms",
-        "हिंदी": "hi",
-        "عربي": "ar",
-        "ภาษาไทย": "th",
-    },
-    **{"简体中文": "zh", "繁體中文": "zh_Hant"},
+    **{"Bahasa Indonesia": "id", "Bahasa Melayu": "ms", "简体中文": "zh", "繁體中文": "zh_Hant"},
+    **{"हिंदी": "hi", "عربي": "ar", "ภาษาไทย": "th"},
 }
 
 
@@ -44,20 +39,15 @@ class Language(NamedTuple):
 
 
 @cache
-def _english() -> Locale:
-    return Locale("en")
-
-
-@cache
 def _names() -> dict[str, str]:
-    return {**_english().languages, **_OWN_NAMES}
+    return {**_ENGLISH.languages, **_OWN_NAMES}
 
 
 @cache
 def _codes_by_name() -> dict[str, str]:
     # Written by tools/language_names.py.
     native = orjson.loads(Path(__file__).with_name("native_names.json").read_bytes())
-    english = {name: code for code, name in [*_english().languages.items(), *_OWN_NAMES.items()]}
+    english = {name: code for code, name in [*_ENGLISH.languages.items(), *_OWN_NAMES.items()]}
     names = native | _OTHER_NAMES | english
     return {_folded("_".join(words(name))): code for name, code in names.items()}
 
@@ -84,9 +74,9 @@ def words(tag: str) -> list[str]:
 
 
 def _cased(qualifier: str) -> str:
-    if qualifier.isascii() and qualifier.title() in _english().scripts:
+    if qualifier.isascii() and qualifier.title() in _ENGLISH.scripts:
         return qualifier.title()
-    if qualifier.isascii() and qualifier.upper() in _english().territories:
+    if qualifier.isascii() and qualifier.upper() in _ENGLISH.territories:
         return qualifier.upper()
     return qualifier
 
@@ -119,8 +109,8 @@ def identify(tag: str) -> Language | None:
 def is_code_mixed(tag: str) -> bool:
     """Whether English is expected in it, as in `hinglish`, `hi_mixed` and romanised Hindi."""
     language = identify(tag)
-    marks = (language.code, *language.qualifiers) if language else words(tag)
-    return "hinglish" in marks or not _CODE_MIXED.isdisjoint(marks[1:])
+    parts = (language.code, *language.qualifiers) if language else words(tag)
+    return "hinglish" in parts or not _CODE_MIXED.isdisjoint(parts[1:])
 
 
 def display_names(tags: Iterable[str]) -> dict[str, str]:
@@ -136,7 +126,7 @@ def _display_name(tag: str) -> str:
     language = identify(tag)
     if language is None:
         return tag
-    details = ", ".join(_english().scripts.get(part, part) for part in language.qualifiers)
+    details = ", ".join(_ENGLISH.scripts.get(part, part) for part in language.qualifiers)
     return f"{language.name} ({details})" if details else language.name
 
 
@@ -163,8 +153,8 @@ def _distance(wanted: Language, found: Language | None) -> int | None:
     if found is None or found.code != wanted.code or {*wanted.qualifiers} - {*found.qualifiers}:
         return None
     extra = {*found.qualifiers} - {*wanted.qualifiers}
-    if extra & {*_CODE_MIXED, *_english().scripts}:
+    if extra & {*_CODE_MIXED, *_ENGLISH.scripts}:
         return None
     # A remark, as in `Hindi (final)`, counts for more than any region.
-    remarks = extra - {*_english().territories}
+    remarks = extra - {*_ENGLISH.territories}
     return 4 * len(remarks) + len(extra) + len(extra - {*_usual_qualifiers(wanted.code)})

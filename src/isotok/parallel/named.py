@@ -1,13 +1,11 @@
 """The corpora that are known by name: the built-in one, and three that are downloaded."""
 
-import errno
 import io
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,22 +15,13 @@ from isotok.parallel.corpus import Provenance, Shelf
 from isotok.parallel.folders import open_folder
 from isotok.parallel.table_files import read_table
 from isotok.parallel.tables import Table, open_table
-from isotok.sources.downloads import (
-    UnsoundDownloadError,
-    cached_download,
-    cause_of,
-    is_storage_error,
-)
-from isotok.sources.hub import cache_error
+from isotok.sources.downloads import UnsoundDownloadError, cached_download, cause_of
+from isotok.sources.hub import dataset_files
 
 BUILT_IN = "built-in"
 _SAMPLE = Path(__file__).with_name("sample")
 _BUILT_IN_ORDER = "en hi hinglish hi_mixed ar zh ja ko ru th ta bn es sw"
 _NTREX_ARCHIVE = "https://github.com/MicrosoftTranslator/NTREX/archive/refs/heads/main.zip"
-
-
-class UnavailableError(SourceError):
-    """A corpus that is known by name cannot be had here and now."""
 
 
 def _built_in() -> Shelf:
@@ -61,47 +50,8 @@ def _in22_gen() -> Shelf:
 
 
 def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Provenance]:
-    from huggingface_hub import errors
-
-    page = f"https://huggingface.co/datasets/{repo}"
-    try:
-        folder = _snapshot(repo, pattern)
-    except Exception as error:
-        # The hub's HTTP library, and so the type of a network error, changes between its releases.
-        if any(isinstance(e, errors.GatedRepoError) for e in (error, error.__cause__)):
-            raise UnavailableError(
-                f"{repo} is gated; accept its terms at {page}, then set HF_TOKEN "
-                "or run `hf auth login`."
-            ) from error
-        if is_storage_error(error):
-            raise UnavailableError(str(cache_error(repo, str(error)))) from error
-        raise _not_downloaded(repo, cause_of(error.__cause__ or error)) from error
-    files = sorted(folder.glob(pattern))
-    if not files:
-        raise UnavailableError(f"No file of {repo} matches {pattern}; give the path of a copy.")
-    return files, Provenance(page, licence, revision=folder.name)
-
-
-def _snapshot(repo: str, pattern: str) -> Path:
-    """The data set's newest files, or the cache's if the hub is silent or the cache read-only."""
-    from huggingface_hub import HfApi, constants, errors, snapshot_download
-
-    has_answered = False
-    try:
-        # `snapshot_download` asks the same first, but would wait for ever.
-        HfApi().dataset_info(repo, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        has_answered = True
-        return Path(snapshot_download(repo, repo_type="dataset", allow_patterns=pattern))
-    except Exception as error:
-        # A download that broke off leaves the cache with only some of the languages.
-        if not has_answered or getattr(error, "errno", None) in (errno.EACCES, errno.EROFS):
-            with suppress(errors.LocalEntryNotFoundError):
-                return Path(
-                    snapshot_download(
-                        repo, repo_type="dataset", allow_patterns=pattern, local_files_only=True
-                    )
-                )
-        raise
+    files, commit = dataset_files(repo, pattern)
+    return files, Provenance(f"https://huggingface.co/datasets/{repo}", licence, commit)
 
 
 def _ntrex() -> Shelf:
@@ -112,10 +62,11 @@ def _ntrex() -> Shelf:
     try:
         # The archive follows a branch, so no hash is known; the report records that of the text.
         archive = zipfile.ZipFile(io.BytesIO(cached_download(url, path, _holds_ntrex)))
-    except UnsoundDownloadError:
-        raise _not_downloaded("NTREX", "the archive's files are missing or damaged") from None
-    except OSError as error:
-        raise _not_downloaded("NTREX", cause_of(error)) from error
+    except (UnsoundDownloadError, OSError) as error:
+        cause = cause_of(error) if isinstance(error, OSError) else "the archive is damaged"
+        raise SourceError(
+            f"NTREX cannot be downloaded ({cause}); check the network, or give the path of a copy."
+        ) from error
     provenance = Provenance(
         "https://github.com/MicrosoftTranslator/NTREX",
         "CC BY-SA 4.0",
@@ -136,12 +87,6 @@ def _holds_ntrex(data: bytes) -> bool:
         return archive.testzip() is None and bool(_ntrex_files(archive))
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
         return False
-
-
-def _not_downloaded(name: str, cause: str) -> UnavailableError:
-    return UnavailableError(
-        f"{name} cannot be downloaded ({cause}); check the network, or give the path of a copy."
-    )
 
 
 NAMED: dict[str, Callable[[], Shelf]] = {

@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from isotok.arguments import listed, string
 from isotok.display import printable
-from isotok.errors import InputError, SourceError, as_source_errors
+from isotok.errors import SourceError, as_source_errors, check_type
 from isotok.parallel.corpus import Corpus, Provenance, Rows, Shelf
 from isotok.parallel.folders import language_of, open_folder
 from isotok.parallel.languages import find, identify
@@ -29,20 +30,19 @@ def read_corpus(
     does not line up, and text that was destroyed, is an `InputError`.
     """
     shelf = open_corpus(source)
-    if isinstance(langs, str):
-        langs = [langs]
-    tags = []
-    for wanted in langs or shelf.languages:
-        if (tag := shelf.find(wanted)) is None:
-            raise InputError(f"{shelf.name} has no language {wanted}; it has {shelf.listing()}.")
-        tags.append(tag)
-    return shelf.read(tags, limit)
+    wanted = language_list(langs) or shelf.languages
+    return shelf.read([shelf.pick(lang, "choose") for lang in wanted], limit)
+
+
+def language_list(langs: Sequence[str] | None) -> list[str]:
+    given = [langs] if isinstance(langs, str) else () if langs is None else langs
+    return [string("A language", lang) for lang in listed("langs", given, "a list of languages")]
 
 
 @as_source_errors()
 def open_together(sources: Sequence[CorpusSource], baseline: str) -> Shelf | None:
     """One corpus, if the sources are its files, such as en.json and hi.json."""
-    paths = [Path(source) for source in sources if not isinstance(source, Corpus)]
+    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
     tags = [
         tag for path in paths if path.is_file() and (tag := language_of(path)) and identify(tag)
     ]
@@ -62,6 +62,7 @@ def open_corpus(source: CorpusSource) -> Shelf:
             list(texts),
             lambda tags: Rows(places, {tag: texts[tag] for tag in tags}),
         )
+    check_type("A parallel corpus", source, str | os.PathLike, "a path, a name or a Corpus")
     path = Path(source)
     provenance = Provenance(printable(str(source)))
     if str(source) and path.is_dir():
@@ -71,5 +72,5 @@ def open_corpus(source: CorpusSource) -> Shelf:
     if opener := NAMED.get(str(source).lower()):
         return opener()
     raise SourceError(
-        f"{source} is no file or folder, and not the name of a corpus ({', '.join(NAMED)})."
+        f"{source} is no file or folder; check the path, or name one of {', '.join(NAMED)}."
     )

@@ -65,17 +65,17 @@ def _refuse_shifted_row(table: Table, path: Path) -> None:
 
 
 def _tab_rows(text: str, path: Path) -> list[list[str]]:
-    """Spreadsheets quote the cells of a TSV file; in other TSV files quotation marks are text."""
+    """Spreadsheets quote the cells of a TSV file; in other TSV files quotes are text."""
     plain = [line.split("\t") for line in text.split("\n")]
     try:
         quoted = list(quoted_rows(text, "\t", path))
     except InputError:
         return plain
     cells = "".join(cell for row in quoted for cell in row)
-    # A tab between quotation marks is text only if the rows line up that way and no other.
+    # A tab between quotes is text only if the rows line up that way and no other.
     swallowed_a_cell = "\t" in cells and (_is_ragged(quoted) or not _is_ragged(plain))
-    left_a_mark_undoubled = '"' in cells and '""' not in text
-    return plain if swallowed_a_cell or left_a_mark_undoubled else quoted
+    left_a_quote_undoubled = '"' in cells and '""' not in text
+    return plain if swallowed_a_cell or left_a_quote_undoubled else quoted
 
 
 def _is_ragged(rows: Iterable[Sequence[str]]) -> bool:
@@ -114,10 +114,6 @@ def parquet_rows(file: Traversable) -> list[dict[str, Any]]:
         raise _damaged(file, "a Parquet", error) from error
 
 
-def _read_parquet(path: Path) -> Table:
-    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(parquet_rows(path), 1)])
-
-
 def _damaged(path: Traversable, kind: str, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0]
     return InputError(f"{path} cannot be read as {kind} file ({cause}); save or fetch it again.")
@@ -127,7 +123,7 @@ def _read_json(path: Path) -> Table:
     """People give both JSON and JSON Lines either suffix, so the content decides."""
     text = read_text(path)
     if _ROW_ON_ONE_LINE.match(text):
-        return _from_records(path, [(f"line {n:,}", row) for n, row in json_lines(path)])
+        return _from_records(path, json_lines(path), "line")
     rows = parse_json(text, path)
     if isinstance(rows, dict):
         rows = rows.get("items")
@@ -138,13 +134,14 @@ def _read_json(path: Path) -> Table:
         )
     if rows and all(isinstance(row, list) for row in rows):
         return from_grid(_numbered(rows))
-    return _from_records(path, [(f"row {n:,}", row) for n, row in enumerate(rows, 1)])
+    return _from_records(path, enumerate(rows, 1))
 
 
-def _from_records(path: Path, records: Sequence[tuple[str, Any]]) -> Table:
+def _from_records(path: Path, records: Iterable[tuple[int, Any]], unit: str = "row") -> Table:
     tags: dict[str, str] = {}
     rows = []
-    for place, record in records:
+    for number, record in records:
+        place = f"{unit} {number:,}"
         if not isinstance(record, dict):
             raise InputError(f"{path}: {place} must be an object with a key for each language.")
         if isinstance(record.get("translation"), dict):
@@ -168,5 +165,5 @@ _READERS: dict[str, Callable[[Path], Table]] = {
     ".json": _read_json,
     ".jsonl": _read_json,
     ".ndjson": _read_json,
-    ".parquet": _read_parquet,
+    ".parquet": lambda path: _from_records(path, enumerate(parquet_rows(path), 1)),
 }

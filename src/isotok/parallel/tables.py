@@ -60,8 +60,8 @@ def header_strength(cells: Sequence[object]) -> int:
 def _long_columns(tags: Sequence[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for tag in sorted(tags, key=len):
-        roles = (r for r, name in _LONG_HEADINGS.items() if name.fullmatch(tag.lower()))
-        found.setdefault(next(roles, ""), tag)
+        kinds = (kind for kind, name in _LONG_HEADINGS.items() if name.fullmatch(tag.lower()))
+        found.setdefault(next(kinds, ""), tag)
     return found
 
 
@@ -98,16 +98,15 @@ def _is_second_header(cells: Sequence[object], header: Sequence[object]) -> bool
 
 
 def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
+    provenance = provenance.noting(*table.notes)
     if totals := [line.place for line in table.lines if _is_total(line.cells)]:
-        lines = [line for line in table.lines if not _is_total(line.cells)]
-        note = f"Left out as totals: {', '.join(totals)}."
-        table = replace(table, lines=lines, notes=(*table.notes, note))
+        table = replace(table, lines=[line for line in table.lines if not _is_total(line.cells)])
+        provenance = provenance.noting(f"Left out as totals: {', '.join(totals)}.")
     columns = _columns(table, provenance.source)
     if not table.lines:
         raise InputError(
-            f"{provenance.source} has no rows below a header that names the languages."
+            f"{provenance.source} has no rows below a header that names the languages; add them."
         )
-    provenance = replace(provenance, notes=provenance.notes + table.notes)
     long = _long_columns(list(columns))
     is_wide = (
         header_strength([tag for tag in columns if tag not in (long.get("language"), "id")]) > 1
@@ -131,8 +130,7 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
             "each language."
         )
     if unused := [tag for tag in others if tag != "id"]:
-        note = f"Columns not read as languages: {', '.join(unused)}."
-        provenance = replace(provenance, notes=(*provenance.notes, note))
+        provenance = provenance.noting(f"Columns not read as languages: {', '.join(unused)}.")
     return Shelf(name, provenance, tags, partial(_read, table, columns, provenance.source), others)
 
 

@@ -1,76 +1,87 @@
-"""A folder on the Hugging Face Hub, fetched one file at a time through the hub's own cache."""
+"""A repo on the Hugging Face Hub, fetched one file at a time through the hub's own cache."""
 
+import fnmatch
 import glob
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from isotok.errors import SourceError
 from isotok.sources.downloads import cause_of, http_status, is_storage_error
 from isotok.sources.folder import Folder
 
 
-def open_repo(repo: str, revision: str | None) -> Folder:
-    """One request lists the repo and settles the commit; without an answer the cache serves."""
-    from huggingface_hub import HfApi, constants, errors
+@dataclass(frozen=True)
+class _Repo:
+    name: str
+    kind: Literal["model", "dataset"]
+    # A branch, tag or commit.
+    asked: str
 
-    revision = revision or "main"
+    def __str__(self) -> str:
+        return self.name
+
+    def cached_listing(self, commit: str) -> list[str] | None:
+        """All the files of a commit, fetched or not, if the cache has recorded them."""
+        from huggingface_hub import errors, get_cached_repo_tree
+
+        with suppress(errors.CachedRepoTreeNotFoundError):
+            files = get_cached_repo_tree(self.name, repo_type=self.kind, revision=commit)
+            return [file.path for file in files]
+        return None
+
+
+def open_repo(repo: str, revision: str | None) -> Folder:
+    return _open(_Repo(repo, "model", revision or "main"))
+
+
+def dataset_files(repo: str, pattern: str) -> tuple[list[Path], str]:
+    """The files of a data set that match `pattern`, and their commit."""
+    folder = _open(_Repo(repo, "dataset", "main"))
+    if isinstance(folder, _LiveRepo):
+        folder.prefetch(pattern)
+    names = sorted(fnmatch.filter(folder.names(), pattern))
+    if not names:
+        raise SourceError(f"No file of {repo} matches {pattern}; give the path of a copy.")
+    return list(filter(None, map(folder.find, names))), folder.revision
+
+
+def _open(repo: _Repo) -> "_LiveRepo | _CachedRepo":
+    """One request lists the repo and settles the commit; without an answer the cache serves."""
+    from huggingface_hub import HfApi, constants, errors, snapshot_download
+
+    name, kind, asked = astuple(repo)
+    # The cache's folder of this revision, which is named after the commit.
+    snapshot = None
+    with suppress(OSError, errors.HFValidationError):
+        snapshot = Path(
+            snapshot_download(
+                name, repo_type=kind, revision=asked, local_files_only=True, allow_patterns=[]
+            )
+        )
     try:
-        info = HfApi().model_info(repo, revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-    except (errors.RevisionNotFoundError, errors.HFValidationError) as error:
-        raise _explain(error, repo, revision) from error
+        timeout = constants.HF_HUB_ETAG_TIMEOUT
+        info = HfApi().repo_info(name, repo_type=kind, revision=asked, timeout=timeout)
     except Exception as error:
         # The hub's HTTP library, and so the type of a network error, changes between its releases.
-        failure = _explain(error, repo, revision)
-        if snapshot := _snapshot(repo, revision):
-            cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause_of(error)
-            return CachedRepo(repo, snapshot, cause)
-        raise failure from error
-    snapshot = _snapshot(repo, revision)
+        if not snapshot or isinstance(error, errors.RevisionNotFoundError):
+            raise _explain(error, repo) from error
+        cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause_of(error)
+        return _CachedRepo(name, kind, asked, snapshot, cause)
     if snapshot and not os.access(snapshot, os.W_OK) and snapshot.name != info.sha:
         # The branch has moved, and a read-only cache cannot follow it.
-        return CachedRepo(repo, snapshot, "the cache is read-only")
-    names = tuple(file.rfilename for file in info.siblings or ())
-    return LiveRepo(repo, str(info.sha), revision, names)
-
-
-def cache_error(repo: str, cause: str) -> SourceError:
-    return SourceError(
-        f"{repo} cannot be downloaded into the hub's cache ({cause}); set HF_HOME to a folder "
-        "that can be written, or give the path of a copy."
-    )
-
-
-def _snapshot(repo: str, revision: str) -> Path | None:
-    """The cache's folder of this revision, which is named after the commit."""
-    from huggingface_hub import snapshot_download
-
-    with suppress(OSError):
-        return Path(
-            snapshot_download(repo, revision=revision, local_files_only=True, allow_patterns=[])
-        )
-    return None
-
-
-def _cached_listing(repo: str, commit: str) -> list[str] | None:
-    """All the files of a commit, fetched or not, if the cache has recorded them."""
-    from huggingface_hub import errors, get_cached_repo_tree
-
-    with suppress(errors.CachedRepoTreeNotFoundError):
-        return [file.path for file in get_cached_repo_tree(repo, revision=commit)]
-    return None
+        return _CachedRepo(name, kind, asked, snapshot, "the cache is read-only")
+    files = tuple(file.rfilename for file in getattr(info, "siblings", None) or ())
+    return _LiveRepo(name, kind, asked, str(info.sha), files)
 
 
 @dataclass(frozen=True)
-class LiveRepo:
-    repo: str
+class _LiveRepo(_Repo):
     revision: str
-    asked: str
     files: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return self.repo
 
     def names(self) -> list[str]:
         return list(self.files)
@@ -80,21 +91,24 @@ class LiveRepo:
 
         if name not in self.files:
             return None
+        cached = partial(try_to_load_from_cache, self.name, name, repo_type=self.kind)
+        download = partial(hf_hub_download, self.name, name, repo_type=self.kind)
         try:
-            path = try_to_load_from_cache(self.repo, name, revision=self.revision)
-            by_name = try_to_load_from_cache(self.repo, name, revision=self.asked)
-            if not isinstance(path, str) or path != by_name:
+            path = cached(revision=self.revision)
+            if not isinstance(path, str) or path != cached(revision=self.asked):
                 # Asking by the branch's name records its commit for offline use. Asking again by
                 # the commit costs no request unless the branch has just moved.
-                hf_hub_download(self.repo, name, revision=self.asked)
-                path = hf_hub_download(self.repo, name, revision=self.revision)
+                download(revision=self.asked)
+                path = str(download(revision=self.revision))
         except Exception as error:
-            raise _explain(error, self.repo, self.asked) from error
-        self._record_listing(name)
+            raise _explain(error, self) from error
+        # Offline, only the listing tells a file that the repo lacks from one never fetched.
+        if self.cached_listing(self.revision) is None:
+            self.prefetch(glob.escape(name))
         return Path(path)
 
-    def _record_listing(self, fetched: str) -> None:
-        """Offline, only the listing tells a file that the repo lacks from one never fetched."""
+    def prefetch(self, pattern: str) -> None:
+        """Caches the repo's listing, and matching files side by side. `find` explains a failure."""
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils.tqdm import tqdm
 
@@ -102,24 +116,21 @@ class LiveRepo:
             def __init__(self, *arguments: object, **options: object) -> None:
                 super().__init__(*arguments, **{**options, "disable": True})  # type: ignore[no-untyped-call]
 
-        if _cached_listing(self.repo, self.revision) is None:
-            # A cache that cannot take it still serves while the hub answers.
-            with suppress(Exception):
-                only = glob.escape(fetched)
-                snapshot_download(
-                    self.repo, revision=self.revision, allow_patterns=only, tqdm_class=Silent
-                )
+        with suppress(Exception):
+            snapshot_download(
+                self.name,
+                repo_type=self.kind,
+                revision=self.revision,
+                allow_patterns=pattern,
+                tqdm_class=Silent,
+            )
 
 
 @dataclass(frozen=True)
-class CachedRepo:
-    repo: str
+class _CachedRepo(_Repo):
     snapshot: Path
     # Why the hub cannot be asked.
     cause: str
-
-    def __str__(self) -> str:
-        return self.repo
 
     @property
     def revision(self) -> str:
@@ -127,56 +138,61 @@ class CachedRepo:
 
     def names(self) -> list[str]:
         fetched = (path for path in self.snapshot.rglob("*") if path.is_file())
-        return _cached_listing(self.repo, self.revision) or sorted(
+        return self.cached_listing(self.revision) or sorted(
             path.relative_to(self.snapshot).as_posix() for path in fetched
         )
 
     def find(self, name: str) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(self.repo, name, revision=self.revision)
+        found = try_to_load_from_cache(self.name, name, repo_type=self.kind, revision=self.revision)
         if isinstance(found, str):
             return Path(found)
-        listing = _cached_listing(self.repo, self.revision)
+        listing = self.cached_listing(self.revision)
         # Besides a path and None, the cache can answer that the hub once said there is none.
         if found is not None or (listing is not None and name not in listing):
             return None
-        doubt = "has" if listing else "may have"
         raise SourceError(
-            f"{self.repo} {doubt} a {name}, which is not in the hub's cache and cannot be fetched "
-            f"({self.cause}); load it once online, or load {self.snapshot} to do without that file."
+            f"{self} {'has' if listing else 'may have'} a {name}, which is not in the hub's cache "
+            f"and cannot be downloaded ({self.cause}); load it once online, or load "
+            f"{(self.snapshot / name).parent} to do without that file."
         )
 
 
-def _explain(error: BaseException, repo: str, revision: str) -> SourceError:
+def _explain(error: BaseException, repo: _Repo) -> SourceError:
     from huggingface_hub import errors
 
     if isinstance(error, errors.LocalEntryNotFoundError) and error.__cause__:
         error = error.__cause__
-    status = http_status(error)
+    name, status = repo.name, http_status(error)
+    # A tokenizer's name is the user's own, and may be a mistyped path.
+    subject = f"{name} is no file or folder, and" if repo.kind == "model" else name
     if is_storage_error(error):
-        return cache_error(repo, str(error))
-    if isinstance(error, errors.HFValidationError):
-        return SourceError(f"{repo} is no file or folder, and not a valid hub name (owner/name).")
-    if isinstance(error, errors.GatedRepoError):
         return SourceError(
-            f"{repo} is gated; ask for access at https://huggingface.co/{repo}, then set HF_TOKEN "
+            f"{name} cannot be downloaded into the hub's cache ({error}); set HF_HOME to a folder "
+            "that can be written, or give the path of a copy."
+        )
+    if isinstance(error, errors.HFValidationError):
+        return SourceError(f"{subject} not a valid hub name; give a path, or owner/name.")
+    if isinstance(error, errors.GatedRepoError):
+        page = name if repo.kind == "model" else f"datasets/{name}"
+        return SourceError(
+            f"{name} is gated; ask for access at https://huggingface.co/{page}, then set HF_TOKEN "
             "or run `hf auth login`."
         )
     if isinstance(error, errors.RevisionNotFoundError):
-        return SourceError(f"{repo} has no revision {revision!r}; give a branch, tag or commit.")
+        return SourceError(f"{name} has no revision {repo.asked!r}; give a branch, tag or commit.")
     if isinstance(error, errors.OfflineModeIsEnabled):
         return SourceError(
-            f"{repo} is no file or folder, and its tokenizer is not in the hub's cache; "
-            "unset HF_HUB_OFFLINE to download it."
+            f"{subject} is not in the hub's cache; unset HF_HUB_OFFLINE to download it."
         )
     if status in (401, 403, 404):
-        at = "" if revision == "main" else f" at revision {revision!r}"
+        at = "" if repo.asked == "main" else f" at revision {repo.asked!r}"
         return SourceError(
-            f"{repo} is no file or folder, and the hub does not serve it{at} (HTTP {status}); "
+            f"{subject} cannot be downloaded: the hub does not serve it{at} (HTTP {status}); "
             "check the name, or set HF_TOKEN if the repo is private or gated."
         )
     return SourceError(
-        f"{repo} is no file or folder, is not in the hub's cache and cannot be downloaded "
-        f"({cause_of(error)}); check the network, or give the path of a copy."
+        f"{subject} is not in the hub's cache and cannot be downloaded ({cause_of(error)}); check "
+        "the network, or give the path of a copy."
     )

@@ -1,4 +1,8 @@
-"""Matching training files with the languages of a parallel corpus."""
+"""Balanced training: the training files by language, each with its side of a parallel corpus.
+
+If the corpus takes 900 tokens in English and 2,400 in Hindi, the next merge is the commonest pair
+of the Hindi files. It applies to all languages, and Hindi goes on picking until another is dearer.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,13 +27,9 @@ def by_language(files: Sequence[TextFile], corpus: "CorpusSource") -> list[Group
     shelf = open_corpus(corpus)
     grouped: dict[str, list[TextFile]] = {}
     for file in files:
-        name, language = file.source.name, file.source.language
-        if (tag := shelf.find(language)) is None:
-            way = f"LANG={name}" if file.source.documents is None else "Texts(..., language=LANG)"
-            raise InputError(
-                f"{shelf.name} has no language {language}, which is taken to be that of {name}; "
-                f"write {way} with one of {shelf.listing()}."
-            )
+        source = file.source
+        way = f"LANG={source.name}" if source.documents is None else "Texts(..., language=LANG)"
+        tag = shelf.pick(source.language, f"to name that of {source.name}, write {way} with")
         grouped.setdefault(tag, []).append(file)
     if len(grouped) < 2:
         raise InputError(

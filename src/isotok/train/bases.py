@@ -99,18 +99,12 @@ def widen(spec: Spec, letters: Mapping[str, str]) -> Spec | None:
         return None
 
 
-def loss_note(spec: Spec) -> list[str]:
-    loss = _loss(spec)
-    return (
-        [f"Like the base, the result does not decode every text to itself: {loss}."] if loss else []
-    )
-
-
 def _name(spec: Spec) -> str:
     return spec.origin.source or "The base"
 
 
-def _loss(spec: Spec) -> str | None:
+def loss(spec: Spec) -> str | None:
+    """How `spec` fails to decode a text to itself, if it does."""
     if model_spells_bytes(spec) and (absent := {*ALPHABET} - model_of(spec).vocab.keys()):
         return f"it has no token for {len(absent)} of the 256 bytes"
     if forms := [step.form for step in spec.normalizers if isinstance(step, UnicodeForm)]:

@@ -1,4 +1,9 @@
-"""Continuing the training of a BPE tokenizer on new text."""
+"""Continuing the training of a BPE tokenizer on new text.
+
+The base encodes "की" as four tokens, E0 A4 | 95 | E0 A5 | 80. Training goes on from there: three
+new merges make "क", "ी" and "की". They come after the base's merges and take ids after its last,
+so every old id keeps its meaning and every new token can be reached.
+"""
 
 import dataclasses
 import re
@@ -7,9 +12,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from isotok.arguments import integer
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
-from isotok.errors import InputError, InputTypeError
 from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
 from isotok.spec.byte_alphabet import spell, unspell
@@ -79,10 +84,7 @@ def extend(
     Old ids keep their meaning, and text in other scripts keeps its ids. `scripts` are by default
     those that the text does more than quote. `held_out` files are only counted, before and after.
     """
-    if not isinstance(add, int) or isinstance(add, bool):
-        raise InputTypeError(f"add must be a whole number, not {type(add).__name__}.")
-    if add < 1:
-        raise InputError(f"Cannot add {add:,} tokens; ask for at least 1.")
+    add = integer("add", add, least=1)
     texts = text_files(files, field, input_format, skip_bad)
     # Plain text may be held out from records, though it has no such field.
     others = [
@@ -94,12 +96,15 @@ def extend(
     make_rereadable([*texts, *others], "extend")
     old = bases.load_base(base)
     spec, notes = (old.spec, []) if keep_normalizer else bases.without_composing(old.spec)
-    notes += bases.loss_note(spec)
+    if loss := bases.loss(spec):
+        notes.append(f"Like the base, the result does not decode every text to itself: {loss}.")
 
     def count(steps: Spec, stage: str) -> Words:
         return PieceCounter(steps, threads).count_files(texts, Reading(texts, stage, progress))
 
-    survey = _survey(spec, texts, threads, progress)
+    by_word = PieceCounter(replace(spec, pre_tokenizers=patterns.by_word()), threads)
+    reading = Reading(texts, "Finding scripts", progress)
+    survey = Survey(by_word.count_files([file], reading) for file in texts)
     own = Scripts(named or survey.main_scripts())
     notes += _script_notes(own, [] if named else survey.left_out(own.names))
     cut = bases.cut_at_marks(spec, survey.marked_letters(own.names))
@@ -107,7 +112,13 @@ def extend(
     if wider and keep_marks:
         spec = wider
     elif wider:
-        notes += _floor_note(*(count(steps, "Counting pieces").total() for steps in (spec, wider)))
+        floor, lifted = (count(steps, "Counting pieces").total() for steps in (spec, wider))
+        if floor > (1 + _NOTICEABLE) * lifted:
+            notes.append(
+                "The base's pattern cuts words at vowel signs and other marks, so with it no "
+                f"vocabulary gets the training text below {floor:,} tokens. --keep-marks lowers "
+                f"that floor to {lifted:,}."
+            )
     elif cut:
         notes.append(
             f"The base cuts {' and '.join(cut)} words at their marks, but not with a \\p{{L}}+ "
@@ -118,7 +129,7 @@ def extend(
         bases.holding_added_tokens(spec), model_spells_bytes(spec), spec.added_tokens
     )
     first_new = len(vocabulary.tokens)
-    bounds = () if vocabulary.byte_level else (patterns.unsplit_words(),)
+    bounds = () if vocabulary.byte_level else (patterns.word_bounds(),)
     words = count(replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds)), "Counting words")
     words.check_text(texts)
     notes += _grow(vocabulary, words, first_new + add, own, survey.characters(), progress)
@@ -139,12 +150,6 @@ def extend(
     return Extension(new, replaces, rows, notes, sorted(own.names))
 
 
-def _survey(spec: Spec, files: Sequence[TextFile], threads: int, progress: Progress) -> Survey:
-    counter = PieceCounter(replace(spec, pre_tokenizers=patterns.word_splits()), threads)
-    reading = Reading(files, "Finding scripts", progress)
-    return Survey(counter.count_files([file], reading) for file in files)
-
-
 def _script_notes(own: Scripts, left_out: Sequence[str]) -> list[str]:
     notes = []
     if COMMON in own.names:
@@ -158,15 +163,6 @@ def _script_notes(own: Scripts, left_out: Sequence[str]) -> list[str]:
             f"learn it too, give {options}."
         )
     return notes
-
-
-def _floor_note(floor: int, lifted: int) -> list[str]:
-    note = (
-        "The base's pattern cuts words at vowel signs and other marks, so with it no vocabulary "
-        f"gets the training text below {floor:,} tokens. --keep-marks lowers that floor to "
-        f"{lifted:,}."
-    )
-    return [note] if floor > (1 + _NOTICEABLE) * lifted else []
 
 
 def _grow(

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from isotok import corpus
-from isotok.errors import InputError
+from isotok.display import counted
+from isotok.errors import InputError, check_type
 from isotok.io.progress import Progress
 
 PathLike = str | os.PathLike[str]
-# A stretch of a file, and whether it continues the one before.
+# Part of a file's text, and whether it continues the one before.
 Block = tuple[str, bool]
 # Finds a place to divide a text, from an index on.
 Cutter = Callable[[str, int], int | None]
@@ -28,28 +29,7 @@ class TextFile:
     skipped: int = 0
     text_bytes: int = 0
 
-    def blocks(self, next_cut: Cutter, advance: Callable[[int], None]) -> Iterator[Block]:
-        """The blocks depend on nothing but the text and `next_cut`.
-
-        `advance` is told of the stored bytes as they are read.
-        """
-        rest, continues, done = "", False, 0
-        self.skipped = self.text_bytes = 0
-        skip = self._skip if self.skip_bad else None
-        for text, position in corpus.running_text(self.source, _BLOCK_CHARS, skip):
-            rest += text
-            self.text_bytes += len(text.encode())
-            if len(rest) >= _BLOCK_CHARS:
-                cut = _cut(rest, next_cut)
-                yield rest[:cut], continues
-                rest, continues = rest[cut:], True
-            advance(position - done)
-            done = position
-        if rest:
-            yield rest, continues
-        advance((self.source.size or done) - done)
-
-    def _skip(self, record: corpus.BadRecord) -> None:
+    def skip(self, record: corpus.BadRecord) -> None:
         self.skipped += 1
 
     def size(self) -> int:
@@ -93,7 +73,7 @@ def make_rereadable(files: Iterable[TextFile], reader: str) -> None:
 
 def skipped_notes(files: Iterable[TextFile]) -> list[str]:
     return [
-        f"Left out {file.skipped:,} bad record{'s' * (file.skipped > 1)} of {file.source.name}."
+        f"Left out {counted(file.skipped, 'bad record')} of {file.source.name}."
         for file in files
         if file.skipped
     ]
@@ -105,13 +85,28 @@ class Reading:
     def __init__(
         self, files: Sequence[TextFile], stage: str, progress: Progress, passes: int = 1
     ) -> None:
+        check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
         sizes = [file.source.size for file in files]
         self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
         self._done, self._stage, self._progress = 0, stage, progress
 
     def blocks(self, file: TextFile, next_cut: Cutter) -> Iterator[Block]:
-        return file.blocks(next_cut, self._advance)
+        """The blocks depend on nothing but the text and `next_cut`."""
+        rest, continues, start = "", False, self._done
+        file.skipped = file.text_bytes = 0
+        skip = file.skip if file.skip_bad else None
+        for text, position in corpus.running_text(file.source, _BLOCK_CHARS, skip):
+            rest += text
+            file.text_bytes += len(text.encode())
+            if len(rest) >= _BLOCK_CHARS:
+                cut = _cut(rest, next_cut)
+                yield rest[:cut], continues
+                rest, continues = rest[cut:], True
+            self._reach(start + position)
+        if rest:
+            yield rest, continues
+        self._reach(start + file.source.size if file.source.size else self._done)
 
-    def _advance(self, size: int) -> None:
-        self._done += size
+    def _reach(self, stored_bytes: int) -> None:
+        self._done = stored_bytes
         self._progress(self._stage, self._done, self._total)

@@ -1,7 +1,11 @@
-"""The loop that adds merges to a BPE model, empty or not."""
+"""BPE training: the loop that adds merges to a model, empty or not.
+
+In "low" x 5 and "lot" x 2 the commonest pair is l + o, 7 times. It becomes the token "lo", which
+leaves lo + w (5) and lo + t (2), so "low" is next. The native `Merger` keeps these counts.
+"""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +18,7 @@ from isotok.tokenizer import Tokenizer
 from isotok.train.words import Words
 
 # Gives a piece as the model will see it, and the byte offsets where its later morphemes start.
-Marker = Callable[[str], tuple[str, Sequence[int]]]
+Segmenter = Callable[[str], tuple[str, Sequence[int]]]
 
 # A run of one character would otherwise double itself into tokens of any length.
 _LONGEST_TOKEN = 128
@@ -37,14 +41,12 @@ class Vocabulary:
     byte_level: bool
     # No new token may spell one of these, and none of them is merged.
     added: Collection[AddedToken] = ()
-    tokens: list[str | None] = field(init=False)
-    merges: list[tuple[str, str]] = field(init=False)
-    ids: dict[str, int] = field(init=False)
 
     def __post_init__(self) -> None:
         self.ids = dict(self.base.vocab)
         self.merges = list(self.base.merges or ())
-        self.tokens = [None] * (max([*self.ids.values(), *(t.id for t in self.added)]) + 1)
+        last = max([*self.ids.values(), *(token.id for token in self.added)])
+        self.tokens: list[str | None] = [None] * (last + 1)
         for token, token_id in self.ids.items():
             self.tokens[token_id] = token
 
@@ -63,29 +65,31 @@ class Vocabulary:
 class Indexer:
     """Encodes counted words with a vocabulary as it stands, for new merges to go on from there."""
 
-    def __init__(self, vocabulary: Vocabulary, worth: Worth, marker: Marker | None = None) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, worth: Worth, segmenter: Segmenter | None = None
+    ) -> None:
         control = tuple(token for token in vocabulary.added if token.special)
-        splits = (ByteLevel(),) if vocabulary.byte_level else ()
-        self._encoder = Tokenizer(Spec(vocabulary.model(), control, pre_tokenizers=splits))
+        steps = (ByteLevel(),) if vocabulary.byte_level else ()
+        self._encoder = Tokenizer(Spec(vocabulary.model(), control, pre_tokenizers=steps))
         self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
-        self._worth, self._marker = worth, marker
+        self._worth, self._segmenter = worth, segmenter
 
     def __call__(self, words: Words) -> _native.Merger:
         merger = _native.Merger(len(self._lengths), *self._worth)
         for pieces, counts in words.slices():
-            marked = list(map(self._marker, pieces)) if self._marker else []
-            batch = self._encoder.encode_batch([text for text, _ in marked] or pieces, threads=1)
-            opens = self._opens(batch.ids, marked) if marked else np.zeros(0, np.bool_)
+            segmented = list(map(self._segmenter, pieces)) if self._segmenter else []
+            batch = self._encoder.encode_batch([text for text, _ in segmented] or pieces, threads=1)
+            opens = self._opens(batch.ids, segmented) if segmented else np.zeros(0, np.bool_)
             merger.add(batch.ids, batch.starts, counts, opens)
         merger.index()
         return merger
 
     def _opens(
-        self, ids: NDArray[np.uint32], marked: Sequence[tuple[str, Sequence[int]]]
+        self, ids: NDArray[np.uint32], segmented: Sequence[tuple[str, Sequence[int]]]
     ) -> NDArray[np.bool_]:
         offsets: list[int] = []
         size = 0
-        for text, cuts in marked:
+        for text, cuts in segmented:
             offsets += [size + cut for cut in cuts]
             size += len(text.encode())
         is_cut = np.zeros(size, np.bool_)

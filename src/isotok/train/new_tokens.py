@@ -12,6 +12,7 @@ from pathlib import Path
 
 import orjson
 
+from isotok.compile.normalizers import normalizer
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import IsotokError
 from isotok.io.files import read_text
@@ -48,11 +49,9 @@ def _token_bytes(spec: Spec) -> Iterator[tuple[str, bytes]]:
 
 
 def _no_longer_normalised(base: Tokenizer, result: Spec) -> Iterator[str]:
-    if base.spec.normalizers == result.normalizers:
-        return
-    dropped = tuple(step for step in base.spec.normalizers if step not in result.normalizers)
-    normalize = Tokenizer(Spec(BYTES, normalizers=dropped)).normalize
-    for token, data in _token_bytes(base.spec):
+    dropped = [step for step in base.spec.normalizers if step not in result.normalizers]
+    normalize = normalizer(dropped)
+    for token, data in _token_bytes(base.spec) if dropped else ():
         if normalize(text := whole_characters(data)[1]) != text:
             yield token
 
@@ -80,12 +79,12 @@ def _kept_whole(base: Spec, result: Spec, widened: Mapping[str, str]) -> Iterato
 
 def _splitter(spec: Spec) -> Tokenizer:
     """Splits as in the middle of a text, where no space is put first."""
-    splits = (
+    steps = (
         replace(step, add_prefix_space=False) if isinstance(step, ByteLevel) else step
         for step in spec.pre_tokenizers
         if not isinstance(step, Metaspace)
     )
-    return Tokenizer(Spec(BYTES, pre_tokenizers=tuple(splits)))
+    return Tokenizer(Spec(BYTES, pre_tokenizers=tuple(steps)))
 
 
 def _any_whole(splitter: Tokenizer, texts: Iterable[str]) -> bool:

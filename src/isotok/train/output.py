@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from isotok.errors import InputError, InputTypeError, SourceError
+from isotok.errors import InputError, SourceError, check_type
 from isotok.formats import own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
 from isotok.formats.writing import saved_files
@@ -24,8 +24,7 @@ _EARLIER_FILES = (
 
 class OutputFolder:
     def __init__(self, path: PathLike, force: bool) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise InputTypeError(f"The output folder must be a path, not {type(path).__name__}.")
+        check_type("out", path, str | os.PathLike, "a path")
         if path == "":
             raise InputError("The output folder's name is empty; give one.")
         self._path, self._force = Path(os.path.expanduser(path)), force  # noqa: PTH111
@@ -33,10 +32,11 @@ class OutputFolder:
 
     def _check(self) -> None:
         nearest = next(p for p in (self._path, *self._path.parents) if os.path.lexists(p))
-        if not nearest.is_dir():
-            raise SourceError(f"Cannot write to {self._path}: {nearest} is not a folder.")
-        if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-            raise SourceError(f"Cannot write to {self._path}: {nearest} is not writable.")
+        if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
+            fault = "writable" if nearest.is_dir() else "a folder"
+            raise SourceError(
+                f"Cannot write to {self._path}: {nearest} is not {fault}; choose another."
+            )
         if nearest == self._path and not (self._force or all(map(is_staging, nearest.iterdir()))):
             raise SourceError(
                 f"{self._path} holds files; choose another folder, or replace the tokenizer in it "

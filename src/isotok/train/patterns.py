@@ -18,24 +18,28 @@ _LETTER_RUN = re.compile(
 )
 
 
-def word_splits(*, private_use: bool = False) -> tuple[PreTokenizerStep, ...]:
+def by_word(*, private_use: bool = False) -> tuple[PreTokenizerStep, ...]:
     """One word a piece, with the space or sign before it."""
     letters = r"\p{L}\p{Co}" if private_use else r"\p{L}"
     word = rf"[^\r\n{letters}\p{{N}}]?[{letters}][{letters}{_MARKS}]*"
-    return _splits(rf"{word}|{_DIGITS}| ?[^\s{letters}\p{{N}}]+[\r\n]*|{_SPACES}")
+    return _pre_tokenizers(rf"{word}|{_DIGITS}| ?[^\s{letters}\p{{N}}]+[\r\n]*|{_SPACES}")
 
 
-def phrase_splits() -> tuple[PreTokenizerStep, ...]:
-    """Joins the pieces of `word_splits` as far as the next digit, line end or run of spaces."""
-    return _splits(rf"(?: ?[^\s\p{{N}}]+)+(?: (?=\p{{N}})|[\r\n]*)|{_DIGITS}|{_SPACES}")
+def by_phrase() -> tuple[PreTokenizerStep, ...]:
+    """For superwords: joins the pieces of `by_word` up to a digit, line end or run of spaces.
+
+    "one of the 3" is "one", " of", " the", " ", "3" by word, and "one of the ", "3" by phrase. So
+    merges that go on from the words' tokens can make " of the".
+    """
+    return _pre_tokenizers(rf"(?: ?[^\s\p{{N}}]+)+(?: (?=\p{{N}})|[\r\n]*)|{_DIGITS}|{_SPACES}")
 
 
-def _splits(source: str) -> tuple[PreTokenizerStep, ...]:
+def _pre_tokenizers(source: str) -> tuple[PreTokenizerStep, ...]:
     return Split(Pattern(source, "oniguruma")), ByteLevel()
 
 
-def unsplit_words() -> Split:
-    """For a model without a split step: keeps its new tokens to one word, or to signs."""
+def word_bounds() -> Split:
+    """For a model without a pre-tokenizer: keeps its new tokens to one word, or to signs."""
     word = rf"▁?\p{{L}}[\p{{L}}{_MARKS}]*"
     return Split(Pattern(rf"{word}|\p{{N}}|▁?[^▁\s\p{{L}}\p{{N}}]+|[▁\s]", "oniguruma"))
 

@@ -13,11 +13,13 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.arguments import listed, string
 from isotok.compile.pattern.named_sets import unicode_property
-from isotok.errors import InputError, InputTypeError, brief
+from isotok.errors import InputError, brief
 from isotok.train.words import Words
 from isotok.unicode import table
-from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges
+from isotok.unicode.arrays import code_points, mask
+from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges, union
 
 # Punctuation, digits, symbols and the marks that several scripts share.
 COMMON = "Common"
@@ -46,12 +48,9 @@ def _property(name: str) -> CharSet:
     return unicode_property("oniguruma", name, bracketed=True) or ()
 
 
-def _mask(*sets: CharSet) -> NDArray[np.bool_]:
-    mask = np.zeros(CODE_POINTS, np.bool_)
-    for chars in sets:
-        for start, stop in ranges(chars):
-            mask[start:stop] = True
-    return mask
+def letters_and_marks() -> tuple[CharSet, CharSet]:
+    """Joiners stay in a word as marks do."""
+    return _property("L"), union(_property("M"), from_text(JOINERS))
 
 
 @cache
@@ -79,9 +78,7 @@ def script_of(char: str) -> str:
 
 def named_scripts(given: Iterable[str]) -> set[str]:
     """Each is a Unicode script's name or its ISO 15924 code."""
-    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else None
-    if texts is None or not all(isinstance(text, str) for text in texts):
-        raise InputTypeError("scripts must be a list of names, such as ['Devanagari'].")
+    texts = [string("A script", text) for text in listed("scripts", given, "a list of names")]
     by_chars = {_property(name): name for name in _names()}
     for text in texts:
         if _property(text) not in by_chars:
@@ -96,14 +93,16 @@ class Survey:
     """Which characters the inputs hold. Their words must keep marks with their letters."""
 
     def __init__(self, inputs: Iterable[Words]) -> None:
-        letter, mark = _mask(_property("L")), _mask(_property("M"), from_text(JOINERS))
+        letter, mark = map(mask, letters_and_marks())
         self._chars = np.zeros(CODE_POINTS, np.int64)
         # Counts the letters that a mark follows.
         marked = np.zeros(CODE_POINTS, np.int64)
         self._inputs: list[Counter[str]] = []
         for words in inputs:
             found = np.zeros(len(_names()), np.int64)
-            for codes, counts in words.code_points():
+            for pieces, piece_counts in words.slices():
+                codes = code_points("".join(pieces))
+                counts = np.repeat(piece_counts.astype(np.int64), list(map(len, pieces)))
                 np.add.at(self._chars, codes, counts)
                 np.add.at(found, _script_numbers()[codes], counts)
                 before = np.flatnonzero(letter[codes[:-1]] & mark[codes[1:]])
@@ -134,7 +133,7 @@ class Survey:
 
     def marked_letters(self, scripts: Iterable[str]) -> dict[str, str]:
         """Those of `scripts` whose words have marks or joiners, each with one of its letters."""
-        letters = np.flatnonzero(_mask(_property("L")) & (self._chars > 0))
+        letters = np.flatnonzero(mask(_property("L")) & (self._chars > 0))
         examples = {script_of(chr(code)): chr(code) for code in letters}
         return {
             script: examples[script]

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from isotok.arguments import integer, listed, string
 from isotok.corpus import InputFormat, Inputs
-from isotok.errors import InputError, InputTypeError, brief
+from isotok.errors import InputError, brief
 from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
 from isotok.spec import AddedToken, Config, NamedDecoder, Spec
@@ -16,8 +17,8 @@ from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
 from isotok.train.files import PathLike, Reading, make_rereadable, skipped_notes, text_files
-from isotok.train.merging import Indexer, Language, Marker, Vocabulary, Worth, learn_merges
-from isotok.train.morphemes import Morphology
+from isotok.train.merging import Indexer, Language, Segmenter, Vocabulary, Worth, learn_merges
+from isotok.train.morphemes.morphology import Morphology
 from isotok.train.output import OutputFolder
 from isotok.train.words import BYTES, PieceCounter, Words
 
@@ -67,7 +68,7 @@ def train(
     named = {name: text for name, text in names.items() if text is not None}
     texts = text_files(files, field, input_format, skip_bad)
     special = _special_tokens(special_tokens, named)
-    _check_size(vocab_size, len(special))
+    _check_size(integer("vocab_size", vocab_size), len(special))
     if sarf and morphemes is None:
         raise InputError("--sarf needs morphemes; add --morphemes auto or --morphemes FILE.")
     if superwords:
@@ -94,13 +95,9 @@ def train(
 
 
 def _special_tokens(given: Iterable[str], named: Mapping[str, str]) -> list[str]:
-    texts = list(given)
-    if isinstance(given, str) or not all(isinstance(text, str) for text in texts):
-        raise InputTypeError("special_tokens must be a list of strings.")
-    for name, text in named.items():
-        if not isinstance(text, str):
-            raise InputTypeError(f"{name} must be the token's text, not {type(text).__name__}.")
-        texts.append(text)
+    given = given.keys() if isinstance(given, Mapping) else given
+    texts = [string("A special token", t) for t in listed("special_tokens", given, "a list")]
+    texts += [string(name, text) for name, text in named.items()]
     for text in texts:
         data = text.encode(errors="ignore")
         if data.decode() != text:
@@ -114,8 +111,6 @@ def _special_tokens(given: Iterable[str], named: Mapping[str, str]) -> list[str]
 
 
 def _check_size(size: int, special: int) -> None:
-    if not isinstance(size, int) or isinstance(size, bool):
-        raise InputTypeError(f"vocab_size must be a whole number, not {type(size).__name__}.")
     if size < len(ALPHABET) + special:
         others = f" and the special tokens {special:,} more" if special else ""
         raise InputError(
@@ -141,7 +136,7 @@ class _Run:
 
     def __post_init__(self) -> None:
         self.vocabulary = Vocabulary(BYTES, byte_level=True)
-        self.pre_tokenizers = patterns.word_splits(private_use=self.sarf)
+        self.pre_tokenizers = patterns.by_word(private_use=self.sarf)
         self.morpheme_map: dict[str, str] = {}
 
     def train(self, morphology: Morphology | None, superwords: bool) -> Spec:
@@ -173,13 +168,13 @@ class _Run:
         training, parallel = self._count("Counting words")
         for group, words in zip(self.groups, training, strict=True):
             words.check_text(group.files)
-        marker: Marker | None = None
+        segmenter: Segmenter | None = None
         if morphology:
             morphology.learn(training, self.progress)
             if self.sarf:
                 self._start_with(morphology.sarf_map(size, self.special))
-            marker = morphology.marker(self.morpheme_map)
-        index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), marker)
+            segmenter = morphology.segmenter(self.morpheme_map)
+        index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), segmenter)
         self._merge(index, training, parallel, size, _is_aligned if morphology else bool, "Merging")
 
     def _start_with(self, morpheme_map: dict[str, str]) -> None:
@@ -197,7 +192,7 @@ class _Run:
             )
 
     def _learn_phrases(self) -> None:
-        self.pre_tokenizers = patterns.phrase_splits()
+        self.pre_tokenizers = patterns.by_phrase()
         size = sum(file.size() for group in self.groups for file in group.files)
         training, parallel = self._count("Counting phrases", 1 + size // _SUPERWORD_BYTES)
         index = Indexer(self.vocabulary, Worth())
@@ -216,14 +211,11 @@ class _Run:
         # Popped, so that the words' memory is free as soon as they are indexed.
         languages = [Language(index(training.pop(0)), index(words)) for words in parallel]
         special = set(self.special)
-        learn_merges(
-            self.vocabulary,
-            languages,
-            size,
-            lambda token: token not in special and allows(token),
-            stage,
-            self.progress,
-        )
+
+        def is_allowed(token: str) -> bool:
+            return token not in special and allows(token)
+
+        learn_merges(self.vocabulary, languages, size, is_allowed, stage, self.progress)
 
 
 def _is_aligned(token: str) -> bool:

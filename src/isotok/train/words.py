@@ -18,6 +18,7 @@ from isotok.train.files import Reading, TextFile
 BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
 
 _BLOCKS_PER_THREAD = 4
+_MOST_THREADS = 256
 _SLICE_WORDS = 1 << 14
 
 
@@ -38,12 +39,6 @@ class Words:
             pieces = [text[start:end].decode() for start, end in bounds]
             yield pieces, self.counts[first : first + _SLICE_WORDS]
 
-    def code_points(self) -> Iterator[tuple[NDArray[np.uint32], NDArray[np.int64]]]:
-        """The characters of a few pieces at a time, each with its piece's count."""
-        for pieces, counts in self.slices():
-            codes = np.frombuffer("".join(pieces).encode("utf-32-le"), "<u4")
-            yield codes, np.repeat(counts.astype(np.int64), list(map(len, pieces)))
-
     def total(self) -> int:
         return int(self.counts.sum())
 
@@ -58,16 +53,15 @@ class Words:
 
 
 class PieceCounter:
-    """Counts with the added tokens, normalisers and split steps of `spec`."""
+    """Counts with the added tokens, normalisers and pre-tokenizers of `spec`."""
 
     def __init__(self, spec: Spec, threads: int) -> None:
         added = (replace(token, id=n) for n, token in enumerate(spec.added_tokens, len(ALPHABET)))
         # With a last ByteLevel step the engine leaves the pieces as text.
-        splits = (
-            spec.pre_tokenizers if model_spells_bytes(spec) else (*spec.pre_tokenizers, ByteLevel())
-        )
-        steps = Spec(BYTES, tuple(added), spec.normalizers, splits)
-        self._pipeline, self._threads = compile_spec(steps).engine.pipeline(), threads
+        last = () if model_spells_bytes(spec) else (ByteLevel(),)
+        steps = Spec(BYTES, tuple(added), spec.normalizers, (*spec.pre_tokenizers, *last))
+        self._pipeline = compile_spec(steps).engine.pipeline()
+        self._threads = min(threads, _MOST_THREADS)
 
     def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Words:
         """Counts each `every`-th block of each file."""

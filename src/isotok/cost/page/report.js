@@ -65,7 +65,7 @@ function standing(row) {
 function drawChart(rows) {
   const top = 1.04 * Math.max(1, ...rows.map((row) => Math.max(row.high, row.ratio)));
   const percent = (ratio) => (100 * ratio) / top + "%";
-  const mark = (className, from, to, ...children) => {
+  const onAxis = (className, from, to, ...children) => {
     const node = element("div", className, ...children);
     node.style.left = percent(from);
     if (to !== from) node.style.width = percent(to - from);
@@ -73,14 +73,14 @@ function drawChart(rows) {
   };
   const step = [0.25, 0.5, 1, 2, 5, 10].find((size) => top / size <= 7) ?? Math.ceil(top / 7);
   const ticks = element("div", "ticks");
-  for (let tick = 0; tick < top; tick += step) ticks.append(mark("", tick, tick, tick + "×"));
+  for (let tick = 0; tick < top; tick += step) ticks.append(onAxis("", tick, tick, tick + "×"));
   const entries = rows.map((row) => {
     const track = element("div", "track");
     const value = element("div", "value", "n/a");
     if (row.ratio !== null) {
-      track.append(mark("bar", 0, row.ratio));
-      if (row.floor && !row.lossy) track.append(mark("floor", 0, row.floor));
-      track.append(mark("parity", 1, 1), mark("whisker", row.low, row.high));
+      track.append(onAxis("bar", 0, row.ratio));
+      if (row.floor && !row.lossy) track.append(onAxis("floor", 0, row.floor));
+      track.append(onAxis("parity", 1, 1), onAxis("whisker", row.low, row.high));
       const interval = element("small", "", ` ${row.low.toFixed(2)}–${row.high.toFixed(2)}`);
       value.replaceChildren(element("strong", "", row.ratio.toFixed(2) + "×"), interval);
     }

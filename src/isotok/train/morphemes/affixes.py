@@ -1,4 +1,8 @@
-"""Which affixes a word may have: Arabic's from its grammar, other languages' from the text."""
+"""Which affixes a word may have: Arabic's from its grammar, other languages' from the text.
+
+Without "ing", "walking" and "reading" are still words of the text, so "ing" is a suffix. Without
+"ng", hardly any word is.
+"""
 
 import re
 from collections import Counter

@@ -3,17 +3,16 @@
 import re
 from functools import cache
 
-from isotok.compile.pattern.named_sets import unicode_property
-from isotok.unicode.charset import from_text, regex_class, union
+from isotok.train.scripts import letters_and_marks
+from isotok.unicode.charset import regex_class, union
 
 _OPTIONAL = re.compile("[\u0640\u064b-\u0652\u0670]")
 
 
 @cache
 def word_pattern() -> re.Pattern[str]:
-    letters, marks = (unicode_property("oniguruma", name, bracketed=True) or () for name in "LM")
-    inside = union(letters, marks, from_text("\u200c\u200d"))
-    return re.compile(f"{regex_class(letters)}{regex_class(inside)}*")
+    letters, marks = letters_and_marks()
+    return re.compile(f"{regex_class(letters)}{regex_class(union(letters, marks))}*")
 
 
 def is_word(text: str) -> bool:

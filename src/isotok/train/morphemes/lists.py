@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -24,7 +24,7 @@ _LAYOUT = (
 _JOINT = "[-+\u0640\u2010-\u2014\u2212]?"
 _AFFIX = re.compile(f"({_JOINT})(.+?)({_JOINT})")
 _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?%?")
-# Quotation marks, and the invisible marks with which editors keep right-to-left text in order.
+# Quotes, and the invisible controls with which editors keep right-to-left text in order.
 _NOT_TEXT = re.compile('["\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]')
 # What a spreadsheet saves for -ing or +ing, having taken it for a formula.
 _FORMULA_ERROR = re.compile(r'"?#(NAME\?|ERROR!)')
@@ -59,11 +59,8 @@ class MorphemeList:
         endings = {chain for word in words for chain in _openings(word[::-1], after)}
         suffixes = {tuple(text[::-1] for text in reversed(chain)) for chain in endings}
         # Of chains that spell the same, the last is kept: the one with the fewest parts.
-        prefix_order, suffix_order = (
-            sorted(chains, key=lambda chain: (-len(chain), chain))
-            for chains in (prefixes, suffixes)
-        )
-        return Affixes(prefix_order, suffix_order)
+        longest_first = partial(sorted, key=lambda chain: (-len(chain), chain))
+        return Affixes(longest_first(prefixes), longest_first(suffixes))
 
     def segmented_words(self) -> dict[str, Chain]:
         """The listed words as the text may spell them, each with its segments."""
@@ -141,7 +138,7 @@ def _read_line(line: str, listed: MorphemeList) -> bool:
 
 def _cells(line: str) -> list[list[str]]:
     """The words in each cell that has any."""
-    # No word holds a separator or a quotation mark, so neither needs an escape.
+    # No word holds a separator or a quote, so neither needs an escape.
     return [
         words for cell in re.split("[\t,;]", _NOT_TEXT.sub("", line)) if (words := cell.split())
     ]

@@ -7,10 +7,10 @@ from itertools import accumulate
 from pathlib import Path
 
 from isotok import sarf
-from isotok.errors import InputError, InputTypeError
+from isotok.errors import InputError, check_type
 from isotok.io.progress import Progress
 from isotok.train.files import PathLike
-from isotok.train.merging import Marker
+from isotok.train.merging import Segmenter
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import unvowelled, word_pattern
@@ -28,10 +28,7 @@ class Morphology:
     """Segments words by the list in a file, or with "auto" by what the text itself shows."""
 
     def __init__(self, source: PathLike) -> None:
-        if not isinstance(source, str | os.PathLike):
-            raise InputTypeError(
-                f'morphemes must be "auto" or the path of a file, not {type(source).__name__}.'
-            )
+        check_type("morphemes", source, str | os.PathLike, '"auto" or the path of a file')
         self._listed = None if source == "auto" else read_list(Path(source))
         self._counts: Counter[str] = Counter()
         self._segments: dict[str, Chain] = {}
@@ -78,16 +75,16 @@ class Morphology:
         letters = [n for n, char in enumerate(word[0], word.start()) if unvowelled(char)]
         return [letters[cut] for cut in cuts]
 
-    def marker(self, morpheme_map: Mapping[str, str]) -> Marker:
+    def segmenter(self, morpheme_map: Mapping[str, str]) -> Segmenter:
         """With a map, pieces are rewritten, and a cut that falls inside a match is lost."""
         rewrite = sarf.rewriter(morpheme_map) if morpheme_map else str
 
-        def mark(piece: str) -> tuple[str, Sequence[int]]:
+        def segment(piece: str) -> tuple[str, Sequence[int]]:
             text = rewrite(piece)
             heads = (rewrite(piece[:cut]) for cut in self.cuts(piece))
             return text, [len(head.encode()) for head in heads if text.startswith(head)]
 
-        return mark
+        return segment
 
     def sarf_map(self, vocab_size: int, special: Iterable[str]) -> dict[str, str]:
         if self._listed:
