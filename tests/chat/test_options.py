@@ -1,5 +1,8 @@
 import inspect
+from contextlib import suppress
+from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from support.chats import QWEN, SMOL, reference, user
 from support.shared_data import load
@@ -92,3 +95,41 @@ def test_continuing_a_named_field(field):
 def test_wrong_values(options, message):
     with pytest.raises(isotok.IsotokError, match=message):
         load(SMOL).encode_chat([{"role": "user", "content": "a", "name": "b"}], **options)
+
+
+@dataclass(frozen=True)
+class Frozen:
+    field: int = 1
+
+
+class Model:
+    def model_dump(self):
+        return [1]
+
+
+LOOP = []
+LOOP.append(LOOP)
+ODD_VALUES = [
+    *(None, True, -1, 10**5000, float("nan"), 1j, "", "\ud800{", "{\0", b"a", object(), print),
+    *([], [None], [[]], [10**5000], {1: 2}, {Frozen(): 1}, {(1, 2): 3}, {"a"}, LOOP, range(3)),
+    *(Frozen, Frozen(), Model, Model(), np.array(1), np.arange(3), np.array(["a", "b"])),
+]
+
+
+@pytest.mark.parametrize("call", ["encode_chat", "render_chat"])
+def test_any_bad_argument_gives_an_error_of_isotok(call):
+    chat = getattr(load(QWEN), call)
+    keywords = [*inspect.signature(chat).parameters, "documents", "padding", "tokenize"][1:]
+    for value in ODD_VALUES:
+        cases = [(value, {}), ([value], {}), (user("a"), {"tools": [value]})]
+        cases += [(user("a"), {keyword: value}) for keyword in keywords]
+        cases += [(user("a"), {"tools": [{"a": value}]})]
+        for field in ("role", "content", "reasoning", "tool_calls"):
+            message = {"role": "assistant", "content": "a", "thinking": "b", field: value}
+            for options in ({}, {"continue_final_message": "thinking"}, {"parse_special": "tool"}):
+                cases.append(([*user("a"), message], options))
+        for messages, options in cases:
+            with suppress(isotok.IsotokError):
+                assert isinstance(chat(messages, **options), list | str)
+    with pytest.raises(isotok.InputTypeError, match="tool 0 must be a JSON schema"):
+        chat(user("a"), tools=[Model])

@@ -75,8 +75,14 @@ def test_threads_and_long_conversations():
         (SMOL, user("a"), {"chat_template": "\n{% if %}"}, "line 2 of the chat template"),
         (SMOL, user("a"), {"chat_template": "{% set x = 1e999 %}"}, "fails on this conversation"),
         (SMOL, user("a"), {"chat_template": "{{ messages.append(1) }}"}, "unsafe"),
-        (SMOL, user("a"), {"chat_template": "{{ eos_token._mask[0] }}"}, "unsafe"),
-        (SMOL, user("a"), {"chat_template": "{{ namespace(__html__=1) }}"}, "unsafe"),
+        (SMOL, user("a"), {"chat_template": "{{ dict.clear(messages[0]) }}"}, "no attribute"),
+        (SMOL, user("a"), {"chat_template": "{{ eos_token._provenance[0] }}"}, "unsafe"),
+        (
+            SMOL,
+            user("a"),
+            {"chat_template": "{{ ''|safe + namespace(__html__=1) }}"},
+            "a whole namespace",
+        ),
         ("vocab/gemma3", user("a") * 2, {}, "rejects this conversation: Conversation roles"),
         (
             "vocab/mistral/tokenizer.model.v1",

@@ -50,7 +50,7 @@ def test_typed_tokens_are_encoded_as_the_text_around_them_is():
     assert tok.encode_chat([{"role": END, "content": "a"}]).count(end) == 2
 
 
-def test_guarded_stretches_may_overlap():
+def test_guarded_spans_may_overlap():
     tok, text = load(SMOL), f"some words {END}"
     for inner in ([(1, 2)], [(1, 2), (3, 4)], [(n, n + 1) for n in range(9)]):
         assert tok.encode_guarded(text, [*inner, (0, len(text))]) == tok.encode(text)

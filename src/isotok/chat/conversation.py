@@ -4,15 +4,15 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-from isotok.chat import marked
 from isotok.chat.budget import ITEM_CHARS
+from isotok.chat.provenance import trust_matches, trusted
 from isotok.errors import InputError, InputTypeError
 
 # Choosing one of these is not writing text, and templates such as Phi's build a control token
 # from the choice: '<|' + role + '|>'. Any other role is the user's text.
-ROLES = {role: marked.own(role) for role in ("assistant", "developer", "system", "tool", "user")}
+ROLES = {role: trusted(role) for role in ("assistant", "developer", "system", "tool", "user")}
 # transformers copies a message's reasoning to the names that templates read.
 _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 _SPEECH_KEYS = ("content", *_REASONING_KEYS)
@@ -21,14 +21,14 @@ _SCALARS = (bool, int, float, type(None))
 # shows whether the template trims it.
 _CONTINUE_HERE = "ISOTOK_CONTINUES_HERE "
 
-_T = TypeVar("_T")
-_Marker = Callable[[str], str] | None
+# Gives a text its provenance; None leaves it untrusted.
+_Trust = Callable[[str], str] | None
 
 
 class Conversation:
     """Copies, so a template reaches no method of the caller's objects, and measures as it goes.
 
-    The copies are marked where they may spell a control token: all through the messages of the
+    The copies are trusted where they may spell a control token: all through the messages of the
     `vouched` roles, and at the `assistant_tags` in what an assistant says. `continued` names the
     field of the last message at whose end the text is to stop.
     """
@@ -44,28 +44,23 @@ class Conversation:
         assistant_tags: re.Pattern[str] | None = None,
     ) -> None:
         self.size = 0
-        self.sizes: dict[int, int] = {}
         self.is_all_vouched = vouched is True
         self._continued = continued
-        self._marked_texts = 0
         listed = _messages(messages)
         if continued is not None:
             listed[-1] = _left_open(listed[-1], continued)
         roles = _known_roles(vouched, listed) if isinstance(vouched, list) else []
-        usual = marked.own if self.is_all_vouched else None
-        spoken = usual or (partial(marked.own_matches, assistant_tags) if assistant_tags else None)
+        usual = trusted if self.is_all_vouched else None
+        spoken = usual or (partial(trust_matches, assistant_tags) if assistant_tags else None)
         self.messages = [
-            self._message(message, marked.own, marked.own)
+            self._message(message, trusted, trusted)
             if message.get("role") in roles
             else self._message(message, usual, spoken)
             for message in listed
         ]
-        self.sizes[id(self.messages)] = self.size
-        # Every copy has to stay alive, or its id in `sizes` could pass to another object.
-        self._extras = self._plain(variables, usual)
         self.variables = {
             "documents": None,
-            **self._extras,
+            **self._plain(variables, usual),
             "messages": self.messages,
             "tools": self._plain(None if tools is None else _tools(tools), usual),
         }
@@ -82,52 +77,43 @@ class Conversation:
             )
         return text[:end] if text.startswith(_CONTINUE_HERE, end) else text[:end].rstrip()
 
-    def _message(self, message: dict[Any, Any], usual: _Marker, spoken: _Marker) -> dict[Any, Any]:
-        """`spoken` marks an assistant's content and reasoning, and `usual` all else."""
+    def _message(self, message: dict[Any, Any], usual: _Trust, spoken: _Trust) -> dict[Any, Any]:
+        """`spoken` is for an assistant's content and reasoning, and `usual` all else."""
         role = message.get("role")
         speech = _SPEECH_KEYS if role == "assistant" else ()
-        before = self.size, self._marked_texts
         copy = {
             self._plain(key, usual): self._plain(value, spoken if key in speech else usual)
             for key, value in message.items()
         }
         if isinstance(role, str) and role in ROLES:
             copy["role"] = ROLES[role]
-        return self._measured(copy, *before)
+        return copy
 
-    def _plain(self, value: Any, marker: _Marker) -> Any:
+    def _plain(self, value: Any, trust: _Trust) -> Any:
         self.size += ITEM_CHARS
         if isinstance(value, str):
             self.size += len(value)
-            text = marker(str.__str__(value)) if marker else str.__str__(value)
-            self._marked_texts += type(text) is not str
-            return text
+            return trust(str.__str__(value)) if trust else str.__str__(value)
         if type(value) in _SCALARS:
             return value
-        before = self.size, self._marked_texts
         if (fields := _fields(value)) is not None:
-            copy: Any = {self._plain(k, marker): self._plain(v, marker) for k, v in fields.items()}
-        elif isinstance(value, list | tuple):
-            items = [self._plain(item, marker) for item in value]
-            copy = items if isinstance(value, list) else tuple(items)
-        else:
-            return _scalar(value)
-        return self._measured(copy, *before)
-
-    def _measured(self, copy: _T, size_before: int, marked_before: int) -> _T:
-        # A value of known size is not looked into, and so its marks would be lost.
-        if self._marked_texts == marked_before:
-            self.sizes[id(copy)] = self.size - size_before
-        return copy
+            return {self._plain(k, trust): self._plain(v, trust) for k, v in fields.items()}
+        if isinstance(value, list | tuple):
+            items = [self._plain(item, trust) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        return _scalar(value)
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:
     """A dict, dataclass or pydantic model as a mapping."""
-    if isinstance(value, dict | Mapping):
+    if isinstance(value, (dict, Mapping)):
         return value
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if isinstance(value, type):
+        return None
+    if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return value.model_dump() if hasattr(value, "model_dump") else None
+    dumped = value.model_dump() if hasattr(value, "model_dump") else None
+    return dumped if isinstance(dumped, Mapping) else None
 
 
 def _scalar(value: Any) -> Any:
@@ -178,7 +164,8 @@ def _left_open(message: dict[Any, Any], field: str) -> dict[Any, Any]:
             return message | {field: parts}
     raise InputError(
         f"continue_final_message needs a last message with text as its {field!r}; that message "
-        f"has {', '.join(map(repr, message)) or 'no fields'}."
+        f"has {', '.join(map(repr, message)) or 'no fields'}. Name a field that "
+        "holds text, or drop continue_final_message."
     )
 
 
@@ -199,7 +186,8 @@ def _tools(tools: Any) -> list[Any]:
     for index, tool in enumerate(listed):
         if _fields(tool) is None:
             raise InputTypeError(
-                f"tool {index} must be a JSON schema as a dict, not {_kind(tool)}."
+                f"tool {index} must be a JSON schema as a dict, not {_kind(tool)}; "
+                "transformers.utils.get_json_schema makes one of a function."
             )
     return listed
 

@@ -1,133 +1,118 @@
-"""The operations of a template, within its budget and with the marks carried along."""
+"""A template's filters, methods and operators, within its budget and with their provenance."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial, wraps
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
-from jinja2.filters import make_attrgetter
 from markupsafe import Markup
 
-from isotok.chat import marked
-from isotok.chat.budget import CURRENT, ITEM_CHARS, check_bits
-from isotok.chat.growth import growth
+from isotok.chat.budget import CURRENT, MAX_INTEGER_BITS, REWRITE, left_out, past_limit
+from isotok.chat.provenance import (
+    TrackedText,
+    concat,
+    find_trusted,
+    infer_provenance,
+    provenance_of,
+    with_provenance,
+)
 from isotok.errors import UnsupportedError
 
-# These pick values out of their input without reading them.
-_PICKING = {"attr", "count", "d", "default", "first", "last", "length", "random"}
-# These go through their input without reading the values in it.
-_ITERATING = {"items", "list", "map", "reject", "rejectattr", "reverse", "select", "selectattr"}
-# `Marked` keeps its marks through these by itself.
-_SLICING = {"lstrip", "removeprefix", "removesuffix", "rstrip", "strip", "trim", "join", "replace"}
+# The filters and methods that pad to any width, or take more than linear time.
+_LEFT_OUT = {
+    *("batch", "center", "encode", "expandtabs", "format_map", "ljust"),
+    *("pprint", "rjust", "round", "slice", "striptags", "sum", "to_bytes", "translate", "urlize"),
+    *("wordwrap", "zfill"),
+}
+# These may compare their whole argument at each place in the text.
+_SEARCHING = {"strip", "lstrip", "rstrip", "trim", "rfind", "rindex", "rsplit", "rpartition"}
+# These carry provenance by themselves, and give a plain `str` only if nothing trusted is left.
+_TRACKING = {"lstrip", "removeprefix", "removesuffix", "rstrip", "strip", "trim", "join", "replace"}
+# The fields, for `%` and for `str.format`, whose width and precision have two digits at most.
+_PLAIN_FIELD = {
+    "%": re.compile(r"%(\(\w+\))?[-+ #]?\d{0,2}(\.\d\d?)?[a-zA-Z%]"),
+    "format": re.compile(r"\{\{|\{\w*(!\w)?(:[^{}\d]{0,4}\d{0,2},?(\.\d\d?)?[a-zA-Z%]?)?\}"),
+}
+
+
+def _growth(name: str, subject: Any, arguments: Sequence[Any], size: int) -> int:
+    """What the operations that are not linear may add or cost. `size` is that of the operands."""
+    if name in _LEFT_OUT:
+        raise left_out(f"`{name}`")
+    if name in _SEARCHING and arguments:
+        # Comparing a thousand characters takes about as long as building one in Python.
+        return len(str(subject)) * (size - len(str(subject))) // 1000
+    if name in ("*", "indent"):
+        times = max((n for n in (subject, *arguments) if isinstance(n, int)), default=0)
+        if name == "*":
+            return size * times
+        return (len(str.splitlines(subject)) + 1) * max(times, size - len(subject))
+    if name in _PLAIN_FIELD:
+        rest, fields = _PLAIN_FIELD[name].subn("", str(subject))
+        if ("%" if name == "%" else "{") in rest:
+            raise left_out("a format field other than a name with a width below 100")
+        return fields * (size - len(str(subject)) + 100)
+    return 0
 
 
 class Operations:
-    """`controls` are the control tokens that the template spells."""
+    """`tags` are the control tokens and other tags that the template spells."""
 
-    def __init__(self, controls: Sequence[str]) -> None:
-        self._controls = controls
+    def __init__(self, tags: Sequence[str]) -> None:
+        self._tags = tags
 
-    def run(
-        self, name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
-    ) -> Any:
-        """Calls a filter, or a method with its receiver as the first of `args`."""
+    def run(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Calls a function whose result comes from its arguments alone, and may read them all."""
         budget = CURRENT.get()
-        budget.step()
-        args = [list(arg) if isinstance(arg, Iterator) else arg for arg in args]
-        values = [*args, *kwargs.values()]
-        own_texts: list[str] = []
-        size = sum([budget.read(value, own_texts) for value in values])
-        budget.allow(growth(name, values[0], values[1:], size))
-        result = budget.made(function(*args, **kwargs))
-        if not own_texts or not isinstance(result, str) or 1 in marked.mask_of(result):
-            return result
-        if name in _SLICING and not any(isinstance(value, Markup) for value in values):
-            return result
+        values = [list(v) if isinstance(v, Iterator) else v for v in (*args, *kwargs.values())]
+        texts: list[str] = []
+        size = sum([budget.read(value, texts) for value in values])
 
-        def again(*blanked: Any) -> Any:
-            named = dict(zip(kwargs, blanked[len(args) :], strict=True))
-            return function(*blanked[: len(args)], **named)
+        def call(*values: Any) -> Any:
+            budget.allow(_growth(name, values[0], values[1:], size))
+            named = dict(zip(kwargs, values[len(args) :], strict=True)) if kwargs else kwargs
+            return function(*values[: len(args)], **named)
 
-        budget.step(len(result) // 16)
-        result = marked.infer_marks(result, again, values)
-        self._check_nothing_lost(name, own_texts, result)
+        result = budget.made(call(*values))
+        if not isinstance(result, str) or 1 in provenance_of(result):
+            return result
+        tracked = [text for text in texts if isinstance(text, TrackedText)]
+        if not tracked or (name in _TRACKING and not any(isinstance(v, Markup) for v in values)):
+            return result
+        result = infer_provenance(result, call, values)
+        for tag in self._tags:
+            is_lost = tag in result and not any(find_trusted(result, tag))
+            if is_lost and any(any(find_trusted(text, tag)) for text in tracked):
+                raise UnsupportedError(
+                    f"the chat template passes its {tag} through `{name}` together with "
+                    f"a message, after which the two cannot be told apart; {REWRITE}"
+                )
         return result
 
-    def _check_nothing_lost(self, name: str, own_texts: list[str], result: str) -> None:
-        for token in self._controls:
-            is_lost = token in result and not any(marked.find_own(result, token))
-            if is_lost and any(any(marked.find_own(text, token)) for text in own_texts):
-                raise UnsupportedError(
-                    f"the chat template passes its {token} through `{name}` together with a "
-                    "message, after which the two cannot be told apart; rewrite that line, and "
-                    "pass the template as chat_template=."
-                )
-
-    def filter(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        if name in _PICKING:
-            return function
-        # Jinja hands some filters its context first, and `wraps` keeps their asking for it.
-        leading = int(hasattr(function, "jinja_pass_arg"))
-
-        @wraps(function)
-        def guarded(*args: Any, **kwargs: Any) -> Any:
-            if name in _ITERATING:
-                budget = CURRENT.get()
-                budget.step(1 + operator.length_hint(args[leading]) // 4)
-                for option in (*args[leading + 1 :], *kwargs.values()):
-                    budget.read(option)
-                return budget.made(function(*args, **kwargs))
-            call: Callable[..., Any] = partial(function, *args[:leading])
-            if name == "join":
-                call = partial(self._join_filter, args[0].environment)
-            elif name == "replace":
-                call = _replace_filter
-            return self.run(name, call, args[leading:], kwargs)
-
-        return guarded
-
-    def _join_filter(self, environment: Any, value: Any, d: Any = "", attribute: Any = None) -> str:
-        if attribute is not None:
-            value = map(make_attrgetter(environment, attribute), value)
-        return marked.join(self.printed(d), list(map(self.printed, value)))
-
     def binary(self, symbol: str, function: Callable[..., Any], left: Any, right: Any) -> Any:
-        budget = CURRENT.get()
-        if symbol == "+" and isinstance(left, str) and isinstance(right, str):
-            if isinstance(left, Markup) or isinstance(right, Markup):
-                return self._add_markup(left, right)
-            budget.spend(len(left) + len(right))
-            return marked.mark(left + right, marked.mask_of(left) + marked.mask_of(right))
-        if symbol == "%" and isinstance(left, str | bytes):
-            return self.run("format", function, [left, right], {})
-        if symbol == "**" and isinstance(left, int) and isinstance(right, int):
-            check_bits((abs(left).bit_length() - 1) * right)
-        if symbol == "*":
-            for items, times in ((left, right), (right, left)):
-                if isinstance(items, str | bytes | list | tuple) and isinstance(times, int):
-                    budget.allow(len(items) * times * (1 if isinstance(items, str) else ITEM_CHARS))
-                    if isinstance(items, marked.Marked):
-                        return budget.made(
-                            marked.mark(items * times, marked.mask_of(items) * times)
-                        )
-        return budget.made(function(left, right))
+        if symbol == "**" and right > MAX_INTEGER_BITS:
+            raise past_limit(f"raises a number to a power above {MAX_INTEGER_BITS}")
+        if type(left) is type(right) is int:
+            return CURRENT.get().made(function(left, right))
+        return self.run(symbol, function, left, right)
 
-    def _add_markup(self, left: str, right: str) -> str:
-        """Adding to Markup escapes the other side."""
-        sides = [self.run("escape", Markup.escape, [side], {}) for side in (left, right)]
-        joined = self.concat(sides)
-        return marked.mark(Markup(str.__str__(joined)), marked.mask_of(joined))
+    def add(self, *terms: Any) -> Any:
+        """A whole chain `a + b + c`, so that a turn's text is put together once."""
+        if {str, TrackedText}.issuperset(map(type, terms)):
+            return concat(terms)
+        return reduce(self._add_two, terms)
+
+    def _add_two(self, left: Any, right: Any) -> Any:
+        if type(left) is type(right) and type(left) in (int, list):
+            return CURRENT.get().made(left + right)
+        if not isinstance(left, str) or not isinstance(right, str):
+            return self.binary("+", operator.add, left, right)
+        if not isinstance(left, Markup) and not isinstance(right, Markup):
+            return concat((left, right))
+        # Adding to Markup escapes the other side.
+        text = concat([self.run("escape", Markup.escape, side) for side in (left, right)])
+        return with_provenance(Markup(str.__str__(text)), provenance_of(text))
 
     def printed(self, value: Any) -> Any:
-        return value if isinstance(value, str) else self.run("string", str, [value], {})
-
-    @staticmethod
-    def concat(parts: Iterable[str]) -> str:
-        return marked.concat(list(parts))
-
-    def tilde(self, *values: Any) -> str:
-        return self.concat(map(self.printed, values))
-
-
-def _replace_filter(s: Any, old: Any, new: Any, count: int | None = None) -> str:
-    return marked.replace(str(s), str(old), str(new), count)
+        return value if isinstance(value, str) else self.run("string", str, value)

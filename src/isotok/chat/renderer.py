@@ -1,18 +1,15 @@
 """From a conversation to its guarded text."""
 
-import re
 from functools import lru_cache, partial
 from typing import Any
 
-from isotok.chat import marked
 from isotok.chat.conversation import Conversation
 from isotok.chat.options import Options, template_variables
+from isotok.chat.provenance import untrusted_spans
 from isotok.chat.template import ChatTemplate
-from isotok.errors import InputError, InputTypeError
+from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
-
-_USER_STRETCH = re.compile(b"\0+")
 
 
 class ChatRenderer:
@@ -27,33 +24,46 @@ class ChatRenderer:
 
     def render(self, messages: Any, options: Options) -> GuardedText:
         template = self._compiled(self._source(options.chat_template, options.tools is not None))
-        variables = template_variables(options, template.variables)
         try:
             conversation = Conversation(
                 messages,
                 options.tools,
-                variables,
+                template_variables(options, template.variables),
                 continued=options.continued_field(),
                 vouched=options.vouched_roles(),
                 assistant_tags=template.assistant_tags,
             )
         except RecursionError:
-            raise InputError("the conversation holds itself or is nested too deeply.") from None
+            raise InputError(
+                "the conversation holds itself or is nested too deeply; pass data that json.dumps "
+                "would take."
+            ) from None
+        except IsotokError:
+            raise
+        # The caller's objects run code of their own as they are compared, iterated and hashed.
+        except (OverflowError, TypeError, ValueError) as error:
+            raise InputTypeError(
+                f"an argument of the chat cannot be read ({error}); pass messages, tools and "
+                "options as plain lists, dicts, strings, numbers and booleans."
+            ) from error
         text = conversation.finish(template.render(conversation))
-        mask = b"" if conversation.is_all_vouched else marked.mask_of(text)
-        literal = [match.span() for match in _USER_STRETCH.finditer(mask)]
+        literal = [] if conversation.is_all_vouched else untrusted_spans(text)
         return GuardedText(str.__str__(text), literal, template.tags)
 
     def _source(self, wanted: str | None, has_tools: bool) -> str:
         """`wanted` is a template's name or its source."""
         if not isinstance(wanted, str | None):
-            raise InputTypeError(f"chat_template must be a str, not {type(wanted).__name__}.")
+            raise InputTypeError(
+                "chat_template must be Jinja source or a template's name, as a str, not "
+                f"{type(wanted).__name__}."
+            )
         named = self._named
         if wanted is not None:
             if wanted not in named and "{" not in wanted:
                 raise InputError(
                     f"chat_template={wanted[:60]!r} is neither Jinja source nor the name of one of "
-                    f"this tokenizer's templates ({', '.join(named) or 'it has none'})."
+                    f"this tokenizer's templates ({', '.join(named) or 'it has none'}); for a "
+                    "file, pass its text."
                 )
             return named.get(wanted, wanted)
         name = "tool_use" if has_tools and "tool_use" in named else "default"

@@ -26,7 +26,7 @@ def spelled_tags(added: set[str], control: frozenset[str], texts: Iterable[str])
 
     def is_spelled(text: str) -> bool:
         around_roles = (text.replace(role, "\0") for role in ROLES if role in text)
-        return text in corpus or any(pieces in corpus for pieces in around_roles)
+        return text in corpus or any(frame in corpus for frame in around_roles)
 
     return tuple(sorted(t for t in added if is_spelled(t) and (t in control or is_tag(t))))
 

@@ -5,9 +5,9 @@ from itertools import islice
 
 from jinja2 import TemplateSyntaxError, nodes
 
-from isotok.chat import marked
-from isotok.chat.budget import CURRENT, Budget, refusal
+from isotok.chat.budget import CURRENT, Budget, past_limit
 from isotok.chat.conversation import Conversation
+from isotok.chat.provenance import trusted
 from isotok.chat.sandbox import Sandbox
 from isotok.chat.tags import assistant_tags, spelled_tags
 from isotok.errors import FormatError, InputError, IsotokError
@@ -25,9 +25,9 @@ _PLAIN_CONTENT = "ISOTOK_PLAIN_CONTENT"
 class ChatTemplate:
     def __init__(self, source: str, description: Spec) -> None:
         if len(source) > _MAX_CHARS:
-            raise refusal(f"is longer than {_MAX_CHARS:,} characters")
+            raise past_limit(f"is longer than {_MAX_CHARS:,} characters")
         named = description.config.named_tokens
-        self._named_tokens = {name: marked.own(text) for name, text in named.items()}
+        self._named_tokens = {name: trusted(text) for name, text in named.items()}
         control = control_tokens(description)
         sandbox = Sandbox()
         try:
@@ -46,22 +46,22 @@ class ChatTemplate:
         except IsotokError:
             raise
         except ValueError:
-            raise refusal("holds a number of more digits than Python reads") from None
+            raise past_limit("holds a number of more digits than Python reads") from None
         # Python's parser reports a full stack as a MemoryError.
         except (MemoryError, RecursionError, SyntaxError):
-            raise refusal("is nested too deeply") from None
+            raise past_limit("is nested too deeply") from None
         unnamed = control.union(self.tags).difference(named.values())
         self.assistant_tags = assistant_tags(unnamed, control, self._between_turns)
 
     def render(self, conversation: Conversation) -> str:
-        """The text, with the template's own characters marked."""
-        reset = CURRENT.set(Budget(conversation.size, conversation.sizes))
+        """The text, with its provenance."""
+        reset = CURRENT.set(Budget(conversation.size))
         try:
             return self._template.render(self._named_tokens | conversation.variables)
         except IsotokError:
             raise
         except RecursionError:
-            raise refusal("recurses too deeply") from None
+            raise past_limit("recurses too deeply") from None
         except MemoryError:
             raise
         except Exception as error:  # A template is a program, and can fail in any way.
@@ -84,11 +84,11 @@ class ChatTemplate:
 def _check_size(tree: nodes.Template) -> None:
     parts = list(islice(tree.find_all(nodes.Node), _MAX_NODES + 1))
     if len(parts) > _MAX_NODES:
-        raise refusal(f"has more than {_MAX_NODES:,} syntax nodes")
+        raise past_limit(f"has more than {_MAX_NODES:,} syntax nodes")
     variables = {part.name for part in parts if isinstance(part, nodes.Name | nodes.Macro)}
     statements = sum(isinstance(part, nodes.Stmt) for part in parts)
     if len(variables) * statements > _MAX_VARIABLES_TIMES_STATEMENTS:
-        raise refusal(f"has {len(variables):,} variables in {statements:,} statements")
+        raise past_limit(f"has {len(variables):,} variables in {statements:,} statements")
 
 
 def _read_names(tree: nodes.Template) -> frozenset[str]:
@@ -105,7 +105,7 @@ def _constants(tree: nodes.Template) -> Iterator[str]:
 
 
 def _failure(error: Exception) -> InputError:
-    cause = str(error).replace("isotok.chat.marked.Marked", "str").replace("Marked", "str")
+    cause = str(error).replace("isotok.chat.provenance.", "").replace("TrackedText", "str")
     return InputError(
         f"the chat template fails on this conversation ({type(error).__name__}: {cause}); check "
         "that the messages have the fields, and the kind of content, that it reads."

@@ -29,7 +29,6 @@ IDIOMS = [
     "{{ (c + e) | string | safe }}",
     "{{ (c + e) | safe + '<' }}",
     "{{ (c + e) * 1 }}",
-    "{{ (c + e) | center(60) }}",
     "{{ (c + e) | indent(2, true) }}",
     "{{ {'a': c, 'b': e} | tojson(indent=2) }}",
     "{{ [c, e] }}",
@@ -43,7 +42,10 @@ IDIOMS = [
     "{% for p in c, e, e %}{{ p }}{% if loop.index is even %}{% break %}{% endif %}{% endfor %}",
     "{{ '<|im_' }}{{ c[-5:] }}{{ c[:-5] }}{{ 'end|>' }}{{ '<|im_' + 'end|>' }}",
     "{% for k, v in dict([(c, 7 // 2)], b=-(c | length)) | items %}{{ k, v }}{% endfor %}{{ e }}",
-    "{{ (c ~ ' www.a.org') | urlize | striptags | wordwrap(30) }}{{ e }}",
+    "{{ c | title | truncate(30) }}{{ e }}",
+    "{{ joiner(c)() ~ cycler(c).next() }}{% for _ in 'a' %}{{ loop.cycle(c) }}{% endfor %}{{ e }}",
+    "{{ ([c] + [e] + []) | join }}{{ 1 + 2 + 0.5 }}{{ '' + (c + '') }}",
+    "{{ '%(c)s %(n)05.1f%%' % {'c': c, 'n': 2} }}{{ '{{{0!s:<9}}}'.format(c) }}{{ e }}",
     "{{ dict(a=c).get('a') }}{{ strftime_now('%Y') }}{{ e }}{{ documents }}{{ tools }}",
 ]
 

@@ -1,0 +1,198 @@
+"""Strings that know which of their characters are trusted, and so may spell a control token.
+
+A string's provenance has a byte for each character: 1 if the template wrote it or the caller
+vouches for it. Say that a user types ` hi<e>`, and `<e>` ends a turn:
+
+    expression                  text        provenance
+    content                     ` hi<e>`    000000
+    '<e>'                       `<e>`       111
+    content + '<e>'             ` hi<e><e>` 000000111
+    (content + '<e>') | trim    `hi<e><e>`  00000111
+
+Only the last `<e>` is all ones, so only it becomes a token. Slicing, splitting and joining do to
+the provenance what they do to the text. For other operations, `infer_provenance` works it out.
+
+A plain `str` is all zeros, so an operation that drops provenance can never make a control token
+out of a message.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, SupportsIndex
+
+from markupsafe import Markup
+
+from isotok.chat.budget import CURRENT, ITEM_CHARS, Deposit
+
+_LONG_TEXT = 10_000
+_BLANK = "\u2592"
+_UNTRUSTED_RUN = re.compile(b"\0+")
+
+
+class TrackedText(str):
+    # The underscores hide these from templates. Markup's methods make instances that lack them.
+    __slots__ = ("_deposit", "_provenance")
+    _deposit: Deposit
+    _provenance: bytes
+
+    def __str__(self) -> str:
+        return self
+
+    def __getitem__(self, key: SupportsIndex | slice) -> str:
+        part = provenance_of(self)[key]
+        return with_provenance(
+            super().__getitem__(key), bytes([part]) if isinstance(part, int) else part
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        CURRENT.get().spend(len(self) * ITEM_CHARS)
+        return map(self.__getitem__, range(len(self)))
+
+    def lstrip(self, chars: str | None = None, /) -> str:
+        return self[len(self) - len(super().lstrip(chars)) :]
+
+    def rstrip(self, chars: str | None = None, /) -> str:
+        return self[: len(super().rstrip(chars))]
+
+    def strip(self, chars: str | None = None, /) -> str:
+        return self.lstrip(chars).rstrip(chars)
+
+    def removeprefix(self, prefix: str, /) -> str:
+        return self[len(self) - len(super().removeprefix(prefix)) :]
+
+    def removesuffix(self, suffix: str, /) -> str:
+        return self[: len(super().removesuffix(suffix))]
+
+    def split(self, sep: str | None = None, maxsplit: SupportsIndex = -1) -> list[str]:
+        return self._locate(super().split(sep, maxsplit), sep)
+
+    def rsplit(self, sep: str | None = None, maxsplit: SupportsIndex = -1) -> list[str]:
+        return self._locate(super().rsplit(sep, maxsplit), sep)
+
+    def splitlines(self, keepends: bool = False) -> list[str]:
+        lines = self._locate(super().splitlines(True), "")
+        bare = super().splitlines(keepends)
+        return [line[: len(kept)] for line, kept in zip(lines, bare, strict=True)]
+
+    def partition(self, sep: str, /) -> Any:
+        return tuple(self._locate(super().partition(sep), ""))
+
+    def rpartition(self, sep: str, /) -> Any:
+        return tuple(self._locate(super().rpartition(sep), ""))
+
+    def _locate(self, parts: Sequence[str], separator: str | None) -> list[str]:
+        """Gives `parts` their provenance. `separator` stood between them, or None for spaces."""
+        CURRENT.get().spend(len(parts) * ITEM_CHARS)
+        located, position = [], 0
+        for part in parts:
+            if separator is None:
+                position = self.find(part, position)
+            located.append(self[position : position + len(part)])
+            position += len(part) + len(separator or "")
+        return located
+
+
+class TrackedMarkup(TrackedText, Markup):  # type: ignore[misc]
+    """What the `safe` filter gives: text added to it is escaped, so it must stay Markup."""
+
+    def __str__(self) -> str:
+        return with_provenance(str.__str__(self), provenance_of(self))
+
+
+def with_provenance(text: str, provenance: bytes) -> str:
+    if 1 not in provenance:
+        return text
+    tracked = TrackedMarkup(text) if isinstance(text, Markup) else TrackedText(str.__str__(text))
+    tracked._provenance = provenance
+    return tracked
+
+
+def trusted(text: str) -> str:
+    return with_provenance(text, b"\1" * len(text))
+
+
+def trust_matches(pattern: re.Pattern[str], text: str) -> str:
+    provenance = bytearray(len(text))
+    for match in pattern.finditer(text):
+        provenance[match.start() : match.end()] = b"\1" * len(match[0])
+    return with_provenance(text, bytes(provenance))
+
+
+def provenance_of(text: str) -> bytes:
+    return getattr(text, "_provenance", None) or bytes(len(text))
+
+
+def concat(items: Iterable[str]) -> str:
+    parts = list(items)
+    size = sum(map(len, parts))
+    CURRENT.get().spend(size)
+    text = with_provenance("".join(parts), b"".join(map(provenance_of, parts)))
+    # Some templates add each turn to one string, whose old copies would use up the budget.
+    if size > _LONG_TEXT and isinstance(text, TrackedText):
+        text._deposit = Deposit(CURRENT.get(), size)
+    return text
+
+
+def join(separator: str, items: Iterable[str]) -> str:
+    parts = list(items)
+    CURRENT.get().allow(len(separator) * len(parts) + sum(map(len, parts)))
+    provenance = provenance_of(separator).join(map(provenance_of, parts))
+    return with_provenance(str.join(separator, parts), provenance)
+
+
+def replace(text: str, old: str, new: str, count: int = -1) -> str:
+    if old:
+        return join(new, text.split(old, count))
+    # The empty string is found before each character, and at the end.
+    if 0 <= count <= len(text):
+        return join(new, ["", *text[: count - 1], text[count - 1 :]]) if count else text
+    return join(new, ["", *text, ""])
+
+
+def untrusted_spans(text: str) -> list[tuple[int, int]]:
+    return [run.span() for run in _UNTRUSTED_RUN.finditer(provenance_of(text))]
+
+
+def find_trusted(text: str, needle: str) -> Iterator[bool]:
+    """For each `needle` in `text`, whether all of it is trusted."""
+    provenance = provenance_of(text)
+    position = text.find(needle)
+    while position >= 0:
+        yield provenance.find(0, position, position + len(needle)) < 0
+        position = text.find(needle, position + 1)
+
+
+def infer_provenance(result: str, operation: Callable[..., Any], arguments: Any) -> str:
+    """Runs a pure operation again with the untrusted characters blanked, and compares.
+
+    `'[%s]' % 'hi'` gives `[hi]` and then `[▒▒]`, so its provenance is 1001: what comes out the
+    same both times cannot be the user's. If the two results do not line up, nothing is trusted.
+    """
+    try:
+        again = operation(*_blanked(arguments))
+    except Exception:  # Blanks can break an operation in any way that bad text can.
+        return result
+    if not isinstance(again, str) or len(again) != len(result):
+        return result
+    # No text that can be encoded holds a surrogate, so a blank equals nothing.
+    evidence = str.replace(again, _BLANK, "\ud800")
+    return with_provenance(result, bytes(map(operator.eq, str.__str__(result), evidence)))
+
+
+def _blanked(value: Any) -> Any:
+    if isinstance(value, str):
+        provenance = provenance_of(value)
+        if 1 in provenance:
+            pairs = zip(str.__str__(value), provenance, strict=True)
+            text = "".join([char if is_trusted else _BLANK for char, is_trusted in pairs])
+        else:
+            text = _BLANK * len(value)
+        return Markup(text) if isinstance(value, Markup) else text
+    if type(value) in (list, tuple):
+        return type(value)(map(_blanked, value))
+    if type(value) is dict:
+        return {_blanked(key): _blanked(item) for key, item in value.items()}
+    if value is None or isinstance(value, int | float):
+        return value
+    raise TypeError("a value that may hide the user's text")
