@@ -157,7 +157,7 @@ class Output:
         self._write(f"{_WORK}/{unit}.json", shard)
 
     def receipt(self, unit: int) -> Shard | None:
-        # Without a readable receipt, the shard is made again.
+        # A power cut can leave a receipt empty. The shard is then made again.
         with suppress(ValueError):
             content = storage.read(uris.join(self._work, f"{unit}.json"))
             return cast(Shard, json.loads(content or b""))
@@ -166,4 +166,4 @@ class Output:
     def _write(self, name: str, value: object) -> None:
         with self.scratch() as folder:
             (folder / "json").write_bytes(manifest.dumps(value))
-            self.publish(folder / "json", name, synced=True)
+            self.publish(folder / "json", name, synced=name in (_RECIPE, manifest.NAME))

@@ -43,7 +43,6 @@ def start_local(cores: int) -> None:
 
 
 def _outcomes() -> Outcomes:
-    """Ray shuts itself down when this process exits."""
     address, cores, work = pickle.load(sys.stdin.buffer)
     try:
         if address in (None, "local"):
@@ -73,3 +72,6 @@ if __name__ == "__main__":
         for outcome in outcomes:
             pickle.dump(outcome, answers)
             answers.flush()
+    if ray := sys.modules.get("ray"):
+        # Left to the exit, this would first wait for logs.
+        ray.shutdown()
