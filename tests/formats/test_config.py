@@ -346,6 +346,21 @@ def test_a_changed_pipeline_is_honoured_beside_a_qwen2_model(tmp_path, monkeypat
     assert auto.encode(text) == tokenizer.encode(text) == isotok.load(second).encode(text)
 
 
+@pytest.mark.parametrize("stated", [None, "LlamaTokenizerFast", "PreTrainedTokenizerFast"])
+def test_a_new_tokenizer_is_honoured_when_a_qwen2_model_joins_it(tmp_path, stated):
+    text, out = data_path("ntrex/newstest2019-ref.hin.txt"), tmp_path / "out"
+    if stated:
+        base = copy_of("vocab/qwen3", tmp_path / "base", tokenizer_class=stated)
+        write_json(base / "config.json", {"model_type": "qwen2"})
+        isotok.train.extend(base, text, 50, out=out)
+    else:
+        isotok.train.train(text, 400, out=out)
+    write_json(out / "config.json", {"model_type": "qwen2"})
+    tokenizer, hindi = isotok.load(out), text.read_text(encoding="utf-8")[:1500]
+    AutoTokenizer.from_pretrained(out).save_pretrained(out)
+    assert AutoTokenizer.from_pretrained(out).encode(hindi) == tokenizer.encode(hindi)
+
+
 def test_qwens_own_pipeline_is_saved_without_code(tmp_path):
     write_json(tmp_path / "config.json", {"model_type": "qwen2"})
     written = load("vocab/qwen3").save(tmp_path)

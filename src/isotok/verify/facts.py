@@ -86,7 +86,7 @@ def _class_facts(
         # transformers renumbers listed tokens, and the model knows them by the listed ids.
         if text not in listed:
             yield Fact(f"the id of {text}", tokenizer.token_to_id(text), token_id)
-    probes = [_PROBE]
+    probes = [_PROBE, "नमस्ते दुनिया สวัสดี"]
     if stated.get("legacy") is not None and auto.eos_token:
         probes.append(f"{_PROBE}{auto.eos_token}{_PROBE}")
     for text in probes:

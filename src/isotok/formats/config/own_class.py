@@ -29,15 +29,16 @@ _QWEN2_STEPS = (
 
 def is_needed(description: spec.Spec, model_type: str | None) -> bool:
     """`model_type` is that of the folder. The model may also be put there later."""
-    other = description.config.other
-    source_class = short_name(str(other.get("tokenizer_class")))
-    forced = forced_by(model_type).name or (source_class if source_class in forced_names() else "")
-    model = description.model
-    is_stock = (
+    other, model = description.config.other, description.model
+    own = short_name(str(other.get("tokenizer_class")))
+    forced = forced_by(model_type).name or (own if own in forced_names() else "")
+    is_qwen2 = (
         (description.normalizers, description.pre_tokenizers) == _QWEN2_STEPS
         and isinstance(model, spec.Bpe)
         and model == spec.Bpe(model.vocab, model.merges)
     )
-    if is_stock and forced in ("", "Qwen2"):
+    if is_qwen2 and forced in ("", "Qwen2"):
         return False
-    return bool(forced) or other.get("auto_map") == SETTINGS["auto_map"]
+    # One that was just trained belongs to no model yet, so it may end up beside any.
+    is_new = not description.origin.files and "tokenizer_class" not in other
+    return bool(forced) or is_new or other.get("auto_map") == SETTINGS["auto_map"]

@@ -130,7 +130,11 @@ class Settings:
             self._texts("chat_control_tokens"),
         )
         typed = {*config, *TOKEN_LISTS, "max_len"}
-        return replace(config, other={k: v for k, v in self.values.items() if k not in typed})
+        other = {key: value for key, value in self.values.items() if key not in typed}
+        if defaults.name and short_name(self._stated_class or "") != defaults.name:
+            # The model's type chose the class, and config.json is not saved with the tokenizer.
+            other["tokenizer_class"] = f"{defaults.name}Tokenizer"
+        return replace(config, other=other)
 
     def _side(self, key: str, default: Side) -> Side:
         side: Side = self.owners[key].choice(key, Side, default) if key in self.owners else default
