@@ -1,6 +1,7 @@
 """Checks of what a caller passes. Each error names the argument."""
 
 import operator
+from types import UnionType
 from typing import Any
 
 from isotok.errors import InputError, InputTypeError
@@ -8,6 +9,12 @@ from isotok.errors import InputError, InputTypeError
 
 def wrong_type(name: str, wanted: str, value: object) -> InputTypeError:
     return InputTypeError(f"{name} must be {wanted}, not {type(value).__name__}.")
+
+
+def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    """`wanted` completes the sentence "`name` must be ...", as "a list of strings" does."""
+    if not isinstance(value, kind):
+        raise wrong_type(name, wanted, value)
 
 
 def string(name: str, value: object) -> str:

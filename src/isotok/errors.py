@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import UnionType
 
 
 class IsotokError(Exception):
@@ -49,12 +48,6 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return str(error)
-
-
-def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
-    """`wanted` completes the sentence "`name` must be ...", as "a list of strings" does."""
-    if not isinstance(value, kind):
-        raise InputTypeError(f"{name} must be {wanted}, not {type(value).__name__}.")
 
 
 def brief(value: object) -> str:

@@ -16,9 +16,9 @@ from itertools import accumulate, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
-from isotok.arguments import listed, string
+from isotok.arguments import check_type, listed, string
 from isotok.corpus.tables import read_text
-from isotok.errors import InputError, brief, check_type
+from isotok.errors import InputError, brief
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["Gold", "Score", "read_gold", "score"]

@@ -114,3 +114,24 @@ def test_honest_rows_raise_no_alarm(lang, original, text):
 def test_a_stray_row_of_question_marks_is_punctuation():
     texts = {"en": ["Huh?", "Go.", "Stop."], "hi": ["???", "जाओ।", "रुको।"]}
     assert list(find_damage(texts)) == []
+
+
+@pytest.mark.parametrize("reword", [lambda text: text.lower().rstrip("."), "And so the {}".format])
+def test_english_that_is_not_a_plain_copy(reword):
+    rows = [*built_in()["ta"][:30], *map(reword, built_in()["en"][:30])]
+    assert "left untranslated" in refusal("ta", rows)
+
+
+@pytest.mark.parametrize(("lang", "code_page"), [("ru", "cp1251"), ("ar", "cp1256")])
+def test_an_older_code_page_read_as_latin_1(lang, code_page):
+    rows = [text.encode(code_page, "ignore").decode("latin-1") for text in built_in()[lang]]
+    assert "is mojibake" in refusal(lang, rows)
+
+
+@pytest.mark.parametrize("errors", ["xmlcharrefreplace", "backslashreplace"])
+def test_escapes_in_place_of_letters(errors, tmp_path):
+    pairs = zip(built_in()["en"], built_in()["zh"], strict=True)
+    lines = ["en\tzh", *(f"{english}\t{chinese}" for english, chinese in pairs)]
+    (tmp_path / "a.tsv").write_bytes("\n".join(lines).encode("ascii", errors))
+    with pytest.raises(InputError, match="zh has escapes"):
+        read_corpus(tmp_path / "a.tsv")

@@ -33,6 +33,8 @@ OPTIONS = {
 }
 each_option = pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
 
+WRITTEN = {"tokenizer.json", "tokenizer_config.json", "tokenization_as_saved.py"}
+
 
 def token_texts(tokenizer):
     return [tokenizer.decode([n]) for n in range(256, tokenizer.vocab_size)]
@@ -181,7 +183,7 @@ def test_only_force_replaces_a_tokenizer_and_it_keeps_other_files(tmp_path):
     refused = isotok_cli(*command)
     assert refused.status == 1 and "--force" in refused.err and contents(tmp_path) == before
     assert isotok_cli(*command, "--force").status == 0
-    assert contents(tmp_path).keys() == {"notes.txt", "tokenizer.json", "tokenizer_config.json"}
+    assert contents(tmp_path).keys() == {"notes.txt", *WRITTEN}
     assert isotok.load(tmp_path).vocab_size == 500
 
 
@@ -208,7 +210,7 @@ def test_a_run_that_is_killed_as_it_writes_does_not_block_the_next(tmp_path):
     killed = subprocess.run([sys.executable, "-c", script, FILES[0], tmp_path], check=False)
     assert killed.returncode == -signal.SIGKILL and contents(tmp_path)
     train(FILES[0], 300, out=tmp_path)
-    assert contents(tmp_path).keys() == {"tokenizer.json", "tokenizer_config.json"}
+    assert contents(tmp_path).keys() == WRITTEN
 
 
 @pytest.mark.parametrize(("pad", "pad_id"), [("<|pad|>", 399), ("<|end|>", 398)])

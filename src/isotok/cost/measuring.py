@@ -9,7 +9,7 @@ from typing import SupportsFloat, TypeVar
 
 import orjson
 
-from isotok.arguments import integer, listed, string
+from isotok.arguments import check_type, integer, listed, string
 from isotok.cost.counting import (
     Counter,
     Counts,
@@ -26,7 +26,7 @@ from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
-from isotok.errors import InputError, SourceError, check_type
+from isotok.errors import InputError, SourceError
 from isotok.io.progress import Progress, silent
 from isotok.parallel.corpus import Corpus
 from isotok.parallel.languages import display_names

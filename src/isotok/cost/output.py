@@ -9,12 +9,13 @@ from pathlib import Path
 
 import orjson
 
+from isotok.arguments import check_type
 from isotok.cost.markdown import render_markdown
 from isotok.cost.page import render_page
 from isotok.cost.report import Report, Row, Shown
 from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
-from isotok.errors import SourceError, check_type
+from isotok.errors import SourceError
 from isotok.io.atomic import write_all
 
 # A spreadsheet runs a cell that starts like a formula. Where its separator is the semicolon, it

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from isotok.arguments import check_type
 from isotok.corpus.tables import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
 from isotok.display import first_few
-from isotok.errors import InputError, as_source_errors, check_type
+from isotok.errors import InputError, as_source_errors
 
 JSON_NAME = "token_cost.json"
 

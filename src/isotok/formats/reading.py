@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from isotok.errors import FormatError, InputError, check_type
+from isotok.arguments import check_type
+from isotok.errors import FormatError, InputError
 from isotok.formats import own_json, tekken, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
 from isotok.formats.config.names import customary_names

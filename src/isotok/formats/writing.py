@@ -7,13 +7,8 @@ from pathlib import Path
 
 import orjson
 
-from isotok.errors import (
-    InputError,
-    SourceError,
-    UnsupportedError,
-    brief,
-    check_type,
-)
+from isotok.arguments import check_type
+from isotok.errors import InputError, SourceError, UnsupportedError, brief
 from isotok.formats import own_json
 from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, chat_templates, own_class
 from isotok.formats.config.settings import MODEL_CONFIG

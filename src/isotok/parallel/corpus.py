@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from isotok import unicode
-from isotok.arguments import integer, listed, string
+from isotok.arguments import check_type, integer, listed, string
 from isotok.display import counted, first_few, printable
-from isotok.errors import InputError, check_type
+from isotok.errors import InputError
 from isotok.parallel import languages
 from isotok.parallel.damage import find_damage
 from isotok.unicode.charset import ranges

@@ -35,6 +35,11 @@ _CODE_PAGES = {
 }
 # Finnish "Ä”" and Ewe "ƒã" are honest, and yet each reads back as one of these letters.
 _BY_CHANCE = re.compile("[\0-\x7f\ufffd]*([\xc0-\xde\u0100-\u017f])(?:\\1|[\0-\x7f\ufffd])*")
+# Cyrillic or Arabic in its own code page, read as Latin-1: two words with only accented letters.
+_ALL_ACCENTS = re.compile(r"(?<![A-Za-z])[\xc0-\xff]{4,}\W+[\xc0-\xff]{4,}(?![A-Za-z])")
+_ESCAPES = re.compile(r"(?:&#x?[0-9A-Fa-f]{3,5};|\\u[0-9A-Fa-f]{4}){3}")
+_ENGLISH_WORDS = re.compile(r"\b(?:the|and|of|was|were|with|that|have|has|for|from|this|will)\b")
+_BEYOND_LATIN = re.compile("[\u0370-\u1dff\u2c00-\ud7ff]")
 _TWO_NON_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]")
 
 
@@ -55,6 +60,12 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
             code_page, rows = found
             cause = f"is mojibake, UTF-8 that was once read as {code_page}"
             yield Damage(tag, rows, cause, "open the original as UTF-8 and save it again")
+        elif rows := [row for row, text in enumerate(own) if _ALL_ACCENTS.search(text)]:
+            cause = "is mojibake, text in an older code page that was read as Latin-1"
+            yield Damage(tag, rows, cause, "open the original in that code page and save as UTF-8")
+        if rows := [row for row, text in enumerate(own) if _ESCAPES.search(text)]:
+            cause = "has escapes such as &#2357; for its letters"
+            yield Damage(tag, rows, cause, "export the original again as UTF-8, unescaped")
         if rows := _with_lost_letters(own):
             cause = "has ? or \ufffd for its letters, as when saved in an encoding that lacks them"
             way_out = 'export the original again as UTF-8 (in Excel, "CSV UTF-8" or xlsx)'
@@ -141,8 +152,17 @@ def _is_translation(tag: str, source: str, sentences: Sequence[str]) -> bool:
 
 
 def _copied(sentences: Sequence[str], originals: Sequence[str]) -> list[int]:
-    pairs = enumerate(zip(sentences, originals, strict=True))
-    rows = [row for row, (text, original) in pairs if text == original and _is_prose(text)]
+    """The rows that equal a source row but for case and full stop, or are English among others."""
+    known = {text.lower().rstrip(".") for text in originals}
+    has_own_script = 4 * sum(bool(_BEYOND_LATIN.search(text)) for text in sentences) > len(
+        sentences
+    )
+
+    def is_copy(text: str) -> bool:
+        is_english = has_own_script and text.isascii() and _ENGLISH_WORDS.search(text)
+        return bool(is_english or text.lower().rstrip(".") in known) and _is_prose(text)
+
+    rows = [row for row, text in enumerate(sentences) if is_copy(text)]
     # Two rows may be chance, unless the corpus is tiny.
     tolerated = max(_MOST_UNTRANSLATED * len(sentences), min(2, len(sentences) / 4))
     return rows if len(rows) > tolerated else []

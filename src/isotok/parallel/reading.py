@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from isotok.arguments import listed, string
+from isotok.arguments import check_type, listed, string
 from isotok.display import printable
-from isotok.errors import SourceError, as_source_errors, check_type
+from isotok.errors import SourceError, as_source_errors
 from isotok.parallel.corpus import Corpus, Provenance, Rows, Shelf
 from isotok.parallel.folders import language_of, open_folder
 from isotok.parallel.languages import find, identify

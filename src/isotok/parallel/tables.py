@@ -19,9 +19,9 @@ _ABOUT_THE_ROW = {
 }
 # What spreadsheets and databases write in a cell that has no value.
 _PLACEHOLDERS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#ERROR!", "N/A", "NA", "NULL", "NaN", r"\N"}
-# Numbers, dates, truth values, addresses and codes such as `s-012`. `????` was text once.
+# Numbers, dates, truth values, addresses and codes such as `s-012`. `????` and `&#2357;` were text.
 _NOT_TEXT = re.compile(
-    r"(?!.*\?\?)(?:[ -@\[-`{-~]*|(?i:true|false)|[!-~]*(?:[0-9]|://)[!-~]*)", re.ASCII
+    r"(?!.*(?:\?\?|&#|\\u))(?:[ -@\[-`{-~]*|(?i:true|false)|[!-~]*(?:[0-9]|://)[!-~]*)", re.ASCII
 )
 _HEADER_WITHIN = 30
 _TOTAL = re.compile(

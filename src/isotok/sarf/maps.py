@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
+from isotok.arguments import listed, string
 from isotok.compile.normalizers import normalizer
-from isotok.errors import InputError, InputTypeError, check_type
+from isotok.errors import InputError
 from isotok.sarf.steps import PRIVATE_USE, encoding
 from isotok.spec import Rewrite
 
@@ -14,8 +15,6 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
 
     The characters of the texts in `avoid`, such as special tokens, are left free.
     """
-    if isinstance(morphemes, str):
-        raise InputTypeError("morphemes must be a list of strings, not one string.")
     distinct = dict.fromkeys(_texts("morphemes", morphemes))
     taken = set("".join([*_texts("avoid", avoid), *distinct]))
     free = [char for char in map(chr, chain(*PRIVATE_USE)) if char not in taken]
@@ -28,11 +27,7 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
 
 
 def _texts(name: str, texts: Iterable[str]) -> list[str]:
-    check_type(name, texts, Iterable, "a list of strings")
-    listed = list(texts)
-    for text in listed:
-        check_type(f"each of {name}", text, str, "a string")
-    return listed
+    return [string(f"each of {name}", text) for text in listed(name, texts, "a list of strings")]
 
 
 def rewriter(morphemes: Mapping[str, str]) -> Callable[[str], str]:

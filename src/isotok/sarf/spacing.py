@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from isotok.arguments import check_type
 from isotok.compile.pattern.named_sets import shorthand
-from isotok.errors import check_type
 from isotok.unicode.charset import regex_class
 
 _LETTER = "[\u0621-\u064a\u0671-\u06d3]"

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
+from isotok.arguments import check_type
 from isotok.compile.limits import LONGEST_TOKEN, check_limits
 from isotok.compile.normalizers import normalizer
-from isotok.errors import FormatError, UnsupportedError, brief, check_type
+from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.spec import (
     AddedToken,
     CharFilter,

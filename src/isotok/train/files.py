@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from isotok import corpus
+from isotok.arguments import check_type
 from isotok.display import counted
-from isotok.errors import InputError, check_type
+from isotok.errors import InputError
 from isotok.io.progress import Progress
 
 PathLike = str | os.PathLike[str]

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from isotok.errors import InputError, SourceError, check_type
+from isotok.arguments import check_type
+from isotok.errors import InputError, SourceError
 from isotok.formats import own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
 from isotok.formats.writing import saved_files

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from isotok.errors import check_type
+from isotok.arguments import check_type, integer
 from isotok.tokenizer import Tokenizer
 from isotok.verify import samples
 from isotok.verify.counterparts import Counterpart, as_reference
@@ -51,7 +51,7 @@ class Comparison:
 
     def __init__(self, counterpart: Counterpart, *, examples: int = 5) -> None:
         check_type("counterpart", counterpart, Counterpart, "what its_reference gives, or its kin")
-        check_type("examples", examples, int, "a whole number")
+        examples = integer("examples", examples)
         self._counterpart = counterpart
         self._tokenizer: Tokenizer = counterpart.ours
         self._ours, self._theirs = as_reference(counterpart.ours), counterpart.theirs
@@ -63,7 +63,7 @@ class Comparison:
     ) -> Iterator[Check]:
         """Every check, each as it ends. `files` maps names to texts."""
         check_type("files", files, Mapping | None, "a dict from names to texts")
-        check_type("seed", seed, int, "a whole number")
+        seed = integer("seed", seed)
         if facts := self._counterpart.facts:
             wrong = [
                 Mismatch(f.subject, repr(f.ours), repr(f.theirs))

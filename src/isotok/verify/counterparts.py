@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from isotok.arguments import check_type
 from isotok.decoding.lexicon import misread_tokens
-from isotok.errors import IsotokError, check_type
+from isotok.errors import IsotokError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.io.files import Fields
 from isotok.spec import Unigram

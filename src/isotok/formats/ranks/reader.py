@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from isotok import spec
-from isotok.errors import FormatError, InputError, brief, check_type
+from isotok.arguments import check_type
+from isotok.errors import FormatError, InputError, brief
 from isotok.formats.config import Settings
 from isotok.formats.config.tokens import listed_tokens, wrapping
 from isotok.formats.ranks.known import BY_HASH, KnownRanks

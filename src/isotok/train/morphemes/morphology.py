@@ -7,7 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from isotok import sarf
-from isotok.errors import InputError, check_type
+from isotok.arguments import check_type
+from isotok.errors import InputError
 from isotok.io.progress import Progress
 from isotok.train.files import PathLike
 from isotok.train.merging import Segmenter
