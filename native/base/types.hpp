@@ -27,7 +27,7 @@ constexpr u16 kWide = 0xFFFF;
 constexpr Char kEvent = 0x80000000;
 constexpr Char kDocumentEnd = 0xFFFFFFFF;
 
-// One byte of these flags describes each character. `pattern/marking.py` writes the same values.
+// One byte of these flags describes each character. `pattern/flags.py` writes the same values.
 enum SplitFlag : u8 {
   kCut = 1,   // A piece starts here.
   kDrop = 2,  // Left out of every piece; for a replacement, part of a match.
