@@ -198,3 +198,29 @@ def test_running_text_leaves_out_all_of_a_skipped_record():
     assert [record.line for record in skipped] == [1]
     with pytest.raises(isotok.InputError, match="line 2"):
         list(corpus.running_text(source, 99))
+
+
+@pytest.mark.parametrize("content", [table(["a", "b"]), b'[{"text":"a"}]', jsonl(["abc", "d"])[4:]])
+def test_records_of_an_unknown_kind_do_not_pass_for_text_with_a_field(content):
+    with pytest.raises(isotok.InputError, match="looks like plain text"):
+        read(write(Path("part-0001"), content), field="text")
+    assert read(write(Path("a.txt"), b"words"), field="text") == ["words"]
+
+
+@pytest.mark.parametrize("texts", [["x" * 70_000, "a"], ["a", "x" * 70_000]])
+def test_long_records_in_a_text_file_are_ambiguous_too(texts):
+    with pytest.raises(isotok.InputError, match="plain text or JSONL"):
+        read(write(Path("a.txt"), jsonl(texts)))
+
+
+def test_a_tsv_that_quotes_nothing():
+    rows = b'id\ttext\n1\t"Hello" he said\r\n2\tsize 5"\n'
+    assert read(write(Path("a.tsv"), rows)) == ['"Hello" he said', 'size 5"']
+    with pytest.raises(isotok.InputError, match=r"line 4 on .a quote joins lines"):
+        read(write(Path("b.tsv"), rows + b'3\t"Hello\n4\tplain\n5\tsize 5"\n'))
+
+
+@pytest.mark.parametrize("content", [b'[{"text": "a"}]', b'[\n {\n  "text": "a"\n }\n]'])
+def test_a_json_array_is_named(content):
+    with pytest.raises(isotok.InputError, match="one JSON array"):
+        read(write(Path("a.json"), content))

@@ -48,27 +48,48 @@ def _texts(source: Source, lines: Iterator[str]) -> Iterator[str | BadRecord | N
     else:
         return
     delimiter, column, width = _layout(source, header)
-    rows = own_csv().reader(chain([header], lines), delimiter=delimiter, strict=True)
-    line = 0
-    try:
-        next(rows)
-        line = rows.line_num
-        for cells in rows:
-            line = rows.line_num
-            if not any(cells) or (len(cells) == 1 < width and cells[0].isspace()):
-                yield None
-            elif len(cells) != width:
-                yield BadRecord(0, f"the header has {width:,} cells and it has {len(cells):,}")
-            elif has_surrogate(cells[column]):
-                yield BadRecord(0, "it is not UTF-8")
-            else:
-                yield cells[column]
-    except own_csv().Error as error:
-        # Where the rows after it begin is then unknown, so this is no record to skip.
-        raise InputError(
-            f"{source.name} cannot be read from line {blank + line + 1:,} on ({error}); put a "
-            "cell that holds quotes in quotes and double its own, or save the table as JSONL."
-        ) from None
+    for cells in _rows(source.name, lines, blank + 2, delimiter, width):
+        if not any(cells) or (len(cells) == 1 < width and cells[0].isspace()):
+            yield None
+        elif len(cells) != width:
+            yield BadRecord(0, f"the header has {width:,} cells and it has {len(cells):,}")
+        elif has_surrogate(cells[column]):
+            yield BadRecord(0, "it is not UTF-8")
+        else:
+            yield cells[column]
+
+
+def _rows(
+    name: str, lines: Iterator[str], number: int, delimiter: str, width: int
+) -> Iterator[list[str]]:
+    """Many TSV files quote nothing, so a quote at the start of a cell may be part of its text."""
+    taken: list[str] = []
+    rows = own_csv().reader(
+        (taken.append(line) or line for line in lines),  # type: ignore[func-returns-value]
+        delimiter=delimiter,
+        strict=True,
+    )
+    while True:
+        try:
+            cells, fault = next(rows, None), None
+        except own_csv().Error as error:
+            cells, fault = None, str(error)
+        if delimiter == "\t" and {line.count("\t") + 1 for line in taken} == {width}:
+            if fault and len(taken) == 1:
+                cells, fault = taken[0].rstrip("\r\n").split("\t"), None
+            elif width > 1 < len(taken):
+                fault = "a quote joins lines that each look like a row"
+        if fault:
+            # Where the rows after it begin is then unknown, so this is no record to skip.
+            raise InputError(
+                f"{name} cannot be read from line {number:,} on ({fault}); put a cell that holds "
+                "quotes in quotes and double its own, or save the table as JSONL."
+            )
+        if cells is None:
+            return
+        yield cells
+        number += len(taken)
+        taken.clear()
 
 
 def _layout(source: Source, header: str) -> tuple[str, int, int]:

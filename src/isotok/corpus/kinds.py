@@ -12,11 +12,12 @@ from isotok.errors import InputError
 HEAD_BYTES = 1 << 16
 
 _FORMATS: dict[str, InputFormat] = {
-    **dict.fromkeys([".jsonl", ".ndjson", ".json", ".jl", ".jsonlines", ".ldjson"], "jsonl"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".jl", ".jsonlines", ".ldjson"], "jsonl"),
     **dict.fromkeys([".parquet", ".pq", ".parq"], "parquet"),
     ".csv": "csv",
     ".tsv": "tsv",
 }
+_JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
 _TEXT_SUFFIXES = {".txt", ".text", ".md"}
 _CONTAINERS = {".tar", ".tgz", ".zip", ".7z", ".rar", ".lz4", ".arrow", ".feather", ".xlsx"}
 # What `split` and its kin append: train.jsonl.00, train.jsonl.part3, train.jsonl-00001-of-00008.
@@ -54,9 +55,13 @@ def by_name(name: str) -> InputFormat | None:
 
 def by_content(source: Source, head: bytes) -> InputFormat | None:
     """`head` is the first HEAD_BYTES, decompressed. None for an empty file of no stated kind."""
-    is_called_text = (
-        source.location == STANDARD_INPUT or _suffixes(source.name)[0] in _TEXT_SUFFIXES
-    )
+    is_called_text = _is_called_text(source)
+    if _suffixes(source.name)[0] == ".json":
+        if _JSON_ARRAY.match(head):
+            raise InputError(
+                f"{source.name} is one JSON array; give each record a line, as `jq -c '.[]'` does."
+            )
+        return "jsonl"
     if not head and not is_called_text:
         return None
     if head.startswith(b"PAR1\x15"):
@@ -64,13 +69,17 @@ def by_content(source: Source, head: bytes) -> InputFormat | None:
     records = _json_records(head, source.column)
     if records and (source.field is not None or not is_called_text):
         return "jsonl"
-    # A single object may well be a text, such as a prompt.
-    if records > 1:
+    # A single short object may well be a text, such as a prompt.
+    if records > 1 or (records and len(head) == HEAD_BYTES):
         raise InputError(
             f"{source.name} could be plain text or JSONL; pass --input-format jsonl to read a "
             "field of each line, or --input-format text to take it as it stands."
         )
     return "text"
+
+
+def _is_called_text(source: Source) -> bool:
+    return source.location == STANDARD_INPUT or _suffixes(source.name)[0] in _TEXT_SUFFIXES
 
 
 def _json_records(head: bytes, field: str) -> int:
@@ -90,7 +99,7 @@ def check_field_used(sources: Sequence[Source]) -> None:
     """Records of a kind that was not recognised would otherwise pass for plain text."""
     if all(source.format == "text" for source in sources):
         for source in sources:
-            if source.column != DEFAULT_FIELD:
+            if source.column != DEFAULT_FIELD or (source.field and not _is_called_text(source)):
                 raise InputError(
                     f"{source.name} looks like plain text, which has no field {source.field!r}; "
                     "say what it is with --input-format, or leave --field out."
