@@ -1,6 +1,7 @@
 """Checks of what a caller passes. Each error names the argument."""
 
 import operator
+from contextlib import suppress
 from types import UnionType
 from typing import Any
 
@@ -25,12 +26,12 @@ def string(name: str, value: object) -> str:
 
 def integer(name: str, value: Any, least: int | None = None) -> int:
     """NumPy's and torch's integers count too; True and False do not."""
-    try:
-        number = None if isinstance(value, bool) else operator.index(value)
-    except TypeError:
-        number = None
-    if number is None:
+    if isinstance(value, bool):
         raise wrong_type(name, "an integer", value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise wrong_type(name, "an integer", value) from None
     if least is not None and number < least:
         raise InputError(f"{name} must be {least} or more, not {number}.")
     return number
@@ -40,19 +41,17 @@ def switch(name: str, value: object) -> bool:
     """The truth of `value`. An array has none, and the str "false" would count as true."""
     if value is True or value is False:
         return value
-    try:
+    with suppress(TypeError, ValueError, RuntimeError):
         if not isinstance(value, str):
             return bool(value)
-    except (TypeError, ValueError, RuntimeError):
-        pass
     raise InputTypeError(f"{name} must be True or False, not a {type(value).__name__}.") from None
 
 
 def listed(name: str, value: Any, wanted: str) -> list[Any]:
     try:
-        items = None if isinstance(value, str | bytes | dict) else iter(value)
+        items = iter(value)
     except TypeError:
-        items = None
-    if items is None:
+        raise wrong_type(name, wanted, value) from None
+    if isinstance(value, str | bytes | dict):
         raise wrong_type(name, wanted, value)
     return list(items)

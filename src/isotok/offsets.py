@@ -10,21 +10,17 @@ from isotok.unicode.charset import ranges
 
 
 def trim_spans(trim: spec.TrimOffsets, tokens: Sequence[str], spans: Sequence[Span]) -> list[Span]:
-    trimmed = list(spans)
-    for index, (leading, trailing) in enumerate(map(_outer_spaces, tokens)):
-        start, end = spans[index]
+    trimmed, spaces = [], _spaces()
+    for index, (token, (start, end)) in enumerate(zip(tokens, spans, strict=True)):
+        leading = len(token) - len(token.lstrip(spaces))
+        trailing = len(token) - len(token.rstrip(spaces))
         # The space that the pre-tokenizer put in front is not in the text.
         if leading and not (leading == 1 and trim.add_prefix_space and 0 in (index, start)):
             start = min(start + leading, end)
         if 0 < trailing <= end:
             end = max(end - trailing, start)
-        trimmed[index] = start, end
+        trimmed.append((start, end))
     return trimmed
-
-
-def _outer_spaces(token: str) -> tuple[int, int]:
-    spaces = _spaces()
-    return len(token) - len(token.lstrip(spaces)), len(token) - len(token.rstrip(spaces))
 
 
 @cache

@@ -3,12 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from isotok import _native, formats
-from isotok.arguments import integer, listed, string, switch, wrong_type
+from isotok.arguments import check_type, integer, listed, string, switch
 from isotok.compile.engine import compile_spec
 from isotok.compile.pre_tokenizers import has_pieces
 from isotok.encoding import Batch, Span
@@ -51,8 +50,7 @@ class Tokenizer:
     """
 
     def __init__(self, spec: Spec) -> None:
-        if not isinstance(spec, Spec):
-            raise wrong_type("spec", "a Spec (isotok.load takes names and paths)", spec)
+        check_type("spec", spec, Spec, "a Spec (isotok.load takes names and paths)")
         self._spec = spec
         self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
         self._added_by_text = {token.content: token.id for token in spec.added_tokens}
@@ -103,13 +101,9 @@ class Tokenizer:
         add_special_tokens: bool = False,
         parse_special: bool = False,
     ) -> list[int]:
-        try:
-            if pair is None:
-                return self._engine.encode(text, add_special_tokens, parse_special)
-            first = self._engine.encode(text, False, parse_special)
-        except TypeError:
-            _name_bad_switch(add_special_tokens, parse_special)
-            raise
+        if pair is None:
+            return self._engine.encode(text, add_special_tokens, parse_special)
+        first = self._engine.encode(text, False, parse_special)
         second = self._engine.encode(string("pair", pair), False, parse_special)
         adds = _takes_template(add_special_tokens, text, pair)
         return self._spec.post_processor.apply((first, second), adds)
@@ -127,16 +121,15 @@ class Tokenizer:
 
         Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
         """
-        return self._batch(texts, threads, add_special_tokens, parse_special, continues)
+        ids, starts = self._engine.encode_batch(
+            texts, add_special_tokens, parse_special, thread_count(threads), continues
+        )
+        return Batch(ids, starts)
 
     def count(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> int:
-        try:
-            return self._engine.count(text, add_special_tokens, parse_special)
-        except TypeError:
-            _name_bad_switch(add_special_tokens, parse_special)
-            raise
+        return self._engine.count(text, add_special_tokens, parse_special)
 
     def count_batch(
         self,
@@ -147,16 +140,21 @@ class Tokenizer:
         parse_special: bool = False,
         continues: Sequence[bool] = (),
     ) -> "NDArray[np.int64]":
-        batch = self._batch(
-            texts, threads, add_special_tokens, parse_special, continues, keep_ids=False
+        _, starts = self._engine.encode_batch(
+            texts,
+            add_special_tokens,
+            parse_special,
+            thread_count(threads),
+            continues,
+            keep_ids=False,
         )
-        return batch.starts[1:] - batch.starts[:-1]
+        return starts[1:] - starts[:-1]
 
     def encode_with_offsets(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[Span]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
-        ids, spans = self._engine.encode_with_spans(text, switch("parse_special", parse_special))
+        ids, spans = self._engine.encode_with_spans(text, parse_special)
         post = self._spec.post_processor
         if post.trims:
             # An added token may have taken spaces along, which its own text does not show.
@@ -167,7 +165,7 @@ class Tokenizer:
             ]
             for trim in post.trims:
                 spans = trim_spans(trim, tokens, spans)
-        if not _takes_template(add_special_tokens, text):
+        if add_special_tokens is False or not _takes_template(add_special_tokens, text):
             return ids, spans
         return post.apply([ids], True), post.apply([spans], True, lambda own: [(0, 0)] * len(own))
 
@@ -237,7 +235,7 @@ class Tokenizer:
 
     def split(self, text: str, *, parse_special: bool = False) -> list[str]:
         """The pieces of the normalised text that merges never cross, added tokens among them."""
-        return self._engine.split(text, switch("parse_special", parse_special))
+        return self._engine.split(text, parse_special)
 
     def count_pieces(
         self, texts: Iterable[str], *, threads: int | None = None
@@ -245,8 +243,10 @@ class Tokenizer:
         """How many pieces `split` gives for each text; None if the tokenizer makes no pieces."""
         if not has_pieces(self._spec):
             return None
-        batch = self._batch(texts, threads, False, False, (), keep_ids=False, pieces_only=True)
-        return batch.starts[1:] - batch.starts[:-1]
+        _, starts = self._engine.encode_batch(
+            texts, False, False, thread_count(threads), (), keep_ids=False, pieces_only=True
+        )
+        return starts[1:] - starts[:-1]
 
     def safe_cut(self, text: str, start: int = 0) -> int | None:
         """An index from `start` on where `text` can be divided without changing its ids.
@@ -317,27 +317,6 @@ class Tokenizer:
             )
         return self._added_by_id.get(index, token)
 
-    def _batch(
-        self,
-        texts: Iterable[str],
-        threads: int | None,
-        add_special_tokens: bool,
-        parse_special: bool,
-        continues: Sequence[bool],
-        keep_ids: bool = True,
-        pieces_only: bool = False,
-    ) -> Batch:
-        workers = thread_count(threads)
-        try:
-            ids, starts = self._engine.encode_batch(
-                texts, add_special_tokens, parse_special, workers, continues, keep_ids, pieces_only
-            )
-        except TypeError:
-            _name_bad_switch(add_special_tokens, parse_special, continues)
-            listed("texts", texts, "a list of str")
-            raise
-        return Batch(ids, starts)
-
     def _cutter(
         self, text: str, max_tokens: int, add_special_tokens: bool, parse_special: bool
     ) -> "Cutter":
@@ -348,8 +327,8 @@ class Tokenizer:
         return Cutter(
             string("text", text),
             self._spec.post_processor.room("max_tokens", limit, 1, adds),
-            partial(self.count, parse_special=parse_special),
-            partial(self.encode_with_offsets, parse_special=parse_special),
+            lambda part: self.count(part, parse_special=parse_special),
+            lambda part: self.encode_with_offsets(part, parse_special=parse_special),
             self.safe_cut,
         )
 
@@ -383,20 +362,6 @@ def _takes_template(add_special_tokens: bool, text: str, pair: str = "") -> bool
     return wanted and not (isinstance(text, GuardedText) or isinstance(pair, GuardedText))
 
 
-def _name_bad_switch(add_special_tokens: bool, parse_special: bool, continues: Any = ()) -> None:
-    """Called only once the engine has refused a call, so that good calls pay for no check."""
-    switch("add_special_tokens", add_special_tokens)
-    switch("parse_special", parse_special)
-    if not hasattr(continues, "__getitem__"):
-        raise wrong_type("continues", "a list of bool", continues) from None
-    for entry in listed("continues", continues, "a list of bool"):
-        switch("each entry of continues", entry)
-
-
 def _rereadable(ids: Any) -> Any:
     """The decoder may go through the ids twice, which would find an iterator used up."""
-    if type(ids) is list:
-        return ids
-    if getattr(ids, "ndim", 1) == 0:
-        raise wrong_type("ids", "a list of integers, such as [id]", ids)
-    return list(ids) if hasattr(ids, "__next__") else ids
+    return list(ids) if type(ids) is not list and hasattr(ids, "__next__") else ids

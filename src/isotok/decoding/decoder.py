@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
-from operator import index
 
 from isotok import spec
 from isotok._native import Vocabulary
@@ -25,6 +24,7 @@ class Decoder:
         # A chain without a shortcut still has its ids checked by a table.
         self._table = shortcut.build_table(plan or shortcut.Plan([], FUSE, []), self._lexicon)
         # Made on first use, without a lock that a fork could leave locked.
+        self._reader = partial(shortcut.reader, plan, self._table, self._lexicon)
         self._readers: dict[bool, shortcut.Reader] = {}
         chain = partial(build_chain, description.decoders, self._lexicon)
         self._chain = cache(partial(chain, lossless=False))
@@ -36,14 +36,14 @@ class Decoder:
         try:
             read = self._readers[skip_special_tokens]
         except (KeyError, TypeError):
-            read = self._reader(switch("skip_special_tokens", skip_special_tokens))
+            skip = switch("skip_special_tokens", skip_special_tokens)
+            read = self._readers[skip] = self._readers.get(skip) or self._reader(skip)
         text = read(ids)
         if text is None:
             return self._chain().fork().feed(self._tokens(skip_special_tokens, ids), final=True)
         return text
 
     def decode_bytes(self, ids: Sequence[int]) -> bytes:
-        """Like `decode`, but bytes that are not UTF-8 are kept as they are."""
         if self._plan and self._plan.join == BYTE_LEVEL and not self._plan.after:
             return self._table.join(ids)
         if self._plan and self._table.valid_text(ids) is not None:
@@ -51,7 +51,6 @@ class Decoder:
         return self._lossless(self._tokens(False, ids))
 
     def token_bytes(self, token_id: int) -> bytes:
-        """What one token adds in the middle of a text."""
         entry = self._table.join((token_id,))
         if self._plan and all(isinstance(step, spec.StripDecoder) for step in self._plan.after):
             return entry
@@ -67,16 +66,9 @@ class Decoder:
             self._chain().fork(), partial(self._tokens, skip), prompt_ids, self._pushed[skip]
         )
 
-    def _reader(self, skip_special: bool) -> shortcut.Reader:
-        if skip_special not in self._readers:
-            read = shortcut.reader(self._plan, self._table, self._lexicon, skip_special)
-            self._readers[skip_special] = read
-        return self._readers[skip_special]
-
     def _tokens(self, skip_special_tokens: bool, ids: Sequence[int]) -> list[str]:
         self._table.join(ids)  # Raises the error that names a bad id.
-        # A tensor's elements would not be found in a set of ints.
-        return self._lexicon.tokens(map(index, ids), skip_special_tokens)
+        return self._lexicon.tokens(ids, skip_special_tokens)
 
     def _lossless(self, tokens: list[str]) -> bytes:
         text = self._lossless_chain().fork().feed(tokens, final=True)

@@ -1,6 +1,8 @@
 """The token that a decoder chain is given for each id."""
 
 from collections.abc import Iterable
+from functools import cache, partial
+from operator import index
 
 from isotok import spec
 from isotok._native import Vocabulary
@@ -20,11 +22,18 @@ def misread_tokens(description: spec.Spec) -> dict[int, str]:
     return {n: text for n, text in misread.items() if vocab.get(text) != n}
 
 
+def _special_ids(description: spec.Spec, vocabulary: Vocabulary) -> frozenset[int]:
+    special = [token for token in description.added_tokens if token.special]
+    if not description.conventions.skips_by_text:
+        return frozenset(token.id for token in special)
+    texts = {token.content for token in special}
+    return frozenset(n for n, token in enumerate(vocabulary.tokens()) if token in texts)
+
+
 class Lexicon:
     def __init__(self, description: spec.Spec, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self._spec = description
-        self._special_ids: frozenset[int] | None = None
+        self.special_ids = cache(partial(_special_ids, description, vocabulary))
         self.skipped_tokens_divide = description.conventions.skipped_tokens_divide
         self.respelled = {
             token_id: spell((vocabulary.token(token_id) or "").encode())
@@ -42,24 +51,13 @@ class Lexicon:
 
     def tokens(self, ids: Iterable[int], skip_special: bool) -> list[str]:
         """The tokens of `ids`, which must all exist."""
+        ids = map(index, ids)  # A tensor's elements would not be found in a set of ints.
         if not skip_special:
             return list(map(self.token, ids))
         special = self.special_ids()
         if self.skipped_tokens_divide:
             return ["" if token_id in special else self.token(token_id) for token_id in ids]
         return [self.token(token_id) for token_id in ids if token_id not in special]
-
-    def special_ids(self) -> frozenset[int]:
-        if self._special_ids is None:
-            self._special_ids = self._find_special_ids()
-        return self._special_ids
-
-    def _find_special_ids(self) -> frozenset[int]:
-        special = [token for token in self._spec.added_tokens if token.special]
-        if not self._spec.conventions.skips_by_text:
-            return frozenset(token.id for token in special)
-        texts = {token.content for token in special}
-        return frozenset(n for n, token in enumerate(self.vocabulary.tokens()) if token in texts)
 
     def fixed_tokens(
         self, step: spec.SentencePieceDecoder

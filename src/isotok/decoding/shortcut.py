@@ -126,11 +126,14 @@ def _with_openings(
         if text is None:
             return None
         start = 0
-        for item in ids:
-            token_id = item if type(item) is int else index(item)
-            if token_id not in known:
-                known[token_id] = _opening(plan, lexicon, token_id, table.join((token_id,)))
-            head, replaced_length, closes = known[token_id]
+        for token_id in ids:
+            try:
+                opening = known[token_id]
+            except (KeyError, TypeError):
+                if (number := index(token_id)) not in known:
+                    known[number] = _opening(plan, lexicon, number, table.join((number,)))
+                opening = known[number]
+            head, replaced_length, closes = opening
             start += replaced_length
             if closes:
                 return head + text[start:]

@@ -1,7 +1,6 @@
 """Texts as a model takes them: template applied, truncated, padded, with masks."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,14 +40,12 @@ def build(
         encode_batch(column, parse_special=options["parse_special"], threads=options["threads"])
         for column in columns
     ]
-    fields, widths = lay_out(spec.post_processor, batches, _takes_template(columns), plan)
+    fields = lay_out(spec.post_processor, batches, _takes_template(columns), plan)
     if tensors := plan.tensors:
-        return ModelInputs({name: _tensor(flat, widths, tensors) for name, flat in fields.items()})
+        return ModelInputs({name: _tensor(rows, tensors) for name, rows in fields.items()})
     if isinstance(options["texts"], str):
-        return ModelInputs({name: flat.tolist() for name, flat in fields.items()})
-    return ModelInputs(
-        {name: [row.tolist() for row in _rows(flat, widths)] for name, flat in fields.items()}
-    )
+        return ModelInputs({name: rows.ids.tolist() for name, rows in fields.items()})
+    return ModelInputs({name: rows.tolist() for name, rows in fields.items()})
 
 
 def _columns(texts: Any, pairs: Any) -> list[Sequence[str]]:
@@ -84,21 +81,16 @@ def _listed(name: str, texts: Any) -> list[Any]:
     return [texts] if isinstance(texts, str) else listed(name, texts, "a str or a list of str")
 
 
-def _rows(flat: Numbers, widths: Numbers) -> Iterator[Numbers]:
-    return (flat[start:end] for start, end in pairwise([0, *np.cumsum(widths).tolist()]))
-
-
-def _tensor(flat: Numbers, widths: Numbers, kind: str) -> Any:
+def _tensor(rows: Batch, kind: str) -> Any:
+    widths = rows.starts[1:] - rows.starts[:-1]
     width = int(widths.max(initial=0))
-    is_even = (widths == width).all()
+    is_even = len(rows.ids) == len(rows) * width
     if kind == "np":
-        if is_even:
-            return flat.reshape(len(widths), width)
-        return np.fromiter(_rows(flat, widths), object, len(widths))
+        return rows.ids.reshape(len(rows), width) if is_even else np.fromiter(rows, object)
     if not is_even:
         raise InputError(
             f"the rows have from {widths.min():,} to {width:,} ids, so they make no tensor; "
             "pass padding=True, and truncation=True if a row is longer than max_length."
         )
     torch = require("torch", extra="torch", purpose='return_tensors="pt"')
-    return torch.from_numpy(flat.reshape(len(widths), width))
+    return torch.from_numpy(rows.ids.reshape(len(rows), width))

@@ -32,8 +32,8 @@ class _Column(NamedTuple):
 
 def lay_out(
     post_processor: PostProcessor, batches: list[Batch], takes_template: Numbers, plan: Plan
-) -> tuple[dict[str, Numbers], Numbers]:
-    """Each field with its rows end to end, and the width of each row."""
+) -> dict[str, Batch]:
+    """`input_ids` and each mask, as 64-bit integers."""
     kept = [batch.starts[1:] - batch.starts[:-1] for batch in batches]
     if plan.truncation:
         adds = plan.add_special_tokens and bool(takes_template.any())
@@ -50,8 +50,7 @@ def lay_out(
         lambda ids: _Column(np.array(ids, np.int64), zeros, takes_template * len(ids)),
     )
     lengths = sum((column.lengths for column, _ in columns), zeros)
-    widths = _padded_widths(lengths, plan)
-    return _fill(columns, lengths, widths, plan), widths
+    return _fill(columns, lengths, plan)
 
 
 def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Numbers]:
@@ -78,20 +77,18 @@ def _truncated(lengths: list[Numbers], room: Numbers, strategy: str) -> list[Num
     return [length - excess * (index == target) for index, length in enumerate(lengths)]
 
 
-def _padded_widths(lengths: Numbers, plan: Plan) -> Numbers:
-    if not plan.padding:
-        return lengths
-    width = plan.max_length if plan.padding == "max_length" else int(lengths.max(initial=0))
-    return np.maximum(lengths, width + -width % plan.multiple)
-
-
 def _fill(
-    columns: list[tuple[_Column, TemplatePart]], lengths: Numbers, widths: Numbers, plan: Plan
-) -> dict[str, Numbers]:
-    size = int(widths.sum())
-    fields = {"input_ids": np.full(size, plan.pad_id, np.int64)}
+    columns: list[tuple[_Column, TemplatePart]], lengths: Numbers, plan: Plan
+) -> dict[str, Batch]:
+    widths = lengths
+    if plan.padding:
+        width = plan.max_length if plan.padding == "max_length" else int(lengths.max(initial=0))
+        widths = np.maximum(lengths, width + -width % plan.multiple)
+    starts = np.concatenate(([0], widths)).cumsum()
+    size = starts[-1]
+    fields: dict[str, NDArray[Any]] = {"input_ids": np.full(size, plan.pad_id, np.int64)}
     fields |= {name: np.full(size, name == "special_tokens_mask", np.int64) for name in plan.masks}
-    cursors = np.cumsum(widths) - (lengths if plan.pads_left else widths)
+    cursors = starts[1:] - (lengths if plan.pads_left else widths)
     for column, part in columns:
         before = np.cumsum(column.lengths) - column.lengths
         counter = np.arange(column.lengths.sum())
@@ -105,4 +102,4 @@ def _fill(
         for name, flat in fields.items():
             flat[places] = values[name]
         cursors += column.lengths
-    return fields
+    return {name: Batch(flat, starts) for name, flat in fields.items()}

@@ -53,12 +53,12 @@ class PostProcessor:
 
     def apply(
         self,
-        texts: Sequence[list[Any]],
+        texts: Sequence[Sequence[Any]],
         add_special_tokens: bool,
-        own: Callable[[tuple[int, ...]], list[Any]] = list,
+        own: Callable[[tuple[int, ...]], Sequence[Any]] = tuple,
     ) -> list[Any]:
         """The parts joined into one row."""
-        row = []
+        row: list[Any] = []
         for values, _ in self.arrange(texts, add_special_tokens, own):
             row += values
         return row
@@ -84,17 +84,14 @@ class PostProcessor:
         return tuple(row[: row.index("A")]), tuple(row[row.index("A") + 1 :])
 
 
-_FIRST = TemplatePart("A")
-
-
 def bert_template(cls: int, sep: int) -> PostProcessor:
-    single = (TemplatePart((cls,)), _FIRST, TemplatePart((sep,)))
+    single = (TemplatePart((cls,)), TemplatePart("A"), TemplatePart((sep,)))
     return PostProcessor(single, (*single, TemplatePart("B", 1), TemplatePart((sep,), 1)))
 
 
 def roberta_template(cls: int, sep: int) -> PostProcessor:
     end = TemplatePart((sep,))
-    single = (TemplatePart((cls,)), _FIRST, end)
+    single = (TemplatePart((cls,)), TemplatePart("A"), end)
     return PostProcessor(single, (*single, end, TemplatePart("B"), end))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from isotok.arguments import wrong_type
+from isotok.arguments import check_type, wrong_type
 from isotok.compat.tiktoken import unstable
 from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.formats import read_encoding
@@ -170,13 +170,12 @@ class Encoding:
             self._mergeable_ranks,
             self._ordered_tokens,
             self._encode_any_bytes,
-            lambda token_id: len(self._token_bytes[token_id]),
+            self._token_bytes,
         )
 
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
-        if not isinstance(data, bytes):
-            raise wrong_type("a token", "a str or bytes", data)
+        check_type("a token", data, bytes, "a str or bytes")
         token_id = self._vocab.get(spell(data))
         if token_id is None:
             token_id = self._special_tokens.get(data.decode(errors="surrogateescape"))

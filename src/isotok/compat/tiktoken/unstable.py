@@ -2,12 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from isotok import unicode
 from isotok.unicode.charset import contains
-
-Encode = Callable[[bytes], list[int]]
 
 
 def merge_bytes(data: bytes, ranks: Mapping[bytes, int]) -> list[int]:
@@ -39,14 +37,16 @@ def completions(
     tail: bytes,
     ranks: Mapping[bytes, int],
     ordered: Sequence[bytes],
-    encode: Encode,
-    length_of: Callable[[int], int],
+    encode: Callable[[bytes], list[int]],
+    token_bytes: Mapping[int, bytes],
 ) -> list[list[int]]:
     """Each way in which the ids of a longer text can begin to cover `tail`."""
     found: set[tuple[int, ...]] = {(ranks[token],) for token in _starting_with(tail, ordered)}
     for cut in range(1, len(tail)):
         for token in _starting_with(tail[cut:], ordered):
-            found.add(tuple(_covering(encode(tail[:cut] + token), len(tail), length_of)))
+            ids = encode(tail[:cut] + token)
+            ends = list(accumulate(len(token_bytes[token_id]) for token_id in ids))
+            found.add(tuple(ids[: bisect_left(ends, len(tail)) + 1]))
     # More text can take the last white space away from those before it.
     last = tail.decode(errors="replace")[-1]
     head = tail.removesuffix(last.encode())
@@ -58,11 +58,3 @@ def completions(
 def _starting_with(prefix: bytes, ordered: Sequence[bytes]) -> Iterator[bytes]:
     following = map(ordered.__getitem__, range(bisect_left(ordered, prefix), len(ordered)))
     return takewhile(lambda token: token.startswith(prefix), following)
-
-
-def _covering(ids: list[int], size: int, length_of: Callable[[int], int]) -> Iterator[int]:
-    for token_id in ids:
-        if size <= 0:
-            return
-        size -= length_of(token_id)
-        yield token_id
