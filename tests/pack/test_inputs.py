@@ -202,7 +202,7 @@ def test_count_takes_the_same_inputs():
     [
         ("b.txt", b"fine\n" * 900 + b"caf\xe9", "byte 0xE9 on line 901"),
         ("b.jsonl", jsonl(TEXTS).decode().encode("utf-16"), "every record is bad"),
-        ("b.json", json.dumps([{"text": text} for text in TEXTS]).encode(), "not a JSON object"),
+        ("b.json", json.dumps([{"text": text} for text in TEXTS]).encode(), "one JSON array"),
         ("b.jsonl", b'{"body": "a"}\n' * 900, "no field 'text'"),
         ("b.csv", b'text\na\n"b\nc\nd\n', "from line 3 on"),
     ],

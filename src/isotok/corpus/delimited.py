@@ -3,7 +3,6 @@
 import codecs
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from isotok.corpus.blocks import Block
 from isotok.corpus.chunks import BadRecord, Chunk, has_surrogate, in_chunks
@@ -77,7 +76,7 @@ def _rows(
         if delimiter == "\t" and {line.count("\t") + 1 for line in taken} == {width}:
             if fault and len(taken) == 1:
                 cells, fault = taken[0].rstrip("\r\n").split("\t"), None
-            elif width > 1 < len(taken):
+            elif len(taken) > 1 and _are_numbered_alike(taken):
                 fault = "a quote joins lines that each look like a row"
         if fault:
             # Where the rows after it begin is then unknown, so this is no record to skip.
@@ -90,6 +89,12 @@ def _rows(
         yield cells
         number += len(taken)
         taken.clear()
+
+
+def _are_numbered_alike(lines: list[str]) -> bool:
+    """A quoted text may hold tabs and line breaks, but hardly a number in the same column."""
+    columns = zip(*(line.split("\t") for line in lines), strict=True)
+    return any(all(cell.strip().isdigit() for cell in column) for column in columns)
 
 
 def _layout(source: Source, header: str) -> tuple[str, int, int]:
