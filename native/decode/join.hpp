@@ -44,7 +44,7 @@ inline Buffer<char> join(const TokenTable& table, std::span<const Id> ids) {
 }
 
 // True if a token without bytes comes right before the middle of a character.
-inline bool has_blank_inside_char(const TokenTable& table, std::span<const Id> ids) {
+inline bool has_blank_inside_char(const TokenTable table, std::span<const Id> ids) {
   for (size_t i = 1; i < ids.size(); ++i)
     if (table.entries[ids[i - 1]].size == 0)
       if (const auto next = bytes_of(table, ids[i]);

@@ -24,13 +24,17 @@ bool classify(const CharTable<u8>& shared, const Char* __restrict chars, size_t 
               u8* __restrict out) {
   const CharTable<u8> table = shared;
   const bool is_selective = table.lowest > ' ' || table.highest < 0x7F;
+  static constexpr u8 kZeros[32] = {};
   size_t i = 0;
   u8 any = 0;
   for (; i + 32 <= size; i += 32) {
+    // Blocks that lie outside the table's range need no lookup.
+    for (; is_selective && i + 32 <= size && !any_within(chars + i, table.lowest, table.highest);
+         i += 32)
+      copy32(out + i, kZeros);
+    if (i + 32 > size) break;
     const Char* block = chars + i;
-    if (is_selective && !any_within(block, table.lowest, table.highest)) {
-      __builtin_memset(out + i, 0, 32);
-    } else if (table.highest < 0x7F || all_below(block, 0x80)) {
+    if (table.highest < 0x7F || all_below(block, 0x80)) {
       any |= classify_ascii(table.plane, block, out + i);
     } else if (all_below(block, kPlaneSize)) {
 #pragma GCC unroll 32
