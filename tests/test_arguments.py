@@ -100,7 +100,6 @@ def test_loading(tmp_path, host):
     assert leaks(isotok.Tokenizer, spec=tiny.spec) == []
 
 
-@pytest.mark.xfail(strict=True, reason="a NUL or a lone surrogate in the path is a bare ValueError")
 def test_saving(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny = isotok.load(write_json(tmp_path / "tiny/tokenizer.json", document()))

@@ -80,7 +80,7 @@ WordPieceTables build_word_piece(Image& image, const Vocabulary& vocabulary, con
 
 UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Ids& control,
                             std::vector<double> scores, std::optional<Id> unknown,
-                            double unknown_score, bool byte_fallback, bool sentencepiece,
+                            double unknown_score, bool byte_fallback, bool scores_whole_text,
                             const Ids& reserved) {
   const ModelTables model = build_model(image, vocabulary, control, unknown);
   if (scores.size() != vocabulary.size()) throw format_error("a token has no score");
@@ -106,7 +106,7 @@ UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Id
           longest,
           unknown_score,
           byte_fallback,
-          sentencepiece};
+          scores_whole_text};
 }
 
 }  // namespace isotok

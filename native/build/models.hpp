@@ -37,7 +37,7 @@ WordPieceTables build_word_piece(Image& image, const Vocabulary& vocabulary, con
                                  std::optional<Id> unknown, const String& prefix, size_t max_chars);
 UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Ids& control,
                             std::vector<double> scores, std::optional<Id> unknown,
-                            double unknown_score, bool byte_fallback, bool sentencepiece,
+                            double unknown_score, bool byte_fallback, bool scores_whole_text,
                             const Ids& reserved);
 // `merges` are in order of rank.
 BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges);

@@ -54,7 +54,7 @@ struct UnigramTables : ModelTables {
   double unknown_score;
   bool byte_fallback;
   // Sum as sentencepiece does, in 32-bit floats, rather than as tokenizers does.
-  bool sentencepiece;
+  bool scores_whole_text;
 };
 
 struct WordPieceTables : ModelTables {

@@ -34,7 +34,7 @@ class Unigram final : public Model {
     for (u32 first = 0; first < size; first += kWindow) {
       if (first % (256 * kWindow) == 0) work.scratch->checkpoint();
       find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
-      if (tables_.sentencepiece)
+      if (tables_.scores_whole_text)
         relax_edges<float>(requests, work.chars.data(), work);
       else
         relax_edges<double>(requests, work.chars.data(), work);
@@ -158,7 +158,7 @@ class Unigram final : public Model {
 
   void emit_unknown(Request& request, size_t start, size_t end, ModelWork& work) const {
     const Chars run = request.text.substr(start, end - start);
-    if (!tables_.sentencepiece) {
+    if (!tables_.scores_whole_text) {
       const Id id = tables_.vocabulary.find(run);
       if (id != kNone && admits(id, request, work)) return work.emit(id, start, end);
     }
@@ -171,8 +171,8 @@ class Unigram final : public Model {
     // tokenizers gives every byte the span of the whole run.
     for (size_t i = start; i < end; ++i)
       for (u8 byte : Utf8(request.text[i]))
-        work.emit(tables_.byte_ids[byte], tables_.sentencepiece ? i : start,
-                  tables_.sentencepiece ? i + 1 : end);
+        work.emit(tables_.byte_ids[byte], tables_.scores_whole_text ? i : start,
+                  tables_.scores_whole_text ? i + 1 : end);
   }
 
   const UnigramTables tables_;

@@ -173,7 +173,7 @@ void bind_engine(nb::module_& module) {
   nb::class_<Shortcuts>(module, "Shortcuts")
       .def(nb::init<>())
       .def_rw("vectors", &Shortcuts::vectors)
-      .def_rw("lanes", &Shortcuts::interleave)
+      .def_rw("interleave", &Shortcuts::interleave)
       .def_rw("word_rules", &Shortcuts::word_rules)
       .def_rw("cache", &Shortcuts::cache)
       .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)

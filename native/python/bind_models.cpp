@@ -114,6 +114,13 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
 }  // namespace
 
 void bind_models(nb::module_& module) {
+  // A list of two strings is in no cycle, yet the collector would scan each three times as it ages.
+  module.def("untrack_pairs", [](const nb::list& entries) {
+    for (nb::handle entry : entries)
+      if (PyObject** pair = pair_of(entry);
+          pair && PyUnicode_Check(pair[0]) && PyUnicode_Check(pair[1]))
+        PyObject_GC_UnTrack(entry.ptr());
+  });
   bind_built<Vocabulary>(module, "Vocabulary", read_vocabulary)
       .def_prop_ro("size", &Vocabulary::decoded_size)
       .def("find", find_token, nb::arg().none())
@@ -134,7 +141,7 @@ void bind_models(nb::module_& module) {
                          "suffix"_a, "reserved"_a);
   bind_built<Unigram, Model>(module, "Unigram", build_unigram, keep_vocabulary, vocabulary, control,
                              "scores"_a, unknown, "unknown_score"_a, "byte_fallback"_a,
-                             "sentencepiece"_a, "reserved"_a);
+                             "scores_whole_text"_a, "reserved"_a);
   bind_built<WordPiece, Model>(module, "WordPiece", build_word_piece, keep_vocabulary, vocabulary,
                                control, unknown, "prefix"_a, "max_chars"_a);
   bind_built<WordLevel, Model>(module, "WordLevel", build_model, keep_vocabulary, vocabulary,

@@ -79,14 +79,14 @@ void bind_steps(nb::module_& module) {
   using Table = std::vector<u32>;
   const nb::arg any;
   nb::class_<WordRules>(module, "WordRules")
-      .def("__init__", make_word_rules, "roles"_a, "letters"_a, "knows_lines"_a, "groups_digits"_a,
+      .def("__init__", make_word_rules, "kinds"_a, "letters"_a, "knows_lines"_a, "groups_digits"_a,
            "joins_contractions"_a, "keeps_last_spaces"_a);
   nb::class_<AutomatonSource>(module, "Automaton")
       .def(nb::init<u32, u32, Table, Table, Table, std::optional<WordRules>>(), any, any, any, any,
            any, nb::arg().none());
-  nb::class_<PreTokenizer>(module, "SplitStep");
+  nb::class_<PreTokenizer>(module, "PreTokenizer");
   bind_built<Splitter, PreTokenizer>(module, "Splitter", build_splitter);
-  nb::class_<Metaspace, PreTokenizer>(module, "WordMark")
+  nb::class_<Metaspace, PreTokenizer>(module, "Metaspace")
       .def("__init__", [](Metaspace* self, u32 metaspace, const String& scheme) {
         using enum Metaspace::Scheme;
         new (self) Metaspace(metaspace, scheme == U"always"  ? kAlways

@@ -10,7 +10,7 @@ _Ranges = Sequence[tuple[int, int, int]]
 class WordRules:
     def __init__(
         self,
-        roles: Sequence[int],
+        kinds: Sequence[int],
         letters: Sequence[int],
         *,
         knows_lines: bool,
@@ -31,15 +31,15 @@ class Automaton:
         /,
     ) -> None: ...
 
-class SplitStep: ...
+class PreTokenizer: ...
 
-class Splitter(SplitStep):
+class Splitter(PreTokenizer):
     def __init__(self, classes: _Ranges, automata: Sequence[Automaton], /) -> None: ...
 
-class WordMark(SplitStep):
-    def __init__(self, mark: int, scheme: str, /) -> None: ...
+class Metaspace(PreTokenizer):
+    def __init__(self, metaspace: int, scheme: str, /) -> None: ...
 
-class ByteSpelling(SplitStep): ...
+class ByteSpelling(PreTokenizer): ...
 class Normalizer: ...
 
 class CharMap(Normalizer):
@@ -83,6 +83,7 @@ class SentencePieceNormalizer(Normalizer):
         /,
     ) -> None: ...
 
+def untrack_pairs(entries: list[object], /) -> None: ...
 def normalize(steps: Sequence[Normalizer], text: str, /) -> str: ...
 
 class Vocabulary:
@@ -124,7 +125,7 @@ class Unigram(Model):
         unknown: int | None,
         unknown_score: float,
         byte_fallback: bool,
-        sentencepiece: bool,
+        scores_whole_text: bool,
         reserved: Sequence[int],
     ) -> None: ...
 
@@ -155,7 +156,7 @@ class AddedTokens:
 
 class Shortcuts:
     vectors: bool
-    lanes: bool
+    interleave: bool
     word_rules: bool
     cache: bool
     vocabulary_cuts: bool
@@ -168,7 +169,7 @@ class Engine:
         raw_tokens: AddedTokens,
         normalizers: Sequence[Normalizer],
         normalized_tokens: AddedTokens,
-        splits: Sequence[SplitStep],
+        pre_tokenizers: Sequence[PreTokenizer],
         model: Model,
         before: Sequence[int],
         after: Sequence[int],

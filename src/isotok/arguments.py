@@ -1,6 +1,7 @@
 """Checks of what a caller passes. Each error names the argument."""
 
 import operator
+from collections.abc import Mapping
 from contextlib import suppress
 from types import UnionType
 from typing import Any
@@ -52,6 +53,19 @@ def listed(name: str, value: Any, wanted: str) -> list[Any]:
         items = iter(value)
     except TypeError:
         raise wrong_type(name, wanted, value) from None
-    if isinstance(value, str | bytes | dict):
+    if isinstance(value, str | bytes | Mapping):
         raise wrong_type(name, wanted, value)
     return list(items)
+
+
+def strings(name: str, value: Any, wanted: str) -> list[str]:
+    return [string(f"Each of {name}", item) for item in listed(name, value, wanted)]
+
+
+def has_surrogate(text: str) -> bool:
+    try:
+        # UTF-8 would be slower, and tell the same.
+        text.encode("utf-16")
+    except UnicodeEncodeError:
+        return True
+    return False

@@ -16,7 +16,7 @@ from itertools import accumulate, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
-from isotok.arguments import check_type, listed, string
+from isotok.arguments import check_type, strings
 from isotok.corpus.tables import read_text
 from isotok.errors import InputError, brief
 from isotok.tokenizer import Tokenizer
@@ -44,8 +44,7 @@ class Gold:
     def __post_init__(self) -> None:
         check_type("words", self.words, Sequence, "a list of words")
         for word in self.words:
-            for segment in listed("A word", word, "a list of segments"):
-                string("A segment", segment)
+            strings("a word's morphemes", word, "a list of strings")
 
 
 @dataclass(frozen=True)

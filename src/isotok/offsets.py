@@ -1,16 +1,14 @@
 """Takes a token's outer spaces out of its span: "Ġworld" at (5, 11) gets (6, 11)."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from isotok import spec, unicode
 from isotok.encoding import Span
 from isotok.spec.byte_alphabet import ALPHABET
-from isotok.unicode.charset import ranges
 
 
 def trim_spans(trim: spec.TrimOffsets, tokens: Sequence[str], spans: Sequence[Span]) -> list[Span]:
-    trimmed, spaces = [], _spaces()
+    trimmed, spaces = [], ALPHABET[0x20] + unicode.white_space()
     for index, (token, (start, end)) in enumerate(zip(tokens, spans, strict=True)):
         leading = len(token) - len(token.lstrip(spaces))
         trailing = len(token) - len(token.rstrip(spaces))
@@ -21,9 +19,3 @@ def trim_spans(trim: spec.TrimOffsets, tokens: Sequence[str], spans: Sequence[Sp
             end = max(end - trailing, start)
         trimmed.append((start, end))
     return trimmed
-
-
-@cache
-def _spaces() -> str:
-    points = (point for span in ranges(unicode.char_set("white_space")) for point in range(*span))
-    return ALPHABET[0x20] + "".join(map(chr, points))

@@ -67,4 +67,4 @@ def test_the_other_calls(good):
 def test_the_reasons_for_having_no_tokenizer_survive_pickling(good):
     with pytest.raises(isotok.SourceError) as caught:
         cost.measure(**good | {"tokenizers": "./missing", "prices": None})
-    assert [item.name for item in pickle.loads(pickle.dumps(caught.value)).skipped] == ["./missing"]
+    assert "./missing" in str(pickle.loads(pickle.dumps(caught.value)))

@@ -76,8 +76,8 @@ def host(host):
 def test_a_named_corpus_is_downloaded_once(host, monkeypatch, name, tags, licence, source):
     corpus = read_corpus(name)
     assert corpus.texts == dict(zip(tags, [ENGLISH, HINDI], strict=True))
-    assert (corpus.provenance.licence, corpus.provenance.revision) == (licence, MAIN)
-    assert corpus.provenance.source.endswith(source)
+    assert (corpus.attribution.licence, corpus.attribution.revision) == (licence, MAIN)
+    assert corpus.attribution.source.endswith(source)
     assert not any("/dev/" in path for _, path, _ in host.requests)
     host.requests.clear()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)

@@ -9,7 +9,6 @@ from support.shared_data import load, source
 from support.streaming import pushes, streamed
 
 import isotok
-from isotok.verify.counterparts import tokens_by_id
 from isotok.verify.references import open_reference
 from isotok.verify.samples import generated, scrambled_ids
 
@@ -38,7 +37,7 @@ def byte_ids(tokenizer):
 def test_decoding_equals_the_reference(name):
     tokenizer = load(name)
     reference = open_reference(tokenizer.spec)
-    ids = list(tokens_by_id(tokenizer))
+    ids = sorted(tokenizer.spec.tokens_by_id())
     encoded = reference.encode_batch(generated(1, 400, tokenizer.spec))
     rows = [ids, [], *encoded, *scrambled_ids(1, encoded, ids)]
     for row in rows + list(scrambled_ids(2, encoded, ids[:1300])):

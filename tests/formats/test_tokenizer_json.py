@@ -145,7 +145,7 @@ def test_what_is_unsupported_is_named(tmp_path, parts, message):
     ("parts", "message"),
     [
         ({"model": {"type": "BPE", "vocab": {}}}, "model.merges is missing"),
-        ({"model": {"vocab": [["a", "high"]]}}, "pairs of a piece and its score"),
+        ({"model": {"vocab": [["a", "high"]]}}, "pairs of a token and its score"),
         ({"model": {"vocab": [["a", 0]], "unk_id": 1}}, "unk_id is 1"),
         ({"added_tokens": [added("x", lstrip="yes")]}, r"added_tokens\[0\].lstrip must be true"),
         ({"pre_tokenizer": {**METASPACE, "add_prefix_space": False}}, "add_prefix_space false"),

@@ -92,7 +92,7 @@ def test_xlsx_with_a_cover_sheet_a_title_and_a_number(tmp_path):
         sheet.append(row)
     book.save(tmp_path / "book.xlsx")
     corpus = read_corpus(tmp_path / "book.xlsx")
-    assert (corpus.texts, corpus.provenance.notes) == (TEXTS, ("Only the sheet Text was read.",))
+    assert (corpus.texts, corpus.attribution.notes) == (TEXTS, ("Only the sheet Text was read.",))
 
 
 def test_parquet(tmp_path):
@@ -129,7 +129,7 @@ def test_a_long_cell_is_read_without_changing_the_host_s_limit(tmp_path):
 )
 def test_a_total_row_is_no_sentence(tmp_path, total):
     corpus = read(tmp_path, "a.csv", delimited([*ROWS, total]))
-    assert (corpus.texts, corpus.provenance.notes) == (TEXTS, ("Left out as totals: row 5.",))
+    assert (corpus.texts, corpus.attribution.notes) == (TEXTS, ("Left out as totals: row 5.",))
 
 
 def test_the_word_total_beside_its_translation_is_one(tmp_path):
@@ -141,7 +141,7 @@ def test_a_few_empty_cells_leave_their_rows_out_in_every_language(tmp_path):
     rows = [[3, "Go.", ""], *ROWS[1:], *ROWS[1:], [4, "#N/A", "जाओ।"]]
     corpus = read(tmp_path, "a.csv", delimited([ROWS[0], *rows]))
     assert corpus.texts == {lang: texts * 2 for lang, texts in TEXTS.items()}
-    assert corpus.provenance.notes == (
+    assert corpus.attribution.notes == (
         "Left out in every language: 2 rows with an empty cell (row 2 (id 3), row 9 (id 4)).",
     )
     folder(tmp_path, {"en.txt": "Go.\n" + lines("en"), "hi.txt": "\n" + lines("hi")})
@@ -178,7 +178,7 @@ def test_columns_that_are_not_languages_are_named_and_can_be_picked(tmp_path):
     ]
     corpus = read(tmp_path, "a.csv", delimited([header, *rows]))
     assert list(corpus.texts) == ["en", "formal", "id"]
-    assert corpus.provenance.notes == (
+    assert corpus.attribution.notes == (
         "Columns not read as languages: no., key, domain, en_notes, grade, when.",
     )
     assert read_corpus(tmp_path / "a.csv", langs=["Domain"], limit=1).texts == {
@@ -335,7 +335,7 @@ def test_the_built_in_corpus():
     corpus = read_corpus()
     assert " ".join(corpus.texts) == "en hi hinglish hi_mixed ar zh ja ko ru th ta bn es sw"
     assert {len({*texts}) for texts in corpus.texts.values()} == {60}
-    assert "model-written" in corpus.provenance.notes[0]
+    assert "model-written" in corpus.attribution.notes[0]
     assert not re.search("[A-Za-z]", "".join(corpus.texts["hi"]))
     assert "".join(corpus.texts["hinglish"]).isascii()
     # Figures are the same in every language, so they show that the rows line up.

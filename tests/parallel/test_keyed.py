@@ -86,7 +86,9 @@ def test_a_key_that_one_locale_lacks_is_left_out(tmp_path):
     write(tmp_path / "en.json", dict(zip("abcd", [*TEXTS["en"], "New"], strict=True)))
     write(tmp_path / "hi.json", dict(zip("abc", TEXTS["hi"], strict=True)))
     corpus = read_corpus(tmp_path)
-    assert corpus.texts == TEXTS and "1 row with an empty cell (id d)" in corpus.provenance.notes[0]
+    assert (
+        corpus.texts == TEXTS and "1 row with an empty cell (id d)" in corpus.attribution.notes[0]
+    )
 
 
 def test_json_files_beside_files_of_lines_are_not_languages(tmp_path):

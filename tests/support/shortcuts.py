@@ -6,7 +6,7 @@ import isotok
 from isotok import _native
 from isotok.compile.engine import compile_spec
 
-_SWITCHES = ("vectors", "lanes", "word_rules", "cache", "vocabulary_cuts", "fast_merges")
+_SWITCHES = ("vectors", "interleave", "word_rules", "cache", "vocabulary_cuts", "fast_merges")
 
 SHORTCUTS = {
     "all": {},

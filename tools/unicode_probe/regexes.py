@@ -11,7 +11,7 @@ from tokenizers import Regex, normalizers, pre_tokenizers
 
 from isotok.unicode.charset import CharSet
 
-from .pre_tokenizers import pieces
+from .splits import pieces
 from .sweep import ALL, set_of, without
 
 DIALECTS = ("oniguruma", "tiktoken")

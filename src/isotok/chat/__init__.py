@@ -1,6 +1,4 @@
 """Chat templates, rendered so that nothing a user wrote becomes a control token."""
 
-from isotok.chat.options import Options
-from isotok.chat.renderer import ChatRenderer
-
-__all__ = ["ChatRenderer", "Options"]
+from isotok.chat.options import Options as Options
+from isotok.chat.renderer import ChatRenderer as ChatRenderer

@@ -2,10 +2,11 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from isotok import arguments
 from isotok.chat.budget import ITEM_CHARS
 from isotok.chat.provenance import trust_matches, trusted
 from isotok.errors import InputError, InputTypeError
@@ -126,10 +127,7 @@ def _scalar(value: Any) -> Any:
 
 
 def _messages(messages: Any) -> list[dict[Any, Any]]:
-    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
-        raise InputTypeError(
-            f"messages must be a list of dicts with a role and content, not {_kind(messages)}."
-        )
+    messages = arguments.listed("messages", messages, "a list of dicts with a role and content")
     listed = [_message(*entry) for entry in enumerate(messages)]
     if not listed:
         raise InputError("the conversation is empty; give at least one message.")
@@ -139,9 +137,7 @@ def _messages(messages: Any) -> list[dict[Any, Any]]:
 def _message(index: int, message: Any) -> dict[Any, Any]:
     fields = _fields(message)
     if fields is None:
-        raise InputTypeError(
-            f"message {index} must be a dict with a role and content, not {_kind(message)}."
-        )
+        raise arguments.wrong_type(f"message {index}", "a dict with a role and content", message)
     kept = {key: value for key, value in fields.items() if value is not None}
     for key in _REASONING_KEYS:
         if key in kept:
@@ -180,9 +176,7 @@ def _known_roles(roles: list[str], messages: list[dict[Any, Any]]) -> list[str]:
 
 
 def _tools(tools: Any) -> list[Any]:
-    if isinstance(tools, str | Mapping) or not isinstance(tools, Iterable):
-        raise InputTypeError(f"tools must be a list of JSON schemas, not {_kind(tools)}.")
-    listed = list(tools)
+    listed = arguments.listed("tools", tools, "a list of JSON schemas")
     for index, tool in enumerate(listed):
         if _fields(tool) is None:
             raise InputTypeError(

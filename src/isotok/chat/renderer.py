@@ -3,6 +3,7 @@
 from functools import lru_cache, partial
 from typing import Any
 
+from isotok.arguments import check_type
 from isotok.chat.conversation import Conversation
 from isotok.chat.options import Options, template_variables
 from isotok.chat.provenance import untrusted_spans
@@ -52,11 +53,7 @@ class ChatRenderer:
 
     def _source(self, wanted: str | None, has_tools: bool) -> str:
         """`wanted` is a template's name or its source."""
-        if not isinstance(wanted, str | None):
-            raise InputTypeError(
-                "chat_template must be Jinja source or a template's name, as a str, not "
-                f"{type(wanted).__name__}."
-            )
+        check_type("chat_template", wanted, str | None, "Jinja source or a template's name")
         named = self._named
         if wanted is not None:
             if wanted not in named and "{" not in wanted:

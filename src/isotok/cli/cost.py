@@ -6,8 +6,8 @@ import typer
 
 from isotok.cli import progress
 from isotok.cli.options import TOKENIZER_HELP
-from isotok.cli.terminal import print_json, warn
-from isotok.errors import InputError, SourceError
+from isotok.cli.terminal import print_json
+from isotok.errors import InputError
 
 if TYPE_CHECKING:
     from isotok.cost.rerun import Stored
@@ -90,34 +90,28 @@ def run(
 
     from isotok import cost
     from isotok.cli.cost_table import print_report, say
-    from isotok.cost.measuring import NoTokenizerError
     from isotok.cost.rerun import counted_in_nfc
 
     stored = _stored(out, check)
     if check and stored and nfc is None:
         nfc = counted_in_nfc(stored)
-    try:
-        # The hub would draw a bar of its own over ours for every file.
-        with disable_progress_bars(), progress.by_stage(announced=False) as show:
-            report = cost.measure(
-                corpora or (),
-                tokenizers or (),
-                preset=preset,
-                baseline=baseline,
-                langs=[lang for part in langs or () for lang in part.split(",") if lang.strip()],
-                limit=limit,
-                prices=_prices(prices or ()),
-                volume=volume,
-                context=context,
-                spot=spot,
-                nfc=nfc,
-                cross_check=cross_check,
-                progress=show,
-            )
-    except NoTokenizerError as error:
-        for item in error.skipped:
-            warn(f"Skipped {item.name}: {item.reason}")
-        raise SourceError("No tokenizer can be loaded; name one that can with -t.") from error
+    # The hub would draw a bar of its own over ours for every file.
+    with disable_progress_bars(), progress.by_stage(announced=False) as show:
+        report = cost.measure(
+            corpora or (),
+            tokenizers or (),
+            preset=preset,
+            baseline=baseline,
+            langs=[lang for part in langs or () for lang in part.split(",") if lang.strip()],
+            limit=limit,
+            prices=_prices(prices or ()),
+            volume=volume,
+            context=context,
+            spot=spot,
+            nfc=nfc,
+            cross_check=cross_check,
+            progress=show,
+        )
     changes = [] if stored is None else cost.differences(stored, report)
     # The files come first, so that a reader that closes the pipe early does not cost the report.
     written = cost.write_report(report, out) if out and not check else []

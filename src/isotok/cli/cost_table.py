@@ -77,7 +77,7 @@ def _skipped(skipped: Sequence[Skipped]) -> Iterator[str]:
         if item.kind != "cross-check":
             groups.setdefault(item.reason.removeprefix(item.name), []).append(item)
     for rest, items in groups.items():
-        names = wording.listed([item.name for item in items], most=len(items))
+        names = wording.series([item.name for item in items], most=len(items))
         if rest == items[0].reason:
             yield f"{names}. {rest}"
         else:

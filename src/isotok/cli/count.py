@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any
 
 import isotok
-from isotok.cli import corpus_options, options
+from isotok.cli import options
 from isotok.cli.inputs import file_arguments, read_inputs
 from isotok.cli.terminal import print_json, warn
 from isotok.display import counted, printable
@@ -16,9 +16,9 @@ def run(
     source: options.Source,
     inputs: options.Inputs = None,
     are_files: options.AreFiles = None,
-    field: corpus_options.Field = None,
-    input_format: corpus_options.InputFormat = None,
-    skip_bad: corpus_options.SkipBad = False,
+    field: options.Field = None,
+    input_format: options.InputFormat = None,
+    skip_bad: options.SkipBad = False,
     parse_special: options.ParseSpecial = False,
     add_special_tokens: options.AddSpecialTokens = False,
     as_json: options.AsJson = False,

@@ -3,9 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options, progress
-from isotok.cli.corpus_options import CORPUS_HELP, Field, InputFormat, SkipBad
 from isotok.cli.terminal import print_table, warn
-from isotok.cli.training_options import Force, Out, Threads
 from isotok.display import printable
 from isotok.tokenizer import load
 
@@ -17,9 +15,9 @@ _MOST_ROWS = 20
 
 def run(
     source: options.Source,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=CORPUS_HELP)],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=options.CORPUS_HELP)],
     add: Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")],
-    out: Out,
+    out: options.Out,
     scripts: Annotated[
         list[str] | None,
         typer.Option(
@@ -47,11 +45,11 @@ def run(
             "--held-out", metavar="FILE", help="Text to count but not learn. May be repeated."
         ),
     ] = None,
-    field: Field = None,
-    input_format: InputFormat = None,
-    skip_bad: SkipBad = False,
-    force: Force = False,
-    threads: Threads = None,
+    field: options.Field = None,
+    input_format: options.InputFormat = None,
+    skip_bad: options.SkipBad = False,
+    force: options.Force = False,
+    threads: options.Threads = None,
     revision: options.Revision = None,
     pattern: options.SplitPattern = None,
 ) -> None:

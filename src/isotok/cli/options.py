@@ -1,6 +1,6 @@
 """Options that several commands share, as annotations for their parameters."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -40,4 +40,29 @@ AreFiles = Annotated[
         help="The arguments name files (- is standard input), or are texts even if they do.",
         show_default=False,
     ),
+]
+
+CORPUS_HELP = "Files, folders or globs: text, JSONL, Parquet or CSV, compressed or not."
+
+Field = Annotated[
+    str | None,
+    typer.Option(
+        "--field",
+        metavar="NAME",
+        help="The JSONL field, or the Parquet or CSV column, to read. By default: text.",
+    ),
+]
+InputFormat = Annotated[
+    Literal["text", "jsonl", "parquet", "csv", "tsv"] | None,
+    typer.Option("--input-format", help="Read every file as this, whatever its name."),
+]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave bad records out instead of stopping.")
+]
+Out = Annotated[str, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace the tokenizer in a folder that holds files.")
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
 ]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 import isotok
-from isotok.cli import corpus_options, options, progress
+from isotok.cli import options, progress
 from isotok.cli.terminal import warn
 from isotok.display import counted, printable
 from isotok.errors import InputError
@@ -15,7 +15,7 @@ def run(
     source: options.Source,
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help=corpus_options.CORPUS_HELP),
+        typer.Argument(metavar="INPUT...", help=options.CORPUS_HELP),
     ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="DIR", help="The folder for the shards.")
@@ -24,8 +24,8 @@ def run(
         Literal["npy", "megatron", "parquet"],
         typer.Option("--format", help="How the shards are stored."),
     ] = "npy",
-    field: corpus_options.Field = None,
-    input_format: corpus_options.InputFormat = None,
+    field: options.Field = None,
+    input_format: options.InputFormat = None,
     eos: Annotated[
         bool, typer.Option("--eos", help="Append the tokenizer's end token to each document.")
     ] = False,
@@ -34,7 +34,7 @@ def run(
     ] = None,
     add_special_tokens: options.AddSpecialTokens = False,
     parse_special: options.ParseSpecial = False,
-    skip_bad: corpus_options.SkipBad = False,
+    skip_bad: options.SkipBad = False,
     shard_mb: Annotated[
         float, typer.Option(metavar="MB", help="How much stored input makes one shard.")
     ] = 256,
@@ -52,7 +52,6 @@ def run(
     """Encode a corpus into training shards. Run it again to resume."""
     from isotok.io import uris
     from isotok.pack import write
-    from isotok.pack.units import STAGE
 
     if not 0 < shard_mb * 1e6 < math.inf:
         raise InputError(f"--shard-mb takes a finite size above 0, not {shard_mb:g}.")
@@ -73,7 +72,7 @@ def run(
             engine=engine,
             address=address,
             threads=threads,
-            progress=partial(show, STAGE),
+            progress=partial(show, "Packing"),
         )
     if manifest["skipped_count"]:
         warn(f"left out {counted(manifest['skipped_count'], 'bad record')}; see manifest.json.")

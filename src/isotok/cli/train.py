@@ -3,10 +3,8 @@ from typing import Annotated
 
 import typer
 
-from isotok.cli import progress
-from isotok.cli.corpus_options import CORPUS_HELP, Field, InputFormat, SkipBad
+from isotok.cli import options, progress
 from isotok.cli.terminal import warn
-from isotok.cli.training_options import Force, Out, Threads
 from isotok.display import printable
 
 
@@ -15,14 +13,15 @@ def run(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help=f"{CORPUS_HELP} For --balance a file's language is its name, or write LANG=FILE.",
+            help=f"{options.CORPUS_HELP} For --balance a file's language is its name, or write "
+            "LANG=FILE.",
         ),
     ],
     vocab_size: Annotated[
         int,
         typer.Option("--vocab-size", metavar="N", help="All ids: bytes, merges, special tokens."),
     ],
-    out: Out,
+    out: options.Out,
     special: Annotated[
         list[str] | None,
         typer.Option("--special", metavar="TOKEN", help="A control token. May be repeated."),
@@ -57,11 +56,11 @@ def run(
     sarf: Annotated[
         bool, typer.Option("--sarf", help="With --morphemes, write a SARF pair with its map.")
     ] = False,
-    field: Field = None,
-    input_format: InputFormat = None,
-    skip_bad: SkipBad = False,
-    force: Force = False,
-    threads: Threads = None,
+    field: options.Field = None,
+    input_format: options.InputFormat = None,
+    skip_bad: options.SkipBad = False,
+    force: options.Force = False,
+    threads: options.Threads = None,
 ) -> None:
     """Train a lossless byte-level BPE tokenizer."""
     from isotok.train import train

@@ -142,7 +142,7 @@ def _model(
                 unknown=unk_id,
                 unknown_score=unknown_score,
                 byte_fallback=model.byte_fallback,
-                sentencepiece=scores_whole_text,
+                scores_whole_text=scores_whole_text,
                 reserved=list(model.reserved),
             )
         case spec.WordPiece():

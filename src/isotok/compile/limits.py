@@ -10,7 +10,7 @@ from isotok.compile.pattern.parse import parse
 from isotok.compile.pattern.shape import can_be_empty
 from isotok.errors import UnsupportedError
 
-# These two are the native core's as well: native/models/vocabulary.hpp and native/base/text.hpp.
+# These two are the native core's as well: native/image/vocabulary.hpp and native/base/text.hpp.
 LONGEST_TOKEN = 8192
 MOST_GROWTH = 256
 
@@ -65,7 +65,8 @@ def _keys(step: spec.DecoderStep) -> Iterator[str]:
 def _growth(decoders: Sequence[spec.DecoderStep]) -> float:
     """A bound on the characters that one character becomes, worked out from the last step back.
 
-    Characters are told apart, so that replacements which do not feed each other do not multiply.
+    Characters are told apart, so that replacements which do not feed each other do not multiply:
+    a -> bb and then b -> ccc give 6, but a -> bb and c -> ddd only 3.
     """
     usual, larger = 1.0, dict[str, float]()
 

@@ -20,7 +20,7 @@ from isotok.unicode.charset import (
 _SELF = CODE_POINTS
 _SPACE = ord(" ")
 
-# Numbered from 1 as in native/normalize/precompiled.cpp.
+# Numbered from 1 as in native/normalize/precompiled.hpp.
 _GRAPHEME_CLASSES = (
     *("control", "extend", "linker", "plain_extend", "zwj", "spacing_mark", "prepend"),
     *("l", "v", "t", "lv", "lvt", "pictographic", "consonant"),

@@ -43,13 +43,13 @@ def split_isolates_chinese(description: spec.Spec) -> bool:
     return False
 
 
-def compile_pre_tokenizers(description: spec.Spec) -> list[_native.SplitStep]:
+def compile_pre_tokenizers(description: spec.Spec) -> list[_native.PreTokenizer]:
     parts = [part for step in _useful_steps(description) for part in _parts(step)]
     if split_isolates_chinese(description):
         parts[0] = _bert_rule(unicode.char_set("bert_chinese"))
     if model_spells_bytes(description):
         parts.pop()
-    steps: list[_native.SplitStep] = []
+    steps: list[_native.PreTokenizer] = []
     for _, group in groupby(parts, key=lambda part: isinstance(part, Rule)):
         members = list(group)
         steps += splitters([part for part in members if isinstance(part, Rule)])
@@ -79,18 +79,18 @@ def _useful_steps(description: spec.Spec) -> Sequence[spec.PreTokenizerStep]:
     return description.pre_tokenizers
 
 
-def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.SplitStep]:
+def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.PreTokenizer]:
     match step:
         case spec.Split(pattern, behavior, invert):
             yield Rule(pattern, Flagging(behavior, invert))
         case spec.ByteLevel(add_prefix_space, use_regex):
             if add_prefix_space:
-                yield _native.WordMark(ord(" "), "always")
+                yield _native.Metaspace(ord(" "), "always")
             if use_regex:
                 yield Rule(BYTE_LEVEL_PATTERN, _ISOLATE)
             yield _native.ByteSpelling()
         case spec.Metaspace(metaspace, scheme, split):
-            yield _native.WordMark(ord(metaspace), scheme)
+            yield _native.Metaspace(ord(metaspace), scheme)
             if split:
                 yield Rule(Chars(from_text(metaspace)), Flagging("MergedWithNext"))
         case spec.Digits(individual):

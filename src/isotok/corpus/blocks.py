@@ -31,7 +31,10 @@ def read_blocks(part: Part) -> Iterator[Block]:
 
 
 def _whole_lines(stream: io.BufferedReader, start: int, end: int) -> Iterator[bytes]:
-    """The lines that begin from `start` up to `end`, however far the last one reaches."""
+    """The lines that begin from `start` up to `end`, however far the last one reaches.
+
+    Of "ab\\ncd\\nef", bytes 0 to 4 give "ab" and "cd", and bytes 4 to 8 give "ef".
+    """
     position = max(start - 1, 0)
     stream.seek(position)
     has_begun = start == 0

@@ -77,12 +77,3 @@ def in_chunks(
             yield Chunk(texts, position(), count, bad=bad)
             texts, bad, filled = [], [], 0
     yield Chunk(texts, position(), count, bad=bad)
-
-
-def has_surrogate(text: str) -> bool:
-    try:
-        # UTF-8 would be slower, and tell the same.
-        text.encode("utf-16")
-    except UnicodeEncodeError:
-        return True
-    return False

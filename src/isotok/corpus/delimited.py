@@ -4,8 +4,9 @@ import codecs
 import io
 from collections.abc import Iterable, Iterator
 
+from isotok.arguments import has_surrogate
 from isotok.corpus.blocks import Block
-from isotok.corpus.chunks import BadRecord, Chunk, has_surrogate, in_chunks
+from isotok.corpus.chunks import BadRecord, Chunk, in_chunks
 from isotok.corpus.sources import Source
 from isotok.corpus.tables import LONGEST_ROW, own_csv
 from isotok.errors import InputError

@@ -11,8 +11,8 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 from typing import Any, get_args
 
+from isotok.arguments import has_surrogate
 from isotok.corpus import compression, kinds
-from isotok.corpus.chunks import has_surrogate
 from isotok.corpus.sources import STANDARD_INPUT, InputFormat, Inputs, Source, Texts
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.io import storage, uris

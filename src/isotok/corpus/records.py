@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 from isotok import _native
+from isotok.arguments import has_surrogate
 from isotok.corpus import delimited, kinds, parquet
 from isotok.corpus.blocks import Block, read_blocks
-from isotok.corpus.chunks import BadRecord, Chunk, Digest, has_surrogate, in_chunks, unreadable
+from isotok.corpus.chunks import BadRecord, Chunk, Digest, in_chunks, unreadable
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError, as_source_errors
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isotok.cost.report import Report, Row, Section
 from isotok.cost.rows import NOTABLE_RATIO
-from isotok.cost.wording import amount, interval, listed, money, times
+from isotok.cost.wording import amount, series, interval, money, times
 from isotok.display import counted, printable
 
 
@@ -44,14 +44,14 @@ def cross_check_finding(report: Report) -> Finding | None:
     ]
     differs = bool(parts)
     if agreed := [check for check in checks if not check.mismatches]:
-        libraries = listed(sorted({check.implementation for check in agreed}))
+        libraries = series(sorted({check.implementation for check in agreed}))
         parts.append(
             f"{counted(len(agreed), 'other recount' if differs else 'recount')} with {libraries} "
             "found no mismatch."
         )
     for reason in dict.fromkeys(item.reason for item in missed):
         labels = sorted({report.labels[item.name] for item in missed if item.reason == reason})
-        parts.append(f"A recount was not made for {listed(labels)}. {reason}")
+        parts.append(f"A recount was not made for {series(labels)}. {reason}")
     return Finding("Cross-check", " ".join(parts), differs)
 
 
@@ -93,15 +93,15 @@ class _Writer:
         won: dict[str, list[str]] = {}
         for lang, rows in self._section.grid.items():
             if winners := [self._labels[name] for name in rows if rows[name].rank_tokens == 1]:
-                won.setdefault(listed(winners), []).append(self._names[lang])
+                won.setdefault(series(winners), []).append(self._names[lang])
         parts = [
-            f"{winners} for {listed(names, 7) if len(names) <= 7 else f'{len(names)} languages'}"
+            f"{winners} for {series(names, 7) if len(names) <= 7 else f'{len(names)} languages'}"
             for winners, names in sorted(won.items(), key=lambda item: -len(item[1]))
         ]
         close = {
             row.lang: self._names[row.lang] for row in self._section.rows() if row.close_to_best
         }
-        caveat = f" Too close to call: {listed([*close.values()])}." if close else ""
+        caveat = f" Too close to call: {series([*close.values()])}." if close else ""
         if parts:
             yield Finding("Fewest tokens", f"{'; '.join(parts)}.{caveat}")
 
@@ -151,7 +151,7 @@ class _Writer:
                 shares = [f"{row.lost_share:.1%} of {self._names[row.lang]}" for row in lossy]
                 if len(lossy) == 1:
                     shares[0] += f' (most often "{printable(lossy[0].lost_examples[0])}")'
-                parts.append(f"{label} loses {listed(shares, 2)}")
+                parts.append(f"{label} loses {series(shares, 2)}")
         if parts:
             yield Finding(
                 "Lost text",
@@ -167,7 +167,7 @@ class _Writer:
             savings[0] += f" ({rows[0].nfc_tokens:,} tokens, not {rows[0].tokens:,})"
             yield Finding(
                 "NFC would save",
-                f"{listed(savings)}. The text is counted as it is given; to pay less, put it in "
+                f"{series(savings)}. The text is counted as it is given; to pay less, put it in "
                 "Unicode's form NFC before you send it.",
             )
 

@@ -41,12 +41,6 @@ DEFAULT_VOLUME = 1_000_000
 _LARGEST = 10**18
 
 
-class NoTokenizerError(SourceError):
-    """Not one of the tokenizers can be loaded; `skipped` has the reason for each."""
-
-    skipped: list[Skipped]
-
-
 def measure(
     corpora: CorpusSource | Sequence[CorpusSource] = (),
     tokenizers: Tokenizers = (),
@@ -92,11 +86,8 @@ def measure(
     progress("Loading tokenizers", 0, 0)
     counters = _sift(load_counters(sources), skipped)
     if not counters:
-        failed = [item for item in skipped if item.kind == "tokenizer"]
-        reasons = " ".join(item.reason for item in failed)
-        error = NoTokenizerError(f"No tokenizer can be loaded. {reasons}")
-        error.skipped = failed
-        raise error
+        reasons = " ".join(item.reason for item in skipped if item.kind == "tokenizer")
+        raise SourceError(f"No tokenizer can be loaded. {reasons}")
     recounters: list[Recounter] = []
     if cross_check:
         progress("Loading the reference libraries", 0, 0)
@@ -151,13 +142,13 @@ class _CorpusRun:
         digest = hashlib.sha256()
         for lang in sorted(self._sentences):
             digest.update(orjson.dumps([lang, self._sentences[lang].texts]))
-        provenance = self._corpus.provenance
+        attribution = self._corpus.attribution
         return CorpusInfo(
             name=self._corpus.name,
-            source=provenance.source,
-            licence=provenance.licence,
-            revision=provenance.revision,
-            notes=list(provenance.notes),
+            source=attribution.source,
+            licence=attribution.licence,
+            revision=attribution.revision,
+            notes=list(attribution.notes),
             sha256=digest.hexdigest(),
             n_sentences=len(self._corpus),
             baseline=next(iter(self._corpus.texts)),

@@ -50,7 +50,7 @@ def _open_all(sources: Sequence[CorpusSource]) -> tuple[list[Shelf], list[Skippe
         raise SourceError(" ".join(["No corpus can be read.", *(item.reason for item in skipped)]))
     names = [shelf.name for shelf in shelves]
     shelves = [
-        shelf if names.count(shelf.name) == 1 else replace(shelf, name=shelf.provenance.source)
+        shelf if names.count(shelf.name) == 1 else replace(shelf, name=shelf.attribution.source)
         for shelf in shelves
     ]
     if len({shelf.name for shelf in shelves}) < len(shelves):

@@ -37,7 +37,7 @@ def describe(corpus: CorpusInfo) -> str:
     return " ".join([f"{size}, compared with {corpus.languages[corpus.baseline]}.", *corpus.notes])
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
+def series(names: Sequence[str], most: int = 4) -> str:
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

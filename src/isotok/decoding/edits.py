@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from isotok import spec
+from isotok.arguments import has_surrogate
 from isotok.compile.normalizers import normalizer
 
 Change = Callable[[str], str]
@@ -67,9 +68,7 @@ def _native(step: spec.Replace | spec.Rewrite) -> Change:
     apply = normalizer([step])
 
     def change(token: str) -> str:
-        try:
-            token.encode()
-        except UnicodeEncodeError:
+        if has_surrogate(token):
             return _TEXT_RUN.sub(lambda run: apply(run[0]), token)
         return apply(token)
 

@@ -98,7 +98,10 @@ class Keys:
         self._beginnings = {key[:end] for key in mapping for end in range(1, len(key))}
 
     def settled(self, text: str) -> int:
-        """How much of `text` is substituted the same way whatever follows it."""
+        """How much of `text` is substituted the same way whatever follows it.
+
+        With the key "ab", 1 of "xa" is: the "a" may yet begin it.
+        """
         if not self._beginnings:
             return len(text)
         position = 0

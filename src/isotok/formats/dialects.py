@@ -38,7 +38,10 @@ def _portable(match: re.Match[str]) -> str:
 
 
 def keeping_gaps(source: str) -> str:
-    """A tiktoken pattern that also matches each gap that `source` skips, as one piece."""
+    """A tiktoken pattern that also matches each gap that `source` skips, as one piece.
+
+    `a+` drops the "xy" of "aaxya"; the result keeps it, as tokenizers' `Isolated` does.
+    """
     if _sure_starts(parse(Pattern(source, "tiktoken"))) == charset.EVERYTHING:
         return source
     return rf"(?:{source})|(?:(?!{source})[\s\S])+"

@@ -8,6 +8,7 @@ own. Listing every other way to cut it changes nothing, and listing that one is 
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import AnyStr
 
 from isotok.errors import UnsupportedError, brief
 from isotok.spec import Bpe
@@ -33,7 +34,7 @@ def check_merges_follow_ids(model: Bpe, ranks: Mapping[str, int]) -> None:
             model.ignore_merges and all(p in listed for p in _cuts(token, ranks))
         ):
             continue
-        parts = _last_parts(token, ranks)
+        parts = tuple(merged(list(token), ranks, fewest=2))
         if parts not in listed and (len(parts) == 2 or not model.ignore_merges):
             raise UnsupportedError(
                 f"tiktoken would produce the token {brief(token)} where its merges do not"
@@ -45,13 +46,12 @@ def _cuts(token: str, ranks: Mapping[str, int]) -> list[Pair]:
     return [(token[:n], token[n:]) for n in cuts if token[:n] in ranks and token[n:] in ranks]
 
 
-def _last_parts(token: str, ranks: Mapping[str, int]) -> tuple[str, ...]:
-    """Merges `token` by rank until two parts are left or no pair merges."""
-    parts = list(token)
-    while len(parts) > 2:
+def merged(parts: list[AnyStr], ranks: Mapping[AnyStr, int], fewest: int = 1) -> list[AnyStr]:
+    """BPE by its definition: merges by rank until `fewest` parts are left or no pair merges."""
+    while len(parts) > fewest:
         found = [(ranks[a + b], n) for n, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]
         if not found:
             break
         _, n = min(found)
         parts[n : n + 2] = [parts[n] + parts[n + 1]]
-    return tuple(parts)
+    return parts

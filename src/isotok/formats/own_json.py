@@ -29,6 +29,7 @@ VERSION_KEY = "isotok_format"
 _VERSION = 1
 # The native compiler checks the entries of these, which are too many for a loop here.
 _BULK = {Mapping: dict, Sequence: list}
+_hints = cache(get_type_hints)
 
 
 def dumps(spec: Spec) -> bytes:
@@ -55,11 +56,6 @@ def read(root: Fields) -> Spec:
     return replace(
         spec, config=settings.resolve(spec), origin=Origin(format=NAME, files=(str(root.path),))
     )
-
-
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
 
 
 def _record(kind: Any, fields: Fields) -> Any:

@@ -92,7 +92,8 @@ def _read_file(
         spec = read_sentencepiece(found.path, settings, whole_folder=found.whole_folder)
     else:
         spec = vocab_txt.read(found.path, settings)
-    return replace(spec, config=settings.resolve(spec))
+    has_side = bool(root and isinstance(root.values.get("padding"), dict))
+    return replace(spec, config=settings.resolve(spec, has_side=has_side))
 
 
 def _with_settings(root: Fields, settings: Settings) -> Spec:

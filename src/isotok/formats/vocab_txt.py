@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from isotok import spec
+from isotok import spec, unicode
 from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
 from isotok.formats.config.names import BERT_NAMES
@@ -11,10 +11,6 @@ from isotok.formats.config.tokens import named_id, with_declared_tokens
 from isotok.io.files import read_text
 from isotok.spec.post_processor import bert_template
 
-# Unicode's White_Space, which the reference trims from each line. `str.rstrip()` takes more.
-_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
 _BERT_FAMILIES = (
     *("bert", "distilbert", "electra", "mobilebert", "squeezebert", "convbert", "layoutlm"),
     *("lxmert", "ernie", "megatronbert", "dpr", "dprcontextencoder", "dprquestionencoder"),
@@ -24,7 +20,7 @@ _BERT_FAMILIES = (
 def read(path: Path, settings: Settings) -> spec.Spec:
     # Only LF ends a line: tokens may hold the other characters that `splitlines` cuts at.
     lines = read_text(path).rstrip("\r\n\t ").split("\n")
-    vocab = {line.rstrip(_WHITE_SPACE): n for n, line in enumerate(lines)}
+    vocab = {line.rstrip(unicode.white_space()): n for n, line in enumerate(lines)}
     defaults = {name: text for name, text in BERT_NAMES.items() if text in vocab}
     named = settings.named_tokens(defaults)
     _check_supported(path, settings)

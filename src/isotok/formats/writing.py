@@ -18,6 +18,7 @@ from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
 from isotok.io.files import Fields, paused_collector, read_settings
+from isotok.io.uris import is_nameable
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
 from isotok.sources.folder import MORPHEME_MAP, LocalFolder
@@ -32,7 +33,7 @@ def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
     They are tokenizer.json and its config where those are exact, and otherwise isotok.json.
     A SARF tokenizer adds morf_map.json.
     """
-    root = _path(folder)
+    root = output_path(folder)
     files = saved_files(spec, root)
     _check_leftovers(spec, root, files)
     return write_all(files)
@@ -65,7 +66,7 @@ def convert(
     """
     if to not in ("hf", "tiktoken"):
         raise InputError(f"Cannot convert to {brief(to)}; choose hf or tiktoken.")
-    target = _path(path)
+    target = output_path(path)
     try:
         with paused_collector():
             files = _converted(spec, to, target)
@@ -84,10 +85,10 @@ def convert(
     return write_all(files)
 
 
-def _path(path: str | os.PathLike[str]) -> Path:
+def output_path(path: str | os.PathLike[str]) -> Path:
     check_type("The place to write", path, str | os.PathLike, "a path")
-    if path == "":
-        raise InputError("The path to write to is empty; give one, or . for the current folder.")
+    if path == "" or not is_nameable(os.fspath(path)):
+        raise InputError(f"Cannot write to {path!r}; give a name, or . for the current folder.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user
 
 

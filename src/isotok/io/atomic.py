@@ -2,7 +2,6 @@
 
 import os
 import re
-import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -31,7 +30,7 @@ def write_all(files: Mapping[Path, bytes]) -> list[Path]:
 
     They appear in order, so the main file goes last; the list that is returned has it first.
     """
-    staged = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in files}
+    staged = {path: path.with_name(f".{os.urandom(16).hex()}.tmp") for path in files}
     try:
         for path, data in files.items():
             if path.is_dir():

@@ -84,11 +84,6 @@ def paused_collector() -> Iterator[None]:
         yield
     finally:
         if was_on:
-            # This moves the new lists to the oldest generation unscanned; they would be scanned
-            # twice on their way there. A program that froze objects itself keeps them frozen.
-            if not gc.get_freeze_count():
-                gc.freeze()
-                gc.unfreeze()
             gc.enable()
 
 
@@ -127,6 +122,9 @@ class Fields:
         return self.need(key, kind) if key in self else None
 
     def get(self, key: str, default: T) -> T:
+        value: T = self.values.get(key, default)
+        if type(value) is type(default) is bool:  # Gemma has 60,000 of these.
+            return value
         return self.need(key, type(default)) if key in self else default
 
     def char(self, key: str) -> str:

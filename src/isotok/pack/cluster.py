@@ -16,8 +16,7 @@ from typing import Any
 
 from isotok.errors import InputError, IsotokError, SourceError
 from isotok.extras import require
-from isotok.io.progress import Progress
-from isotok.pack.units import STAGE, Job, Outcome, Unit, Watcher, run_unit
+from isotok.pack.units import BytesDone, Job, Outcome, Unit, Watcher, run_unit
 from isotok.tokenizer import Tokenizer
 
 _RETRIES = 5
@@ -34,7 +33,7 @@ def run_units(
     job: Job,
     units: Sequence[Unit],
     tokenizer: Tokenizer,
-    progress: Progress,
+    progress: BytesDone,
     cores: int,
     address: str | None,
 ) -> Generator[Outcome, None, None]:
@@ -52,11 +51,11 @@ def run_units(
     with closing(outcomes):
         for unit in units:
             while (outcome := next(outcomes)) is None:
-                progress(STAGE, done, total)
+                progress(done, total)
             if isinstance(outcome, Exception):
                 raise outcome
             done += unit.size
-            progress(STAGE, done, total)
+            progress(done, total)
             yield outcome
 
 

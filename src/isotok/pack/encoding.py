@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.arguments import check_type
 from isotok.corpus.chunks import BLOCK_BYTES, BadRecord, Chunk
 from isotok.encoding import Batch
-from isotok.errors import InputTypeError
 from isotok.tokenizer import Tokenizer
 
 # Text without a cut is encoded in one go, with tens of bytes for each of its characters.
@@ -44,8 +44,7 @@ class Encoded(NamedTuple):
 
 def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:
     """The ids that stand before each document's own, and those after them."""
-    if not isinstance(tokenizer, Tokenizer):
-        raise InputTypeError(f"pass what isotok.load returns, not {type(tokenizer).__name__}.")
+    check_type("tokenizer", tokenizer, Tokenizer, "what isotok.load returns")
     before, after = tokenizer.spec.post_processor.around_text() if add_special_tokens else ((), ())
     return list(before), list(after)
 

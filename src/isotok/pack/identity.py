@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from isotok.errors import InputTypeError
+from isotok.arguments import check_type
 from isotok.spec import Spec, Unigram, stored
 
 
@@ -19,8 +19,7 @@ def tokenizer_hash(spec: Spec) -> str:
 
     Nor does the template, whose ids the manifest lists where they were asked for.
     """
-    if not isinstance(spec, Spec):
-        raise InputTypeError(f"pass a tokenizer's .spec, not {type(spec).__name__}.")
+    check_type("spec", spec, Spec, "a tokenizer's .spec")
     model = _plain(spec.model)
     if isinstance(spec.model, Unigram):
         model["pieces"] = [text for text, _ in spec.model.tokens]

@@ -4,8 +4,7 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
-from isotok.io.progress import Progress
-from isotok.pack.units import STAGE, Job, Outcome, Unit, Watcher, run_unit
+from isotok.pack.units import BytesDone, Job, Outcome, Unit, Watcher, run_unit
 from isotok.tokenizer import Tokenizer, thread_count
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
@@ -46,7 +45,7 @@ class _Crew(Watcher):
 
 
 def run_units(
-    job: Job, units: Sequence[Unit], tokenizer: Tokenizer, progress: Progress, threads: int
+    job: Job, units: Sequence[Unit], tokenizer: Tokenizer, progress: BytesDone, threads: int
 ) -> Generator[Outcome, None, None]:
     """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
     page_bytes = max(part.page_bytes for unit in units for part in unit.parts)
@@ -54,11 +53,11 @@ def run_units(
     crew = _Crew(threads, at_once, len(units))
     pool, total = ThreadPoolExecutor(at_once), sum(unit.size for unit in units)
     try:
-        progress(STAGE, 0, total)
+        progress(0, total)
         for future in [pool.submit(crew.run, job, unit, tokenizer) for unit in units]:
             while not wait([future], timeout=0.1).done:
-                progress(STAGE, crew.stored_bytes, total)
-            progress(STAGE, crew.stored_bytes, total)
+                progress(crew.stored_bytes, total)
+            progress(crew.stored_bytes, total)
             yield future.result()
     finally:
         crew.is_stopped = True

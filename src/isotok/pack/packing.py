@@ -8,13 +8,13 @@ from itertools import groupby
 from typing import Any, Literal, get_args
 
 from isotok import corpus
+from isotok.arguments import check_type
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.chunks import unreadable
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.extras import require
 from isotok.io import uris
-from isotok.io.progress import Progress, silent
 from isotok.pack import cluster, iterables, local, manifest, resuming
 from isotok.pack.encoding import ids_around
 from isotok.pack.identity import tokenizer_hash
@@ -71,7 +71,7 @@ def write(
         ids_after=after,
         shard_bytes=shard_bytes,
     )
-    report: Progress = (lambda _, done, total: progress(done, total)) if progress else silent
+    report = progress or (lambda done, total: None)
     with _explaining_no_room(output), output.claimed() as earlier:
         sources = [iterables.as_file(source, n, output) for n, source in enumerate(sources)]
         recipe = Recipe(
@@ -136,8 +136,7 @@ def _check_options(
                 inspect.signature(progress).bind(0, 0)
     except TypeError:
         raise InputTypeError("progress must take two arguments: bytes done, and total.") from None
-    if not isinstance(address, str | None):
-        raise InputTypeError(f"the address is a str such as 'host:6379', not {address!r}.")
+    check_type("the address", address, str | None, "a str such as 'host:6379'")
     if layout not in get_args(Format):
         raise InputError(f"the format is npy, megatron or parquet, not {layout!r}.")
     if engine not in get_args(Engine):

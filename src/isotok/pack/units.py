@@ -1,6 +1,6 @@
 """A unit of work: some parts of the input become one shard. Every engine runs just this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ from isotok.tokenizer import Tokenizer
 
 # Beyond this many in a shard, skipped records are only counted.
 MOST_LISTED = 1000
-STAGE = "Packing"
+# Is told the bytes of input that are done, and their total.
+BytesDone = Callable[[int, int], None]
 
 
 class Job(NamedTuple):

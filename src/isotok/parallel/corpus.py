@@ -10,11 +10,8 @@ from isotok.display import counted, first_few, printable
 from isotok.errors import InputError
 from isotok.parallel import languages
 from isotok.parallel.damage import find_damage
-from isotok.unicode.charset import ranges
 
-WHITE_SPACE = "".join(
-    chr(point) for span in ranges(unicode.char_set("white_space")) for point in range(*span)
-)
+WHITE_SPACE = unicode.white_space()
 # With more gaps than this, the rows that are left no longer stand for the corpus.
 _MOST_INCOMPLETE = 0.25
 _PLACES_NAMED = 5
@@ -27,14 +24,14 @@ def cell_text(value: object) -> str:
 
 
 @dataclass(frozen=True)
-class Provenance:
+class Attribution:
     source: str = ""
     licence: str | None = None
     revision: str | None = None
     # What a reader of the results should know: who wrote the text, what was left out.
     notes: tuple[str, ...] = ()
 
-    def noting(self, *notes: str) -> "Provenance":
+    def noting(self, *notes: str) -> "Attribution":
         return replace(self, notes=self.notes + notes)
 
 
@@ -44,7 +41,7 @@ class Corpus:
 
     name: str
     texts: Mapping[str, Sequence[str]] = field(repr=False)
-    provenance: Provenance = Provenance()
+    attribution: Attribution = Attribution()
 
     def __post_init__(self) -> None:
         string("name", self.name)
@@ -93,7 +90,7 @@ class Shelf:
     """A corpus whose languages are known but not read yet, so only those picked must be sound."""
 
     name: str
-    provenance: Provenance
+    attribution: Attribution
     languages: Sequence[str]
     fetch: Callable[[Sequence[str]], Rows]
     # Columns that do not look like languages, but are read as such when they are named.
@@ -117,9 +114,9 @@ class Shelf:
     def read(self, tags: Sequence[str], limit: int | None) -> Corpus:
         limit = None if limit is None else integer("limit", limit, least=1)
         rows = self.fetch(list(dict.fromkeys(tags)))
-        where = self.provenance.source or self.name
+        where = self.attribution.source or self.name
         rows, notes = _complete(rows.take(range(len(rows.places))[:limit]), where)
-        corpus = Corpus(self.name, rows.texts, self.provenance.noting(*notes))
+        corpus = Corpus(self.name, rows.texts, self.attribution.noting(*notes))
         for damage in find_damage(rows.texts):
             raise InputError(
                 f"{where}: in {len(damage.rows):,} of {counted(len(corpus), 'row')} "

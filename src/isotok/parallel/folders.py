@@ -10,7 +10,7 @@ from isotok.corpus.tables import json_lines, parse_json, read_text
 from isotok.display import printable
 from isotok.errors import InputError
 from isotok.parallel import languages
-from isotok.parallel.corpus import WHITE_SPACE, Provenance, Rows, Shelf
+from isotok.parallel.corpus import WHITE_SPACE, Attribution, Rows, Shelf
 from isotok.parallel.keyed import align, by_key, messages
 from isotok.parallel.table_files import parquet_rows
 
@@ -23,7 +23,7 @@ _NOT_CORPUS = re.compile(
 )
 
 
-def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenance) -> Shelf:
+def open_folder(name: str, entries: Iterable[Traversable], attribution: Attribution) -> Shelf:
     # Shortest first, so that NTREX's `ref.spa` is Spanish and `ref-2.spa` its second version.
     entries = sorted(entries, key=lambda file: (len(file.name), file.name))
     tags = {file: language_of(file) for file in entries if not _NOT_CORPUS.match(file.name)}
@@ -39,12 +39,14 @@ def open_folder(name: str, entries: Iterable[Traversable], provenance: Provenanc
             unused.append(printable(file.name))
     if len(files) < 2:
         raise InputError(
-            f"{provenance.source} does not hold a file for each of two or more languages; "
+            f"{attribution.source} does not hold a file for each of two or more languages; "
             "name them like en.txt and hi.txt, or give the path of a table or of a subfolder."
         )
     if unused:
-        provenance = provenance.noting(f"Files not read as languages: {', '.join(sorted(unused))}.")
-    return Shelf(name, provenance, sorted(files), partial(_read, files))
+        attribution = attribution.noting(
+            f"Files not read as languages: {', '.join(sorted(unused))}."
+        )
+    return Shelf(name, attribution, sorted(files), partial(_read, files))
 
 
 def _is_lines(file: Traversable) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from isotok.errors import SourceError
 from isotok.extras import require
-from isotok.parallel.corpus import Provenance, Shelf
+from isotok.parallel.corpus import Attribution, Shelf
 from isotok.parallel.folders import open_folder
 from isotok.parallel.table_files import read_table
 from isotok.parallel.tables import Table, open_table
@@ -26,32 +26,32 @@ _NTREX_ARCHIVE = "https://github.com/MicrosoftTranslator/NTREX/archive/refs/head
 
 def _built_in() -> Shelf:
     note = "The sentences and their translations are model-written."
-    provenance = Provenance("isotok", "MIT", notes=(note,))
-    shelf = open_folder(BUILT_IN, _SAMPLE.iterdir(), provenance)
+    attribution = Attribution("isotok", "MIT", notes=(note,))
+    shelf = open_folder(BUILT_IN, _SAMPLE.iterdir(), attribution)
     return replace(shelf, languages=_BUILT_IN_ORDER.split())
 
 
 def _flores_plus() -> Shelf:
-    files, provenance = _from_hub("openlanguagedata/flores_plus", "devtest/*", "CC BY-SA 4.0")
+    files, attribution = _from_hub("openlanguagedata/flores_plus", "devtest/*", "CC BY-SA 4.0")
     # Its revisions hold JSONL or Parquet.
     json_lines = [file for file in files if file.suffix == ".jsonl"]
     if not json_lines:
         require("pyarrow", extra="tables", purpose="Reading FLORES+")
-    return open_folder("flores+", json_lines or files, provenance)
+    return open_folder("flores+", json_lines or files, attribution)
 
 
 def _in22_gen() -> Shelf:
-    files, provenance = _from_hub("ai4bharat/IN22-Gen", "data/*.parquet", "CC BY 4.0")
+    files, attribution = _from_hub("ai4bharat/IN22-Gen", "data/*.parquet", "CC BY 4.0")
     parts = [read_table(file) for file in files]
     table = Table(parts[0].header, [line for part in parts for line in part.lines])
-    shelf = open_table("in22-gen", table, provenance)
+    shelf = open_table("in22-gen", table, attribution)
     codes = [tag for tag in table.header if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", tag)]
-    return replace(shelf, languages=codes, provenance=provenance)
+    return replace(shelf, languages=codes, attribution=attribution)
 
 
-def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Provenance]:
+def _from_hub(repo: str, pattern: str, licence: str) -> tuple[list[Path], Attribution]:
     files, commit = dataset_files(repo, pattern)
-    return files, Provenance(f"https://huggingface.co/datasets/{repo}", licence, commit)
+    return files, Attribution(f"https://huggingface.co/datasets/{repo}", licence, commit)
 
 
 def _ntrex() -> Shelf:
@@ -67,14 +67,14 @@ def _ntrex() -> Shelf:
         raise SourceError(
             f"NTREX cannot be downloaded ({cause}); check the network, or give the path of a copy."
         ) from error
-    provenance = Provenance(
+    attribution = Attribution(
         "https://github.com/MicrosoftTranslator/NTREX",
         "CC BY-SA 4.0",
         # GitHub writes the commit into the archive's comment.
         revision=archive.comment.decode(errors="replace") or None,
         notes=("Translated by people; Federmann, Kocmi and Xin 2022.",),
     )
-    return open_folder("ntrex", _ntrex_files(archive), provenance)
+    return open_folder("ntrex", _ntrex_files(archive), attribution)
 
 
 def _ntrex_files(archive: zipfile.ZipFile) -> list[zipfile.Path]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from isotok.arguments import check_type, listed, string
+from isotok.arguments import check_type, strings
 from isotok.display import printable
 from isotok.errors import SourceError, as_source_errors
-from isotok.parallel.corpus import Corpus, Provenance, Rows, Shelf
+from isotok.parallel.corpus import Attribution, Corpus, Rows, Shelf
 from isotok.parallel.folders import language_of, open_folder
 from isotok.parallel.languages import find, identify
 from isotok.parallel.named import BUILT_IN, NAMED
@@ -36,7 +36,7 @@ def read_corpus(
 
 def language_list(langs: Sequence[str] | None) -> list[str]:
     given = [langs] if isinstance(langs, str) else () if langs is None else langs
-    return [string("A language", lang) for lang in listed("langs", given, "a list of languages")]
+    return strings("langs", given, "a list of languages")
 
 
 @as_source_errors()
@@ -48,8 +48,8 @@ def open_together(sources: Sequence[CorpusSource], baseline: str) -> Shelf | Non
     ]
     if not 1 < len({*tags}) == len(sources) or not find(baseline, tags, "the files given"):
         return None
-    provenance = Provenance(printable(", ".join(map(str, paths))))
-    return open_folder(printable(paths[0].resolve().parent.name), paths, provenance)
+    attribution = Attribution(printable(", ".join(map(str, paths))))
+    return open_folder(printable(paths[0].resolve().parent.name), paths, attribution)
 
 
 @as_source_errors()
@@ -58,17 +58,17 @@ def open_corpus(source: CorpusSource) -> Shelf:
         texts, places = source.texts, [f"row {n:,}" for n in range(1, len(source) + 1)]
         return Shelf(
             source.name,
-            source.provenance,
+            source.attribution,
             list(texts),
             lambda tags: Rows(places, {tag: texts[tag] for tag in tags}),
         )
     check_type("A parallel corpus", source, str | os.PathLike, "a path, a name or a Corpus")
     path = Path(source)
-    provenance = Provenance(printable(str(source)))
+    attribution = Attribution(printable(str(source)))
     if str(source) and path.is_dir():
-        return open_folder(printable(path.resolve().name), path.iterdir(), provenance)
+        return open_folder(printable(path.resolve().name), path.iterdir(), attribution)
     if path.is_file():
-        return open_table(printable(path.stem), read_table(path), provenance)
+        return open_table(printable(path.stem), read_table(path), attribution)
     if opener := NAMED.get(str(source).lower()):
         return opener()
     raise SourceError(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from isotok.errors import InputError
 from isotok.parallel import languages
-from isotok.parallel.corpus import Provenance, Rows, Shelf, cell_text
+from isotok.parallel.corpus import Attribution, Rows, Shelf, cell_text
 from isotok.parallel.keyed import align, by_key
 
 # A heading with one of these words describes the sentences; its column holds no translation.
@@ -97,22 +97,22 @@ def _is_second_header(cells: Sequence[object], header: Sequence[object]) -> bool
     return sum(below is not None and below == above for below, above in pairs) >= 2
 
 
-def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
-    provenance = provenance.noting(*table.notes)
+def open_table(name: str, table: Table, attribution: Attribution) -> Shelf:
+    attribution = attribution.noting(*table.notes)
     if totals := [line.place for line in table.lines if _is_total(line.cells)]:
         table = replace(table, lines=[line for line in table.lines if not _is_total(line.cells)])
-        provenance = provenance.noting(f"Left out as totals: {', '.join(totals)}.")
-    columns = _columns(table, provenance.source)
+        attribution = attribution.noting(f"Left out as totals: {', '.join(totals)}.")
+    columns = _columns(table, attribution.source)
     if not table.lines:
         raise InputError(
-            f"{provenance.source} has no rows below a header that names the languages; add them."
+            f"{attribution.source} has no rows below a header that names the languages; add them."
         )
     long = _long_columns(list(columns))
     is_wide = (
         header_strength([tag for tag in columns if tag not in (long.get("language"), "id")]) > 1
     )
     if not is_wide and "text" in long and _variety(columns.get(long.get("language", ""), ())) > 1:
-        return _open_long(name, table, columns, provenance)
+        return _open_long(name, table, columns, attribution)
     variety = max((_variety(cells) for cells in columns.values() if _is_text(cells)), default=0)
     tags = [tag for tag, cells in columns.items() if _is_language(tag, cells, variety)]
     if sum(languages.identify(tag) is not None for tag in tags) >= 2:
@@ -121,17 +121,19 @@ def open_table(name: str, table: Table, provenance: Provenance) -> Shelf:
     others = [tag for tag in columns if tag not in tags]
     if len(columns) < 2:
         raise InputError(
-            f"{provenance.source} has only one column; a corpus needs a column for each language, "
+            f"{attribution.source} has only one column; a corpus needs a column for each language, "
             "or a folder with a file for each."
         )
     if not tags:
         raise InputError(
-            f"{provenance.source} has no column of sentences; each row must hold one text for "
+            f"{attribution.source} has no column of sentences; each row must hold one text for "
             "each language."
         )
     if unused := [tag for tag in others if tag != "id"]:
-        provenance = provenance.noting(f"Columns not read as languages: {', '.join(unused)}.")
-    return Shelf(name, provenance, tags, partial(_read, table, columns, provenance.source), others)
+        attribution = attribution.noting(f"Columns not read as languages: {', '.join(unused)}.")
+    return Shelf(
+        name, attribution, tags, partial(_read, table, columns, attribution.source), others
+    )
 
 
 def _is_total(cells: Sequence[object]) -> bool:
@@ -141,12 +143,12 @@ def _is_total(cells: Sequence[object]) -> bool:
 
 
 def _open_long(
-    name: str, table: Table, columns: dict[str, list[object]], provenance: Provenance
+    name: str, table: Table, columns: dict[str, list[object]], attribution: Attribution
 ) -> Shelf:
     long = _long_columns(list(columns))
     if "id" not in long:
         raise InputError(
-            f"{provenance.source} has a row for each text, but nothing says which belong "
+            f"{attribution.source} has a row for each text, but nothing says which belong "
             "together; add a column id that is the same for a sentence in every language."
         )
     # FLORES+ spreads the language over several columns, and numbers each split from 0.
@@ -160,13 +162,13 @@ def _open_long(
         table.lines, keys, columns[long["text"]], *parts, strict=True
     ):
         if not (tag := tidy(" ".join(map(cell_text, tags)))):
-            raise InputError(f"{provenance.source}: {line.place} names no language; add it.")
+            raise InputError(f"{attribution.source}: {line.place} names no language; add it.")
         entries.setdefault(tag, []).append((line.place, key, _filled(text)))
 
     def fetch(tags: Sequence[str]) -> Rows:
-        return align({tag: by_key(entries[tag], provenance.source) for tag in tags}, tags)
+        return align({tag: by_key(entries[tag], attribution.source) for tag in tags}, tags)
 
-    return Shelf(name, provenance, list(entries), fetch)
+    return Shelf(name, attribution, list(entries), fetch)
 
 
 def _filled(cell: object) -> object:

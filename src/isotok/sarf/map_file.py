@@ -13,7 +13,7 @@ from isotok.io.files import not_json, read_text
 from isotok.sarf.steps import PRIVATE_USE, add_morphemes
 from isotok.sources.folder import MORPHEME_MAP
 from isotok.sources.locate import USUAL_NAMES, Located
-from isotok.spec import ByteLevel, Spec, Unigram
+from isotok.spec import ByteLevel, Spec
 from isotok.spec.byte_alphabet import unspell
 
 _PARTNER = "tokenizer.json"
@@ -95,10 +95,8 @@ def _find(spec: Spec, found: Located) -> Path | None:
 
 
 def _looks_rewritten(spec: Spec) -> bool:
-    model = spec.model
-    tokens = [text for text, _ in model.tokens] if isinstance(model, Unigram) else list(model.vocab)
+    tokens = list(spec.tokens_by_id().values())
     if any(isinstance(step, ByteLevel) for step in spec.pre_tokenizers):
-        tokens = [(unspell(token) or b"").decode(errors="ignore") for token in tokens]
-    tokens += [token.content for token in spec.added_tokens]
+        tokens = [(unspell(token) or token.encode()).decode(errors="ignore") for token in tokens]
     private = re.compile("|".join(f"[{chr(area[0])}-{chr(area[-1])}]" for area in PRIVATE_USE))
     return sum(1 for token in tokens if private.search(token)) > _REWRITTEN_SHARE * len(tokens)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 
-from isotok.arguments import listed, string
+from isotok.arguments import strings
 from isotok.compile.normalizers import normalizer
 from isotok.errors import InputError
 from isotok.sarf.steps import PRIVATE_USE, encoding
@@ -15,8 +15,9 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
 
     The characters of the texts in `avoid`, such as special tokens, are left free.
     """
-    distinct = dict.fromkeys(_texts("morphemes", morphemes))
-    taken = set("".join([*_texts("avoid", avoid), *distinct]))
+    given = morphemes.keys() if isinstance(morphemes, Mapping) else morphemes
+    distinct = dict.fromkeys(strings("morphemes", given, "a list of strings"))
+    taken = set("".join([*strings("avoid", avoid, "a list of strings"), *distinct]))
     free = [char for char in map(chr, chain(*PRIVATE_USE)) if char not in taken]
     if len(distinct) >= len(free):
         raise InputError(
@@ -24,10 +25,6 @@ def make_map(morphemes: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[str
             f"only {len(free) - 1:,}; give fewer."
         )
     return dict(zip(distinct, free, strict=False))
-
-
-def _texts(name: str, texts: Iterable[str]) -> list[str]:
-    return [string(f"each of {name}", text) for text in listed(name, texts, "a list of strings")]
 
 
 def rewriter(morphemes: Mapping[str, str]) -> Callable[[str], str]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, has_surrogate
 from isotok.compile.limits import LONGEST_TOKEN, check_limits
 from isotok.compile.normalizers import normalizer
 from isotok.errors import FormatError, UnsupportedError, brief
@@ -97,7 +97,7 @@ def _check(morphemes: Mapping[str, object]) -> None:
     check_type("morphemes", morphemes, Mapping, "a dict from morphemes to characters")
     owners: dict[str, str] = {}
     for morpheme, target in morphemes.items():
-        if not (isinstance(morpheme, str) and morpheme and _is_text(morpheme)):
+        if not (isinstance(morpheme, str) and morpheme and not has_surrogate(morpheme)):
             raise FormatError(f"{brief(morpheme)} cannot be a morpheme; remove it from the map.")
         if not (isinstance(target, str) and len(target) == 1 and _is_private(target)):
             raise FormatError(
@@ -110,10 +110,6 @@ def _check(morphemes: Mapping[str, object]) -> None:
                 f"U+{ord(target):04X}, so decoding could not tell them apart; give each its own "
                 "character."
             )
-
-
-def _is_text(text: str) -> bool:
-    return text.encode(errors="ignore").decode() == text
 
 
 def _is_private(char: str) -> bool:
@@ -130,7 +126,10 @@ def _check_normalizers(spec: Spec, private: set[str]) -> None:
 
 
 class _Overlaps:
-    """Tells whether, in some text, a string can share characters with one of `texts`."""
+    """Tells whether, in some text, a string can share characters with one of `texts`.
+
+    With the text "ab": "xaby" holds it, "xa" ends in its start, "by" starts with its end.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = sorted(texts)

@@ -2,7 +2,6 @@
 
 import errno
 import io
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -25,20 +24,20 @@ def download(url: str) -> bytes:
     return content.getvalue()
 
 
-def cached_download(url: str, path: Path, is_sound: Callable[[bytes], bool]) -> bytes:
+def cached_download(url: str, path: Path | None, is_sound: Callable[[bytes], bool]) -> bytes:
     """What `path` holds if that is sound, and otherwise what `url` serves, which is kept there.
 
     A failure of the network is an OSError.
     """
     with suppress(OSError):
-        if is_sound(data := path.read_bytes()):
+        if path and is_sound(data := path.read_bytes()):
             return data
     # `pooch.retrieve` needs a writable cache, and leaves a file that no other user can read.
     if not is_sound(data := download(url)):
         raise UnsoundDownloadError
     # A cache that cannot be written costs only the next download.
     with suppress(OSError):
-        write_all({path: data})
+        write_all({path: data} if path else {})
     return data
 
 
@@ -50,6 +49,8 @@ def cause_of(error: BaseException) -> str:
     """Why a download failed, in a few words. HTTP libraries wrap that in several layers."""
     if status := http_status(error):
         return f"HTTP {status}"
+    import socket
+
     inner: BaseException | None = error
     while inner and not isinstance(inner, ConnectionError | TimeoutError | socket.gaierror):
         inner = inner.__cause__ or inner.__context__

@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from isotok.sources.downloads import UnsoundDownloadError, cached_download, download
+from isotok.sources.downloads import cached_download
 
 
 def has_hash(data: bytes, sha256: str | None) -> bool:
@@ -22,8 +22,4 @@ def cache_path(url: str) -> Path | None:
 
 
 def fetch(url: str, sha256: str | None) -> bytes:
-    if path := cache_path(url):
-        return cached_download(url, path, lambda data: has_hash(data, sha256))
-    if not has_hash(data := download(url), sha256):
-        raise UnsoundDownloadError
-    return data
+    return cached_download(url, cache_path(url), lambda data: has_hash(data, sha256))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from isotok.errors import SourceError
+from isotok.errors import as_source_errors
 
 MORPHEME_MAP = "morf_map.json"
 
@@ -35,10 +35,8 @@ class LocalFolder:
         return path if path.is_file() or path.is_symlink() else None
 
     def names(self) -> list[str]:
-        try:
+        with as_source_errors():
             return sorted(path.name for path in self.path.iterdir() if not path.is_dir())
-        except OSError as error:
-            raise SourceError(f"Cannot list {self.path}: {error.strerror}.") from error
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.sources.folder import Folder, LocalFolder, Subfolder
-from isotok.sources.hub import open_repo
 
 # In the order in which they win. Only files with these names take on the config beside them: one
 # under another name may just lie in the same folder.
@@ -57,10 +56,11 @@ class Located:
         )
 
 
+@as_source_errors()
 def locate(source: str | os.PathLike[str], revision: str | None) -> Located:
     name = os.fspath(source)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
-    if _exists(path):
+    if path.exists():
         if revision is not None:
             raise InputError(f"{name} is a local path, and revision applies only to hub names.")
         if path.is_dir():
@@ -68,17 +68,12 @@ def locate(source: str | os.PathLike[str], revision: str | None) -> Located:
         return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
     if not isinstance(source, str) or _looks_like_path(name):
         raise SourceError(f"There is no file or folder {name}.")
+    from isotok.sources.hub import open_repo
+
     *repo, inner = name.split("/", 2)
     if len(repo) < 2:
         return _in_folder(open_repo(name, revision))
     return _in_repo(open_repo("/".join(repo), revision), inner)
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError as error:
-        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _looks_like_path(name: str) -> bool:
@@ -88,7 +83,7 @@ def _looks_like_path(name: str) -> bool:
         return True
     if len(parts) < 3:
         return name.endswith(_FILE_SUFFIXES)
-    return _exists(Path(*parts[:2]))
+    return Path(*parts[:2]).exists()
 
 
 def _in_repo(repo: Folder, inner: str) -> Located:

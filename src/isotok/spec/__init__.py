@@ -1,90 +1,51 @@
 """The description of a tokenizer, as plain data, that formats read into and write from."""
 
-from isotok.spec.config import STANDARD_NAMES, Config, Side
-from isotok.spec.conventions import MISTRAL_COMMON, SENTENCEPIECE, TIKTOKEN, TOKENIZERS, Conventions
-from isotok.spec.models import AddedToken, Bpe, Model, Unigram, WordLevel, WordPiece, ids_by_token
-from isotok.spec.post_processor import PostProcessor, TemplatePart, TrimOffsets
-from isotok.spec.steps import (
-    Behavior,
-    BertNormalizer,
-    ByteLevel,
-    CharFilter,
-    CtcDecoder,
-    DecoderStep,
-    Dialect,
-    Digits,
-    FixedLength,
-    Metaspace,
-    NamedDecoder,
-    NamedPreTokenizer,
-    NormalizerStep,
-    Pattern,
-    Precompiled,
-    Prepend,
-    PrependScheme,
-    PreTokenizerStep,
-    Punctuation,
-    Replace,
-    Rewrite,
-    SentencePieceDecoder,
-    SentencePieceNormalizer,
-    Split,
-    Strip,
-    StripDecoder,
-    SuffixDecoder,
-    UnicodeForm,
-    WordPieceDecoder,
-)
-from isotok.spec.whole import Origin, Spec
-
-__all__ = [
-    "MISTRAL_COMMON",
-    "SENTENCEPIECE",
-    "STANDARD_NAMES",
-    "TIKTOKEN",
-    "TOKENIZERS",
-    "AddedToken",
-    "Behavior",
-    "BertNormalizer",
-    "Bpe",
-    "ByteLevel",
-    "CharFilter",
-    "Config",
-    "Conventions",
-    "CtcDecoder",
-    "DecoderStep",
-    "Dialect",
-    "Digits",
-    "FixedLength",
-    "Metaspace",
-    "Model",
-    "NamedDecoder",
-    "NamedPreTokenizer",
-    "NormalizerStep",
-    "Origin",
-    "Pattern",
-    "PostProcessor",
-    "PreTokenizerStep",
-    "Precompiled",
-    "Prepend",
-    "PrependScheme",
-    "Punctuation",
-    "Replace",
-    "Rewrite",
-    "SentencePieceDecoder",
-    "SentencePieceNormalizer",
-    "Side",
-    "Spec",
-    "Split",
-    "Strip",
-    "StripDecoder",
-    "SuffixDecoder",
-    "TemplatePart",
-    "TrimOffsets",
-    "UnicodeForm",
-    "Unigram",
-    "WordLevel",
-    "WordPiece",
-    "WordPieceDecoder",
-    "ids_by_token",
-]
+from isotok.spec.config import STANDARD_NAMES as STANDARD_NAMES
+from isotok.spec.config import Config as Config
+from isotok.spec.config import Side as Side
+from isotok.spec.conventions import MISTRAL_COMMON as MISTRAL_COMMON
+from isotok.spec.conventions import SENTENCEPIECE as SENTENCEPIECE
+from isotok.spec.conventions import TIKTOKEN as TIKTOKEN
+from isotok.spec.conventions import TOKENIZERS as TOKENIZERS
+from isotok.spec.conventions import Conventions as Conventions
+from isotok.spec.models import AddedToken as AddedToken
+from isotok.spec.models import Bpe as Bpe
+from isotok.spec.models import Model as Model
+from isotok.spec.models import Unigram as Unigram
+from isotok.spec.models import WordLevel as WordLevel
+from isotok.spec.models import WordPiece as WordPiece
+from isotok.spec.models import ids_by_token as ids_by_token
+from isotok.spec.post_processor import PostProcessor as PostProcessor
+from isotok.spec.post_processor import TemplatePart as TemplatePart
+from isotok.spec.post_processor import TrimOffsets as TrimOffsets
+from isotok.spec.steps import Behavior as Behavior
+from isotok.spec.steps import BertNormalizer as BertNormalizer
+from isotok.spec.steps import ByteLevel as ByteLevel
+from isotok.spec.steps import CharFilter as CharFilter
+from isotok.spec.steps import CtcDecoder as CtcDecoder
+from isotok.spec.steps import DecoderStep as DecoderStep
+from isotok.spec.steps import Dialect as Dialect
+from isotok.spec.steps import Digits as Digits
+from isotok.spec.steps import FixedLength as FixedLength
+from isotok.spec.steps import Metaspace as Metaspace
+from isotok.spec.steps import NamedDecoder as NamedDecoder
+from isotok.spec.steps import NamedPreTokenizer as NamedPreTokenizer
+from isotok.spec.steps import NormalizerStep as NormalizerStep
+from isotok.spec.steps import Pattern as Pattern
+from isotok.spec.steps import Precompiled as Precompiled
+from isotok.spec.steps import Prepend as Prepend
+from isotok.spec.steps import PrependScheme as PrependScheme
+from isotok.spec.steps import PreTokenizerStep as PreTokenizerStep
+from isotok.spec.steps import Punctuation as Punctuation
+from isotok.spec.steps import Replace as Replace
+from isotok.spec.steps import Rewrite as Rewrite
+from isotok.spec.steps import SentencePieceDecoder as SentencePieceDecoder
+from isotok.spec.steps import SentencePieceNormalizer as SentencePieceNormalizer
+from isotok.spec.steps import Split as Split
+from isotok.spec.steps import Strip as Strip
+from isotok.spec.steps import StripDecoder as StripDecoder
+from isotok.spec.steps import SuffixDecoder as SuffixDecoder
+from isotok.spec.steps import UnicodeForm as UnicodeForm
+from isotok.spec.steps import WordPieceDecoder as WordPieceDecoder
+from isotok.spec.whole import Origin as Origin
+from isotok.spec.whole import Spec as Spec

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Conventions:
-    # For storing a spec and for finding its reference. No behaviour depends on it.
+    # For storing, converting and verifying a spec. Encoding and decoding never ask for it.
     library: str
     # BPE without an unknown token leaves out a character that it lacks, rather than fail.
     drops_unknown: bool = False

@@ -11,7 +11,7 @@ from isotok.spec.frozen import Frozen, Merges, Pair
 
 @dataclass(frozen=True)
 class AddedToken:
-    """A token found in the text before the model runs. `special` ones are control tokens."""
+    """A token found in the text before the model runs."""
 
     id: int
     content: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from isotok.spec.config import Config
 from isotok.spec.conventions import TOKENIZERS, Conventions
 from isotok.spec.frozen import Frozen
-from isotok.spec.models import AddedToken, Model
+from isotok.spec.models import AddedToken, Model, Unigram
 from isotok.spec.post_processor import PostProcessor
 from isotok.spec.steps import DecoderStep, NormalizerStep, PreTokenizerStep
 
@@ -33,3 +33,10 @@ class Spec(Frozen):
     conventions: Conventions = TOKENIZERS
     config: Config = field(default_factory=Config, repr=False)
     origin: Origin = Origin()
+
+    def tokens_by_id(self) -> dict[int, str]:
+        if isinstance(self.model, Unigram):
+            tokens = dict(enumerate(token for token, _ in self.model.tokens))
+        else:
+            tokens = {token_id: token for token, token_id in self.model.vocab.items()}
+        return tokens | {token.id: token.content for token in reversed(self.added_tokens)}

@@ -14,7 +14,7 @@ PathLike = str | os.PathLike[str]
 # Part of a file's text, and whether it continues the one before.
 Block = tuple[str, bool]
 # Finds a place to divide a text, from an index on.
-Cutter = Callable[[str, int], int | None]
+FindCut = Callable[[str, int], int | None]
 
 _BLOCK_CHARS = 1 << 18
 _CUT_WITHIN = 1 << 14
@@ -39,7 +39,7 @@ class TextFile:
         return self.source.size or 0 if is_plain else self.text_bytes
 
 
-def _cut(text: str, next_cut: Cutter) -> int:
+def _cut(text: str, next_cut: FindCut) -> int:
     """A safe place late in `text`. Without one it is divided anyway, which may change a piece."""
     latest = max(len(text) - _CUT_WITHIN, 1)
     # Phrases have few safe places but the start of a line.
@@ -91,7 +91,7 @@ class Reading:
         self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
         self._done, self._stage, self._progress = 0, stage, progress
 
-    def blocks(self, file: TextFile, next_cut: Cutter) -> Iterator[Block]:
+    def blocks(self, file: TextFile, next_cut: FindCut) -> Iterator[Block]:
         """The blocks depend on nothing but the text and `next_cut`."""
         rest, continues, start = "", False, self._done
         file.skipped = file.text_bytes = 0

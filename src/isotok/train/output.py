@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
-from isotok.arguments import check_type
-from isotok.errors import InputError, SourceError
+from isotok.errors import SourceError
 from isotok.formats import own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
-from isotok.formats.writing import saved_files
+from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
 from isotok.sources.folder import MORPHEME_MAP, LocalFolder
 from isotok.spec import Origin, Spec
@@ -25,10 +23,7 @@ _EARLIER_FILES = (
 
 class OutputFolder:
     def __init__(self, path: PathLike, force: bool) -> None:
-        check_type("out", path, str | os.PathLike, "a path")
-        if path == "":
-            raise InputError("The output folder's name is empty; give one.")
-        self._path, self._force = Path(os.path.expanduser(path)), force  # noqa: PTH111
+        self._path, self._force = output_path(path), force
         self._check()
 
     def _check(self) -> None:

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.arguments import listed, string
+from isotok.arguments import strings
 from isotok.compile.pattern.named_sets import unicode_property
 from isotok.errors import InputError, brief
 from isotok.train.words import Words
@@ -78,7 +78,7 @@ def script_of(char: str) -> str:
 
 def named_scripts(given: Iterable[str]) -> set[str]:
     """Each is a Unicode script's name or its ISO 15924 code."""
-    texts = [string("A script", text) for text in listed("scripts", given, "a list of names")]
+    texts = strings("scripts", given, "a list of names")
     by_chars = {_property(name): name for name in _names()}
     for text in texts:
         if _property(text) not in by_chars:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from isotok.arguments import integer, listed, string
+from isotok.arguments import integer, string, strings
 from isotok.corpus import InputFormat, Inputs
 from isotok.errors import InputError, brief
 from isotok.io.progress import Progress, silent
@@ -96,7 +96,7 @@ def train(
 
 def _special_tokens(given: Iterable[str], named: Mapping[str, str]) -> list[str]:
     given = given.keys() if isinstance(given, Mapping) else given
-    texts = [string("A special token", t) for t in listed("special_tokens", given, "a list")]
+    texts = strings("special_tokens", given, "a list")
     texts += [string(name, text) for name, text in named.items()]
     for text in texts:
         data = text.encode(errors="ignore")

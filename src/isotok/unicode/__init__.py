@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from isotok.unicode.charset import CharSet
+from isotok.unicode.charset import CharSet, ranges
 
 TABLES = Path(__file__).parent / "tables"
 
@@ -23,6 +23,12 @@ def table(name: str) -> Any:
 def char_set(name: str) -> CharSet:
     """The characters that a normaliser or pre-tokenizer step singles out; see docs/unicode.md."""
     return tuple(table("steps")[name])
+
+
+@cache
+def white_space() -> str:
+    """Unicode's White_Space, for `str.strip`, which would take more."""
+    return "".join(chr(point) for span in ranges(char_set("white_space")) for point in range(*span))
 
 
 @cache

@@ -12,7 +12,6 @@ from isotok.decoding.lexicon import misread_tokens
 from isotok.errors import IsotokError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.io.files import Fields
-from isotok.spec import Unigram
 from isotok.tokenizer import Tokenizer, load
 from isotok.verify.facts import Fact, config_facts
 from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
@@ -48,26 +47,16 @@ class Counterpart:
 
     @cached_property
     def _id_pairs(self) -> Mapping[int, int]:
-        ours = tokens_by_id(self.ours)
+        ours = dict(sorted(self.ours.spec.tokens_by_id().items()))
         if self.twin is None:
             return {token_id: token_id for token_id in ours}
-        theirs = tokens_by_id(self.twin)
+        theirs = self.twin.spec.tokens_by_id()
         their_ids = {token: token_id for token_id, token in theirs.items()}
         return {
             token_id: token_id if theirs.get(token_id) == token else their_ids[token]
             for token_id, token in ours.items()
             if token in their_ids
         }
-
-
-def tokens_by_id(tokenizer: Tokenizer) -> dict[int, str]:
-    model = tokenizer.spec.model
-    if isinstance(model, Unigram):
-        tokens = dict(enumerate(token for token, _ in model.tokens))
-    else:
-        tokens = {token_id: token for token, token_id in model.vocab.items()}
-    tokens |= {token.id: token.content for token in tokenizer.spec.added_tokens}
-    return dict(sorted(tokens.items()))
 
 
 def as_reference(tokenizer: Tokenizer) -> Reference:

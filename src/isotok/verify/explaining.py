@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from isotok.tokenizer import Tokenizer
-from isotok.verify.counterparts import Counterpart, tokens_by_id
+from isotok.verify.counterparts import Counterpart
 
 _LONGEST_STEP = 160
 
@@ -54,7 +54,9 @@ def differences(counterpart: Counterpart) -> Iterator[str]:
             f"Ids: {len(renumbered):,} tokens have different ids, such as "
             f"{first.id_to_token(ours)!r} ({ours} and {theirs}). The checks go by token instead."
         )
-    yield from _only_in_one("Tokens", *(tokens_by_id(side).values() for side in (first, second)))
+    yield from _only_in_one(
+        "Tokens", *(side.spec.tokens_by_id().values() for side in (first, second))
+    )
     yield from _only_in_one(
         "Added tokens found in text",
         *([t.content for t in side.spec.added_tokens if t.in_text] for side in (first, second)),

@@ -1,23 +1,19 @@
-"""The tokens that the end of a text may turn into once the text goes on."""
+"""The tokens that the end of a text may turn into once the text goes on.
+
+" fan" may become " fan", " fantastic" or " f" and "ancy", so each is one completion.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, takewhile
 
 from isotok import unicode
-from isotok.unicode.charset import contains
+from isotok.formats.merge_order import merged
 
 
 def merge_bytes(data: bytes, ranks: Mapping[bytes, int]) -> list[int]:
-    """BPE by its definition, for the short pieces that are not UTF-8 and so not for the engine."""
-    parts = [data[index : index + 1] for index in range(len(data))]
-    while True:
-        pairs = ((ranks.get(parts[n] + parts[n + 1]), n) for n in range(len(parts) - 1))
-        best = min(((rank, n) for rank, n in pairs if rank is not None), default=None)
-        if best is None:
-            return [ranks[part] for part in parts]
-        index = best[1]
-        parts[index : index + 2] = [parts[index] + parts[index + 1]]
+    """For the short pieces that are not UTF-8, and so not for the engine."""
+    return [ranks[part] for part in merged([bytes([byte]) for byte in data], ranks)]
 
 
 def unstable_count(tokens: Sequence[bytes], last_piece: int) -> int:
@@ -50,7 +46,7 @@ def completions(
     # More text can take the last white space away from those before it.
     last = tail.decode(errors="replace")[-1]
     head = tail.removesuffix(last.encode())
-    if head and contains(unicode.char_set("white_space"), ord(last)):
+    if head and last in unicode.white_space():
         found.add((*merge_bytes(head, ranks), *merge_bytes(last.encode(), ranks)))
     return [list(ids) for ids in sorted(found)]
 

@@ -111,7 +111,7 @@ def _factored(node: Node) -> _Parts:
     """The parts of `node` as the regex crate simplifies them."""
     match node:
         case Concat(parts):
-            return tuple(piece for part in parts for piece in _factored(part))
+            return tuple(factor for part in parts for factor in _factored(part))
         case Choice(options) if all(isinstance(option, Chars) for option in options):
             return (Chars(first_chars(node)),)
         case Choice():

@@ -18,7 +18,7 @@ from isotok.compile.pattern.parse import parse
 from isotok.compile.pattern.program import Program
 from isotok.spec import Pattern
 
-# The values of WordRules in native/kernels/layouts.hpp.
+# The values of WordRules in native/image/char_table.hpp.
 _MOST_CLASSES = 32
 _LETTER, _UPPER, _DIGIT, _SPACE, _BLANK, _BREAK, _TAIL, _APOSTROPHE = (1 << n for n in range(8))
 _FOREIGN = _LETTER | _DIGIT

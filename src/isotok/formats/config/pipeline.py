@@ -60,14 +60,16 @@ def _with_prefix_space(description: spec.Spec, wanted: bool) -> spec.Spec:
             return replace(step, prepend_scheme="always" if wanted else "never")
         return step
 
-    splits = tuple(map(changed, description.pre_tokenizers))
-    if splits == description.pre_tokenizers:
+    steps = tuple(map(changed, description.pre_tokenizers))
+    if steps == description.pre_tokenizers:
         return description
-    template = replace(
+    post_processor = replace(
         description.post_processor, trims=tuple(map(changed, description.post_processor.trims))
     )
     decoders = description.decoders and tuple(map(changed, description.decoders))
-    return replace(description, pre_tokenizers=splits, post_processor=template, decoders=decoders)
+    return replace(
+        description, pre_tokenizers=steps, post_processor=post_processor, decoders=decoders
+    )
 
 
 def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.Spec:

@@ -104,8 +104,11 @@ class Settings:
             return {name: named.need(name, str) for name in entries}
         return {"default": self.option("chat_template", str) or ""} if entries else {}
 
-    def resolve(self, spec: Spec) -> Config:
-        """What the files state, over `spec`'s config and the defaults of the class."""
+    def resolve(self, spec: Spec, *, has_side: bool = False) -> Config:
+        """What the files state, over `spec`'s config and the defaults of the class.
+
+        `has_side` says that `spec`'s own file states its padding side.
+        """
         given, defaults = spec.config, self.tokenizer_class(spec)
         named = self.named_tokens(given.named_tokens)
         lists = (self.values.get(key) for key in TOKEN_LISTS)
@@ -122,7 +125,7 @@ class Settings:
         config = Config(
             named,
             tuple(dict.fromkeys(extra)),
-            self._side("padding_side", given.other.get("padding_side", defaults.padding_side)),
+            self._side("padding_side", given.padding_side if has_side else defaults.padding_side),
             self._side("truncation_side", given.truncation_side),
             self._max_length(),
             names,

@@ -88,7 +88,7 @@ def _llama4() -> dict[str, int]:
 
 
 _FIM = ("fim_prefix", "fim_middle", "fim_suffix")
-_LLAMA_ROLES = {"bos_token": "<|begin_of_text|>", "eos_token": "<|end_of_text|>"}
+_LLAMA_NAMES = {"bos_token": "<|begin_of_text|>", "eos_token": "<|end_of_text|>"}
 
 _R50K = KnownRanks(
     "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930",
@@ -151,13 +151,13 @@ BY_HASH = {
             "82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
             split_patterns.LLAMA3,
             _llama3,
-            config=_LLAMA_ROLES,
+            config=_LLAMA_NAMES,
         ),
         KnownRanks(
             "d0bdbaf59b0762c8c807617e2d8ea51420eb1b1de266df2495be755c8e0ed6ed",
             split_patterns.O200K,
             _llama4,
-            config=_LLAMA_ROLES,
+            config=_LLAMA_NAMES,
         ),
     )
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any, Literal
 
+from isotok import _native
 from isotok.errors import UnsupportedError, brief
 from isotok.formats.tokenizer_json import read_steps
 from isotok.formats.tokenizer_json.read_post_processor import post_processor
@@ -55,8 +56,7 @@ def _config(root: Fields) -> Config:
     if "padding" in root:
         padding = root.child("padding")
         named = {"pad_token": padding.need("pad_token", str)}
-        # Among `other`, it shows that the file states a side, which the class must not overrule.
-        config = replace(config, named_tokens=named, other={"padding_side": _direction(padding)})
+        config = replace(config, named_tokens=named, padding_side=_direction(padding))
     return config
 
 
@@ -105,9 +105,11 @@ def _bpe(fields: Fields) -> Bpe:
             f"{fields.where('dropout')} is {brief(dropout)}: BPE dropout gives random ids, which "
             "isotok does not support; set it to null."
         )
+    merges = fields.need("merges", list)
+    _native.untrack_pairs(merges)
     return Bpe(
         fields.need("vocab", dict),
-        without_header(fields.need("merges", list)),
+        without_header(merges),
         unk_token=fields.optional("unk_token", str),
         fuse_unk=fields.get("fuse_unk", False),
         byte_fallback=fields.get("byte_fallback", False),
@@ -145,15 +147,9 @@ def _unigram(fields: Fields) -> Unigram:
 
 def added_token(fields: Fields, token_id: int, *, special: bool = False) -> AddedToken:
     special = fields.get("special", special)
-    return AddedToken(
-        token_id,
-        fields.need("content", str),
-        special=special,
-        normalized=fields.get("normalized", not special),
-        single_word=fields.get("single_word", False),
-        lstrip=fields.get("lstrip", False),
-        rstrip=fields.get("rstrip", False),
-    )
+    defaults = {"normalized": not special, "single_word": False, "lstrip": False, "rstrip": False}
+    flags = (fields.get(flag, default) for flag, default in defaults.items())
+    return AddedToken(token_id, fields.need("content", str), special, *flags)
 
 
 def _added_tokens(root: Fields, model: Model) -> tuple[AddedToken, ...]:

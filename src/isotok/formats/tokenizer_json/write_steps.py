@@ -1,7 +1,7 @@
 """A spec's steps and template as tokenizer.json spells them."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -83,21 +83,21 @@ def _pattern(pattern: spec.Pattern) -> Json:
     }
 
 
-def post_processor(template: spec.PostProcessor, token_of: Callable[[int], str]) -> Json | None:
+def post_processor(template: spec.PostProcessor, by_id: Mapping[int, str]) -> Json | None:
     processors = [_byte_level(add_prefix_space=trim.add_prefix_space) for trim in template.trims]
     if spec.PostProcessor(template.single, template.pair) != spec.PostProcessor():
-        processors.append(_template(template, token_of))
+        processors.append(_template(template, by_id))
     return _sequence("processors", processors) if processors else None
 
 
-def _template(template: spec.PostProcessor, token_of: Callable[[int], str]) -> Json:
+def _template(template: spec.PostProcessor, by_id: Mapping[int, str]) -> Json:
     named: dict[tuple[int, ...], Json] = {}
 
     def entry_of(part: spec.TemplatePart) -> Json:
         if isinstance(part.content, str):
             return {"Sequence": {"id": part.content, "type_id": part.type_id}}
         if part.content not in named:
-            tokens = [token_of(token_id) for token_id in part.content]
+            tokens = [by_id.get(token_id, "") for token_id in part.content]
             name = "".join(tokens)
             while any(entry["id"] == name for entry in named.values()):
                 name += "'"

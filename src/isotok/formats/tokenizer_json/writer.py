@@ -43,9 +43,7 @@ def tokenizer_json(spec: Spec) -> bytes:
         "pre_tokenizer": write_steps.steps("pretokenizers", spec.pre_tokenizers)
         if spec.pre_tokenizers
         else None,
-        "post_processor": write_steps.post_processor(
-            spec.post_processor, lambda n: _token(spec, n)
-        ),
+        "post_processor": write_steps.post_processor(spec.post_processor, spec.tokens_by_id()),
         "decoder": None if spec.decoders is None else write_steps.steps("decoders", spec.decoders),
         "model": _model(model),
     }
@@ -120,15 +118,6 @@ def _holding(model: Model, added: Sequence[AddedToken]) -> Model:
             return replace(model, vocab=vocab)
     moved = next(a for a, b in zip_longest(added, assign_ids(added, model)) if a != b)
     raise UnsupportedError(f"tokenizers would not give {brief(moved.content)} the id {moved.id}")
-
-
-def _token(spec: Spec, token_id: int) -> str:
-    for token in spec.added_tokens:
-        if token.id == token_id:
-            return token.content
-    if isinstance(spec.model, Unigram):
-        return spec.model.tokens[token_id][0] if token_id < len(spec.model.tokens) else ""
-    return next((text for text, n in spec.model.vocab.items() if n == token_id), "")
 
 
 def _model(model: Model) -> Json:
