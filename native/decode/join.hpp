@@ -7,8 +7,7 @@
 
 namespace isotok {
 
-// Inlined, it would take registers from the loop of `join`.
-[[gnu::noinline]] inline std::string_view bytes_of(const TokenTable& table, Id id) {
+inline std::string_view bytes_of(const TokenTable& table, Id id) {
   if (id >= table.entries.size()) throw table.refusal(std::to_string(id));
   const TokenTable::Entry& entry = table.entries[id];
   if (entry.size == TokenTable::kMissing)
@@ -23,24 +22,23 @@ namespace isotok {
 // more at 1, and keeps 3. An id that is no token is an error.
 inline Buffer<char> join(const TokenTable& table, std::span<const Id> ids) {
   Buffer<char> out;
-  const auto* entries = table.entries.data();
-  const size_t known = table.entries.size();
-  char* next = out.room(ids.size() * TokenTable::kInlineBytes);
-  for (size_t i = 0; i < ids.size(); ++i) {
-    const Id id = ids[i];
-    if (id < known && entries[id].size <= TokenTable::kInlineBytes) [[likely]] {
-      const size_t size = entries[id].size;
-      std::memcpy(next, &entries[id], sizeof *entries);
+  const auto entries = table.entries;
+  const Id *id = ids.data(), *const end = id + ids.size();
+  for (;;) {
+    char* next = out.room(static_cast<size_t>(end - id) * TokenTable::kInlineBytes);
+    // This loop makes no call, so all that it needs stays in registers.
+    for (; id != end && *id < entries.size(); ++id) {
+      const TokenTable::Entry& entry = entries[*id];
+      const size_t size = entry.size;
+      if (size > TokenTable::kInlineBytes) break;
+      std::memcpy(next, &entry, sizeof entry);
       next += size;
-    } else {
-      const std::string_view bytes = bytes_of(table, id);
-      out.end_at(next);
-      out.append(bytes.data(), bytes.size());
-      next = out.room((ids.size() - i) * TokenTable::kInlineBytes);
     }
+    out.end_at(next);
+    if (id == end) return out;
+    const std::string_view bytes = bytes_of(table, *id++);
+    out.append(bytes.data(), bytes.size());
   }
-  out.end_at(next);
-  return out;
 }
 
 // True if a token without bytes comes right before the middle of a character.

@@ -114,12 +114,11 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
 }  // namespace
 
 void bind_models(nb::module_& module) {
-  // A list of two strings is in no cycle, yet the collector would scan each three times as it ages.
-  module.def("untrack_pairs", [](const nb::list& entries) {
+  // Lists parsed from JSON are in no cycle, yet the collector would scan each three times as it
+  // ages.
+  module.def("untrack_lists", [](const nb::list& entries) {
     for (nb::handle entry : entries)
-      if (PyObject** pair = pair_of(entry);
-          pair && PyUnicode_Check(pair[0]) && PyUnicode_Check(pair[1]))
-        PyObject_GC_UnTrack(entry.ptr());
+      if (PyList_CheckExact(entry.ptr())) PyObject_GC_UnTrack(entry.ptr());
   });
   bind_built<Vocabulary>(module, "Vocabulary", read_vocabulary)
       .def_prop_ro("size", &Vocabulary::decoded_size)

@@ -17,8 +17,9 @@ from support.tokenizer_files import (
 )
 
 from isotok.errors import InputError, SourceError
-from isotok.formats import read, read_encoding
+from isotok.formats import read
 from isotok.formats.ranks.known import ENCODINGS
+from isotok.formats.ranks.named import read_encoding
 from isotok.sarf import morpheme_map
 from isotok.spec.byte_alphabet import spell
 

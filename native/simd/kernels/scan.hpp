@@ -37,8 +37,15 @@ bool classify(const CharTable<u8>& shared, const Char* __restrict chars, size_t 
     if (table.highest < 0x7F || all_below(block, 0x80)) {
       any |= classify_ascii(table.plane, block, out + i);
     } else if (all_below(block, kPlaneSize)) {
+      // Volatile, or the compiler gathers the bytes into a vector by way of the stack, which
+      // stalls.
+      volatile u8* const to = out + i;
 #pragma GCC unroll 32
-      for (size_t k = 0; k < 32; ++k) any |= out[i + k] = in_register(table.plane[block[k]]);
+      for (size_t k = 0; k < 32; ++k) {
+        const u8 value = table.plane[block[k]];
+        to[k] = value;
+        any |= value;
+      }
     } else {
       for (size_t k = 0; k < 32; ++k) any |= out[i + k] = table[block[k]];
     }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from isotok.cost.report import Report, Row, Section
 from isotok.cost.rows import NOTABLE_RATIO
-from isotok.cost.wording import amount, series, interval, money, times
+from isotok.cost.wording import amount, interval, money, series, times
 from isotok.display import counted, printable
 
 

@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from isotok.formats.ranks.named import read_encoding
 from isotok.formats.reading import read
 
-__all__ = ["convert", "read", "read_encoding", "save"]
+__all__ = ["convert", "read", "save"]
 
 if TYPE_CHECKING:
     from isotok.formats.writing import convert, save

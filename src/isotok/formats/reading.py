@@ -1,4 +1,7 @@
-"""Tells a file's format by its content and hands it to that format's reader."""
+"""Tells a file's format by its content and hands it to that format's reader.
+
+The rarer readers are imported when needed, since they bring protobuf, hashing and downloads.
+"""
 
 import codecs
 import os
@@ -10,14 +13,12 @@ from typing import Literal
 
 from isotok.arguments import check_type
 from isotok.errors import FormatError, InputError
-from isotok.formats import own_json, tekken, vocab_merges, vocab_txt
+from isotok.formats import own_json, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
 from isotok.formats.config.names import customary_names
 from isotok.formats.config.pipeline import with_stated_options
 from isotok.formats.config.tokens import with_declared_tokens
-from isotok.formats.ranks.known import ENCODINGS
-from isotok.formats.ranks.named import read_encoding
-from isotok.formats.ranks.reader import LINE, read_ranks
+from isotok.formats.ranks.known import ENCODINGS, LINE
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json, renumbered
 from isotok.io.files import Fields, is_id, paused_collector, read_bytes, read_json
 from isotok.sarf import map_file
@@ -47,6 +48,8 @@ def read(
     if isinstance(source, str) and source in ENCODINGS and source != "gpt2":
         if revision is not None:
             raise InputError(f"{source} is an encoding, and revision applies only to hub names.")
+        from isotok.formats.ranks.named import read_encoding
+
         return read_encoding(source, pattern=pattern, special_tokens=special_tokens)
     found = locate(source, revision)
     with paused_collector():
@@ -82,11 +85,12 @@ def _read_file(
     if root:
         spec = _read_json(root, found, settings)
     elif content == "ranks":
+        from isotok.formats.ranks.reader import read_ranks
+
         spec = read_ranks(found.path, settings, pattern, special_tokens)
     elif content == "merges":
         spec = vocab_merges.read(read_json(found.partner()), found.path, settings)
     elif content == "sentencepiece":
-        # Imported here because it imports protobuf.
         from isotok.formats.sentencepiece.reader import read_sentencepiece
 
         spec = read_sentencepiece(found.path, settings, whole_folder=found.whole_folder)
@@ -113,6 +117,8 @@ def _read_json(root: Fields, found: Located, settings: Settings) -> Spec:
     if isinstance(root.values.get("model"), dict):
         return _with_settings(root, settings)
     if isinstance(root.values.get("config"), dict):
+        from isotok.formats import tekken
+
         return tekken.read(root, settings)
     if sum(map(is_id, root.values.values())) > 0.9 * len(root.values):
         return vocab_merges.read(root, found.partner(), settings)

@@ -111,9 +111,9 @@ class Fields:
         return FormatError(f"{self.where(key)} {problem}; repair the file or fetch it again.")
 
     def need(self, key: str, kind: type[T]) -> T:
-        if key not in self:
+        value: T | None = self.values.get(key)
+        if value is None:
             raise self.error("is missing", key)
-        value = self.values[key]
         if not isinstance(value, kind) or (kind is int and not is_id(value)):
             raise self.error(f"must be {_KINDS[kind]}, not {brief(value)}", key)
         return value

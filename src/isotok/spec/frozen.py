@@ -1,6 +1,6 @@
 """Containers that cannot be changed, at little cost for half a million entries."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn, TypeVar, overload
 
 V = TypeVar("V")
@@ -25,10 +25,11 @@ class Merges(Sequence[Pair]):
 
     __slots__ = ("_listed",)
 
-    def __init__(self, listed: Iterable[str | Sequence[str]]) -> None:
-        self._listed = tuple(listed)
+    def __init__(self, listed: list[Any]) -> None:
+        """Takes the list over, since a copy would cost a twentieth of a load."""
+        self._listed = listed
 
-    def as_listed(self) -> tuple[str | Sequence[str], ...]:
+    def as_listed(self) -> Sequence[str | Sequence[str]]:
         """For the compiler, which checks the entries and changes none."""
         return self._listed
 

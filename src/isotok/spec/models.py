@@ -49,7 +49,7 @@ class Bpe(Frozen):
 
     def __post_init__(self) -> None:
         if not isinstance(self.merges, Merges | None):
-            object.__setattr__(self, "merges", Merges(self.merges or ()))
+            object.__setattr__(self, "merges", Merges(list(self.merges or ())))
         super().__post_init__()
 
 

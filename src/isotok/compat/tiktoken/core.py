@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from isotok.arguments import check_type, wrong_type
 from isotok.compat.tiktoken import unstable
 from isotok.errors import InputError, InputTypeError, IsotokError
-from isotok.formats import read_encoding
 from isotok.formats.ranks import known
+from isotok.formats.ranks.named import read_encoding
 from isotok.formats.ranks.reader import rank_spec
 from isotok.spec import AddedToken, Bpe
 from isotok.spec.byte_alphabet import spell, unspell

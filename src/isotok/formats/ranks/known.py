@@ -1,10 +1,14 @@
 """What publishers' code adds to their rank files: the split pattern and the special tokens."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from isotok.spec import split_patterns
+
+# Whisper's file spells its empty token "=".
+LINE = re.compile(rb"[ \t]*[A-Za-z0-9+/=]+[ \t]+[0-9]{1,9}[ \t]*")
 
 _END = "<|endoftext|>"
 _OPENAI = "https://openaipublic.blob.core.windows.net"

@@ -3,7 +3,6 @@
 import binascii
 import codecs
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,9 @@ from isotok.arguments import check_type
 from isotok.errors import FormatError, InputError, brief
 from isotok.formats.config import Settings
 from isotok.formats.config.tokens import listed_tokens, wrapping
-from isotok.formats.ranks.known import BY_HASH, KnownRanks
+from isotok.formats.ranks.known import BY_HASH, LINE, KnownRanks
 from isotok.io.files import Fields, is_id, read_bytes, read_json
 from isotok.spec.byte_alphabet import ALPHABET, spell
-
-# Whisper's file spells its empty token "=".
-LINE = re.compile(rb"[ \t]*[A-Za-z0-9+/=]+[ \t]+[0-9]{1,9}[ \t]*")
 
 
 def rank_spec(

@@ -23,6 +23,7 @@ from isotok.spec import (
     WordLevel,
     WordPiece,
 )
+from isotok.spec.frozen import Merges
 
 
 def read_tokenizer_json(root: Fields) -> Spec:
@@ -106,10 +107,10 @@ def _bpe(fields: Fields) -> Bpe:
             "isotok does not support; set it to null."
         )
     merges = fields.need("merges", list)
-    _native.untrack_pairs(merges)
+    _native.untrack_lists(merges)
     return Bpe(
         fields.need("vocab", dict),
-        without_header(merges),
+        Merges(without_header(merges)),
         unk_token=fields.optional("unk_token", str),
         fuse_unk=fields.get("fuse_unk", False),
         byte_fallback=fields.get("byte_fallback", False),
@@ -147,9 +148,15 @@ def _unigram(fields: Fields) -> Unigram:
 
 def added_token(fields: Fields, token_id: int, *, special: bool = False) -> AddedToken:
     special = fields.get("special", special)
-    defaults = {"normalized": not special, "single_word": False, "lstrip": False, "rstrip": False}
-    flags = (fields.get(flag, default) for flag, default in defaults.items())
-    return AddedToken(token_id, fields.need("content", str), special, *flags)
+    return AddedToken(
+        token_id,
+        fields.need("content", str),
+        special,
+        fields.get("normalized", not special),
+        fields.get("single_word", False),
+        fields.get("lstrip", False),
+        fields.get("rstrip", False),
+    )
 
 
 def _added_tokens(root: Fields, model: Model) -> tuple[AddedToken, ...]:
