@@ -8,7 +8,8 @@ namespace isotok {
 
 // `bytes_of(id)` gives an id's bytes, or none if it is no token.
 TokenTable build_token_table(Image& image, size_t size, auto bytes_of) {
-  std::vector<TokenTable::Entry> entries(size);
+  // A `Buffer` has huge pages, which ids in any order feel.
+  auto entries = Buffer<TokenTable::Entry>::zeros(size);
   std::vector<char> long_bytes;
   for (Id id = 0; id < size; ++id) {
     const std::optional<std::string_view> bytes = bytes_of(id);

@@ -195,13 +195,16 @@ class Bpe final : public Model {
     size_t read = 0;
     bool holds = true;
     while (holds && (read < text.size() || !symbols.empty())) {
-      for (; read < text.size() && symbols.size() < kWindow; ++read) {
+      size_t size = symbols.size();
+      symbols.resize(kWindow + 3);  // The last character may have four bytes.
+      for (u32* const to = symbols.data(); read < text.size() && size < kWindow; ++read) {
         if (!tables_.byte_level && tables_.cuts[text[read]].whole != kNoSymbol)
-          symbols.push_back(tables_.cuts[text[read]].whole);
+          to[size++] = tables_.cuts[text[read]].whole;
         else
           for (u8 byte : Utf8(text[read]))
-            symbols.push_back(tables_.byte_level ? tables_.byte_ids[byte] : kNone);
+            to[size++] = tables_.byte_level ? tables_.byte_ids[byte] : kNone;
       }
+      symbols.resize(size);
       if (!(holds = std::ranges::count(symbols, kNone) == 0)) break;
       const bool is_last = read == text.size();
       // In a run of one character, window after window is the same.
