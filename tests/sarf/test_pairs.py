@@ -15,7 +15,7 @@ from tokenizers import decoders, models, pre_tokenizers, trainers
 
 import isotok
 from isotok import formats, sarf
-from isotok.display import token_groups
+from isotok.token_groups import token_groups
 
 MAP = sarf.make_map(["ال", "كتاب", "ها", "ات", "الك", "ون", "end", "in", "ing", "a b"])
 ESCAPE = "\U0010fffd"

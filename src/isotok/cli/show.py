@@ -8,7 +8,8 @@ import isotok
 from isotok.cli import options
 from isotok.cli.inputs import read_inputs
 from isotok.cli.terminal import console, print_json, print_table
-from isotok.display import Group, counted, printable, token_groups
+from isotok.display import counted, printable
+from isotok.token_groups import Group, token_groups
 
 _STYLES = [f"color(16) on color({shade})" for shade in (153, 223, 157, 218, 183)]
 

@@ -13,10 +13,11 @@ import numpy as np
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.sentences import Integers, Loss, Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
-from isotok.display import printable, token_groups
+from isotok.display import printable
 from isotok.errors import IsotokError
 from isotok.sources.locate import USUAL_NAMES
 from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
+from isotok.token_groups import token_groups
 from isotok.tokenizer import Tokenizer, load, thread_count
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer

@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Container
-from dataclasses import replace
 from pathlib import Path
-
-import orjson
 
 from isotok.arguments import check_type
 from isotok.errors import InputError, SourceError, UnsupportedError, brief
@@ -14,10 +11,9 @@ from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, chat_templates, ow
 from isotok.formats.config.settings import MODEL_CONFIG
 from isotok.formats.ranks.reader import companion_path
 from isotok.formats.ranks.writer import rank_files
-from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
-from isotok.io.files import Fields, paused_collector, read_settings
+from isotok.io.files import paused_collector, read_settings
 from isotok.io.uris import is_nameable
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
@@ -46,14 +42,6 @@ def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
             return _hf_folder(spec, folder)
     except UnsupportedError:
         return {folder / own_json.NAME: own_json.dumps(spec)}
-
-
-def as_tokenizer_json(spec: Spec) -> Spec:
-    """`spec` as a tokenizer.json holds it: with listed merges, and patterns in its dialect."""
-    with paused_collector():
-        document = orjson.loads(tokenizer_json(spec))
-        held = read_tokenizer_json(Fields(document, Path(_TOKENIZER_JSON)))
-    return replace(held, config=spec.config, origin=spec.origin)
 
 
 def convert(

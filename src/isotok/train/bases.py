@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from isotok.compile.pre_tokenizers import model_spells_bytes
+from isotok.corpus.sources import StrPath
 from isotok.errors import UnsupportedError
-from isotok.formats.writing import as_tokenizer_json
+from isotok.formats.tokenizer_json.writer import as_tokenizer_json
 from isotok.sarf import morpheme_map
 from isotok.spec import Bpe, Spec, UnicodeForm
 from isotok.spec.byte_alphabet import ALPHABET, unspell
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
-from isotok.train.files import PathLike
 from isotok.train.words import PieceCounter
 
 _AWKWARD_TEXTS = ("Aa  ﬁ e\u0301 \xe9\r\n", " \t\0\x04\x7f\xa0\u200d😀", "a\u2581b")
 
 
-def load_base(base: Tokenizer | PathLike) -> Tokenizer:
+def load_base(base: Tokenizer | StrPath) -> Tokenizer:
     """The base as tokenizer.json holds it, where merges are listed."""
     tokenizer = base if isinstance(base, Tokenizer) else load(base)
     spec = tokenizer.spec

@@ -15,19 +15,13 @@ from typing import NamedTuple
 from isotok.arguments import integer
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
+from isotok.corpus.sources import StrPath
 from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
 from isotok.spec.byte_alphabet import spell, unspell
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import bases, new_tokens, patterns
-from isotok.train.files import (
-    PathLike,
-    Reading,
-    TextFile,
-    make_rereadable,
-    skipped_notes,
-    text_files,
-)
+from isotok.train.files import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import OutputFolder
 from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts
@@ -63,11 +57,11 @@ class Extension:
 
 
 def extend(
-    base: Tokenizer | PathLike,
+    base: Tokenizer | StrPath,
     files: Inputs,
     add: int,
     *,
-    out: PathLike | None = None,
+    out: StrPath | None = None,
     force: bool = False,
     keep_marks: bool = True,
     keep_normalizer: bool = True,

@@ -1,6 +1,5 @@
 """The sources of a training corpus, and their text in blocks that encode on their own."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,6 @@ from isotok.display import counted
 from isotok.errors import InputError
 from isotok.io.progress import Progress
 
-PathLike = str | os.PathLike[str]
 # Part of a file's text, and whether it continues the one before.
 Block = tuple[str, bool]
 # Finds a place to divide a text, from an index on.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from isotok.corpus.sources import StrPath
 from isotok.errors import SourceError
 from isotok.formats import own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
@@ -10,7 +11,6 @@ from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
 from isotok.sources.folder import MORPHEME_MAP, LocalFolder
 from isotok.spec import Origin, Spec
-from isotok.train.files import PathLike
 from isotok.train.new_tokens import NEW_TOKENS
 
 _TOKENIZER_JSON = "tokenizer.json"
@@ -22,7 +22,7 @@ _EARLIER_FILES = (
 
 
 class OutputFolder:
-    def __init__(self, path: PathLike, force: bool) -> None:
+    def __init__(self, path: StrPath, force: bool) -> None:
         self._path, self._force = output_path(path), force
         self._check()
 

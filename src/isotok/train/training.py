@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from isotok.arguments import integer, string, strings
 from isotok.corpus import InputFormat, Inputs
+from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, brief
 from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
@@ -16,7 +17,7 @@ from isotok.spec.byte_alphabet import ALPHABET, spell, unspell
 from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
-from isotok.train.files import PathLike, Reading, make_rereadable, skipped_notes, text_files
+from isotok.train.files import Reading, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Segmenter, Vocabulary, Worth, learn_merges
 from isotok.train.morphemes.morphology import Morphology
 from isotok.train.output import OutputFolder
@@ -43,14 +44,14 @@ def train(
     files: Inputs,
     vocab_size: int,
     *,
-    out: PathLike | None = None,
+    out: StrPath | None = None,
     force: bool = False,
     special_tokens: Iterable[str] = (),
     eos_token: str | None = None,
     pad_token: str | None = None,
     balance: "CorpusSource | None" = None,
     superwords: bool = False,
-    morphemes: PathLike | None = None,
+    morphemes: StrPath | None = None,
     sarf: bool = False,
     field: str | None = None,
     input_format: InputFormat | None = None,

@@ -75,12 +75,14 @@ def _byte_level(*, add_prefix_space: bool, use_regex: bool = True) -> Json:
     return {"type": "ByteLevel", **options}
 
 
+def respelled(pattern: spec.Pattern) -> spec.Pattern:
+    if pattern.dialect != "tiktoken":
+        return pattern
+    return spec.Pattern(respell(pattern, "oniguruma"), "oniguruma")
+
+
 def _pattern(pattern: spec.Pattern) -> Json:
-    if pattern.dialect == "literal":
-        return {"String": pattern.source}
-    return {
-        "Regex": pattern.source if pattern.dialect == "oniguruma" else respell(pattern, "oniguruma")
-    }
+    return {"String" if pattern.dialect == "literal" else "Regex": respelled(pattern).source}
 
 
 def post_processor(template: spec.PostProcessor, by_id: Mapping[int, str]) -> Json | None:

@@ -15,7 +15,18 @@ from isotok.formats.tokenizer_json import write_steps
 from isotok.formats.tokenizer_json.reader import assign_ids
 from isotok.formats.tokenizer_json.scores import to_write
 from isotok.formats.tokenizer_json.write_steps import Json
-from isotok.spec import SENTENCEPIECE, TIKTOKEN, AddedToken, Bpe, Model, Spec, Unigram, WordPiece
+from isotok.spec import (
+    SENTENCEPIECE,
+    TIKTOKEN,
+    TOKENIZERS,
+    AddedToken,
+    Bpe,
+    Model,
+    Spec,
+    Split,
+    Unigram,
+    WordPiece,
+)
 from isotok.spec.byte_alphabet import unspell
 
 # transformers would rebuild parts of the pipeline from these, or look for other files and code.
@@ -26,17 +37,32 @@ _PIPELINE_OPTIONS = (
 )
 
 
-def tokenizer_json(spec: Spec) -> bytes:
+def as_tokenizer_json(spec: Spec) -> Spec:
+    """`spec` as a tokenizer.json holds it: with listed merges, and patterns in its dialect."""
     _check_expressible(spec)
-    added = _added_in_order(spec)
+    added = tuple(_added_in_order(spec))
     model = _with_merges(spec.model)
-    if assign_ids(added, model) != tuple(added):
-        model = _holding(model, added)
+    return replace(
+        spec,
+        model=model if assign_ids(added, model) == added else _holding(model, added),
+        added_tokens=added,
+        pre_tokenizers=tuple(
+            replace(step, pattern=write_steps.respelled(step.pattern))
+            if isinstance(step, Split)
+            else step
+            for step in spec.pre_tokenizers
+        ),
+        conventions=TOKENIZERS,
+    )
+
+
+def tokenizer_json(spec: Spec) -> bytes:
+    spec = as_tokenizer_json(spec)
     document = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": token.id, **_added(token)} for token in added],
+        "added_tokens": [{"id": token.id, **_added(token)} for token in spec.added_tokens],
         "normalizer": write_steps.steps("normalizers", spec.normalizers)
         if spec.normalizers
         else None,
@@ -45,7 +71,7 @@ def tokenizer_json(spec: Spec) -> bytes:
         else None,
         "post_processor": write_steps.post_processor(spec.post_processor, spec.tokens_by_id()),
         "decoder": None if spec.decoders is None else write_steps.steps("decoders", spec.decoders),
-        "model": _model(model),
+        "model": _model(spec.model),
     }
     return orjson.dumps(document)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from isotok import sarf
 from isotok.arguments import check_type
+from isotok.corpus.sources import StrPath
 from isotok.errors import InputError
 from isotok.io.progress import Progress
-from isotok.train.files import PathLike
 from isotok.train.merging import Segmenter
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
@@ -28,7 +28,7 @@ _WORDS_TO_JUDGE_A_MAP, _PRUNING_ROUNDS = 50_000, 3
 class Morphology:
     """Segments words by the list in a file, or with "auto" by what the text itself shows."""
 
-    def __init__(self, source: PathLike) -> None:
+    def __init__(self, source: StrPath) -> None:
         check_type("morphemes", source, str | os.PathLike, '"auto" or the path of a file')
         self._listed = None if source == "auto" else read_list(Path(source))
         self._counts: Counter[str] = Counter()
