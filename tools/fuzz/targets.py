@@ -107,7 +107,7 @@ def rank_file(rng, folder):
 
 def _damage_pieces(rng, model):
     for _ in mutation.rounds(rng):
-        piece = rng.choice([*model.tokens[:8], *model.tokens[-30:]])
+        piece = rng.choice([*model.pieces[:8], *model.pieces[-30:]])
         match rng.randrange(5):
             case 0:
                 piece.piece = mutation.spliced(rng, piece.piece, mutation.STRINGS)
@@ -116,9 +116,9 @@ def _damage_pieces(rng, model):
             case 2:
                 piece.type = rng.randint(1, 6)
             case 3:
-                model.tokens.add(piece=random_pipelines.text(rng, 3), type=rng.choice([1, 3, 4]))
+                model.pieces.add(piece=random_pipelines.text(rng, 3), type=rng.choice([1, 3, 4]))
             case 4:
-                model.tokens.remove(piece)
+                model.pieces.remove(piece)
 
 
 def sentencepiece_model(rng, folder):
@@ -126,7 +126,7 @@ def sentencepiece_model(rng, folder):
     clean = model.SerializeToString()
     _damage_pieces(rng, model)
     broken = mutation.damaged_bytes(rng, clean) if rng.random() < 0.4 else model.SerializeToString()
-    configs = seeds.config_files(rng, ["Llama", "T5"], len(model.tokens))
+    configs = seeds.config_files(rng, ["Llama", "T5"], len(model.pieces))
     _write(rng, folder, configs, {"tokenizer.model": (clean, broken)})
     return isotok.load(folder)
 
