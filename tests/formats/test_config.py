@@ -229,6 +229,21 @@ def test_two_files_that_disagree_on_a_token(tmp_path, in_file, in_config, outcom
             isotok.load(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ({"vocab": byte_vocab("<unused>") | {"x": "7"}, "merges": []}, "not a whole number"),
+        ({"vocab": byte_vocab("<unused>"), "merges": [["a"]]}, "not two tokens"),
+        ({"vocab": byte_vocab("<unused>"), "merges": [7]}, "not two tokens"),
+    ],
+)
+def test_a_damaged_vocabulary_beside_declared_tokens(tmp_path, damage, message):
+    write_json(tmp_path / "tokenizer.json", document(model={"type": "BPE", **damage}))
+    write_json(tmp_path / "tokenizer_config.json", {"added_tokens_decoder": {"256": entry("<a>")}})
+    with pytest.raises(FormatError, match=rf"tokenizer\.json.*{message}"):
+        isotok.load(tmp_path)
+
+
 LLAMA_TEXTS = ["Hello world", " Hello", "  a b ", "<s>Hello</s> there</s>x", "", "\nनमस्ते"]
 
 

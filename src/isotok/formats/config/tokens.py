@@ -7,7 +7,7 @@ from dataclasses import replace
 from isotok.errors import FormatError, brief
 from isotok.formats.config.settings import TOKEN_LISTS, Settings
 from isotok.formats.tokenizer_json.reader import added_token
-from isotok.io.files import Fields
+from isotok.io.files import Fields, is_id
 from isotok.sarf.map_file import ONLY_ISOTOK
 from isotok.spec import (
     STANDARD_NAMES,
@@ -87,6 +87,8 @@ def with_declared_tokens(
     listed = listed_tokens(settings)
     placed = [t for t in listed if t.content not in tokens or t.content in renumbered]
     vocab = ids_by_token(spec.model) if placed or special.keys() - tokens.keys() else {}
+    if not all(map(is_id, vocab.values())):
+        raise _damaged(spec, "an id that is not a whole number from 0 up")
     for token in listed:
         own = tokens.get(token.content, token)
         if own != token and token.content not in renumbered:
@@ -156,9 +158,18 @@ def _renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     else:
         model = replace(model, vocab={names.get(text, text): n for text, n in model.vocab.items()})
     if isinstance(model, Bpe) and model.merges:
-        kept = [pair for pair in model.merges if names.keys().isdisjoint([*pair, "".join(pair)])]
+        try:
+            kept = [pair for pair in model.merges if not names.keys() & {*pair, "".join(pair)}]
+        except (TypeError, ValueError) as error:
+            raise _damaged(spec, "a merge that is not two tokens") from error
         model = replace(model, merges=kept)
     return replace(spec, model=model)
+
+
+def _damaged(spec: Spec, entry: str) -> FormatError:
+    """The compiler would say so, but these tokens are placed before it runs."""
+    name = next(iter(spec.origin.files), "The vocabulary")
+    return FormatError(f"{name} has {entry}; repair the file or fetch it again.")
 
 
 def _mismatch(settings: Settings, token: AddedToken, conflict: str) -> FormatError:
