@@ -1,7 +1,6 @@
 """The Ray engine, on a real local Ray."""
 
 import os
-import secrets
 import subprocess
 import sys
 import time
@@ -15,8 +14,8 @@ from support.shared_data import load
 import isotok
 
 # Every Python process of the run imports this. It stops and records any step beyond loopback,
-# kills the first worker that has published half of shard 1, and fails one write of shard 2. As Ray
-# starts, it notes Ray's session, and presses Ctrl-C if it is asked to.
+# kills the first worker that has published half of shard 1, and fails one write of shard 2, noting
+# the worker's home. As Ray starts, it notes Ray's session, and presses Ctrl-C if it is asked to.
 WATCHER = """
 import os, sys
 
@@ -36,7 +35,8 @@ def watch(event, args):
     if event == "os.rename" and str(args[1]).endswith("00002.starts.npy"):
         marker = os.environ["WATCHED"] + "/faltered"
         if not os.path.exists(marker):
-            open(marker, "w").close()
+            with open(marker, "w") as file:
+                file.write(os.environ["HOME"])
             raise OSError(5, "Input/output error")
     if event == "os.rename" and str(args[1]).endswith("00001.starts.npy"):
         marker = os.environ["WATCHED"] + "/killed"
@@ -51,7 +51,8 @@ ON_A_CLUSTER = """
 import os, subprocess, sys
 from isotok.pack.ray_driver import start_local
 
-start_local(2)
+os.mkdir("home")
+start_local(2, os.path.abspath("home"))
 import ray, isotok
 address = ray.get_runtime_context().gcs_address
 assert address.startswith("127.0.0.1:")
@@ -79,8 +80,6 @@ def run(tmp_path):
         ).rstrip(os.pathsep),
         "WATCHED": str(tmp_path),
     }
-    # Otherwise Ray would make a token and keep it in the home folder.
-    watched |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
     def run(*command, status=0):
         options = {"capture_output": True, "text": True, "start_new_session": True}
@@ -113,7 +112,8 @@ assert state() == before
 
 def test_a_local_ray_that_loses_a_worker_and_a_write_gives_the_same_bytes_and_spares_its_host(run):
     run(sys.executable, "-c", IN_A_HOST)
-    assert Path("killed").exists() and Path("faltered").exists()
+    assert Path("killed").exists()
+    assert Path("faltered").read_text() == str(Path.home())
     assert contents("out") == packed_locally("a.jsonl")
 
 

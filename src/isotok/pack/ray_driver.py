@@ -6,47 +6,50 @@ Ray changes its driver's environment, `sys.path`, exception hook and signal hand
 import logging
 import os
 import pickle
+import secrets
 import sys
 from contextlib import closing, suppress
-from unittest import mock
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from isotok.errors import SourceError
 from isotok.pack.cluster import Outcomes, run_tasks
 
 
-def start_local(cores: int) -> None:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+def start_local(cores: int, home: str) -> None:
+    """`home` is an empty folder that outlasts Ray."""
+    # Even with usage statistics off, a head node asks the cloud metadata address which provider it
+    # runs on, unless the cluster launcher's file in its home folder says so.
+    Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    own_home = str(Path.home())
+    os.environ.update(HOME=home, RAY_USAGE_STATS_ENABLED="0")
     # Read on import, and despite its name on Linux too: Ray then uses the loopback address, and
     # does not look for its own by opening a socket towards a public one.
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    # Otherwise the token is a file in the home folder, and the workers have another.
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     import ray
 
-    # `ray.init` has no option against either. If Ray renames them, nothing starts.
-    with (
-        # Even with the dashboard and usage statistics off, this process asks the cloud metadata
-        # address which provider it runs on.
-        mock.patch("ray._private.node.Node.start_api_server"),
-        # The autoscaler has no nodes to add here, and Ray waits a second for it to stop.
-        mock.patch("ray._private.node.Node.start_monitor"),
-    ):
-        ray.init(
-            address="local",
-            num_cpus=cores,
-            # Given these, Ray does not detect accelerators, which for TPUs reads cloud metadata.
-            num_gpus=0,
-            resources={"TPU": 0},
-            object_store_memory=200 << 20,
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-        )
+    ray.init(
+        address="local",
+        num_cpus=cores,
+        # Given these, Ray does not detect accelerators, which for TPUs reads cloud metadata.
+        num_gpus=0,
+        resources={"TPU": 0},
+        object_store_memory=200 << 20,
+        include_dashboard=False,
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+        # Workers need the user's credentials for object storage.
+        runtime_env={"env_vars": {"HOME": own_home}},
+    )
 
 
-def _outcomes() -> Outcomes:
+def _outcomes(home: str) -> Outcomes:
     address, cores, work = pickle.load(sys.stdin.buffer)
     try:
         if address in (None, "local"):
-            start_local(cores)
+            start_local(cores, home)
         import ray
 
         if not ray.is_initialized():
@@ -61,11 +64,12 @@ def _outcomes() -> Outcomes:
 
 
 if __name__ == "__main__":
+    home = TemporaryDirectory()
     # Each of these means that the caller has stopped.
     with (
         suppress(BrokenPipeError, EOFError, pickle.UnpicklingError),
         os.fdopen(os.dup(1), "wb") as answers,
-        closing(_outcomes()) as outcomes,
+        closing(_outcomes(home.name)) as outcomes,
     ):
         # What Ray prints must not get among the answers.
         os.dup2(2, 1)
@@ -75,3 +79,4 @@ if __name__ == "__main__":
     if ray := sys.modules.get("ray"):
         # Left to the exit, this would first wait for logs.
         ray.shutdown()
+    home.cleanup()
