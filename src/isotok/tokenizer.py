@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from isotok.chat import ChatRenderer
     from isotok.chunking import Cutter
     from isotok.decoding import Decoder, Stream
-    from isotok.model_inputs import ModelInputs
+    from isotok.model_inputs import ChatOpenings, ModelInputs
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
 
@@ -59,6 +59,7 @@ class Tokenizer:
         # fork leaves locked for good.
         self._decoder: Decoder | None = None
         self._chat: ChatRenderer | None = None
+        self._openings: ChatOpenings | None = None
 
     def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Spec]]:
         return Tokenizer, (self._spec,)
@@ -73,7 +74,7 @@ class Tokenizer:
         pairs: str | Iterable[str] | None = None,
         *,
         add_special_tokens: bool = True,
-        parse_special: bool = False,
+        parse_special: bool | None = None,
         padding: bool | str = False,
         truncation: bool | str | None = None,
         max_length: int | None = None,
@@ -91,6 +92,10 @@ class Tokenizer:
         options = dict(locals())
         from isotok import model_inputs
 
+        if parse_special is None:
+            self._openings = self._openings or model_inputs.ChatOpenings(self._spec)
+            texts = options["texts"] = _rereadable(texts)
+            self._openings.refuse_among(model_inputs.as_list("texts", texts), self.render_chat)
         return model_inputs.build(self._spec, self.encode_batch, self.token_to_id, options)
 
     def encode(

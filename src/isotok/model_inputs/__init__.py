@@ -11,6 +11,7 @@ from isotok.errors import InputError, InputTypeError
 from isotok.extras import require
 from isotok.guarded_text import GuardedText
 from isotok.model_inputs.layout import Numbers, lay_out
+from isotok.model_inputs.lost_guard import ChatOpenings as ChatOpenings
 from isotok.model_inputs.options import Options, TokenToId, make_plan
 from isotok.spec import Spec
 
@@ -50,7 +51,7 @@ def build(
 
 def _columns(texts: Any, pairs: Any) -> list[Sequence[str]]:
     """The first texts, and the second ones if there are any."""
-    firsts = _listed("texts", texts)
+    firsts = as_list("texts", texts)
     if pairs is None:
         if not (firsts and all(isinstance(row, tuple | list) and len(row) == 2 for row in firsts)):
             return [firsts]
@@ -58,7 +59,7 @@ def _columns(texts: Any, pairs: Any) -> list[Sequence[str]]:
     # transformers takes an empty second text for none, though not in a batch.
     if isinstance(texts, str) and isinstance(pairs, str) and not pairs:
         return [firsts]
-    seconds = _listed("pairs", pairs)
+    seconds = as_list("pairs", pairs)
     if isinstance(texts, str) != isinstance(pairs, str):
         raise InputTypeError("texts and pairs must both be one str, or both be lists.")
     if len(firsts) != len(seconds):
@@ -77,7 +78,7 @@ def _takes_template(columns: list[Sequence[str]]) -> Numbers:
     return takes
 
 
-def _listed(name: str, texts: Any) -> list[Any]:
+def as_list(name: str, texts: Any) -> list[Any]:
     return [texts] if isinstance(texts, str) else listed(name, texts, "a str or a list of str")
 
 
