@@ -254,12 +254,17 @@ def test_rank_files(tmp_path, monkeypatch):
     agree(pair, "load_tiktoken_bpe", str(path), "0" * 64)
     agree(pair, "load_tiktoken_bpe", str(tmp_path / "absent"))
     for n, data in enumerate(
-        [b"YQ== 0\r\n\r\nYg== 1", b"\xef\xbb\xbfYQ== 0", b"YQ==", b"YQ== x", b" \n", b""]
+        [b"YQ== 0\r\n\r\nYg== 1", b"\xef\xbb\xbfYQ== 0", b"YQ==", b"YQ== x", b"YQ 0", b""]
     ):
         (tmp_path / str(n)).write_bytes(data)
         agree(pair, "load_tiktoken_bpe", str(tmp_path / str(n)))
     ours.load.dump_tiktoken_bpe({b"b": 1, b"a": 0}, str(tmp_path / "dumped"))
     assert (tmp_path / "dumped").read_bytes() == b"YQ== 0\nYg== 1\n"
+    (tmp_path / "edited").write_bytes(b"YQ== 0\n \nYQ== 1\n")
+    assert ours.load.load_tiktoken_bpe(str(tmp_path / "edited")) == {b"a": 1}
+    whisper = ours.load.load_tiktoken_bpe(str(path))
+    ours.load.dump_tiktoken_bpe(whisper, str(tmp_path / "with-empty-token"))
+    assert tiktoken.load.load_tiktoken_bpe(str(tmp_path / "with-empty-token")) == whisper
     files = [source(f"openai-community/gpt2/{name}") for name in ("merges.txt", "vocab.json")]
     agree(pair, "data_gym_to_mergeable_bpe_ranks", *files)
     other = source("FacebookAI/roberta-base/vocab.json")

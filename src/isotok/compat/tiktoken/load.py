@@ -1,6 +1,5 @@
 """Rank files for `Encoding`'s constructor, from a path or a URL."""
 
-import base64
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,8 @@ from pathlib import Path
 import orjson
 
 from isotok.errors import FormatError, UnsupportedError
+from isotok.formats.ranks.reader import checked_lines
+from isotok.formats.ranks.writer import rank_lines
 from isotok.sources.downloads import UnsoundDownloadError, download
 from isotok.sources.encodings import fetch, has_hash
 from isotok.spec.byte_alphabet import ALPHABET, unspell
@@ -40,25 +41,12 @@ def _is_url(location: str) -> bool:
 
 
 def load_tiktoken_bpe(tiktoken_bpe_file: str, expected_hash: str | None = None) -> dict[bytes, int]:
-    ranks = {}
-    lines = read_file_cached(tiktoken_bpe_file, expected_hash).splitlines()
-    for number, line in enumerate(lines, 1):
-        try:
-            if line:
-                token, rank = line.split()
-                ranks[base64.b64decode(token)] = int(rank)
-        except ValueError:
-            raise FormatError(
-                f"{tiktoken_bpe_file}: line {number:,} is not a token in base64 and its rank; "
-                "repair the file or fetch it again."
-            ) from None
-    return ranks
+    data = read_file_cached(tiktoken_bpe_file, expected_hash)
+    return {token: rank for _, token, rank in checked_lines(data, tiktoken_bpe_file)}
 
 
 def dump_tiktoken_bpe(bpe_ranks: dict[bytes, int], tiktoken_bpe_file: str) -> None:
-    ordered = sorted(bpe_ranks, key=bpe_ranks.__getitem__)
-    lines = (b"%s %d\n" % (base64.b64encode(token), bpe_ranks[token]) for token in ordered)
-    Path(tiktoken_bpe_file).write_bytes(b"".join(lines))
+    Path(tiktoken_bpe_file).write_bytes(rank_lines(bpe_ranks))
 
 
 def data_gym_to_mergeable_bpe_ranks(

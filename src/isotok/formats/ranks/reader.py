@@ -3,7 +3,7 @@
 import binascii
 import codecs
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -94,39 +94,39 @@ def build(
 
 
 def parse(data: bytes) -> dict[str, int]:
-    words = data.split()
-    tokens = map(spell, map(binascii.a2b_base64, words[::2]))
-    return dict(zip(tokens, map(int, words[1::2]), strict=True))
+    return {spell(token): rank for token, rank in _entries(data)}
 
 
 def _parse_checked(data: bytes, path: Path) -> dict[str, int]:
     vocab: dict[str, int] = {}
     ranks: set[int] = set()
-    for number, line in enumerate(data.splitlines(), 1):
-        if not line.strip():
-            continue
-        entry = _entry(line)
-        if entry is None:
-            problem = "is not a token in base64 and its rank"
-        elif entry[0] in vocab or entry[1] in ranks:
-            problem = "repeats an earlier token or rank"
-        else:
-            vocab[entry[0]] = entry[1]
-            ranks.add(entry[1])
-            continue
-        raise FormatError(f"{path}: line {number:,} {problem}; repair the file or fetch it again.")
+    for number, token, rank in checked_lines(data, path):
+        if rank in ranks or vocab.setdefault(spell(token), rank) != rank:
+            raise _bad_line(path, number, "repeats an earlier token or rank")
+        ranks.add(rank)
     check_bytes(vocab, path)
     return vocab
 
 
-def _entry(line: bytes) -> tuple[str, int] | None:
-    if not LINE.fullmatch(line):
-        return None
-    token, rank = line.split()
-    try:
-        return spell(binascii.a2b_base64(token)), int(rank)
-    except binascii.Error:
-        return None
+def _entries(data: bytes) -> Iterator[tuple[bytes, int]]:
+    """Each token and its rank, from lines that are known to be sound."""
+    words = data.split()
+    return zip(map(binascii.a2b_base64, words[::2]), map(int, words[1::2]), strict=True)
+
+
+def checked_lines(data: bytes, source: object) -> Iterator[tuple[int, bytes, int]]:
+    """Each line's number, token and rank."""
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        try:
+            if not LINE.fullmatch(line) and line.strip():
+                raise ValueError(line)
+            yield from ((number, *entry) for entry in _entries(line))
+        except ValueError:
+            raise _bad_line(source, number, "is not a token in base64 and its rank") from None
+
+
+def _bad_line(source: object, number: int, problem: str) -> FormatError:
+    return FormatError(f"{source}: line {number:,} {problem}; repair the file or fetch it again.")
 
 
 def check_bytes(vocab: Mapping[str, int], path: Path) -> None:

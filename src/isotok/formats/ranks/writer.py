@@ -30,10 +30,14 @@ def rank_files(spec: Spec) -> tuple[bytes, bytes]:
         "pat_str": _pattern(spec),
         "special_tokens": {token.content: token.id for token in added},
     }
-    ranks = _ranks(model, added)
-    lines = (_line(token, ranks[token]) for token in sorted(ranks, key=ranks.__getitem__))
+    ranks = {_bytes_of(token): rank for token, rank in _ranks(model, added).items()}
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-    return b"".join(lines), orjson.dumps(arguments, option=options)
+    return rank_lines(ranks), orjson.dumps(arguments, option=options)
+
+
+def rank_lines(ranks: Mapping[bytes, int]) -> bytes:
+    ordered = sorted(ranks, key=ranks.__getitem__)
+    return b"".join(b"%s %d\n" % (base64.b64encode(data) or b"=", ranks[data]) for data in ordered)
 
 
 def _pattern(spec: Spec) -> str:
@@ -70,11 +74,11 @@ def _ranks(model: Bpe, added: Sequence[AddedToken]) -> Mapping[str, int]:
     return ranks
 
 
-def _line(token: str, rank: int) -> bytes:
+def _bytes_of(token: str) -> bytes:
     data = unspell(token)
     if data is None:
         raise UnsupportedError(f"its token {brief(token)} does not spell a sequence of bytes")
-    return b"%s %d\n" % (base64.b64encode(data) or b"=", rank)
+    return data
 
 
 def _check_added(added: Sequence[AddedToken]) -> None:
