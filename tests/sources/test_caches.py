@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import huggingface_hub
 import pytest
 from huggingface_hub import constants
 from support.tokenizer_files import document, rank_lines
@@ -143,3 +144,35 @@ def test_a_cold_cache_without_a_network_fails_after_one_try(host, outage, name):
     with pytest.raises(isotok.SourceError, match=rf"\({cause}\); check the network"):
         works(name)
     assert len(host.requests) <= 1
+
+
+@pytest.fixture
+def cache_calls(host, monkeypatch):
+    """The names of the hub's functions that look at a whole repo, as they are called."""
+    host.repos["acme/tok"] |= {"tokenizer_config.json": b"{}", "config.json": b"{}"}
+    calls = []
+    for name in ("get_cached_repo_tree", "snapshot_download"):
+
+        def recorded(*arguments, call=getattr(huggingface_hub, name), **options):  # noqa: B008
+            calls.append(call.__name__)
+            return call(*arguments, **options)
+
+        monkeypatch.setattr(huggingface_hub, name, recorded)
+    return calls
+
+
+def test_a_warm_load_reads_the_listing_once(cache_calls, monkeypatch):
+    assert works("acme/tok")
+    cache_calls.clear()
+    assert works("acme/tok")
+    assert cache_calls == ["get_cached_repo_tree"]
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert works("acme/tok")
+    assert cache_calls.count("get_cached_repo_tree") == 2
+
+
+def test_a_listing_that_cannot_be_had_is_asked_for_once(host, cache_calls):
+    answer = host.answer
+    host.answer = lambda path: (404, {}, b"") if "/tree/" in path else answer(path)
+    assert works("acme/tok")
+    assert sum("/tree/" in path for _, path, _ in host.requests) == 1

@@ -14,7 +14,7 @@ from isotok.sources.downloads import cause_of, http_status, is_storage_error
 from isotok.sources.folder import Folder
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Repo:
     name: str
     kind: Literal["model", "dataset"]
@@ -23,6 +23,16 @@ class _Repo:
 
     def __str__(self) -> str:
         return self.name
+
+    def cached(self, cause: str) -> "_CachedRepo | None":
+        from huggingface_hub import errors, snapshot_download
+
+        look_up = partial(snapshot_download, local_files_only=True, allow_patterns=[])
+        with suppress(OSError, errors.HFValidationError):
+            path = Path(str(look_up(self.name, repo_type=self.kind, revision=self.asked)))
+            listing = self.cached_listing(path.name)
+            return _CachedRepo(self.name, self.kind, self.asked, path.name, path, listing, cause)
+        return None
 
     def cached_listing(self, commit: str) -> list[str] | None:
         """All the files of a commit, fetched or not, if the cache has recorded them."""
@@ -51,37 +61,31 @@ def dataset_files(repo: str, pattern: str) -> tuple[list[Path], str]:
 
 def _open(repo: _Repo) -> "_LiveRepo | _CachedRepo":
     """One request lists the repo and settles the commit; without an answer the cache serves."""
-    from huggingface_hub import HfApi, constants, errors, snapshot_download
+    from huggingface_hub import HfApi, constants, errors
 
     name, kind, asked = astuple(repo)
-    # The cache's folder of this revision, which is named after the commit.
-    snapshot = None
-    with suppress(OSError, errors.HFValidationError):
-        snapshot = Path(
-            snapshot_download(
-                name, repo_type=kind, revision=asked, local_files_only=True, allow_patterns=[]
-            )
-        )
     try:
         timeout = constants.HF_HUB_ETAG_TIMEOUT
         info = HfApi().repo_info(name, repo_type=kind, revision=asked, timeout=timeout)
     except Exception as error:
         # The hub's HTTP library, and so the type of a network error, changes between its releases.
-        if not snapshot or isinstance(error, errors.RevisionNotFoundError):
-            raise _explain(error, repo) from error
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause_of(error)
-        return _CachedRepo(name, kind, asked, snapshot, cause)
-    if snapshot and not os.access(snapshot, os.W_OK) and snapshot.name != info.sha:
-        # The branch has moved, and a read-only cache cannot follow it.
-        return _CachedRepo(name, kind, asked, snapshot, "the cache is read-only")
+        if isinstance(error, errors.RevisionNotFoundError) or not (kept := repo.cached(cause)):
+            raise _explain(error, repo) from error
+        return kept
+    folder = Path(constants.HF_HUB_CACHE, f"{kind}s--{name.replace('/', '--')}")
+    kept = None if os.access(folder, os.W_OK) else repo.cached("the cache is read-only")
+    if kept and kept.revision != info.sha:
+        return kept  # The branch has moved, and a read-only cache cannot follow it.
     files = tuple(file.rfilename for file in getattr(info, "siblings", None) or ())
     return _LiveRepo(name, kind, asked, str(info.sha), files)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _LiveRepo(_Repo):
     revision: str
     files: tuple[str, ...]
+    has_found: bool = False
 
     def names(self) -> list[str]:
         return list(self.files)
@@ -103,8 +107,9 @@ class _LiveRepo(_Repo):
         except Exception as error:
             raise _explain(error, self) from error
         # Offline, only the listing tells a file that the repo lacks from one never fetched.
-        if self.cached_listing(self.revision) is None:
+        if not self.has_found and self.cached_listing(self.revision) is None:
             self.prefetch(glob.escape(name))
+        self.has_found = True
         return Path(path)
 
     def prefetch(self, pattern: str) -> None:
@@ -126,19 +131,17 @@ class _LiveRepo(_Repo):
             )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _CachedRepo(_Repo):
+    revision: str
     snapshot: Path
+    listing: list[str] | None
     # Why the hub cannot be asked.
     cause: str
 
-    @property
-    def revision(self) -> str:
-        return self.snapshot.name
-
     def names(self) -> list[str]:
         fetched = (path for path in self.snapshot.rglob("*") if path.is_file())
-        return self.cached_listing(self.revision) or sorted(
+        return self.listing or sorted(
             path.relative_to(self.snapshot).as_posix() for path in fetched
         )
 
@@ -148,13 +151,12 @@ class _CachedRepo(_Repo):
         found = try_to_load_from_cache(self.name, name, repo_type=self.kind, revision=self.revision)
         if isinstance(found, str):
             return Path(found)
-        listing = self.cached_listing(self.revision)
         # Besides a path and None, the cache can answer that the hub once said there is none.
-        if found is not None or (listing is not None and name not in listing):
+        if found is not None or (self.listing is not None and name not in self.listing):
             return None
         raise SourceError(
-            f"{self} {'has' if listing else 'may have'} a {name}, which is not in the hub's cache "
-            f"and cannot be downloaded ({self.cause}); load it once online, or load "
+            f"{self} {'has' if self.listing else 'may have'} a {name}, which is not in the hub's "
+            f"cache and cannot be downloaded ({self.cause}); load it once online, or load "
             f"{(self.snapshot / name).parent} to do without that file."
         )
 
