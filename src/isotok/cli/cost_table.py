@@ -4,12 +4,15 @@ import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from rich.align import Align
+from rich.box import SIMPLE_HEAD
 from rich.cells import cell_len, chop_cells
+from rich.table import Table
 from rich.text import Text
 
-from isotok.cli.terminal import console
+from isotok.cli.terminal import console, print_wide
 from isotok.cost import findings, wording
 from isotok.cost.report import Report, Row, Section, Skipped
 from isotok.display import counted, printable
@@ -118,14 +121,6 @@ class _Column(NamedTuple):
     def width(self) -> int:
         return max(*map(cell_len, self.heading), *(cell.cell_len for cell in self.cells))
 
-    def lines(self, heading_height: int, align: Literal["left", "right"]) -> list[Text]:
-        heading = [""] * (heading_height - len(self.heading)) + self.heading
-        lines = [Text.assemble((line, "bold")) for line in heading]
-        lines += [Text.assemble(("─" * self.width, "dim")), *(cell.copy() for cell in self.cells)]
-        for line in lines:
-            line.align(align, self.width)
-        return lines
-
 
 def _print_grid(
     report: Report, section: Section, tokenizers: Sequence[str], title: str, cells: Cells
@@ -142,11 +137,15 @@ def _print_grid(
         ]
         columns.append(_Column(_heading(report.labels[name]), badged))
     for group in _groups(columns, WIDTH - first.width):
-        height = max(len(column.heading) for column in (first, *group))
-        parts = [first.lines(height, "left"), *(column.lines(height, "right") for column in group)]
-        lines = [Text(" ").join(row) for row in zip(*parts, strict=True)]
+        table = Table(box=SIMPLE_HEAD, show_edge=False, padding=0, border_style="dim")
+        table.add_column("\n".join(first.heading))
+        for column in group:
+            table.add_column(Text("\n".join(column.heading), justify="right"))
+        for language, *row in zip(names, *(column.cells for column in group), strict=True):
+            # A justified cell would lose the space that stands in place of a badge.
+            table.add_row(language, *map(Align.right, row))
         print()
-        console().print(Text("\n").join(lines), soft_wrap=True)
+        print_wide(table)
 
 
 def _groups(columns: Sequence[_Column], room: int) -> list[Sequence[_Column]]:
@@ -170,11 +169,9 @@ def _language(lang: str, name: str) -> Text:
 
 
 def _heading(label: str) -> list[str]:
-    """`label` in short lines, which end above the figures and not above their badges."""
     lines = [""]
     for part in re.findall(r"[^-./]*[-./]?", printable(label)):
         if lines[-1] and cell_len(lines[-1] + part) > _LONGEST_HEADING:
             lines.append("")
         lines[-1] += part
-    lines = [part for line in lines if line for part in chop_cells(line, _LONGEST_HEADING)]
-    return [line if line.endswith("-") else f"{line} " for line in lines]
+    return [part for line in lines if line for part in chop_cells(line, _LONGEST_HEADING)]

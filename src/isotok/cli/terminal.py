@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from isotok.display import UNSAFE, printable
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 
 def warn(message: str) -> None:
@@ -26,10 +26,7 @@ def console(*, stderr: bool = False) -> "Console":
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1
 ) -> None:
-    """Print a table whose columns after the first `text_columns` hold numbers.
-
-    No cell is cut or wrapped to fit the terminal, since half a number would mislead.
-    """
+    """Print a table whose columns after the first `text_columns` hold numbers."""
     from rich.box import SIMPLE_HEAD
     from rich.table import Table
 
@@ -38,6 +35,11 @@ def print_table(
         table.add_column(printable(title), justify="left" if index < text_columns else "right")
     for row in rows:
         table.add_row(*map(printable, row))
+    print_wide(table)
+
+
+def print_wide(table: "RenderableType") -> None:
+    """No cell is cut or wrapped to fit the terminal, since half a number would mislead."""
     output = console()
     output.width = sys.maxsize
     output.print(table)
