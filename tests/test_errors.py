@@ -71,3 +71,10 @@ def test_a_missing_extra_names_its_install_command(monkeypatch, arguments, packa
     result = isotok_cli(*arguments.split(), "-t", "tiny")
     assert (result.status, result.err.count("\n")) == (1, 1)
     assert f'needs the {package} package; run pip install ".[{extra}]"' in result.err
+
+
+def test_a_number_too_long_for_python_to_print(tmp_path):
+    tok = isotok.load(write_json(tmp_path / "tokenizer.json", document()))
+    for call in (tok.id_to_token, lambda number: tok.truncate("a", -number)):
+        with pytest.raises(isotok.InputError, match="a number of over 600 digits"):
+            call(10**5000)

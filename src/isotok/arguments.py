@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import UnionType
 from typing import Any
 
-from isotok.errors import InputError, InputTypeError
+from isotok.errors import LONGEST_NUMBER_BITS, InputError, InputTypeError, brief
 
 
 def wrong_type(name: str, wanted: str, value: object) -> InputTypeError:
@@ -33,6 +33,8 @@ def integer(name: str, value: Any, least: int | None = None) -> int:
         number = operator.index(value)
     except TypeError:
         raise wrong_type(name, "an integer", value) from None
+    if number.bit_length() > LONGEST_NUMBER_BITS:
+        raise InputError(f"{name} is {brief(number)}; give a smaller one.")
     if least is not None and number < least:
         raise InputError(f"{name} must be {least} or more, not {number}.")
     return number

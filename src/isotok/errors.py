@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# Python may refuse to print a longer one.
+LONGEST_NUMBER_BITS = 2048
+
 
 class IsotokError(Exception):
     """Base of all isotok errors. The message names the thing, the cause and the way out."""
@@ -54,5 +57,7 @@ def brief(value: object) -> str:
     """A value from a file, short enough for a message."""
     if isinstance(value, dict | list) and len(value) > 4:
         return "a list" if isinstance(value, list) else "an object"
+    if isinstance(value, int) and value.bit_length() > LONGEST_NUMBER_BITS:
+        return "a number of over 600 digits"
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
