@@ -150,7 +150,7 @@ def test_the_command(source, tmp_path):
         "F1         0.500",
         "3 words, 2.67 tokens a word",
     ]
-    assert result.err == "isotok: Left out 2 lines whose segments do not spell the word: 1, 5\n"
+    assert result.err == "isotok: Left out 2 lines whose morphemes do not spell the word: 1, 5\n"
     report = json.loads(isotok_cli("morphscore", "-t", source, path, "--json").out)
     assert (report["f1"], report["words"], report["skipped_lines"]) == (0.5, 3, [1, 5])
     missing = isotok_cli("morphscore", "-t", source, tmp_path / "none.tsv")

@@ -23,11 +23,11 @@ def learnt(source, text):
     counter = PieceCounter(Spec(BYTES, pre_tokenizers=patterns.by_word()), 1)
     morphology.learn([counter.count_sentences([text])], silent)
 
-    def segment(piece):
+    def divide(piece):
         cuts = morphology.cuts(piece)
         return "".join(f"+{char}" if n in cuts else char for n, char in enumerate(piece))
 
-    return segment
+    return divide
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +38,9 @@ def arabic():
 def test_auto_finds_arabic_clitics_and_leaves_stems_whole(arabic):
     words = ["و+ال+كتاب", "كتاب", "ل+ل+جامع+ة", "ب+ال+لغ+ات", "تاريخ+ها", "وزير", "بعد"]
     bare = [word.replace("+", "") for word in words]
-    segment = learnt("auto", " ".join([arabic, *bare]))
-    assert list(map(segment, bare)) == words
-    assert segment(" وَالْكِتَابُ") == " وَ+الْ+كِتَابُ"
+    divide = learnt("auto", " ".join([arabic, *bare]))
+    assert list(map(divide, bare)) == words
+    assert divide(" وَالْكِتَابُ") == " وَ+الْ+كِتَابُ"
 
 
 def test_auto_cuts_arabic_far_better_than_plain_training(tmp_path, arabic):
@@ -54,9 +54,9 @@ def test_auto_cuts_arabic_far_better_than_plain_training(tmp_path, arabic):
 def test_auto_discovers_the_affixes_of_other_languages():
     rng = random.Random(1)
     stems = ["".join(rng.choices("bcdfghjmnpstvz", k=5)) for _ in range(80)]
-    segment = learnt("auto", " ".join(f"{stem} {stem}lar ki{stem}" for stem in stems))
+    divide = learnt("auto", " ".join(f"{stem} {stem}lar ki{stem}" for stem in stems))
     for stem in stems:
-        assert [segment(w) for w in (stem, f"{stem}lar", f"ki{stem}")] == [
+        assert [divide(w) for w in (stem, f"{stem}lar", f"ki{stem}")] == [
             *(stem, f"{stem}+lar", f"ki+{stem}")
         ]
 
@@ -76,10 +76,10 @@ def test_auto_discovers_the_affixes_of_other_languages():
         ("morf_map.json", '{"un": "\ue000", "re": "\ue001", "ing": "\ue002", "ed": "\ue003"}'),
     ],
 )
-def test_each_form_of_list_segments_words_that_it_does_not_hold(tmp_path, name, listing):
-    segment = learnt(write(tmp_path / name, listing), ENGLISH)
+def test_each_form_of_list_divides_words_that_it_does_not_hold(tmp_path, name, listing):
+    divide = learnt(write(tmp_path / name, listing), ENGLISH)
     for form in FORMS:
-        assert segment("".join(form)) == "+".join(filter(None, form))
+        assert divide("".join(form)) == "+".join(filter(None, form))
 
 
 def test_headings_are_left_out_with_a_warning(tmp_path):
@@ -92,13 +92,13 @@ def test_headings_are_left_out_with_a_warning(tmp_path):
 @pytest.mark.parametrize(("listed", "used"), [("\xe9", "e\u0301"), ("e\u0301", "\xe9")])
 def test_a_list_matches_text_that_stores_accents_the_other_way(tmp_path, listed, used):
     listing = write(tmp_path / "list.tsv", f"-{listed}s\n{listed}tuis\t{listed} tuis\n")
-    segment = learnt(listing, f"port port{used}s mont mont{used}s {used}tuis")
-    assert (segment(f"port{used}s"), segment(f"{used}tuis")) == (f"port+{used}s", f"{used}+tuis")
+    divide = learnt(listing, f"port port{used}s mont mont{used}s {used}tuis")
+    assert (divide(f"port{used}s"), divide(f"{used}tuis")) == (f"port+{used}s", f"{used}+tuis")
 
 
 def test_vowelled_affixes_match_text_with_and_without_vowels(tmp_path):
-    segment = learnt(write(tmp_path / "list.txt", "وَـ\n"), "كتاب وكتاب قلم وَقَلَم")
-    assert (segment("وكتاب"), segment("وَقَلَم")) == ("و+كتاب", "وَ+قَلَم")
+    divide = learnt(write(tmp_path / "list.txt", "وَـ\n"), "كتاب وكتاب قلم وَقَلَم")
+    assert (divide("وكتاب"), divide("وَقَلَم")) == ("و+كتاب", "وَ+قَلَم")
 
 
 def test_a_listed_word_is_cut_as_listed(tmp_path):

@@ -30,7 +30,7 @@ def run(
         Path,
         typer.Argument(
             metavar="GOLD",
-            help="A TSV or CSV file of words and their segments, or lines like un+break+able.",
+            help="A TSV or CSV file of words and their morphemes, or lines like un+break+able.",
         ),
     ],
     as_json: Annotated[
@@ -39,7 +39,7 @@ def run(
     revision: options.Revision = None,
     pattern: options.SplitPattern = None,
 ) -> None:
-    """Score the token boundaries inside words against gold segments.
+    """Score the token boundaries inside words against gold morphemes.
 
     Each word is encoded after a space.
     """
@@ -55,7 +55,7 @@ def run(
     if skipped := gold.skipped_lines:
         named = first_few(list(map(str, skipped)), _LINES_NAMED)
         lines = counted(len(skipped), "line")
-        warn(f"Left out {lines} whose segments do not spell the word: {named}")
+        warn(f"Left out {lines} whose morphemes do not spell the word: {named}")
     if as_json:
         for source, score in scores.items():
             ratios = {"precision": score.precision, "recall": score.recall, "f1": score.f1}

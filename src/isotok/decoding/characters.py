@@ -12,10 +12,9 @@ from isotok.decoding.steps import Step
 from isotok.spec.byte_alphabet import unspell
 
 REPLACEMENT = "\ufffd"
-METASPACE = "\u2581"
 
 # tokenizers reads the two digits with Rust's integer parser, which also takes a plus sign.
-BYTE_TOKENS = {
+BYTE_SPELLINGS = {
     f"<0x{high}{low}>": bytes([int(high + low, 16)])
     for high in string.hexdigits + "+"
     for low in string.hexdigits
@@ -93,7 +92,7 @@ class ByteFallback(Assembler):
     def feed(self, items: list[str], final: bool) -> list[str]:
         output: list[str] = []
         for token in items:
-            if byte := BYTE_TOKENS.get(token):
+            if byte := BYTE_SPELLINGS.get(token):
                 self._run += byte
                 continue
             if self._run:
@@ -158,9 +157,9 @@ class SentencePiece(Assembler):
     def _token(self, token: str) -> str:
         text = self._surfaces.get(token)
         if text is None:
-            if self._at_start and token.startswith(METASPACE):
+            if self._at_start and token.startswith(spec.METASPACE):
                 token, self._at_start = token[1:], self._drops_every_metaspace
-            text = token.replace(METASPACE, " ")
+            text = token.replace(spec.METASPACE, " ")
         if text:
             self._at_start = False
         return text

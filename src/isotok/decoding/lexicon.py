@@ -6,7 +6,7 @@ from operator import index
 
 from isotok import spec
 from isotok._native import Vocabulary
-from isotok.decoding.characters import BYTE_TOKENS, level_bytes
+from isotok.decoding.characters import BYTE_SPELLINGS, level_bytes
 from isotok.errors import FormatError
 from isotok.spec.byte_alphabet import spell
 
@@ -66,9 +66,9 @@ class Lexicon:
         surfaces = dict.fromkeys(map(self.token, step.control_ids), "")
         if step.unk_id is not None:
             surfaces[self.token(step.unk_id)] = step.unk_surface
-        if strays := [n for n in step.byte_ids if self.token(n) not in BYTE_TOKENS]:
+        if strays := [n for n in step.byte_ids if self.token(n) not in BYTE_SPELLINGS]:
             raise FormatError(
                 f"the decoder takes id {min(strays)} for a byte, but it is no token like <0x41>; "
                 "the tokenizer's file is damaged, so fetch it again."
             )
-        return surfaces, {token: BYTE_TOKENS[token] for token in map(self.token, step.byte_ids)}
+        return surfaces, {token: BYTE_SPELLINGS[token] for token in map(self.token, step.byte_ids)}

@@ -17,7 +17,7 @@ from isotok import spec
 from isotok._native import TokenTable
 from isotok.decoding import edits
 from isotok.decoding.chain import BYTE_FALLBACK, BYTE_LEVEL, FUSE
-from isotok.decoding.characters import BYTE_TOKENS, METASPACE, level_bytes
+from isotok.decoding.characters import BYTE_SPELLINGS, level_bytes
 from isotok.decoding.lexicon import Lexicon
 
 # The text of some ids, or None where only the chain can tell.
@@ -66,11 +66,11 @@ def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
         tokens = [None if token is None else change(token) for token in tokens]
     if plan.join == BYTE_LEVEL:
         return TokenTable([None if token is None else level_bytes(token) for token in tokens])
-    fixed, space = BYTE_TOKENS if plan.join == BYTE_FALLBACK else {}, " "
+    fixed, space = BYTE_SPELLINGS if plan.join == BYTE_FALLBACK else {}, " "
     if isinstance(plan.join, spec.SentencePieceDecoder):
         surfaces, byte_tokens = lexicon.fixed_tokens(plan.join)
         fixed = {token: text.encode() for token, text in surfaces.items()} | byte_tokens
-        space = METASPACE
+        space = spec.METASPACE
     return TokenTable(
         [
             t if t is None else fixed[t] if t in fixed else t.replace(space, " ").encode()
@@ -149,6 +149,6 @@ def _opening(plan: Plan, lexicon: Lexicon, token_id: int, entry: bytes) -> _Open
             token = change(token)
         return _Opening(token, len(entry.decode()), True)
     is_unknown = plan.join.unk_id is not None and token == lexicon.token(plan.join.unk_id)
-    if is_unknown or not (token.startswith(METASPACE) and entry.startswith(b" ")):
+    if is_unknown or not (token.startswith(spec.METASPACE) and entry.startswith(b" ")):
         return _Opening("", 0, bool(entry))
     return _Opening("", 1, entry != b" " or not plan.join.remove_extra_whitespaces)

@@ -15,7 +15,7 @@ from isotok.arguments import check_type
 from isotok.errors import FormatError, InputError
 from isotok.formats import own_json, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
-from isotok.formats.config.names import customary_names
+from isotok.formats.config.classes import customary_names
 from isotok.formats.config.pipeline import with_stated_options
 from isotok.formats.config.tokens import with_declared_tokens
 from isotok.formats.ranks.known import ENCODINGS, LINE

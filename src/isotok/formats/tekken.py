@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from isotok.errors import brief
 from isotok.formats.config import Settings
-from isotok.formats.config.names import named
 from isotok.formats.config.tokens import wrapping
 from isotok.formats.ranks.reader import check_bytes, rank_spec
 from isotok.io.files import Fields
@@ -19,7 +18,7 @@ _UNLISTED_TOKENS = """
     [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
     [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
-_NAMES = named(bos="<s>", eos="</s>", unk="<unk>", pad="<pad>")
+_NAMES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>", "pad_token": "<pad>"}
 
 
 def read(root: Fields, settings: Settings) -> Spec:

@@ -8,7 +8,7 @@ from isotok import spec
 from isotok.compile.limits import LONGEST_TOKEN
 from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
-from isotok.formats.config.names import END_OF_TEXT, GPT2_NAMES, ROBERTA_NAMES, named
+from isotok.formats.config.classes import class_named
 from isotok.formats.config.tokens import named_id, with_declared_tokens, wrapping
 from isotok.formats.tokenizer_json.reader import without_header
 from isotok.io.files import Fields, is_id, read_text
@@ -20,7 +20,8 @@ from isotok.spec.post_processor import roberta_template
 
 @dataclass(frozen=True)
 class _Family:
-    named_tokens: Mapping[str, str]
+    # The class whose named tokens it has.
+    class_name: str
     normalizers: tuple[spec.NormalizerStep, ...] = ()
     # Without a pre-tokenizer of its own, a family splits by the ByteLevel step's GPT-2 pattern.
     pre_tokenizers: tuple[spec.PreTokenizerStep, ...] = ()
@@ -32,15 +33,15 @@ class _Family:
 
 
 _BYTE_DECODER = (spec.NamedDecoder("ByteLevel"),)
-_GPT2 = _Family(GPT2_NAMES)
-_ROBERTA = _Family(ROBERTA_NAMES, frame=("cls_token", "sep_token"))
+_GPT2 = _Family("GPT2")
+_ROBERTA = _Family("Roberta", frame=("cls_token", "sep_token"))
 _QWEN2 = _Family(
-    named(eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
+    "Qwen2",
     (spec.UnicodeForm("NFC"),),
     (spec.Split(spec.Pattern(split_patterns.QWEN, "oniguruma")),),
 )
 _CLIP = _Family(
-    named(bos="<|startoftext|>", eos=END_OF_TEXT, unk=END_OF_TEXT, pad=END_OF_TEXT),
+    "CLIP",
     (
         spec.UnicodeForm("NFC"),
         spec.Replace(spec.Pattern(r"\s+", "oniguruma"), " "),
@@ -70,7 +71,8 @@ def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec
     byte_level = spec.ByteLevel(
         prefixed, use_regex=not family.pre_tokenizers or bool(family.suffix)
     )
-    unk_token = settings.named_tokens(family.named_tokens).get("unk_token")
+    defaults = class_named(family.class_name).named_tokens
+    unk_token = settings.named_tokens(defaults).get("unk_token")
     bare = spec.Spec(
         spec.Bpe(
             vocab,
@@ -81,7 +83,7 @@ def read(vocab_file: Fields, merges_path: Path, settings: Settings) -> spec.Spec
         normalizers=family.normalizers,
         pre_tokenizers=(*family.pre_tokenizers, byte_level),
         decoders=_BYTE_DECODER,
-        config=spec.Config(family.named_tokens),
+        config=spec.Config(defaults),
     )
     result = with_word_ends(with_declared_tokens(bare, settings))
     _check_complete(vocab, merges, result.added_tokens, merges_path)
@@ -117,7 +119,7 @@ def _family(vocab_file: Fields, settings: Settings) -> _Family:
         return _FAMILIES[name]
     if name is None and "Ġ" in vocab and "a</w>" not in vocab:
         # With no class to say so, a token that the vocabulary lacks is not made up.
-        return _GPT2 if END_OF_TEXT in vocab else _Family({})
+        return _GPT2 if "<|endoftext|>" in vocab else _Family("")
     cause = f"belongs to the class {brief(name)}" if name else "is not GPT-2's kind of vocabulary"
     raise UnsupportedError(
         f"{vocab_file.path} {cause}, whose way of splitting text is not in these files and is "

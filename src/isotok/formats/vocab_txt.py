@@ -6,7 +6,7 @@ from pathlib import Path
 from isotok import spec, unicode
 from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
-from isotok.formats.config.names import BERT_NAMES
+from isotok.formats.config.classes import class_named
 from isotok.formats.config.tokens import named_id, with_declared_tokens
 from isotok.io.files import read_text
 from isotok.spec.post_processor import bert_template
@@ -21,7 +21,8 @@ def read(path: Path, settings: Settings) -> spec.Spec:
     # Only LF ends a line: tokens may hold the other characters that `splitlines` cuts at.
     lines = read_text(path).rstrip("\r\n\t ").split("\n")
     vocab = {line.rstrip(unicode.white_space()): n for n, line in enumerate(lines)}
-    defaults = {name: text for name, text in BERT_NAMES.items() if text in vocab}
+    usual = class_named("Bert").named_tokens
+    defaults = {name: text for name, text in usual.items() if text in vocab}
     named = settings.named_tokens(defaults)
     _check_supported(path, settings)
     unk_token = named.get("unk_token") or "[UNK]"

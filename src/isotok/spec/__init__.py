@@ -18,6 +18,7 @@ from isotok.spec.models import ids_by_token as ids_by_token
 from isotok.spec.post_processor import PostProcessor as PostProcessor
 from isotok.spec.post_processor import TemplatePart as TemplatePart
 from isotok.spec.post_processor import TrimOffsets as TrimOffsets
+from isotok.spec.steps import METASPACE as METASPACE
 from isotok.spec.steps import Behavior as Behavior
 from isotok.spec.steps import BertNormalizer as BertNormalizer
 from isotok.spec.steps import ByteLevel as ByteLevel

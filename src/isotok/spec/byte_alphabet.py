@@ -1,4 +1,4 @@
-"""The printable character that stands for each byte in a byte-level vocabulary."""
+"""How vocabularies spell bytes: byte-level ones with a printable character for each."""
 
 import codecs
 
@@ -7,6 +7,9 @@ _SHIFTED = {byte: 0x100 + n for n, byte in enumerate(sorted({*range(0x100)} - _P
 
 ALPHABET = "".join(chr(_SHIFTED.get(byte, byte)) for byte in range(0x100))
 _BYTES = codecs.charmap_build(ALPHABET)
+
+BYTE_TOKENS = frozenset(f"<0x{byte:02X}>" for byte in range(0x100))
+CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 def spell(data: bytes) -> str:

@@ -15,6 +15,11 @@ STANDARD_NAMES = tuple(
 )
 
 
+def length_limit(stated: float | None) -> int | None:
+    """A `model_max_length`, for which transformers writes 1e30 where a model has no limit."""
+    return int(stated) if stated and 1 <= stated <= 1e20 else None
+
+
 @dataclass(frozen=True)
 class Config(Frozen, Mapping[str, Any]):
     """Every default of a tokenizer's class is filled in.

@@ -2,7 +2,7 @@
 
 import re
 
-from isotok.spec import Bpe, Spec
+from isotok.spec import METASPACE, Bpe, Spec
 
 _BARS = "|\uff5c"
 # What a template may mean as one token: `<start_of_turn>`, `[/INST]`, `[gMASK]`.
@@ -37,7 +37,7 @@ def control_tokens(description: Spec) -> frozenset[str]:
 
 def is_tag(text: str) -> bool:
     """True for `<tool_call>`; false for the words and runs of white space that get added too."""
-    rest = [char for char in text if not (char.isspace() or char == "\u2581")]
+    rest = [char for char in text if not (char.isspace() or char == METASPACE)]
     return any(map(str.isalpha, rest)) and not (rest[0].isalnum() or rest[-1].isalnum())
 
 

@@ -9,6 +9,8 @@ from typing import Literal
 
 from isotok.spec.frozen import Frozen
 
+METASPACE = "\u2581"
+
 Dialect = Literal["literal", "oniguruma", "tiktoken"]
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PrependScheme = Literal["always", "first", "never"]
@@ -125,7 +127,7 @@ class ByteLevel:
 class Metaspace:
     """Both a pre-tokenizer step and a decoder step."""
 
-    replacement: str = "\u2581"
+    replacement: str = METASPACE
     prepend_scheme: PrependScheme = "always"
     split: bool = True
 

@@ -6,7 +6,6 @@ so every old id keeps its meaning and every new token can be reached.
 """
 
 import dataclasses
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from isotok.arguments import integer
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.corpus.sources import StrPath
+from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
 from isotok.spec.byte_alphabet import spell, unspell
@@ -31,7 +31,6 @@ from isotok.train.words import PieceCounter, Words
 _RARE_CHARACTER = 1_000_000
 # Cuts at marks are worth a note if they add this share to the pieces.
 _NOTICEABLE = 0.02
-_LOOKS_LIKE_A_BYTE = re.compile("<0x..>")
 
 
 class Row(NamedTuple):
@@ -172,7 +171,7 @@ def _grow(
     shared = {spell(start): start for start in starts if spell(start) not in vocabulary.ids}
 
     def allows(token: str) -> bool:
-        if _LOOKS_LIKE_A_BYTE.fullmatch(token):
+        if token in BYTE_SPELLINGS:
             return False
         if not vocabulary.byte_level:
             return own.owns_text(token)

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from isotok import _native
 from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
+from isotok.spec.byte_alphabet import BYTE_TOKENS
 from isotok.tokenizer import Tokenizer
 from isotok.train.words import Words
 
 # Gives a piece as the model will see it, and the byte offsets where its later morphemes start.
-Segmenter = Callable[[str], tuple[str, Sequence[int]]]
+Divider = Callable[[str], tuple[str, Sequence[int]]]
 
 # A run of one character would otherwise double itself into tokens of any length.
 _LONGEST_TOKEN = 128
@@ -66,30 +67,30 @@ class Indexer:
     """Encodes counted words with a vocabulary as it stands, for new merges to go on from there."""
 
     def __init__(
-        self, vocabulary: Vocabulary, worth: Worth, segmenter: Segmenter | None = None
+        self, vocabulary: Vocabulary, worth: Worth, divider: Divider | None = None
     ) -> None:
         control = tuple(token for token in vocabulary.added if token.special)
         steps = (ByteLevel(),) if vocabulary.byte_level else ()
         self._encoder = Tokenizer(Spec(vocabulary.model(), control, pre_tokenizers=steps))
         self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
-        self._worth, self._segmenter = worth, segmenter
+        self._worth, self._divider = worth, divider
 
     def __call__(self, words: Words) -> _native.Merger:
         merger = _native.Merger(len(self._lengths), *self._worth)
         for pieces, counts in words.slices():
-            segmented = list(map(self._segmenter, pieces)) if self._segmenter else []
-            batch = self._encoder.encode_batch([text for text, _ in segmented] or pieces, threads=1)
-            opens = self._opens(batch.ids, segmented) if segmented else np.zeros(0, np.bool_)
+            divided = list(map(self._divider, pieces)) if self._divider else []
+            batch = self._encoder.encode_batch([text for text, _ in divided] or pieces, threads=1)
+            opens = self._opens(batch.ids, divided) if divided else np.zeros(0, np.bool_)
             merger.add(batch.ids, batch.starts, counts, opens)
         merger.index()
         return merger
 
     def _opens(
-        self, ids: NDArray[np.uint32], segmented: Sequence[tuple[str, Sequence[int]]]
+        self, ids: NDArray[np.uint32], divided: Sequence[tuple[str, Sequence[int]]]
     ) -> NDArray[np.bool_]:
         offsets: list[int] = []
         size = 0
-        for text, cuts in segmented:
+        for text, cuts in divided:
             offsets += [size + cut for cut in cuts]
             size += len(text.encode())
         is_cut = np.zeros(size, np.bool_)
@@ -120,7 +121,12 @@ def learn_merges(
     """Grows `vocabulary` to `size` ids, or until no pair is left. The dearest language picks."""
     mergers = [merger for language in languages for merger in language if merger]
     added = {token.content for token in vocabulary.added}
-    frozen = added | {vocabulary.base.unk_token} | _byte_tokens(vocabulary.base)
+    # The decoder reads a byte token as a byte only while it is a token by itself.
+    frozen = {
+        *added,
+        vocabulary.base.unk_token,
+        *(BYTE_TOKENS if vocabulary.base.byte_fallback else ()),
+    }
     tokens, first, hungry = vocabulary.tokens, len(vocabulary.tokens), list(languages)
     while len(tokens) < size and hungry:
         language = max(hungry, key=Language.cost)
@@ -139,8 +145,3 @@ def learn_merges(
             if len(tokens) % _REPORT_EVERY == 0:
                 progress(stage, len(tokens) - first, size - first)
     progress(stage, len(tokens) - first, len(tokens) - first)
-
-
-def _byte_tokens(model: Bpe) -> set[str]:
-    """The decoder reads these as bytes only while each is a token by itself."""
-    return {f"<0x{byte:02X}>" for byte in range(256)} if model.byte_fallback else set()

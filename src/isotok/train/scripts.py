@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from isotok.arguments import strings
 from isotok.compile.pattern.named_sets import unicode_property
 from isotok.errors import InputError, brief
+from isotok.spec.byte_alphabet import CONTINUATION_BYTES
 from isotok.train.words import Words
 from isotok.unicode import table
 from isotok.unicode.arrays import code_points, mask
@@ -40,7 +41,6 @@ _STRAY = 1 / 100
 _FEW_LETTERS = 1 / 10
 # With fewer marks for each letter, a script gains nothing from another pattern.
 _FEW_MARKS = 1 / 1000
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 JOINERS = "\u200c\u200d"
 
 
@@ -159,7 +159,7 @@ def _more_than_quoted(letters: Counter[str]) -> list[str]:
 
 def whole_characters(data: bytes) -> tuple[bytes, str, bytes]:
     """A byte-level token as the end of a character, whole characters, and the start of one."""
-    rest = data.lstrip(_CONTINUATION_BYTES)
+    rest = data.lstrip(CONTINUATION_BYTES)
     text, used = codecs.utf_8_decode(rest, "ignore", False)
     return data[: len(data) - len(rest)], text, rest[used:]
 

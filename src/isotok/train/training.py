@@ -18,7 +18,7 @@ from isotok.tokenizer import Tokenizer, thread_count
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
 from isotok.train.files import Reading, make_rereadable, skipped_notes, text_files
-from isotok.train.merging import Indexer, Language, Segmenter, Vocabulary, Worth, learn_merges
+from isotok.train.merging import Divider, Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.morphemes.morphology import Morphology
 from isotok.train.output import OutputFolder
 from isotok.train.words import BYTES, PieceCounter, Words
@@ -169,13 +169,13 @@ class _Run:
         training, parallel = self._count("Counting words")
         for group, words in zip(self.groups, training, strict=True):
             words.check_text(group.files)
-        segmenter: Segmenter | None = None
+        divider: Divider | None = None
         if morphology:
             morphology.learn(training, self.progress)
             if self.sarf:
                 self._start_with(morphology.sarf_map(size, self.special))
-            segmenter = morphology.segmenter(self.morpheme_map)
-        index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), segmenter)
+            divider = morphology.divider(self.morpheme_map)
+        index = Indexer(self.vocabulary, _MORPHEME_WORTH if morphology else Worth(), divider)
         self._merge(index, training, parallel, size, _is_aligned if morphology else bool, "Merging")
 
     def _start_with(self, morpheme_map: dict[str, str]) -> None:

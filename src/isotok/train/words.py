@@ -11,7 +11,7 @@ from isotok import _native
 from isotok.compile.engine import compile_spec
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import InputError
-from isotok.spec import Bpe, ByteLevel, Spec
+from isotok.spec import METASPACE, Bpe, ByteLevel, Spec
 from isotok.spec.byte_alphabet import ALPHABET
 from isotok.train.files import Reading, TextFile
 
@@ -43,7 +43,7 @@ class Words:
         return int(self.counts.sum())
 
     def check_text(self, files: Sequence[TextFile]) -> None:
-        if all(piece.replace("\u2581", " ").isspace() for piece, _ in self.items()):
+        if all(piece.replace(METASPACE, " ").isspace() for piece, _ in self.items()):
             name = files[0].source.name + " and the files after it" * (len(files) > 1)
             raise InputError(f"There is no text to train on in {name}; give a file that has some.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from isotok.spec import METASPACE
 from isotok.tokenizer import Tokenizer
 from isotok.verify.counterparts import Counterpart
 
@@ -21,7 +22,7 @@ def where_they_part(first: Tokenizer, second: Tokenizer, text: str) -> str:
     unknown = any(side.unk_id in ids for side, ids in sides)
     if unknown:
         # An unknown token hides the text that it stands for.
-        seen = [side.normalize(text).replace("\u2581", " ").strip(" ") for side, _ in sides]
+        seen = [side.normalize(text).replace(METASPACE, " ").strip(" ") for side, _ in sides]
     if seen[0] != seen[1]:
         return f"Normaliser or prefix space: the first encodes {seen[0]!r}, the second {seen[1]!r}."
     pieces = [side.split(text) for side, _ in sides]

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from isotok.errors import UnsupportedError
 from isotok.io.files import read_text
 from isotok.sources.locate import USUAL_NAMES
+from isotok.spec.config import length_limit
 from isotok.tokenizer import Tokenizer
 from isotok.verify.references import open_auto_tokenizer
 
 # Plain enough that the pipelines which transformers rebuilds all agree with their files on it.
 _PROBE = "A red Fox"
-_NO_LIMIT = 1e20
 
 
 class Fact(NamedTuple):
@@ -79,8 +79,7 @@ def _class_facts(
         yield Fact(name, config.named_tokens.get(name), auto.special_tokens_map.get(name))
     for name in ("padding_side", "truncation_side"):
         yield Fact(name, getattr(config, name), getattr(auto, name))
-    limit = auto.model_max_length
-    yield Fact("model_max_length", config.model_max_length, limit if limit <= _NO_LIMIT else None)
+    yield Fact("model_max_length", config.model_max_length, length_limit(auto.model_max_length))
     yield Fact("model_input_names", list(config.model_input_names), auto.model_input_names)
     for text, token_id in auto.get_added_vocab().items():
         # transformers renumbers listed tokens, and the model knows them by the listed ids.

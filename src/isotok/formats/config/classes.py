@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from isotok.spec import Side
+from isotok.spec import AddedToken, Side
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,22 @@ def short_name(name: str) -> str:
     return name.removesuffix("Fast").removesuffix("Tokenizer")
 
 
-def _named(name: str) -> TokenizerClass:
+def class_named(name: str) -> TokenizerClass:
     classes = _table()["classes"]
     return TokenizerClass(name, **classes[name]) if name in classes else TokenizerClass()
+
+
+def customary_names(added: Sequence[AddedToken]) -> Mapping[str, str]:
+    """For a file without a class: those of the model that has exactly these special tokens."""
+    special = {token.content for token in added if token.special}
+    known = (class_named(name).named_tokens for name in ("GPT2", "Bert", "Roberta"))
+    return next((names for names in known if special == set(names.values())), {})
 
 
 def forced_by(model_type: str | None) -> TokenizerClass:
     """The class that AutoTokenizer takes for this type of model, whatever the config names."""
     is_overruling = model_type in _table()["overruling_types"]
-    return _named(_table()["model_types"][model_type]) if is_overruling else TokenizerClass()
+    return class_named(_table()["model_types"][model_type]) if is_overruling else TokenizerClass()
 
 
 def forced_names() -> set[str]:
@@ -52,6 +59,6 @@ def chosen_class(stated: str | None, model_type: str | None, has_code: bool) -> 
     """AutoTokenizer's choice. `has_code` is for a config whose `auto_map` names a class."""
     usual = _table()["model_types"].get(model_type)
     if stated is None:
-        return _named(usual or "")
+        return class_named(usual or "")
     is_overruled = model_type in _table()["overruling_types"] or usual not in _table()["classes"]
-    return _named(usual if usual and is_overruled and not has_code else short_name(stated))
+    return class_named(usual if usual and is_overruled and not has_code else short_name(stated))

@@ -7,9 +7,8 @@ from isotok import spec
 from isotok.formats.config.classes import TokenizerClass
 from isotok.formats.config.settings import Settings
 
-_METASPACE = "\u2581"
 _LOWERCASE = spec.CharFilter("Lowercase")
-_ESCAPE_SPACES = spec.Replace(spec.Pattern(" ", "literal"), _METASPACE)
+_ESCAPE_SPACES = spec.Replace(spec.Pattern(" ", "literal"), spec.METASPACE)
 _DROP_FIRST_SPACE = spec.StripDecoder(" ", 1, 0)
 _BERT_FIELDS = {
     "do_lower_case": "lowercase",
@@ -74,7 +73,7 @@ def _with_prefix_space(description: spec.Spec, wanted: bool) -> spec.Spec:
 
 def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.Spec:
     """With `legacy`, text after an added token gets a metaspace too; without, only the start."""
-    prepends = spec.Prepend(_METASPACE) in description.normalizers
+    prepends = spec.Prepend(spec.METASPACE) in description.normalizers
     schemes = (
         s.prepend_scheme for s in description.pre_tokenizers if isinstance(s, spec.Metaspace)
     )
@@ -84,7 +83,7 @@ def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.
         scheme = "always" if stated.get("legacy", held == "always") else "first"
     if scheme == held:
         return description
-    replaced = (spec.Prepend(_METASPACE), _ESCAPE_SPACES)
+    replaced = (spec.Prepend(spec.METASPACE), _ESCAPE_SPACES)
     decoders = [step for step in description.decoders or () if step != _DROP_FIRST_SPACE]
     decoders += [] if scheme == "never" else [_DROP_FIRST_SPACE]
     return replace(
@@ -92,7 +91,7 @@ def _with_llama_prefix(description: spec.Spec, stated: dict[str, bool]) -> spec.
         normalizers=tuple(step for step in description.normalizers if step not in replaced),
         pre_tokenizers=(
             *(step for step in description.pre_tokenizers if not isinstance(step, spec.Metaspace)),
-            spec.Metaspace(_METASPACE, scheme, split=False),
+            spec.Metaspace(spec.METASPACE, scheme, split=False),
         ),
         decoders=description.decoders and tuple(decoders),
     )

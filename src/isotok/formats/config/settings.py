@@ -11,6 +11,7 @@ from isotok.formats.config.classes import TokenizerClass, chosen_class, short_na
 from isotok.io.files import Fields, read_settings
 from isotok.sources.folder import Folder
 from isotok.spec import STANDARD_NAMES, ByteLevel, Config, Side, Spec
+from isotok.spec.config import length_limit
 
 T = TypeVar("T")
 
@@ -19,8 +20,6 @@ SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 MODEL_CONFIG = "config.json"
 TOKEN_LISTING = "added_tokens_decoder"
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
-# transformers writes 1e30 where a model has no limit.
-_NO_LIMIT = 1e20
 
 
 class Settings:
@@ -154,7 +153,7 @@ class Settings:
         limit = self.values.get(key)
         if not isinstance(limit, int | float | None):
             raise self.owners[key].error(f"cannot be {brief(limit)}", key)
-        return int(limit) if limit and 1 <= limit <= _NO_LIMIT else None
+        return length_limit(limit)
 
 
 def names_a_token(key: str, value: object) -> bool:

@@ -10,13 +10,12 @@ from typing import Any
 from isotok import spec
 from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.formats.config import Settings
-from isotok.formats.config.names import named
 from isotok.formats.config.tokens import with_declared_tokens, wrapping
 from isotok.formats.sentencepiece.proto import parse
+from isotok.spec.byte_alphabet import BYTE_TOKENS
 
 _UNIGRAM, _BPE = 1, 2
 _OTHER_MODELS = {3: "word", 4: "char"}
-_BYTE_TOKENS = {f"<0x{byte:02X}>" for byte in range(256)}
 
 # Classes of transformers that hand out sentencepiece's ids as they are. Others shift or reorder
 # them (XLM-R, mBART, NLLB), or change the text first (ALBERT, XLNet).
@@ -66,7 +65,7 @@ class _Tokens:
             problem = "has an empty token"
         elif unknowns > 1 or not (unknowns or self.byte_fallback):
             problem = f"has {unknowns} unknown tokens instead of one"
-        elif set(self.of(_Kind.BYTE)) != (_BYTE_TOKENS if self.byte_fallback else set()):
+        elif set(self.of(_Kind.BYTE)) != (BYTE_TOKENS if self.byte_fallback else set()):
             problem = "must have all 256 byte tokens with byte_fallback, and none without"
         elif not all(map(math.isfinite, self.scores)):
             problem = "has a score that is not a finite number"
@@ -147,10 +146,10 @@ def _named_tokens(proto: Any, tokens: _Tokens) -> dict[str, str]:
     stated = {
         name: getattr(proto.trainer, f"{name}_piece").decode() for name in ("bos", "eos", "pad")
     }
-    texts = {name: text for name, text in stated.items() if text in controls}
+    texts = {f"{name}_token": text for name, text in stated.items() if text in controls}
     if tokens.unk_id is not None:
-        texts["unk"] = tokens.texts[tokens.unk_id]
-    return named(**texts)
+        texts["unk_token"] = tokens.texts[tokens.unk_id]
+    return texts
 
 
 def _model(model_type: int, tokens: _Tokens) -> spec.Bpe | spec.Unigram:

@@ -49,7 +49,7 @@ class Affixes:
             if word[:start] in self.prefixes:
                 yield from ((start, end) for end in ends if end - start >= min(shortest, size))
 
-    def segments(self, word: str, start: int, end: int) -> Chain:
+    def morphemes(self, word: str, start: int, end: int) -> Chain:
         return (*self.prefixes[word[:start]], word[start:end], *self.suffixes[word[end:]])
 
 

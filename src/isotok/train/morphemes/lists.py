@@ -17,7 +17,7 @@ from isotok.train.morphemes.letters import is_word, unvowelled
 
 _LAYOUT = (
     "a line must hold one morpheme (un- for a prefix, -ing for a suffix), or a word, a tab and its "
-    "segments with spaces between them"
+    "morphemes with spaces between them"
 )
 # A hyphen, a plus sign or Arabic's tatweel shows on which side an affix is attached.
 # Word processors turn the hyphen into a dash or a minus sign.
@@ -41,12 +41,12 @@ class MorphemeList:
         known = self.morphemes.get(morpheme, (False, False))
         self.morphemes[morpheme] = (before or known[0], after or known[1])
 
-    def add_word(self, segments: Chain) -> None:
-        """Its longest segment is taken for the stem, and the others for affixes."""
-        self.words.setdefault("".join(segments), segments)
-        stem = segments.index(max(segments, key=len))
-        for index, segment in enumerate(segments):
-            self.add(segment, index < stem, index > stem)
+    def add_word(self, morphemes: Chain) -> None:
+        """Its longest morpheme is taken for the stem, and the others for affixes."""
+        self.words.setdefault("".join(morphemes), morphemes)
+        stem = morphemes.index(max(morphemes, key=len))
+        for index, morpheme in enumerate(morphemes):
+            self.add(morpheme, index < stem, index > stem)
 
     def affixes(self, words: list[str]) -> Affixes:
         """The chains of listed affixes that some word starts or ends with."""
@@ -62,12 +62,12 @@ class MorphemeList:
         longest_first = partial(sorted, key=lambda chain: (-len(chain), chain))
         return Affixes(longest_first(prefixes), longest_first(suffixes))
 
-    def segmented_words(self) -> dict[str, Chain]:
-        """The listed words as the text may spell them, each with its segments."""
+    def divided_words(self) -> dict[str, Chain]:
+        """The listed words as the text may spell them, each with its morphemes."""
         chains = (
-            tuple(filter(None, map(spell, segments)))
+            tuple(filter(None, map(spell, morphemes)))
             for spell in _spellings()
-            for segments in self.words.values()
+            for morphemes in self.words.values()
         )
         return {"".join(chain): chain for chain in chains}
 
@@ -91,7 +91,7 @@ def _openings(word: str, affixes: set[str], room: int = _LONGEST_CHAIN) -> Itera
 
 
 def read_list(path: Path) -> MorphemeList:
-    """Reads lines of morphemes or segmented words, or the keys of a SARF map."""
+    """Reads lines of morphemes or divided words, or the keys of a SARF map."""
     listed = MorphemeList()
     try:
         if path.suffix.lower() == ".json":
@@ -129,7 +129,7 @@ def _read_lines(path: Path, listed: MorphemeList) -> None:
 def _read_line(line: str, listed: MorphemeList) -> bool:
     """False if the line is of no known form. Counts and notes are passed over."""
     cells = _cells(line)
-    # Without the joint, a note could be a word's segments; without the count, or with a second
+    # Without the joint, a note could be a word's morphemes; without the count, or with a second
     # one, it could be the next morpheme of a row.
     counts = [place for place, cell in enumerate(cells) if _is_count(cell)]
     has_notes = counts == [1] and _has_affix(cells[:1]) and not _has_affix(cells[2:])
@@ -165,13 +165,13 @@ def _read_entry(cells: list[list[str]], listed: MorphemeList) -> bool:
         case [[entry]] if (affix := _AFFIX.fullmatch(entry)) and is_word(affix[2]):
             listed.add(affix[2], bool(affix[3]) or not affix[1], bool(affix[1]) or not affix[3])
             return True
-        case [segments, [word], *_] if len(segments) > 1 and "".join(segments) == word:
-            listed.add_word(tuple(segments))
+        case [morphemes, [word], *_] if len(morphemes) > 1 and "".join(morphemes) == word:
+            listed.add_word(tuple(morphemes))
             return True
         case [[word], *others]:
-            # The segments may have a cell each.
-            for segments in accumulate(others):
-                if "".join(segments) == word:
-                    listed.add_word(tuple(segments))
+            # The morphemes may have a cell each.
+            for morphemes in accumulate(others):
+                if "".join(morphemes) == word:
+                    listed.add_word(tuple(morphemes))
                     return True
     return False

@@ -11,7 +11,7 @@ from isotok.arguments import check_type
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError
 from isotok.io.progress import Progress
-from isotok.train.merging import Segmenter
+from isotok.train.merging import Divider
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import unvowelled, word_pattern
@@ -26,13 +26,13 @@ _WORDS_TO_JUDGE_A_MAP, _PRUNING_ROUNDS = 50_000, 3
 
 
 class Morphology:
-    """Segments words by the list in a file, or with "auto" by what the text itself shows."""
+    """Divides words by the list in a file, or with "auto" by what the text itself shows."""
 
     def __init__(self, source: StrPath) -> None:
         check_type("morphemes", source, str | os.PathLike, '"auto" or the path of a file')
         self._listed = None if source == "auto" else read_list(Path(source))
         self._counts: Counter[str] = Counter()
-        self._segments: dict[str, Chain] = {}
+        self._morphemes: dict[str, Chain] = {}
 
     def learn(self, corpora: Iterable[Words], progress: Progress) -> None:
         find_word = word_pattern().search
@@ -50,10 +50,10 @@ class Morphology:
 
         for texts, choices in self._languages():
             counts = {text: self._counts[text] for text in texts}
-            self._segments |= stems.segment(counts, choices, report)
+            self._morphemes |= stems.divide(counts, choices, report)
         report(len(self._counts) - done)
         if self._listed:
-            self._segments |= self._listed.segmented_words()
+            self._morphemes |= self._listed.divided_words()
 
     def _languages(self) -> list[tuple[list[str], Affixes]]:
         words = list(self._counts)
@@ -70,22 +70,22 @@ class Morphology:
         if not (word := word_pattern().search(piece)):
             return ()
         bare = unvowelled(word[0])
-        cuts = accumulate(map(len, self._segments.get(bare, ())[:-1]))
+        cuts = accumulate(map(len, self._morphemes.get(bare, ())[:-1]))
         if bare == word[0]:
             return [word.start() + cut for cut in cuts]
         letters = [n for n, char in enumerate(word[0], word.start()) if unvowelled(char)]
         return [letters[cut] for cut in cuts]
 
-    def segmenter(self, morpheme_map: Mapping[str, str]) -> Segmenter:
+    def divider(self, morpheme_map: Mapping[str, str]) -> Divider:
         """With a map, pieces are rewritten, and a cut that falls inside a match is lost."""
         rewrite = sarf.rewriter(morpheme_map) if morpheme_map else str
 
-        def segment(piece: str) -> tuple[str, Sequence[int]]:
+        def divide(piece: str) -> tuple[str, Sequence[int]]:
             text = rewrite(piece)
             heads = (rewrite(piece[:cut]) for cut in self.cuts(piece))
             return text, [len(head.encode()) for head in heads if text.startswith(head)]
 
-        return segment
+        return divide
 
     def sarf_map(self, vocab_size: int, special: Iterable[str]) -> dict[str, str]:
         if self._listed:
@@ -93,10 +93,10 @@ class Morphology:
         words = self._counts.most_common(_WORDS_TO_JUDGE_A_MAP)
         uses: Counter[str] = Counter()
         for word, count in words:
-            for segment in self._segments.get(word, (word,)):
+            for morpheme in self._morphemes.get(word, (word,)):
                 # A letter is one character already.
-                if len(segment) > 1:
-                    uses[segment] += count
+                if len(morpheme) > 1:
+                    uses[morpheme] += count
         limit = min(vocab_size // _TOKENS_PER_MORPHEME, _LARGEST_MAP)
         morphemes = [morpheme for morpheme, _ in uses.most_common(limit)]
         for _ in range(_PRUNING_ROUNDS):

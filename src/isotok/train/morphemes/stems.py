@@ -25,10 +25,10 @@ _AFFIX_POWER = 0.5
 _REPORT_EVERY = 4096
 
 
-def segment(
+def divide(
     words: Mapping[str, int], affixes: Affixes, report: Callable[[int], None]
 ) -> dict[str, Chain]:
-    """The segments of each word that has several. `report` is told of each few words done."""
+    """The morphemes of each word that has several. `report` is told of each few words done."""
     if not words:
         return {}
     texts = list(words)
@@ -48,7 +48,7 @@ def segment(
     best = order[np.flatnonzero(np.diff(owner[order], prepend=-1))]
     chosen = zip(texts, starts[best].tolist(), ends[best].tolist(), strict=True)
     return {
-        word: affixes.segments(word, start, end)
+        word: affixes.morphemes(word, start, end)
         for word, start, end in chosen
         if end - start < len(word)
     }
