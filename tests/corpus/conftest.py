@@ -8,4 +8,4 @@ def _in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(params=[257, 1 << 21])
 def any_blocks(request, monkeypatch):
-    monkeypatch.setattr("isotok.corpus.chunks.BLOCK_BYTES", request.param)
+    monkeypatch.setattr("isotok.corpus.batches.BLOCK_BYTES", request.param)

@@ -154,13 +154,13 @@ def test_parquet_pages_whose_checksums_fail(dictionary):
 def test_a_text_that_repeats_in_parquet_is_held_once():
     rows = pa.DictionaryArray.from_arrays([0] * 1000, ["word " * 200_000])
     (source,) = corpus.find(write(Path("a.parquet"), parquet(rows, store_schema=False)))
-    before, chunks = pa.total_allocated_bytes(), corpus.read(source)
-    assert next(chunks).texts[0].startswith("word word")
+    before, batches = pa.total_allocated_bytes(), corpus.read(source)
+    assert next(batches).texts[0].startswith("word word")
     assert pa.total_allocated_bytes() - before < 20_000_000
 
 
 def test_a_pipe_is_known_by_its_content(monkeypatch):
-    monkeypatch.setattr("isotok.corpus.chunks.BLOCK_BYTES", 1 << 21)
+    monkeypatch.setattr("isotok.corpus.batches.BLOCK_BYTES", 1 << 21)
     os.mkfifo("pipe")
     (source,) = corpus.find("pipe")
     assert not source.is_rereadable

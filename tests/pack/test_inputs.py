@@ -244,6 +244,8 @@ def test_bad_items_of_an_iterable_keep_their_numbers():
         pack(items)
     (shard,) = pack(items, skip_bad=True)["shards"]
     assert [record["line"] for record in shard["skipped"]] == [2, 3, 4]
+    assert "NoneType" in shard["skipped"][0]["reason"]
+    assert "lone surrogate" in shard["skipped"][1]["reason"]
     assert packed("out") == expected(["a", "c"])
 
 

@@ -54,10 +54,10 @@ def read(inputs, **options):
     found = []
     for source in corpus.find(inputs, **options):
         was_open = False
-        for chunk in corpus.read(source):
-            for record in chunk.bad:
+        for batch in corpus.read(source):
+            for record in batch.bad:
                 raise record.error(source)
             head = found.pop() if was_open else ""
-            found += [head * (not n) + text for n, text in enumerate(chunk.texts)]
-            was_open = chunk.is_open
+            found += [head * (not n) + text for n, text in enumerate(batch.texts)]
+            was_open = batch.is_open
     return found

@@ -1,6 +1,6 @@
 """The one reader of corpora: files, folders, globs and Python iterables. See docs/corpora.md."""
 
-from isotok.corpus.chunks import BadRecord as BadRecord
+from isotok.corpus.batches import BadRecord as BadRecord
 from isotok.corpus.files import find as find
 from isotok.corpus.records import read as read
 from isotok.corpus.running_text import running_text as running_text

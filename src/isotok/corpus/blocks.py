@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 
-from isotok.corpus import chunks, compression
+from isotok.corpus import batches, compression
 from isotok.corpus.sources import STANDARD_INPUT, Part
 from isotok.io import storage
 
@@ -22,7 +22,7 @@ def read_blocks(part: Part) -> Iterator[Block]:
         else storage.open_file(source.location)
     ) as stream:
         if part.end is None:
-            blocks = compression.decompressed(stream, source.name, chunks.BLOCK_BYTES)
+            blocks = compression.decompressed(stream, source.name, batches.BLOCK_BYTES)
         else:
             blocks = _whole_lines(stream, part.start, part.end)
         for block in blocks:
@@ -38,7 +38,7 @@ def _whole_lines(stream: io.BufferedReader, start: int, end: int) -> Iterator[by
     position = max(start - 1, 0)
     stream.seek(position)
     has_begun = start == 0
-    while (has_begun or position < end) and (block := stream.read(chunks.BLOCK_BYTES)):
+    while (has_begun or position < end) and (block := stream.read(batches.BLOCK_BYTES)):
         first = 0 if has_begun else block.find(b"\n") + 1
         has_begun = has_begun or first > 0
         last = block.find(b"\n", max(end - 1 - position, 0)) + 1

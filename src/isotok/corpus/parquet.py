@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from isotok.corpus import chunks
-from isotok.corpus.chunks import BadRecord, Chunk, Digest, in_chunks
+from isotok.corpus import batches
+from isotok.corpus.batches import BadRecord, Digest, RecordBatch, in_batches
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
 from isotok.extras import require
@@ -47,7 +47,7 @@ def _row_bytes(column: Any) -> int:
     return int(column.total_uncompressed_size // max(column.num_values, 1)) + 1
 
 
-def read(part: Part, digest: Digest) -> Iterator[Chunk]:
+def read(part: Part, digest: Digest) -> Iterator[RecordBatch]:
     field, position = part.source.column, 0
 
     def rows() -> Iterator[str | BadRecord]:
@@ -62,7 +62,7 @@ def read(part: Part, digest: Digest) -> Iterator[Chunk]:
                     yield _text(value, field)
 
     with _opened(part.source) as (file, reopen):
-        yield from in_chunks(rows(), lambda: position)
+        yield from in_batches(rows(), lambda: position)
 
 
 def _text(value: bytes | None, field: str) -> str | BadRecord:
@@ -85,7 +85,7 @@ def _opened(source: Source) -> Iterator[tuple[Any, Callable[..., Any]]]:
     arrow = require("pyarrow", extra="tables", purpose="Reading Parquet")
     parquet = require("pyarrow.parquet", extra="tables", purpose="Reading Parquet")
     with storage.open_file(source.location) as stream:
-        options = {"buffer_size": chunks.BLOCK_BYTES, "pre_buffer": False}
+        options = {"buffer_size": batches.BLOCK_BYTES, "pre_buffer": False}
         open_ = partial(parquet.ParquetFile, stream, page_checksum_verification=True, **options)
         try:
             file = open_()
@@ -131,6 +131,6 @@ def _batches(
                 None if at is None else entries[at] for at in batch.column(0).indices.to_pylist()
             ]
         return
-    rows = min(chunks.BLOCK_BYTES // _row_bytes(column) + 1, _MOST_ROWS)
+    rows = min(batches.BLOCK_BYTES // _row_bytes(column) + 1, _MOST_ROWS)
     for batch in file.iter_batches(rows, **wanted):
         yield batch.column(0).cast("large_binary").to_pylist()

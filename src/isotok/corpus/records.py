@@ -1,6 +1,7 @@
-"""A source, or a part of one, as chunks of documents."""
+"""A source, or a part of one, as batches of documents."""
 
 import codecs
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice, pairwise
@@ -8,26 +9,27 @@ from itertools import chain, islice, pairwise
 from isotok import _native
 from isotok.arguments import has_surrogate
 from isotok.corpus import delimited, kinds, parquet
+from isotok.corpus.batches import BadRecord, Digest, RecordBatch, in_batches, unreadable
 from isotok.corpus.blocks import Block, read_blocks
-from isotok.corpus.chunks import BadRecord, Chunk, Digest, in_chunks, unreadable
 from isotok.corpus.sources import Part, Source
+from isotok.corpus.tables import LONGEST_ROW
 from isotok.errors import InputError, as_source_errors
 
 
-def read(source: Source) -> Iterator[Chunk]:
+def read(source: Source) -> Iterator[RecordBatch]:
     """Bad records are only listed, and a file that cannot be read raises."""
     return read_part(Part(identified(source), source.size or 0), lambda content: None)
 
 
-def screened(source: Source, skip_bad: bool) -> Iterator[Chunk]:
+def screened(source: Source, skip_bad: bool) -> Iterator[RecordBatch]:
     """As `read`, but a bad record raises. With `skip_bad`, only a source of nothing else does."""
     first_bad, has_document = None, False
-    for chunk in read(source):
-        first_bad = first_bad or next(iter(chunk.bad), None)
+    for batch in read(source):
+        first_bad = first_bad or next(iter(batch.bad), None)
         if first_bad and not skip_bad:
             raise first_bad.error(source)
-        has_document = has_document or len(chunk.texts) > chunk.is_open
-        yield chunk
+        has_document = has_document or len(batch.texts) > batch.is_open
+        yield batch
     if first_bad and not has_document:
         raise unreadable(source, first_bad.reason)
 
@@ -58,18 +60,19 @@ def divide(source: Source, limit: int) -> Iterator[Part]:
         yield Part(source, size)
 
 
-def read_part(part: Part, digest: Digest) -> Iterator[Chunk]:
+def read_part(part: Part, digest: Digest) -> Iterator[RecordBatch]:
     source = part.source
     if source.documents is not None:
         # What the caller's own iterable raises stays as it is.
-        yield from in_chunks(documents(source), lambda: 0)
+        yield from in_batches(documents(source), lambda: 0)
         return
     with as_source_errors():
         if source.format == "parquet":
             yield from parquet.read(part, digest)
         else:
             blocks = _digested(source.blocks or read_blocks(part), digest)
-            yield from _READERS[source.format or "text"](source, blocks)
+            reader = {"text": _text, "jsonl": _jsonl}.get(source.format or "text", _by_line)
+            yield from reader(source, blocks)
 
 
 def _digested(blocks: Iterable[Block], digest: Digest) -> Iterator[Block]:
@@ -97,24 +100,24 @@ def _document(item: object, field: str) -> str | BadRecord:
     return item
 
 
-def _jsonl(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
+def _jsonl(source: Source, blocks: Iterable[Block]) -> Iterator[RecordBatch]:
     scanner = _native.JsonlScanner(source.column)
     for block, position in blocks:
         texts, is_open, drops_open, bad = scanner.feed(block)
         records = [BadRecord(*record) for record in bad]
-        yield Chunk(texts, position, scanner.lines, is_open, drops_open, records)
+        yield RecordBatch(texts, position, scanner.lines, is_open, drops_open, records)
 
 
-def _text(source: Source, blocks: Iterable[Block]) -> Iterator[Chunk]:
+def _text(source: Source, blocks: Iterable[Block]) -> Iterator[RecordBatch]:
     decoder = codecs.getincrementaldecoder("utf-8")()
     lines, bom = 0, "\ufeff"
-    # A small file is then one closed chunk, which halves the calls that it costs.
+    # A small file is then one closed batch, which halves the calls that it costs.
     for (block, position), (following, _) in pairwise(chain(blocks, [(b"", 0)])):
         try:
             text = decoder.decode(block, final=not following)
         except UnicodeDecodeError as error:
             raise not_utf8(source.name, error, lines) from None
-        yield Chunk([text.removeprefix(bom)], position, 0, is_open=bool(following))
+        yield RecordBatch([text.removeprefix(bom)], position, 0, is_open=bool(following))
         if not following:
             return
         lines, bom = lines + block.count(b"\n"), ""
@@ -128,11 +131,27 @@ def not_utf8(name: str, error: UnicodeDecodeError, lines_before: int = 0) -> Inp
     )
 
 
-_READERS = {
-    "text": _text,
-    "jsonl": _jsonl,
-    # An iterable that has been saved.
-    "texts": _jsonl,
-    "csv": delimited.read,
-    "tsv": delimited.read,
-}
+def _by_line(source: Source, blocks: Iterable[Block]) -> Iterator[RecordBatch]:
+    position = 0
+
+    def lines() -> Iterator[bytes]:
+        nonlocal position
+        held, bom = bytearray(), codecs.BOM_UTF8
+        for block, position in blocks:  # noqa: B007 (the batches report it)
+            # A CR at the very end may be half of a CRLF.
+            end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+            if end or not block:
+                yield from (bytes(held) + block[:end]).removeprefix(bom).splitlines(keepends=True)
+                held, bom = bytearray(), b""
+            held += block[end:]
+            if len(held) > 4 * LONGEST_ROW and source.format != "texts":
+                raise InputError(
+                    f"{source.name} has a line of over {4 * LONGEST_ROW:,} bytes; save the table "
+                    "as JSONL, which has no such limit."
+                )
+
+    if source.format == "texts":
+        saved = map(json.loads, lines())
+        rows = (BadRecord(*row) if isinstance(row, list) else row for row in saved)
+        return in_batches(rows, lambda: position)
+    return in_batches(delimited.texts(source, lines()), lambda: position)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 
-from isotok.corpus.chunks import BadRecord
+from isotok.corpus.batches import BadRecord
 from isotok.corpus.records import identified, screened
 from isotok.corpus.sources import Source
 
@@ -32,16 +32,16 @@ def _lines(source: Source, skip: Callable[[BadRecord], None] | None) -> Iterator
     # What has been read of the open document and not handed on, and its last character.
     held: list[str] = []
     last = "\n"
-    for chunk in screened(source, skip is not None):
+    for batch in screened(source, skip is not None):
         if skip:
-            for record in chunk.bad:
+            for record in batch.bad:
                 skip(record)
-        if chunk.drops_open:
+        if batch.drops_open:
             held, last = [], "\n"
             newlines.reset()
         ready: list[str] = []
-        for number, raw in enumerate(chunk.texts, 1):
-            has_ended = number < len(chunk.texts) or not chunk.is_open
+        for number, raw in enumerate(batch.texts, 1):
+            has_ended = number < len(batch.texts) or not batch.is_open
             held.append(newlines.decode(raw, final=has_ended))
             last = held[-1][-1:] or last
             if has_ended and last != "\n":
@@ -50,4 +50,4 @@ def _lines(source: Source, skip: Callable[[BadRecord], None] | None) -> Iterator
             if has_ended or skip is None or source.format == "text":
                 ready += held
                 held = []
-        yield "".join(ready), chunk.position
+        yield "".join(ready), batch.position

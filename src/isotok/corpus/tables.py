@@ -1,13 +1,10 @@
 """Text, CSV, JSON and JSON Lines files that are read whole, with errors that name the line."""
 
-import importlib.util
 import io
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 from importlib.resources.abc import Traversable
-from types import ModuleType
 from typing import Any
 
 import orjson
@@ -16,21 +13,6 @@ from isotok.errors import InputError, SourceError
 
 # A row is held whole, at up to four bytes a character in each of three copies.
 LONGEST_ROW = 1 << 24
-
-
-@cache
-def own_csv() -> ModuleType:
-    """An instance of the standard parser for us alone: its limit on a cell, 131,072 characters,
-    is state of the module, and the host's must stay as it is.
-
-    Arrow's parser would do without, but takes a stray quote in silence.
-    """
-    spec = importlib.util.find_spec("_csv")
-    assert spec is not None and spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(LONGEST_ROW)
-    return module
 
 
 def read_text(file: Traversable) -> str:
@@ -48,21 +30,39 @@ def read_text(file: Traversable) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def csv_rows(
+    lines: Iterator[str], separator: str, padding: str = ""
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Each row's cells, or none if a quote is out of place, and the lines that the row takes.
+
+    The standard parser's limit on a cell can be raised only for the whole process, and Arrow's
+    takes a stray quote in silence. `padding` is a pattern for what may stand around a cell.
+    """
+    gap = re.escape(separator)
+    # A cell's opening quote, what it quotes, its closing quote, and what is not quoted.
+    cell = re.compile(rf'{gap}{padding}(?:(")((?:[^"]++|"")*+)("?){padding})?([^{gap}]*+)')
+    for line in lines:
+        taken, length = [line], len(line)
+        found = cell.findall(separator + line.rstrip("\r\n"))
+        while found[-1][0] > found[-1][2] and length <= LONGEST_ROW and (line := next(lines, "")):
+            taken.append(line)
+            length += len(line)
+            found = cell.findall(f'{separator}"{line}') if '"' in line else found
+        if len(taken) > 1:
+            found = cell.findall(separator + "".join(taken).rstrip("\r\n"))
+        is_faulty = any(opening and (rest or not closing) for opening, _, closing, rest in found)
+        yield [] if is_faulty else [each[1].replace('""', '"') + each[3] for each in found], taken
+
+
 def quoted_rows(text: str, separator: str, file: object) -> Iterator[list[str]]:
     """The rows of a CSV text, without the spaces before a cell or after its closing quote."""
-    inside = rf"[^{re.escape(separator)}\n]"
-    unpadded = re.sub(rf'(?<!{inside}) *+("(?:[^"]++|"")*+")(?: ++(?!{inside}))?', r"\1", text)
-    options = {"delimiter": separator, "skipinitialspace": True, "strict": True}
-    done = 0
-    try:
-        for row in own_csv().reader(io.StringIO(unpadded), **options):
-            yield row or [""]
-            done += 1
-    except own_csv().Error:
-        raise InputError(
-            f"{file}: row {done + 1:,} has a quotation mark out of place; put the whole cell in "
-            "quotation marks and double those inside it."
-        ) from None
+    for number, (cells, _) in enumerate(csv_rows(io.StringIO(text), separator, " *+"), 1):
+        if not cells:
+            raise InputError(
+                f"{file}: row {number:,} has a quotation mark out of place; put the whole cell in "
+                "quotation marks and double those inside it."
+            )
+        yield cells
 
 
 def parse_json(text: str, file: Traversable, first_line: int = 1) -> Any:

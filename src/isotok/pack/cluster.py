@@ -6,8 +6,8 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import islice
@@ -16,7 +16,8 @@ from typing import Any
 
 from isotok.errors import InputError, IsotokError, SourceError
 from isotok.extras import require
-from isotok.pack.units import BytesDone, Job, Outcome, Unit, Watcher, run_unit
+from isotok.pack.units import Job, Outcome, Unit, Watcher, run_unit
+from isotok.pack.units import Outcomes as Outcomes
 from isotok.tokenizer import Tokenizer
 
 _RETRIES = 5
@@ -25,18 +26,10 @@ _PAUSE_SECONDS = 1
 _MOST_IN_FLIGHT = 4096
 _unpickled = lru_cache(maxsize=1)(pickle.loads)
 
-# Each unit's outcome in order, and None ten times a second while the next is awaited.
-Outcomes = Generator[Outcome | Exception | None, None, None]
-
 
 def run_units(
-    job: Job,
-    units: Sequence[Unit],
-    tokenizer: Tokenizer,
-    progress: BytesDone,
-    cores: int,
-    address: str | None,
-) -> Generator[Outcome, None, None]:
+    job: Job, units: Sequence[Unit], tokenizer: Tokenizer, cores: int, address: str | None
+) -> Outcomes:
     """On the Ray that the program uses already, or the one at `address`, or a new local one."""
     # Python objects in Ray's store are rebuilt for each task, so the tokenizer goes as bytes.
     work = job, units, pickle.dumps(tokenizer)
@@ -44,19 +37,8 @@ def run_units(
     if ray and ray.is_initialized():
         if address:
             raise InputError("this program is connected to Ray already; leave the address out.")
-        outcomes = run_tasks(ray, *work)
-    else:
-        outcomes = _from_driver((address, cores, work))
-    done, total = 0, sum(unit.size for unit in units)
-    with closing(outcomes):
-        for unit in units:
-            while (outcome := next(outcomes)) is None:
-                progress(done, total)
-            if isinstance(outcome, Exception):
-                raise outcome
-            done += unit.size
-            progress(done, total)
-            yield outcome
+        return run_tasks(ray, *work)
+    return _from_driver((address, cores, work))
 
 
 def _from_driver(request: object) -> Outcomes:
@@ -94,7 +76,7 @@ def run_tasks(ray: ModuleType, job: Job, units: Sequence[Unit], tokenizer: bytes
     try:
         for unit in units:
             while not ray.wait([in_flight[0]], timeout=0.1)[0]:
-                yield None
+                yield 0
             in_flight.extend(islice(waiting, 1))
             yield _result(ray, in_flight.popleft(), unit)
     finally:

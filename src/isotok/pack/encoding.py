@@ -1,8 +1,8 @@
-"""Chunks of text to ids. A long document is encoded block by block, between safe cuts.
+"""Batches of text to ids. A long document is encoded block by block, between safe cuts.
 
 Say "one two three" arrives as "one tw" and "o three", with EOS to go after it:
 
-    chunk       encoded        tail     ids
+    batch       encoded        tail     ids
     "one tw"    "one"          " tw"    [one]
     "o three"   " two three"   ""       [ two] [ three] [EOS]
 
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.arguments import check_type
-from isotok.corpus.chunks import BLOCK_BYTES, BadRecord, Chunk
+from isotok.corpus.batches import BLOCK_BYTES, BadRecord, RecordBatch
 from isotok.encoding import Batch
 from isotok.tokenizer import Tokenizer
 
@@ -68,43 +68,43 @@ class Encoder:
         self._tail = ""
         self._continues = False
 
-    def encode(self, chunks: Iterable[Chunk]) -> Iterator[Encoded]:
+    def encode(self, batches: Iterable[RecordBatch]) -> Iterator[Encoded]:
         is_discarding = False
-        for chunk in self._coalesced(chunks):
-            texts, bad, drops_open = list(chunk.texts), list(chunk.bad), chunk.drops_open
+        for batch in self._coalesced(batches):
+            texts, bad, drops_open = list(batch.texts), list(batch.bad), batch.drops_open
             if drops_open:
                 self._tail, self._continues = "", False
             if is_discarding:
                 # The document has been reported already.
                 del (bad if drops_open else texts)[:1]
-                is_discarding = chunk.is_open and not texts
+                is_discarding = batch.is_open and not texts
             if self._tail:
                 texts[0] = self._tail + texts[0]
-            is_open = chunk.is_open and not is_discarding
-            yield Encoded(*self._encode(texts, is_open), drops_open, bad, texts, chunk.lines)
+            is_open = batch.is_open and not is_discarding
+            yield Encoded(*self._encode(texts, is_open), drops_open, bad, texts, batch.lines)
             if len(self._tail) > self._longest_uncut:
                 self._tail, self._continues, is_discarding = "", False, True
                 reason = (
                     f"it has over {self._longest_uncut:,} characters in a row where this tokenizer "
                     "allows no cut, too many to encode in bounded memory"
                 )
-                bad = [BadRecord(chunk.lines, reason)]
-                yield Encoded(*self._encode([], False), True, bad, [], chunk.lines)
+                bad = [BadRecord(batch.lines, reason)]
+                yield Encoded(*self._encode([], False), True, bad, [], batch.lines)
 
-    def _coalesced(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    def _coalesced(self, batches: Iterable[RecordBatch]) -> Iterator[RecordBatch]:
         """Lets a tail without a cut double before it is searched again, so time stays linear."""
         held: list[str] = []
-        for chunk in chunks:
-            if chunk.drops_open:
+        for batch in batches:
+            if batch.drops_open:
                 held = []
-            elif self._tail and chunk.is_open and len(chunk.texts) == 1:
-                length = len(self._tail) + sum(map(len, held)) + len(chunk.texts[0])
+            elif self._tail and batch.is_open and len(batch.texts) == 1:
+                length = len(self._tail) + sum(map(len, held)) + len(batch.texts[0])
                 if length <= min(2 * len(self._tail), self._longest_uncut):
-                    held += chunk.texts
+                    held += batch.texts
                     continue
             if held:
-                chunk.texts[0], held = "".join([*held, chunk.texts[0]]), []
-            yield chunk
+                batch.texts[0], held = "".join([*held, batch.texts[0]]), []
+            yield batch
 
     def _encode(
         self, texts: list[str], is_open: bool
@@ -119,7 +119,7 @@ class Encoder:
             is_open = cut > 0
             texts += [last[:cut]] if is_open else []
         with _one_long_tail_at_a_time if is_heavy else nullcontext():
-            batch = self._tokenizer.encode_batch(
+            encoded = self._tokenizer.encode_batch(
                 texts,
                 threads=self._threads(),
                 parse_special=self._parse_special,
@@ -128,7 +128,7 @@ class Encoder:
         continues = self._continues
         if texts:
             self._continues = is_open
-        return _wrap(batch, self._before, self._after, continues, is_open)
+        return _wrap(encoded, self._before, self._after, continues, is_open)
 
     def _late_cut(self, text: str) -> int:
         """A safe cut near the end of the text, or 0."""

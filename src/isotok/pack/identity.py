@@ -9,9 +9,11 @@ import struct
 from typing import Any
 
 import orjson
+import xxhash
 
 from isotok.arguments import check_type
 from isotok.spec import Spec, Unigram, stored
+from isotok.spec.control_tokens import control_tokens
 
 
 def tokenizer_hash(spec: Spec) -> str:
@@ -34,6 +36,12 @@ def tokenizer_hash(spec: Spec) -> str:
         option=orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_SORT_KEYS,
     )
     return f"sha256:{hashlib.sha256(canonical).hexdigest()}"
+
+
+def control_checksum(spec: Spec) -> str | None:
+    """Of the control tokens that lack the special flag, if any. The hash does not cover them."""
+    unflagged = control_tokens(spec) - {each.content for each in spec.added_tokens if each.special}
+    return xxhash.xxh3_128_hexdigest(orjson.dumps(sorted(unflagged))) if unflagged else None
 
 
 def _plain(value: Any) -> Any:

@@ -1,10 +1,10 @@
 """Runs units on this machine's cores."""
 
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
-from isotok.pack.units import BytesDone, Job, Outcome, Unit, Watcher, run_unit
+from isotok.pack.units import Job, Outcome, Outcomes, Unit, Watcher, run_unit
 from isotok.tokenizer import Tokenizer, thread_count
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
@@ -44,20 +44,16 @@ class _Crew(Watcher):
                 self._units_left -= 1
 
 
-def run_units(
-    job: Job, units: Sequence[Unit], tokenizer: Tokenizer, progress: BytesDone, threads: int
-) -> Generator[Outcome, None, None]:
+def run_units(job: Job, units: Sequence[Unit], tokenizer: Tokenizer, threads: int) -> Outcomes:
     """Each unit's shard, in order. Several are made at a time, since reading one is serial."""
     page_bytes = max(part.page_bytes for unit in units for part in unit.parts)
     at_once = min(threads, _MOST_UNITS, _MOST_PAGE_BYTES // (page_bytes + 1) or 1)
     crew = _Crew(threads, at_once, len(units))
-    pool, total = ThreadPoolExecutor(at_once), sum(unit.size for unit in units)
+    pool = ThreadPoolExecutor(at_once)
     try:
-        progress(0, total)
         for future in [pool.submit(crew.run, job, unit, tokenizer) for unit in units]:
             while not wait([future], timeout=0.1).done:
-                progress(crew.stored_bytes, total)
-            progress(crew.stored_bytes, total)
+                yield crew.stored_bytes
             yield future.result()
     finally:
         crew.is_stopped = True

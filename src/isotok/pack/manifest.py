@@ -34,6 +34,7 @@ class Shard(TypedDict):
     files: list[StoredFile]
     input_xxh128: str
     sizes_xxh128: NotRequired[str]
+    control_xxh128: NotRequired[str]
     # The lines or rows that it covers, and how many of the same file earlier shards cover.
     lines: int
     lines_before: int

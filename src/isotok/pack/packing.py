@@ -4,25 +4,25 @@ import errno
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any, Literal, get_args
 
 from isotok import corpus
 from isotok.arguments import check_type
 from isotok.corpus import InputFormat, Inputs, Source
-from isotok.corpus.chunks import unreadable
+from isotok.corpus.batches import unreadable
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.extras import require
 from isotok.io import uris
 from isotok.pack import cluster, iterables, local, manifest, resuming
 from isotok.pack.encoding import ids_around
-from isotok.pack.identity import tokenizer_hash
+from isotok.pack.identity import control_checksum, tokenizer_hash
 from isotok.pack.layouts import Format, id_type
 from isotok.pack.manifest import InputEntry, Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
 from isotok.pack.planning import plan_units
-from isotok.pack.units import Job, Outcome, Stop, Unit, Watcher, still_valid
+from isotok.pack.units import Job, Outcome, Outcomes, Stop, Unit, Watcher, still_valid
 from isotok.tokenizer import Tokenizer
 
 Engine = Literal["local", "ray"]
@@ -86,15 +86,24 @@ def write(
             settings=settings,
             inputs=[_entry(source, output) for source in sources],
         )
-        job = Job(output, format, recipe["dtype"], settings, skip_bad)
+        control = None if parse_special else control_checksum(tokenizer.spec)
+        job = Job(output, format, recipe["dtype"], settings, skip_bad, control)
         units = _begin(job, recipe, sources, earlier)
-        if engine == "ray":
-            made = cluster.run_units(job, units, tokenizer, report, cores, address)
-        else:
-            made = local.run_units(job, units, tokenizer, report, cores)
-        with closing(made):
-            result = _manifest(recipe, list(_in_order(units, made)))
-        return output.finish(result)
+
+        def run(units: Sequence[Unit]) -> list[Shard]:
+            if engine == "ray":
+                made = cluster.run_units(job, units, tokenizer, cores, address)
+            else:
+                made = local.run_units(job, units, tokenizer, cores)
+            with closing(made):
+                return list(_in_order(units, _awaited(units, made, report)))
+
+        shards = run(units)
+        if len({shard.get("control_xxh128") for shard in shards}) > 1:
+            # Shards that were taken over may hold a token that the new ones keep as text.
+            kept = [shard if shard.get("control_xxh128") == control else None for shard in shards]
+            shards = run([unit._replace(earlier=kept[unit.number]) for unit in units])
+        return output.finish(_manifest(recipe, shards))
 
 
 @contextmanager
@@ -176,6 +185,19 @@ def _entry(source: Source, output: Output) -> InputEntry:
     if source.format != "texts":
         entry["path"] = output.path_to(source.location)
     return entry
+
+
+def _awaited(
+    units: Sequence[Unit], made: Outcomes, progress: Callable[[int, int], None]
+) -> Iterator[Outcome]:
+    done, total = 0, sum(unit.size for unit in units)
+    for ended in accumulate(unit.size for unit in units):
+        while isinstance(outcome := next(made), int):
+            progress(done := max(done, outcome), total)
+        if isinstance(outcome, Exception):
+            raise outcome
+        progress(done := max(done, ended), total)
+        yield outcome
 
 
 def _in_order(units: Sequence[Unit], made: Iterable[Outcome]) -> Iterator[Shard]:

@@ -1,12 +1,12 @@
 """A unit of work: some parts of the input become one shard. Every engine runs just this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from isotok.corpus.chunks import BadRecord, Chunk, Digest, unreadable
+from isotok.corpus.batches import BadRecord, Digest, RecordBatch, unreadable
 from isotok.corpus.records import read_part
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
@@ -20,8 +20,6 @@ from isotok.tokenizer import Tokenizer
 
 # Beyond this many in a shard, skipped records are only counted.
 MOST_LISTED = 1000
-# Is told the bytes of input that are done, and their total.
-BytesDone = Callable[[int, int], None]
 
 
 class Job(NamedTuple):
@@ -32,6 +30,7 @@ class Job(NamedTuple):
     dtype: str
     settings: Settings
     skip_bad: bool
+    control_xxh128: str | None
 
 
 class Unit(NamedTuple):
@@ -55,6 +54,9 @@ class Stop(NamedTuple):
 
 
 Outcome = Shard | Stop
+# What an engine gives: each unit's outcome in order, and ten times a second while the next is
+# awaited, as many bytes of input as it knows to be done.
+Outcomes = Generator[Outcome | Exception | int, None, None]
 
 
 class Watcher:
@@ -86,6 +88,8 @@ def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Ou
         if earlier and earlier["tokens"] != shard["tokens"] and not earlier["skipped_count"]:
             # The hash leaves out which unflagged tokens count as control tokens.
             raise job.output.refusal("with other control tokens, so this text had other ids")
+        if job.control_xxh128:
+            shard["control_xxh128"] = job.control_xxh128
         paths = layout.write(spool, poll) if spool.documents else []
         names = (unit.name + suffix for suffix in layout.suffixes)
         shard["files"] = [
@@ -163,13 +167,13 @@ def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: W
     )
 
 
-def _watched(part: Part, digest: Digest, watcher: Watcher) -> Iterator[Chunk]:
+def _watched(part: Part, digest: Digest, watcher: Watcher) -> Iterator[RecordBatch]:
     reached = 0
-    for chunk in read_part(part, digest):
-        position = min(chunk.position, part.size)
+    for batch in read_part(part, digest):
+        position = min(batch.position, part.size)
         watcher.advance(position - reached)
         reached = position
-        yield chunk
+        yield batch
     watcher.advance(part.size - reached)
 
 

@@ -1,7 +1,6 @@
 """The file formats that hold a table: CSV and its kin, xlsx, JSON, JSONL and Parquet."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib.resources.abc import Traversable
@@ -87,8 +86,7 @@ def _read_xlsx(path: Path) -> Table:
     openpyxl = require("openpyxl", extra="tables", purpose="Reading an xlsx file")
     unescape = openpyxl.utils.escape.unescape
     try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(path, data_only=True)
+        book = openpyxl.load_workbook(path, data_only=True)
     except Exception as error:
         # openpyxl lets the errors of zipfile, of its XML parser and of its own through.
         raise _damaged(path, "an xlsx", error) from error

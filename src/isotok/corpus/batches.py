@@ -41,8 +41,8 @@ def unreadable(source: Source, reason: str) -> InputError:
     )
 
 
-class Chunk(NamedTuple):
-    """The next documents. If the previous chunk was open, the first text goes on with its last."""
+class RecordBatch(NamedTuple):
+    """The next documents. If the previous batch was open, the first text goes on with its last."""
 
     texts: list[str]
     # How far reading has come: in stored bytes, and in whole lines or rows.
@@ -54,9 +54,9 @@ class Chunk(NamedTuple):
     bad: Sequence[BadRecord] = ()
 
 
-def in_chunks(
+def in_batches(
     rows: Iterable[str | BadRecord | None], position: Callable[[], int]
-) -> Iterator[Chunk]:
+) -> Iterator[RecordBatch]:
     """For readers that come by a row at a time. None is a row that holds no record."""
     texts: list[str] = []
     bad: list[BadRecord] = []
@@ -67,13 +67,13 @@ def in_chunks(
         elif row is not None:
             for start in range(0, len(row) or 1, BLOCK_BYTES):
                 if start:
-                    yield Chunk(texts, position(), count - 1, is_open=True, bad=bad)
+                    yield RecordBatch(texts, position(), count - 1, is_open=True, bad=bad)
                     texts, bad, filled = [], [], 0
                 texts.append(row[start : start + BLOCK_BYTES])
                 filled += len(texts[-1])
         # Empty and bad rows take room too.
         filled += 16
         if filled >= BLOCK_BYTES:
-            yield Chunk(texts, position(), count, bad=bad)
+            yield RecordBatch(texts, position(), count, bad=bad)
             texts, bad, filled = [], [], 0
-    yield Chunk(texts, position(), count, bad=bad)
+    yield RecordBatch(texts, position(), count, bad=bad)
