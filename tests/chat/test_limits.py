@@ -96,6 +96,13 @@ RUNAWAYS = [
     doubling("(n.x, n.x)", "{{ n.x in {} }}"),
     doubling("(n.x, n.x)", "{{ {}.get(n.x) }}"),
     doubling("[n.x, n.x]", "{{ raise_exception(message=n.x) }}"),
+    doubling("cycler(n.x, n.x).items", "{{ n.x }}"),
+    doubling("dict(a=n.x, b=n.x)", "{{ n.x }}"),
+    doubling("f(n.x, n.x) or n.x").replace(
+        "{% for", "{% macro f() %}{% set n.x = varargs %}{% endmacro %}{% for"
+    ),
+    BIG + "{% set n = namespace() %}{% set a = [n] * 99999 %}{% set n.x = s %}{{ a }}",
+    BIG + "{{ range(99999) | map(attribute='x', default=s) | sort }}",
 ]
 UNDER_A_CAP = f"""
 import json, resource, sys, isotok

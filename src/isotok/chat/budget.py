@@ -1,13 +1,13 @@
 """What one rendering may spend. Templates come with downloaded models, so none is trusted.
 
-No value may be large, and each operation is about linear in its values, so each one ends soon.
-Between operations, a count of characters bounds the memory, and the clock bounds the time.
+A value is measured when it is made, and none may be large. So whatever reads one needs no check,
+and ends soon. The sum of what is made bounds the memory, and the clock bounds the time.
 """
 
-from collections.abc import Iterable, Iterator, MappingView
+import re
+from collections.abc import Iterator, MappingView
 from contextvars import ContextVar
 from time import monotonic, thread_time
-from types import MappingProxyType
 from typing import Any
 
 from jinja2.utils import Namespace
@@ -16,94 +16,98 @@ from isotok.errors import UnsupportedError
 
 # A value in a list or dict counts as this many characters, beside its own.
 ITEM_CHARS = 16
-MAX_INTEGER_BITS = 64
-_LOOK_SECONDS = 0.1
-_COLLECTIONS = (list, tuple, set, range, MappingView)
+REWRITE = "rewrite the template, and pass it as chat_template=."
+# The filters and methods that pad to any width, or take more than linear time.
+_LEFT_OUT = {
+    *("batch", "center", "encode", "expandtabs", "format_map", "ljust", "pprint", "rjust", "round"),
+    *("slice", "striptags", "sum", "to_bytes", "translate", "urlize", "wordwrap", "zfill"),
+}
+# These may compare their whole argument at each place in the text.
+_SEARCHING = {"strip", "lstrip", "rstrip", "trim", "rfind", "rindex", "rsplit", "rpartition"}
+# The fields, for `%` and for `str.format`, whose width and precision have two digits at most.
+_PLAIN_FIELD = {
+    "%": re.compile(r"%(\(\w+\))?[-+ #]?\d{0,2}(\.\d\d?)?[a-zA-Z%]"),
+    "format": re.compile(r"\{\{|\{\w*(!\w)?(:[^{}\d]{0,4}\d{0,2},?(\.\d\d?)?[a-zA-Z%]?)?\}"),
+}
 
 
 class Budget:
     def __init__(self, input_chars: int) -> None:
         self._largest = 4_000_000 + 8 * input_chars
-        self.chars_left = 16 * self._largest
+        self._chars_left = 16 * self._largest
         self._seconds_left = 3 + input_chars / 100_000
-        self._last_look, self._next_look = thread_time(), monotonic() + _LOOK_SECONDS
+        self._last_look, self._next_look = thread_time(), monotonic() + 0.1
+        # By id. Each collection is kept, so that no other gets its id.
+        self._measured: dict[int, tuple[int, Any]] = {}
 
     def allow(self, chars: int) -> None:
-        """Called before an operation whose result may be that large."""
         if chars > self._largest:
             raise past_limit(f"needs over {self._largest:,} characters for one value")
 
-    def spend(self, chars: int) -> None:
-        self.allow(chars)
-        self.chars_left -= chars
+    def spend(self, chars: int) -> bool:
+        """True, or it raises, so that it can stand in a loop's condition."""
+        self._chars_left -= chars
         # The wall clock is much cheaper to read than the processor's.
         if monotonic() > self._next_look:
             # At most a second at a look, lest a garbage collection end an honest template.
             self._seconds_left -= min(thread_time() - self._last_look, 1)
-            self._last_look, self._next_look = thread_time(), monotonic() + _LOOK_SECONDS
-        if self.chars_left < 0 or self._seconds_left <= 0:
+            self._last_look, self._next_look = thread_time(), monotonic() + 0.1
+        if chars > self._largest or self._chars_left < 0 or self._seconds_left <= 0:
+            self.allow(chars)
             raise past_limit("runs too long or builds too much text")
+        return True
+
+    def refund(self, chars: int) -> None:
+        self._chars_left += chars
 
     def made(self, value: Any) -> Any:
         """Pays for a new value. A generator pays as it goes."""
         if isinstance(value, int):
-            if value.bit_length() > MAX_INTEGER_BITS:
-                raise past_limit(f"uses a number of more than {MAX_INTEGER_BITS} bits")
-        elif isinstance(value, str):
-            self.spend(len(value))
-        elif isinstance(value, (list, tuple, dict, set)):
-            self.spend(len(value) * ITEM_CHARS)
+            if value.bit_length() > 64:
+                raise past_limit("uses a number of more than 64 bits")
         elif isinstance(value, Iterator):
-            return self._metered(value)
+            return (item for item in value if self.spend(ITEM_CHARS))
+        elif not isinstance(value, (str, Namespace)):
+            self.allow(self._size(value))
+        self.spend(len(value) if isinstance(value, str) else 0)
         return value
 
-    def read(self, value: Any, texts: list[str] | None = None) -> int:
-        """Pays for going through all of a value, and gives its size. Its strings go to `texts`.
+    def foresee(self, name: str, subject: Any, *arguments: Any) -> None:
+        """Refuses an operation whose result or work would be far larger than its operands."""
+        own, given = self._size(subject), sum(map(self._size, arguments))
+        self.allow(own + given)
+        if name in _LEFT_OUT:
+            raise left_out(f"`{name}`")
+        if name in _SEARCHING:
+            # Comparing a thousand characters takes about as long as building one in Python.
+            self.allow(own * given // 1000)
+        elif name in ("*", "**", "indent"):
+            times = max((n for n in (subject, *arguments) if isinstance(n, int)), default=0)
+            if name == "**" and arguments[0] > 64:
+                raise past_limit("raises a number to a power above 64")
+            lines = name == "indent" and len(str.splitlines(subject)) + 1
+            self.allow(lines * max(times, given) if lines else (own + given) * times)
+        elif name in _PLAIN_FIELD:
+            rest, fields = _PLAIN_FIELD[name].subn("", str(subject))
+            if ("%" if name == "%" else "{") in rest:
+                raise left_out("a format field other than a name with a width below 100")
+            self.allow(fields * (given + 100))
 
-        A list may hold another many times over, so it can be cheap to make and endless to print.
-        """
-        size = self._size(value, [] if texts is None else texts)
-        self.allow(size)
-        self.spend(size // 8)
-        return size
-
-    def _metered(self, items: Iterable[Any]) -> Iterator[Any]:
-        for item in items:
-            self.spend(ITEM_CHARS)
-            yield item
-
-    def _size(self, value: Any, texts: list[str]) -> int:
-        if isinstance(value, str):
-            texts.append(value)
-            return len(value)
-        if value is None or isinstance(value, int):
-            return (value or 0).bit_length() // 32
-        if isinstance(value, (dict, MappingProxyType)):
-            value = [*value, *value.values()]
-        elif isinstance(value, Namespace):
-            raise left_out("a whole namespace as a value")
-        elif not isinstance(value, _COLLECTIONS):
-            return len(repr(value))
-        size = 0
-        for item in value:
-            size += ITEM_CHARS + self._size(item, texts)
-            if size > self._largest:
-                break
-        return size
-
-
-class Deposit:
-    """What was spent on a value, which comes back when that value drops this object."""
-
-    def __init__(self, budget: Budget, chars: int) -> None:
-        self._budget, self._chars = budget, chars
-
-    def __del__(self) -> None:
-        self._budget.chars_left += self._chars
+    def _size(self, value: Any) -> int:
+        """About its printed length. A list that holds another twice counts it twice."""
+        if isinstance(value, (str, range)):
+            return len(value) * (1 if isinstance(value, str) else ITEM_CHARS)
+        if not isinstance(value, (list, tuple, dict, set, MappingView)):
+            return 0 if isinstance(value, int) else len(repr(value))
+        if id(value) not in self._measured:
+            items: Any = [*value, *value.values()] if isinstance(value, dict) else value
+            self.spend((len(items) + 8) * ITEM_CHARS)
+            sizes = [self._size(item) for item in items if not isinstance(item, Namespace)]
+            self._measured[id(value)] = len(items) * ITEM_CHARS + sum(sizes), value
+        return self._measured[id(value)][0]
 
 
 CURRENT: ContextVar[Budget] = ContextVar("budget")
-REWRITE = "rewrite the template, and pass it as chat_template=."
 
 
 def past_limit(deed: str) -> UnsupportedError:

@@ -4,6 +4,8 @@ import json
 from datetime import datetime
 from typing import Any, NoReturn
 
+from jinja2.utils import Cycler, Namespace
+
 from isotok.chat.budget import CURRENT, left_out
 from isotok.errors import InputError
 
@@ -33,7 +35,6 @@ def _strftime_now(format: str) -> str:
 
 
 def _raise_exception(message: Any) -> NoReturn:
-    CURRENT.get().read(message)
     raise InputError(
         f"the chat template rejects this conversation: {str(message).rstrip('.')}; change the "
         "messages to suit it, or pass another as chat_template=."
@@ -44,6 +45,13 @@ def _lipsum(*args: Any, **kwargs: Any) -> NoReturn:
     raise left_out("`lipsum`")
 
 
+class _Namespace(Namespace):
+    """It can grow after it is measured, so only its attributes may be read, one at a time."""
+
+    def __repr__(self) -> NoReturn:
+        raise left_out("a whole namespace as a value")
+
+
 class _Dict:
     """The type itself would hand a template `dict.update`, and so a way to change its values."""
 
@@ -52,8 +60,11 @@ class _Dict:
 
 
 GLOBALS = {
+    # Its own items would not be measured.
+    "cycler": lambda *items: Cycler(*CURRENT.get().made(items)),
     "dict": _Dict(),
     "lipsum": _lipsum,
+    "namespace": _Namespace,
     "raise_exception": _raise_exception,
     "strftime_now": _strftime_now,
 }

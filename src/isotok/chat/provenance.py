@@ -18,12 +18,13 @@ out of a message.
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import weakref
+from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Sequence, ValuesView
 from typing import Any, SupportsIndex
 
 from markupsafe import Markup
 
-from isotok.chat.budget import CURRENT, ITEM_CHARS, Deposit
+from isotok.chat.budget import CURRENT, ITEM_CHARS
 
 _LONG_TEXT = 10_000
 _BLANK = "\u2592"
@@ -31,9 +32,8 @@ _UNTRUSTED_RUN = re.compile(b"\0+")
 
 
 class TrackedText(str):
-    # The underscores hide these from templates. Markup's methods make instances that lack them.
-    __slots__ = ("_deposit", "_provenance")
-    _deposit: Deposit
+    # The underscore hides it from templates. Markup's methods make instances that lack it.
+    __slots__ = ("__weakref__", "_provenance")
     _provenance: bytes
 
     def __str__(self) -> str:
@@ -130,7 +130,7 @@ def concat(items: Iterable[str]) -> str:
     text = with_provenance("".join(parts), b"".join(map(provenance_of, parts)))
     # Some templates add each turn to one string, whose old copies would use up the budget.
     if size > _LONG_TEXT and isinstance(text, TrackedText):
-        text._deposit = Deposit(CURRENT.get(), size)
+        weakref.finalize(text, CURRENT.get().refund, size)
     return text
 
 
@@ -152,6 +152,14 @@ def replace(text: str, old: str, new: str, count: int = -1) -> str:
 
 def untrusted_spans(text: str) -> list[tuple[int, int]]:
     return [run.span() for run in _UNTRUSTED_RUN.finditer(provenance_of(text))]
+
+
+def tracked_texts(value: Any) -> list[TrackedText]:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, (list, tuple, set, ItemsView, KeysView, ValuesView)):
+        return [text for item in value if type(item) is not str for text in tracked_texts(item)]
+    return [value] if isinstance(value, TrackedText) else []
 
 
 def find_trusted(text: str, needle: str) -> Iterator[bool]:

@@ -1,20 +1,21 @@
 """Rewrites a template's syntax tree where Jinja's sandbox has no hook of its own."""
 
-from collections.abc import Callable
 from typing import Any
 
 from jinja2 import Environment, nodes
 from jinja2.visitor import NodeTransformer
 
-from isotok.chat.budget import CURRENT, ITEM_CHARS, Budget, left_out
+from isotok.chat.budget import Budget, left_out
 from isotok.chat.provenance import trusted
+
+_CONSTANTS = (nodes.Const, nodes.EnvironmentAttribute)
 
 
 class Rewriter(NodeTransformer):
-    """Makes the template's constants trusted, and has its loops and comparisons pay.
+    """Makes the template's constants trusted, and has its loops and new collections pay.
 
     `{% for x in y %}{{ 'a' ~ x[1:] }}` becomes, with names that no template can spell,
-    `{% for x in y %}{{ constant_0 | #concat(x[1:] | #made) }}`, and a `#repeat` opens the body.
+    `{% for x in y %}{{ constant_0 | #concat(x[1:] | #sliced) }}`, and a `#repeat` opens the body.
     """
 
     def __init__(self, environment: Environment) -> None:
@@ -37,18 +38,18 @@ class Rewriter(NodeTransformer):
             case nodes.Add(left=left, right=right):
                 return _filter("#add", left, right)
             case nodes.Getitem(arg=nodes.Slice()):
-                return _filter("#made", node)
-            # Comparing with a constant ends with the constant; a search does not.
-            case nodes.Compare(
-                ops=[nodes.Operand(op="eq" | "ne", expr=nodes.EnvironmentAttribute())]
+                return _filter("#sliced", node)
+            # A comparison makes nothing, but may take long enough for a look at the clock.
+            case nodes.Operand(expr=expr) if not isinstance(expr, _CONSTANTS):
+                node.expr = _filter("#made", expr)
+            case (
+                nodes.Dict()
+                | nodes.List()
+                | nodes.Tuple(ctx="load")
+                | nodes.Name(name="varargs" | "kwargs", ctx="load")
+                | nodes.Test(args=[_])
             ):
-                pass
-            case nodes.Compare():
-                node.expr = _read(node.expr)
-                for operand in node.ops:
-                    operand.expr = _read(operand.expr)
-            case nodes.Pair():
-                node.key = _read(node.key)
+                return _filter("#made", node)
             case nodes.For() | nodes.Macro() | nodes.CallBlock() | nodes.Block():
                 cost = _filter("#repeat", nodes.Const(sum(1 for _ in node.find_all(nodes.Node))))
                 node.body.insert(0, nodes.ExprStmt(cost, lineno=node.lineno))
@@ -61,26 +62,3 @@ class Rewriter(NodeTransformer):
 
 def _filter(name: str, value: nodes.Expr, *arguments: nodes.Expr) -> nodes.Expr:
     return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
-
-
-def _read(value: nodes.Expr) -> nodes.Expr:
-    is_constant = isinstance(value, nodes.Const | nodes.EnvironmentAttribute)
-    return value if is_constant else _filter("#read", value)
-
-
-def _pay_for_nodes(count: int) -> bool:
-    # `map` finds any filter by its name, so a template could ask for a negative count.
-    CURRENT.get().spend(max(0, count) * ITEM_CHARS // 2)
-    return True
-
-
-def _pay_for_reading(value: Any) -> Any:
-    CURRENT.get().read(value)
-    return value
-
-
-FILTERS: dict[str, Callable[..., Any]] = {
-    "#made": lambda value: CURRENT.get().made(value),
-    "#read": _pay_for_reading,
-    "#repeat": _pay_for_nodes,
-}

@@ -1,35 +1,26 @@
-"""Jinja's immutable sandbox with transformers' settings, rewired to `Operations`."""
+"""Jinja's immutable sandbox with transformers' settings, its hooks wired to `Operations`."""
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from typing import Any
 
-from jinja2 import Template, nodes
+from jinja2 import Environment, Template, nodes, pass_context
 from jinja2.ext import Extension, loopcontrols
-from jinja2.filters import make_attrgetter
 from jinja2.parser import Parser
-from jinja2.runtime import Context, LoopContext, Macro
+from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import Namespace
 from markupsafe import Markup
 
-from isotok.chat.budget import CURRENT, ITEM_CHARS, left_out
+from isotok.chat.budget import CURRENT, left_out
 from isotok.chat.functions import GLOBALS, tojson
 from isotok.chat.operations import Operations
-from isotok.chat.provenance import TrackedText, concat, join, replace
-from isotok.chat.rewriting import FILTERS, Rewriter
+from isotok.chat.provenance import concat, join, replace
+from isotok.chat.rewriting import Rewriter
 
-# These filters pick from their input, and these tests look at its type, without reading it.
+# These filters hand on a value that exists, without reading it.
 _PICKING = {"attr", "count", "d", "default", "first", "last", "length"}
-_TYPE_TESTS = {
-    *("boolean", "callable", "defined", "false", "float", "integer", "iterable", "mapping"),
-    *("none", "number", "sameas", "sequence", "string", "true", "undefined"),
-}
-# These filters hand on the items of their input without reading them.
-_ITERATING = {"items", "list", "map", "reject", "rejectattr", "reverse", "select", "selectattr"}
 _DICT_ATTRIBUTES = frozenset(dir(dict))
-_ITEMS_PER_CALL = 16
 
 
 class _Generation(Extension):
@@ -47,104 +38,67 @@ class Sandbox(ImmutableSandboxedEnvironment):
     """The environment of one template, whose trusted constants it holds as attributes."""
 
     intercepted_binops = frozenset(("-", "*", "**", "%"))
+    concat = staticmethod(concat)
 
     def __init__(self) -> None:
+        extensions = [_Generation, loopcontrols]
         # Folding constants would run a part of the template before it has a budget.
         super().__init__(
-            trim_blocks=True,
-            lstrip_blocks=True,
-            extensions=[_Generation, loopcontrols],
-            optimized=False,
+            trim_blocks=True, lstrip_blocks=True, extensions=extensions, optimized=False
         )
 
     def build(self, tree: nodes.Template, tags: Sequence[str]) -> Template:
-        self.operations = operations = Operations(tags)
-        self.concat = concat  # type: ignore[method-assign]
+        self._operations = operations = Operations(tags)
         self.finalize = operations.printed
+        self.globals |= GLOBALS
+        self.binop_table = {
+            s: partial(operations.binary, s, f) for s, f in self.binop_table.items()
+        }
         self.filters |= {"join": self._join, "replace": _replace, "tojson": tojson}
         self.filters |= {
-            name: self._guarded(name, f) for name, f in self.filters.items() if name not in _PICKING
+            n: self._checked(n, f) for n, f in self.filters.items() if n not in _PICKING
         }
-        self.filters |= FILTERS
-        self.filters["#add"] = operations.add
-        self.filters["#concat"] = lambda *parts: concat(map(operations.printed, parts))
-        self.tests |= {
-            name: self._guarded(name, f)
-            for name, f in self.tests.items()
-            if name not in _TYPE_TESTS
+        self.filters |= {
+            "#add": operations.add,
+            "#concat": lambda *parts: concat(map(operations.printed, parts)),
+            "#made": lambda value: CURRENT.get().made(value),
+            "#sliced": lambda part: CURRENT.get().spend(len(part)) and part,
+            # `map` finds any filter by its name, so a template could give a negative count.
+            "#repeat": lambda node_count: CURRENT.get().spend(8 * abs(node_count)),
         }
-        # On a string, `%` formats.
-        remainder = partial(operations.binary, "%", operator.mod)
-        self.tests["divisibleby"] = lambda value, num: remainder(value, num) == 0
-        self.tests["even"] = lambda value: remainder(value, 2) == 0
-        self.tests["odd"] = lambda value: remainder(value, 2) == 1
-        self.globals |= GLOBALS
+        # On a string, their `%` would format.
+        self.tests |= {n: self._checked("%", self.tests[n]) for n in ("divisibleby", "even", "odd")}
         return self.from_string(Rewriter(self).visit(tree).set_environment(self))
 
-    def make_globals(self, d: Any) -> Any:
-        # Each rendering copies them, which is slow for Jinja's ChainMap.
-        return self.globals
-
-    def _guarded(self, name: str, function: Any) -> Callable[..., Any]:
-        # Jinja hands some filters its context first, and `wraps` keeps their asking for it.
-        leading = int(hasattr(function, "jinja_pass_arg"))
+    def _checked(self, name: str, function: Any) -> Callable[..., Any]:
+        run = partial(self._operations.run, "%" if name == "format" else name)
 
         @wraps(function)
-        def guarded(*args: Any, **kwargs: Any) -> Any:
-            if name in _ITERATING:
-                CURRENT.get().read((args[leading + 1 :], kwargs))
-                CURRENT.get().spend(operator.length_hint(args[leading]))
-                return CURRENT.get().made(function(*args, **kwargs))
-            call = partial(function, *args[:leading])
-            kind = "%" if name == "format" else name
-            return self.operations.run(kind, call, *args[leading:], **kwargs)
+        def checked(first: Any, /, *args: Any, **kwargs: Any) -> Any:
+            if isinstance(first, (Context, nodes.EvalContext, Environment)):
+                return run(partial(function, first), *args, **kwargs)
+            return run(function, first, *args, **kwargs)
 
-        return guarded
+        return checked
 
-    def _join(self, value: Any, d: Any = "", attribute: Any = None) -> str:
+    @pass_context
+    def _join(self, context: Context, value: Any, d: Any = "", attribute: Any = None) -> str:
         if attribute is not None:
-            value = map(make_attrgetter(self, attribute), value)
-        return join(self.operations.printed(d), map(self.operations.printed, value))
+            value = self.call_filter("map", value, (), {"attribute": attribute}, context)
+        return join(self._operations.printed(d), map(self._operations.printed, value))
 
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # Jinja's slow checks are for functions, frames and mutable collections.
-        if type(obj) in (Namespace, LoopContext, str, TrackedText):
-            return not attr.startswith("_")
-        return super().is_safe_attribute(obj, attr, value)
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # Jinja would try the attribute first, and pay for an exception at each `message.role`.
-        if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
-            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        return super().getattr(obj, attribute)
-
-    def getitem(self, obj: Any, argument: Any) -> Any:
-        # A key is hashed, and a filter's `attribute=` may be a path of any length.
-        CURRENT.get().read(argument)
-        return super().getitem(obj, argument)
-
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        return self.operations.binary(operator, self.binop_table[operator], left, right)
+    def call_test(self, *args: Any, **kwargs: Any) -> Any:
+        # `select` may search a long list for each of its items.
+        return CURRENT.get().made(super().call_test(*args, **kwargs))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        budget = CURRENT.get()
-        budget.spend(ITEM_CHARS * (_ITEMS_PER_CALL + len(args) + len(kwargs)))
-        if isinstance(function, (Macro, LoopContext)):
-            return super().call(context, function, *args, **kwargs)
-        # Jinja passes a loop's and a block's variables along with each call.
-        kwargs.pop("_loop_vars", None)
-        kwargs.pop("_block_vars", None)
         # The sandbox hands out `str.format` in a wrapper.
         method = getattr(function, "__wrapped__", function)
         name, subject = getattr(method, "__name__", ""), getattr(method, "__self__", None)
-        if isinstance(subject, (str, int, list, tuple)):
-            return self.operations.run(name, partial(self._method, name), subject, *args, **kwargs)
-        # The rest hand values on as they are. `run` would take a dict's text for a constant.
-        for argument in args:
-            budget.read(argument)
-        if type(subject) is dict and name == "get":
-            return subject.get(*args, **kwargs)
-        return budget.made(super().call(context, function, *args, **kwargs))
+        if isinstance(subject, (str, int)):
+            run = partial(self._operations.run, name, partial(self._method, name), subject)
+            return context.call(run, *args, **kwargs)
+        return CURRENT.get().made(context.call(function, *args, **kwargs))
 
     def _method(self, name: str, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
         if name not in ("join", "replace"):
@@ -152,6 +106,27 @@ class Sandbox(ImmutableSandboxedEnvironment):
         if isinstance(subject, Markup):
             raise left_out(f"`{name}` as a method of text that went through `safe`")
         return (join if name == "join" else replace)(subject, *args, **kwargs)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        # A key is hashed, and a filter's `attribute=` may be a path of any length.
+        CURRENT.get().spend(0)
+        return super().getitem(obj, argument)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Jinja would try the attribute first, and pay for an exception at each `message.role`.
+        if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        return super().getattr(obj, attribute)
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # Jinja's slow checks are for functions, frames and mutable collections.
+        if isinstance(obj, (LoopContext, Namespace, str)):
+            return not attr.startswith("_")
+        return super().is_safe_attribute(obj, attr, value)
+
+    def make_globals(self, d: Any) -> Any:
+        # Each rendering copies them, which is slow for Jinja's ChainMap.
+        return self.globals
 
 
 def _replace(s: Any, old: Any, new: Any, count: int | None = None) -> str:
