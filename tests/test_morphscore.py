@@ -130,8 +130,8 @@ def test_quotation_marks_can_be_text(tmp_path):
     ("content", "message"),
     [
         ("\n", "holds no words"),
-        (GOLD + "abc,ab c\n", "Line 4 of .* has no segments"),
-        ("abcd\nabab\n", "Line 1 of .* has no segments"),
+        (GOLD + "abc,ab c\n", "Line 4 of .* has no morphemes"),
+        ("abcd\nabab\n", "Line 1 of .* has no morphemes"),
         (GOLD.replace(" ", "*"), "line 2 of .* do not spell its word"),
         ("é\té\n".encode("cp1252"), "not UTF-8"),
     ],

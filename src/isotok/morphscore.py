@@ -1,4 +1,4 @@
-"""How well a tokenizer's cuts inside words agree with a gold segmentation.
+"""How well a tokenizer's cuts inside words agree with gold morphemes.
 
 un+break+able has two gold boundaries. The tokens " un", "bre", "akable" have two as well, of which
 one is gold: a precision and a recall of 1/2. The counts are summed over all words before dividing.
@@ -24,8 +24,8 @@ from isotok.tokenizer import Tokenizer
 __all__ = ["Gold", "Score", "read_gold", "score"]
 
 _LAYOUT = (
-    "each line must hold a word, a tab or comma, and its segments with spaces or + between them, "
-    "or only the segments, as in un+break+able"
+    "each line must hold a word, a tab or comma, and its morphemes with spaces or + between them, "
+    "or only the morphemes, as in un+break+able"
 )
 _SEPARATORS = "\t,;"
 _BOUNDARIES = [re.compile(sign) for sign in (r"\s+", r"[\s+]+", r"[\s@|/·]+", r"[\s=-]+")]
@@ -36,7 +36,7 @@ _LINES_SAMPLED = 500
 
 @dataclass(frozen=True)
 class Gold:
-    """Each word as its segments, and the lines left out because theirs do not spell the word."""
+    """Each word as its morphemes, and the lines left out because theirs do not spell the word."""
 
     words: list[list[str]]
     skipped_lines: list[int]
@@ -77,16 +77,16 @@ def score(tokenizer: Tokenizer, gold: str | os.PathLike[str] | Gold) -> Score:
         path, gold = gold, read_gold(gold)
         if skipped := gold.skipped_lines:
             warnings.warn(
-                f"Lines of {path} whose segments do not spell the word are left out: "
+                f"Lines of {path} whose morphemes do not spell the word are left out: "
                 f"{len(skipped):,}, from line {skipped[0]:,} on. read_gold lists them.",
                 stacklevel=2,
             )
     is_space = cache(lambda token_id: not tokenizer.token_bytes(token_id).strip())
     tokens = found = wanted = correct = 0
-    for segments in gold.words:
-        ids, spans = tokenizer.encode_with_offsets(" " + "".join(segments))
+    for morphemes in gold.words:
+        ids, spans = tokenizer.encode_with_offsets(" " + "".join(morphemes))
         cuts = _cuts(ids, spans, is_space)
-        boundaries = set(accumulate(map(len, segments[:-1]), initial=1)) - {1}
+        boundaries = set(accumulate(map(len, morphemes[:-1]), initial=1)) - {1}
         tokens += len(ids)
         found += len(cuts)
         wanted += len(boundaries)
@@ -103,7 +103,7 @@ def _cuts(
 
 
 def read_gold(path: str | os.PathLike[str]) -> Gold:
-    """Reads lines of a word and its segments, as TSV or CSV, or lines like `un+break+able`."""
+    """Reads lines of a word and its morphemes, as TSV or CSV, or lines like `un+break+able`."""
     check_type("The gold file", path, str | os.PathLike, "a path")
     numbered = enumerate(read_text(Path(path)).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip().strip(_SEPARATORS)]
@@ -119,22 +119,22 @@ def read_gold(path: str | os.PathLike[str]) -> Gold:
     for number, line in lines:
         if layout.word_column is not None and layout.separator not in line and number > first_row:
             raise InputError(
-                f"Line {number:,} of {path}, {brief(line)}, has no segments; {_LAYOUT}."
+                f"Line {number:,} of {path}, {brief(line)}, has no morphemes; {_LAYOUT}."
             )
-        segments = layout.read(line)
+        morphemes = layout.read(line)
         is_heading = (
-            not words and layout.word_column is None and "".join(segments).lower() in _HEADINGS
+            not words and layout.word_column is None and "".join(morphemes).lower() in _HEADINGS
         )
-        if segments and not (is_heading and len(segments) == 1):
-            words.append(segments)
+        if morphemes and not (is_heading and len(morphemes) == 1):
+            words.append(morphemes)
         else:
             skipped.append(number)
     if not words and not skipped:
         raise InputError(f"{path} holds no words; {_LAYOUT}.")
     # With another separator, only the words that have no boundary would be left.
-    if skipped and not any(len(segments) > 1 for segments in words):
+    if skipped and not any(len(morphemes) > 1 for morphemes in words):
         raise InputError(
-            f"The segments on line {skipped[-1]:,} of {path} do not spell its word, and no word "
+            f"The morphemes on line {skipped[-1]:,} of {path} do not spell its word, and no word "
             f"has several that do; {_LAYOUT}."
         )
     return Gold(words, skipped)
@@ -142,19 +142,19 @@ def read_gold(path: str | os.PathLike[str]) -> Gold:
 
 class _Layout(NamedTuple):
     separator: str
-    # None where the segments stand alone.
+    # None where the morphemes stand alone.
     word_column: int | None
 
     def read(self, line: str) -> list[str]:
-        """The line's segments; none if they do not spell its word."""
+        """The line's morphemes; none if they do not spell its word."""
         for cells in self._readings(line):
             filled = [cell for cell in map(str.strip, cells) if cell][self.word_column :]
             if self.word_column is not None:
-                if segments := _spelling(filled):
-                    return segments
-            elif filled and len("".join(segments := _PLUS.split(filled[0])).split()) == 1:
-                # With the wrong separator, the word would be taken for a part of its first segment.
-                return [] if re.search(f"[{_SEPARATORS}]", filled[0]) else segments
+                if morphemes := _spelling(filled):
+                    return morphemes
+            elif filled and len("".join(morphemes := _PLUS.split(filled[0])).split()) == 1:
+                # With the wrong separator, the word would be taken for a part of its first morpheme.
+                return [] if re.search(f"[{_SEPARATORS}]", filled[0]) else morphemes
         return []
 
     def _readings(self, line: str) -> Iterator[list[str]]:
@@ -167,11 +167,11 @@ class _Layout(NamedTuple):
 
 
 def _spelling(cells: Sequence[str]) -> list[str]:
-    """The segments, which may have a cell each, that spell the first cell. The rest are notes."""
+    """The morphemes, which may have a cell each, that spell the first cell. The rest are notes."""
     for boundary in _BOUNDARIES:
-        segments: list[str] = []
+        morphemes: list[str] = []
         for cell in cells[1:]:
-            segments += filter(None, boundary.split(cell))
-            if "".join(segments) == cells[0]:
-                return segments
+            morphemes += filter(None, boundary.split(cell))
+            if "".join(morphemes) == cells[0]:
+                return morphemes
     return []

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -39,6 +40,8 @@ _INTERRUPTED = 128 + signal.SIGINT
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Be the `isotok` process: run a command, from `sys.argv` by default, and exit."""
     streams.prepare()
+    # Its notes are about parts of a workbook that no command reads.
+    warnings.filterwarnings("ignore", module="openpyxl")
     try:
         status = execute(sys.argv[1:] if args is None else args)
     finally:
