@@ -75,6 +75,12 @@ struct Source {
   const void* data;
   size_t size;
   u32 width;
+
+  Char operator[](size_t i) const {
+    return width == 1   ? static_cast<const u8*>(data)[i]
+           : width == 2 ? static_cast<const u16*>(data)[i]
+                        : static_cast<const Char*>(data)[i];
+  }
 };
 
 }  // namespace isotok

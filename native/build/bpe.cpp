@@ -80,6 +80,31 @@ WholeTokens build_whole_tokens(Image& image, const BpeTables& bpe,
   return {image.keep(std::move(buckets))};
 }
 
+Extents build_extents(Image& image, const BpeTables& bpe) {
+  // The unknown token could then stand for the end of a character.
+  const bool lacks_bytes = bpe.byte_level && std::ranges::count(bpe.byte_ids, kNone);
+  if (!bpe.is_plain || (lacks_bytes && (bpe.unknown != kNone || bpe.byte_fallback))) return {};
+  std::vector<Extent> extents = char_extents(bpe);
+  std::string bytes;
+  for (Id id = 0; id < extents.size() && bpe.byte_level; ++id) {
+    if (extents[id].begun == Extent::kUnknown) continue;
+    if (!kByteAlphabet.unspell(bpe.vocabulary[id], bytes)) continue;
+    extents[id].begun =
+        (bytes.size() - static_cast<size_t>(std::ranges::count_if(bytes, is_continuation))) &
+        Extent::kUnknown;
+    extents[id].goes_on = is_continuation(static_cast<u8>(bytes[0]));
+  }
+  // Found in the text as an added token, ¿ is a character and not the byte that it spells.
+  for (const auto& [id, place] : bpe.vocabulary.added)
+    if (id < extents.size() && extents[id].goes_on) extents[id].begun = Extent::kUnknown;
+  for (size_t byte = 0; byte < 256 && !bpe.byte_level; ++byte) {
+    const bool goes_on = is_continuation(static_cast<u8>(byte));
+    if (const Id id = bpe.fallback_ids[byte]; id != kNone && id != bpe.unknown)
+      extents[id] = {!goes_on, goes_on, true};
+  }
+  return {image.keep(std::move(extents)), 0, bpe.unknown == kNone};
+}
+
 }  // namespace
 
 BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges) {
@@ -103,6 +128,7 @@ BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> 
   bpe.may_yield_control = may_yield_control(bpe, merges);
   if (bpe.is_plain && bpe.byte_level && !bpe.may_yield_control)
     bpe.whole_tokens = build_whole_tokens(image, bpe, merges);
+  bpe.extents = build_extents(image, bpe);
   return bpe;
 }
 

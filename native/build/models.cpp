@@ -65,6 +65,21 @@ ModelTables build_model(Image& image, const Vocabulary& vocabulary, const Ids& c
   return {vocabulary, build_id_set(image, control), unknown.value_or(kNone)};
 }
 
+std::vector<Extent> char_extents(const ModelTables& model) {
+  std::vector<Extent> extents(model.vocabulary.size());
+  for (Id id = 0; id < extents.size(); ++id)
+    if (model.vocabulary.has(id) && id != model.unknown && !model.vocabulary[id].empty())
+      extents[id].begun = model.vocabulary[id].size() & Extent::kUnknown;
+  return extents;
+}
+
+ModelTables build_word_level(Image& image, const Vocabulary& vocabulary, const Ids& control,
+                             std::optional<Id> unknown) {
+  ModelTables model = build_model(image, vocabulary, control, unknown);
+  model.extents = {image.keep(char_extents(model))};
+  return model;
+}
+
 WordPieceTables build_word_piece(Image& image, const Vocabulary& vocabulary, const Ids& control,
                                  std::optional<Id> unknown, const String& prefix,
                                  size_t max_chars) {
@@ -75,14 +90,16 @@ WordPieceTables build_word_piece(Image& image, const Vocabulary& vocabulary, con
   u32 continuation = Trie::kRoot;
   for (Char c : prefix)
     if (!trie.step(continuation, c)) continuation = 0;
-  return {build_model(image, vocabulary, control, unknown), trie, continuation, max_chars};
+  ModelTables model = build_word_level(image, vocabulary, control, unknown);
+  model.extents.prefix = static_cast<u32>(prefix.size());
+  return {model, trie, continuation, max_chars};
 }
 
 UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Ids& control,
                             std::vector<double> scores, std::optional<Id> unknown,
                             double unknown_score, bool byte_fallback, bool scores_whole_text,
                             const Ids& reserved) {
-  const ModelTables model = build_model(image, vocabulary, control, unknown);
+  ModelTables model = build_model(image, vocabulary, control, unknown);
   if (scores.size() != vocabulary.size()) throw format_error("a token has no score");
   if (model.unknown != kNone && !vocabulary.has(model.unknown))
     throw format_error("the unknown token's id is not in the vocabulary");
@@ -99,10 +116,15 @@ UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Id
                          model.control.contains(id) ? id | UnigramTables::kControl : id);
     longest = std::max(longest, vocabulary[id].size());
   }
+  const ByteIds byte_ids = byte_fallback_ids(vocabulary);
+  std::vector<Extent> extents = char_extents(model);
+  for (Id id : byte_ids)
+    if (id != kNone && byte_fallback) extents[id] = {};
+  model.extents = {image.keep(std::move(extents))};
   return {model,
           build_trie(image, entries),
           image.keep(std::move(scores)),
-          byte_fallback_ids(vocabulary),
+          byte_ids,
           longest,
           unknown_score,
           byte_fallback,

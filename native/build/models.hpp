@@ -31,8 +31,13 @@ IdSet build_id_set(Image& image, const Ids& ids);
 // The ids of <0x00> to <0xFF>.
 ByteIds byte_fallback_ids(const Vocabulary& vocabulary);
 
+// Each token covers as many characters as it has, but for the unknown one.
+std::vector<Extent> char_extents(const ModelTables& model);
+
 ModelTables build_model(Image& image, const Vocabulary& vocabulary, const Ids& control,
                         std::optional<Id> unknown);
+ModelTables build_word_level(Image& image, const Vocabulary& vocabulary, const Ids& control,
+                             std::optional<Id> unknown);
 WordPieceTables build_word_piece(Image& image, const Vocabulary& vocabulary, const Ids& control,
                                  std::optional<Id> unknown, const String& prefix, size_t max_chars);
 UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Ids& control,

@@ -30,6 +30,7 @@ class ControlPolicy {
   bool admits(const AddedToken& token, const Text& text, size_t start, size_t end) const {
     return guard_ ? passes_guard(token, text, start, end) : parses_ || !token.is_control;
   }
+  bool has_guard() const { return guard_; }
   bool guards_tag(Id id) const { return guard_ && guard_->has_tag(id); }
 
  private:

@@ -120,18 +120,13 @@ std::vector<Position> Engine::divide(std::span<const Document> documents, bool b
   return bounds;
 }
 
-Output Engine::encode_batch(std::span<const Document> documents, const EncodeOptions& options,
-                            bool keep_ids, size_t threads,
-                            const std::function<void()>& poll) const {
-  const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
-  const size_t tasks = bounds.size() - 1;
-  threads = std::clamp<size_t>(std::min(threads, tasks / 2), 1, std::size(idle_));
-  size_t chars = 0;
-  for (const Document& document : documents) chars += document.source.size;
-
-  Collector collector(keep_ids, chars);
+// Calls `run(worker, task)` for each task.
+void Engine::run_tasks(size_t tasks, size_t chars, size_t threads,
+                       const std::function<void()>& poll, auto run) const {
+  threads =
+      tasks < 4 ? 1 : std::min({threads ? threads : usable_cores(), tasks / 2, std::size(idle_)});
   std::atomic<size_t> next_task = 0;
-  const auto run_tasks = [&](size_t thread, const std::atomic<bool>& stop) {
+  const auto work = [&](size_t thread, const std::atomic<bool>& stop) {
     const Lease worker(*this);
     worker->set_checkpoint([&] {
       if (stop) throw Stopped();
@@ -139,16 +134,59 @@ Output Engine::encode_batch(std::span<const Document> documents, const EncodeOpt
     });
     worker->expect(chars / threads);
     try {
-      for (size_t task; (task = next_task++) < tasks;)
-        collector.run(task, [&](Output& out) {
-          worker->encode(documents, bounds[task], bounds[task + 1], options, out);
-        });
+      for (size_t task; (task = next_task++) < tasks;) run(worker, task);
     } catch (const Stopped&) {
       // The failure to report is the other thread's.
     }
   };
-  run_threads(threads, run_tasks, poll);
+  run_threads(threads, work, poll);
+}
+
+Output Engine::encode_batch(std::span<const Document> documents, const EncodeOptions& options,
+                            bool keep_ids, size_t threads,
+                            const std::function<void()>& poll) const {
+  size_t chars = 0;
+  for (const Document& document : documents) chars += document.source.size;
+  // One short task needs nothing that shares work out.
+  if (chars + documents.size() < pipeline_.shortcuts.chunk) {
+    const Lease worker(*this);
+    Output out;
+    out.document_ends.room(documents.size() + 1);
+    out.document_ends.push_back(0);
+    worker->expect(chars);
+    worker->encode(documents, {0, 0}, {documents.size(), 0}, options, out);
+    return out;
+  }
+  const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
+  Collector collector(keep_ids, chars);
+  run_tasks(bounds.size() - 1, chars, threads, poll, [&](const Lease& worker, size_t task) {
+    collector.run(task, [&](Output& out) {
+      worker->encode(documents, bounds[task], bounds[task + 1], options, out);
+    });
+  });
   return collector.finish();
+}
+
+Alignment Engine::align_batch(std::span<const Document> documents, bool parse_special,
+                              size_t threads, const std::function<void()>& poll) const {
+  // Words are numbered through a document, so a task is whole documents.
+  std::vector<size_t> bounds{0};
+  size_t chars = 0;
+  for (size_t i = 0, filled = 0; i < documents.size(); ++i) {
+    chars += documents[i].source.size;
+    filled += documents[i].source.size + 1;
+    if (filled < kChunksPerTask * pipeline_.shortcuts.chunk && i + 1 < documents.size()) continue;
+    bounds.push_back(i + 1);
+    filled = 0;
+  }
+  std::vector<Alignment> parts(bounds.size() - 1);
+  run_tasks(parts.size(), chars, threads, poll, [&](const Lease& worker, size_t task) {
+    for (size_t i = bounds[task]; i < bounds[task + 1]; ++i)
+      worker->align(documents[i], documents.size() > 1 ? i : kNone, parse_special, parts[task]);
+  });
+  for (size_t task = 1; task < parts.size(); ++task)
+    parts[0].append(std::exchange(parts[task], {}));
+  return parts.empty() ? Alignment() : std::move(parts[0]);
 }
 
 }  // namespace isotok

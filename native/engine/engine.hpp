@@ -29,12 +29,16 @@ class Engine {
     Worker* worker_ = nullptr;
   };
 
-  // The calling thread calls `poll` now and then, which may throw to stop the batch. The
-  // result's `document_ends` have a 0 before them.
+  // 0 threads are one for each usable core. The calling thread calls `poll` now and then, which may
+  // throw to stop the batch. The result's `document_ends` have a 0 before them.
   Output encode_batch(std::span<const Document> documents, const EncodeOptions& options,
                       bool keep_ids, size_t threads, const std::function<void()>& poll) const;
+  Alignment align_batch(std::span<const Document> documents, bool parse_special, size_t threads,
+                        const std::function<void()>& poll) const;
 
  private:
+  void run_tasks(size_t tasks, size_t chars, size_t threads, const std::function<void()>& poll,
+                 auto run) const;
   std::vector<Position> divide(std::span<const Document> documents, bool between_pieces,
                                const std::function<void()>& poll) const;
 

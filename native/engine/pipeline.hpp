@@ -3,6 +3,7 @@
 #include "engine/added_tokens.hpp"
 #include "models/model.hpp"
 #include "normalize/normalizer.hpp"
+#include "postprocess/layout.hpp"
 #include "split/pre_tokenizers.hpp"
 
 namespace isotok {
@@ -15,6 +16,7 @@ struct Pipeline {
   std::shared_ptr<AddedTokens> normalized_tokens;
   std::vector<std::shared_ptr<PreTokenizer>> pre_tokenizers;
   std::shared_ptr<Model> model;
+  PostProcessor post_processor;
   // What the post-processor puts around a single text.
   std::vector<Id> before, after;
   Shortcuts shortcuts;

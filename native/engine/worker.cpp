@@ -47,9 +47,10 @@ Text Worker::read(const Document& document, size_t start, size_t end, size_t num
   read_source(document.source, start, end, *scratch_.kernels, raw_, number);
   const bool starts = start == 0 && !document.continues;
   if (raw_.tracked) {
-    // Past a cut it only matters that no span starts at 0.
+    // Where ids are all that is wanted, it only matters that no span past a cut starts at 0.
+    const u32 first = static_cast<u32>(std::min(start + document.continues, kLongestUndivided));
     Span* spans = raw_.spans.resize(end - start);
-    for (u32 i = 0; i < end - start; ++i) spans[i] = {i + !starts, i + !starts + 1};
+    for (u32 i = 0; i < end - start; ++i) spans[i] = {first + i, first + i + 1};
   }
   has_grown_ |= end - start > kHuge;
   return raw_.text(starts);
@@ -160,22 +161,28 @@ void Worker::encode_guarded(const Document& document, size_t number, EncodeOptio
   pending_.reset(true);
   add_text(read(document, 0, document.source.size, number), policy, nullptr);
   pending_.text.tracked = needs_spans_;
-  const auto admitted_tags = std::ranges::count_if(
-      pending_.text.chars, [&](Char c) { return c >= kEvent && policy.guards_tag(c - kEvent); });
-  const size_t first = out.ids.size();
+  const size_t admitted = count_tags(policy), first = out.ids.size();
   options.parse_special = policy.admits_all();
   flush(options, out);
-  const auto is_tag = [&](Id id) { return policy.guards_tag(id); };
-  if (options.pieces_only ||
-      std::count_if(out.ids.data() + first, out.ids.end(), is_tag) == admitted_tags)
+  if (options.pieces_only || !yields_tag(policy, admitted, {out.ids.data() + first, out.ids.end()}))
     return;
-  // The model made a tag out of text. Its cache is shared with calls in which that is right.
-  Buffer<Id> ids;
-  Buffer<Span> spans;
-  encode_with_spans(document, parse_special, ids, spans);
-  pending_.reset(needs_spans_);
+  Alignment alignment;
+  align(document, number, parse_special, alignment);
   out.ids.resize(first);
-  out.ids.append(ids.data(), ids.size());
+  out.ids.append(alignment.ids.data(), alignment.ids.size());
+}
+
+size_t Worker::count_tags(const ControlPolicy& policy) const {
+  if (!policy.has_guard()) return 0;
+  return static_cast<size_t>(std::ranges::count_if(
+      pending_.text.chars, [&](Char c) { return c >= kEvent && policy.guards_tag(c - kEvent); }));
+}
+
+// True if the model made a tag out of text. Its cache is shared with calls in which that is right.
+bool Worker::yields_tag(const ControlPolicy& policy, size_t admitted,
+                        std::span<const Id> ids) const {
+  const auto is_tag = [&](Id id) { return policy.guards_tag(id); };
+  return policy.has_guard() && static_cast<size_t>(std::ranges::count_if(ids, is_tag)) != admitted;
 }
 
 std::span<const Id> Worker::encode(const Document& document, const EncodeOptions& options) {
@@ -213,27 +220,82 @@ void Worker::encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& w
   }
 }
 
-void Worker::encode_with_spans(const Document& document, bool parse_special, Buffer<Id>& ids,
-                               Buffer<Span>& spans) {
-  const ControlPolicy policy(parse_special, document.guard);
-  pending_.reset(true);
-  add_text(read(document, 0, document.source.size), policy, nullptr);
-  split_pending();
+// Returns the number of pieces, or kNone if their spans need `is_plain`: the model's own algorithm
+// on each of them.
+size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 first_word,
+                             Alignment& out) {
+  const Extents& extents = pipeline_.model->extents();
   const Text text = pending_.text.text();
-  ModelWork work(scratch_);
+  const auto [starts, ends, pieces] = scratch_.find_pieces(pending_.flags.data(), text.size);
+  std::span<const Id> rest(unaligned_.ids.data(), is_plain ? 0 : unaligned_.ids.size());
+  size_t next = out.ids.size();
+  out.ids.append(rest.data(), rest.size());
+  out.resize(out.ids.size());
+  ModelWork& work = plain_work_;
   work.allow_control = policy.admits_all();
   work.wants_spans = true;
-  for_each_piece([&](u32 start, u32 end) {
-    const size_t first = work.ids.size();
-    if (text.chars[start] >= kEvent)
-      work.emit(text.chars[start] - kEvent, 0, 1);
-    else
-      encode_piece(text.view().substr(start, end - start), policy, work);
-    for (Span* span = work.spans.data() + first; span != work.spans.end(); ++span)
-      *span = {text.spans[start + span->start].start, text.spans[start + span->end - 1].end};
-  });
-  ids = std::move(work.ids);
-  spans = std::move(work.spans);
+  for (u32 piece = 0; piece < pieces; ++piece) {
+    const u32 start = starts[piece], end = ends[piece];
+    const bool is_added = text.chars[start] >= kEvent;
+    size_t count =
+        is_plain || is_added ? 0 : lay_over(extents, rest, text, {start, end}, &out.spans[next]);
+    if (count == 0) {
+      if (!is_plain && !is_added && extents.may_drop) return kNone;
+      if (piece % 1024 == 0) scratch_.checkpoint();
+      work.ids.clear();
+      work.spans.clear();
+      if (is_added)
+        work.emit(text.chars[start] - kEvent, 0, 1);
+      else
+        encode_piece(text.view().substr(start, end - start), policy, work);
+      count = work.ids.size();
+      if (is_plain)
+        out.resize(next + count);
+      else if (count > rest.size())
+        return kNone;
+      for (size_t i = 0; i < count; ++i) {
+        out.ids[next + i] = work.ids[i];
+        out.spans[next + i] = {text.spans[start + work.spans[i].start].start,
+                               text.spans[start + work.spans[i].end - 1].end};
+      }
+    }
+    std::fill_n(&out.words[next], count, first_word + piece);
+    next += count;
+    if (!is_plain) rest = rest.subspan(count);
+  }
+  return rest.empty() ? pieces : kNone;
+}
+
+void Worker::align(const Document& document, size_t number, bool parse_special, Alignment& out) {
+  const ControlPolicy policy(parse_special, document.guard);
+  const size_t size = document.source.size, chunk = pipeline_.shortcuts.chunk;
+  if (size > kLongestUndivided)
+    check_limit("a text with offsets has", size, " characters", kLongestUndivided);
+  const bool has_extents =
+      pipeline_.shortcuts.extents && !pipeline_.model->extents().tokens.empty();
+  for (size_t start = 0, words = 0, stop; start < size; start = stop) {
+    const bool divides = !document.guard && size - start > 2 * chunk;
+    stop = divides ? next_cut(document.source, start + chunk, size, true) : size;
+    pending_.reset(true);
+    add_text(read(document, start, stop, number), policy, nullptr);
+    split_pending();
+    if (pending_.flags.empty()) continue;
+    const size_t first = out.ids.size();
+    size_t pieces = kNone;
+    if (has_extents) {
+      unaligned_.ids.clear();
+      pieces_.encode(pending_, policy.admits_all(), unaligned_);
+      if (!yields_tag(policy, count_tags(policy), unaligned_.ids))
+        pieces = align_pending(policy, false, static_cast<u32>(words), out);
+    }
+    if (pieces == kNone) {
+      out.resize(first);
+      pieces = align_pending(policy, true, static_cast<u32>(words), out);
+    }
+    words += pieces;
+  }
+  pending_.reset(needs_spans_);
+  out.document_ends.push_back(out.ids.size());
 }
 
 std::vector<String> Worker::split(const Document& document, bool parse_special) {
@@ -253,6 +315,8 @@ void Worker::tidy() {
   scratch_.on_checkpoint = nullptr;
   if (!std::exchange(has_grown_, false)) return;
   pieces_.shrink();
+  plain_work_ = ModelWork(scratch_);
+  unaligned_ = {};
   scratch_ = Scratch(pipeline_.shortcuts);
   for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) *buffer = {};
   for (Buffer<u8>& buffer : firsts_) buffer = {};

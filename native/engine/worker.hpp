@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "engine/alignment.hpp"
 #include "engine/piece_encoder.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/safe_cuts.hpp"
@@ -41,9 +42,8 @@ class Worker {
               const EncodeOptions& options, Output& out);
   // The ids stay valid until the next call.
   std::span<const Id> encode(const Document& document, const EncodeOptions& options);
-  // The plain way, without cache or cuts. Spans index the source.
-  void encode_with_spans(const Document& document, bool parse_special, Buffer<Id>& ids,
-                         Buffer<Span>& spans);
+  // Appends the document's tokens with their spans and words.
+  void align(const Document& document, size_t number, bool parse_special, Alignment& out);
   std::vector<String> split(const Document& document, bool parse_special);
   size_t next_cut(const Source& source, size_t start, size_t end, bool between_pieces) {
     return cuts_.next(source, start, end, between_pieces);
@@ -67,6 +67,9 @@ class Worker {
   // Inlined, it would slow the encoding of a short text.
   [[gnu::noinline]] void encode_guarded(const Document& document, size_t number,
                                         EncodeOptions options, Output& out);
+  bool yields_tag(const ControlPolicy& policy, size_t admitted, std::span<const Id> ids) const;
+  size_t count_tags(const ControlPolicy& policy) const;
+  size_t align_pending(const ControlPolicy& policy, bool is_plain, u32 first_word, Alignment& out);
   void encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& work) const;
 
   const Pipeline& pipeline_;
@@ -77,7 +80,8 @@ class Worker {
   TextBuffer raw_, normalized_[2];
   Buffer<u8> firsts_[2];
   SplitText pending_, spare_;
-  Output single_;
+  Output single_, unaligned_;
+  ModelWork plain_work_{scratch_};
 };
 
 // Copies a span of `source` into `out`. A surrogate is an error that names the text.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "image/cut_table.hpp"
+#include "image/extents.hpp"
 #include "image/pair_table.hpp"
 #include "image/trie.hpp"
 #include "image/vocabulary.hpp"
@@ -17,6 +18,7 @@ struct ModelTables {
   Vocabulary vocabulary;
   IdSet control;
   Id unknown;
+  Extents extents{};
 };
 
 struct BpeOptions : ModelTables {

@@ -9,7 +9,7 @@ namespace isotok {
 
 class Bpe final : public Model {
  public:
-  explicit Bpe(const BpeTables& tables) : Model(tables.control), tables_(tables) {}
+  explicit Bpe(const BpeTables& tables) : Model(tables), tables_(tables) {}
 
   void encode(Request& request, ModelWork& work) const override {
     if (encode_unreachable(request, work)) return;

@@ -49,8 +49,12 @@ inline Error missing_unknown(Chars text) {
 
 class Model {
  public:
-  explicit Model(IdSet control) : control_(control) {}
+  explicit Model(const ModelTables& tables)
+      : control_(tables.control), vocabulary_(tables.vocabulary), extents_(tables.extents) {}
   virtual ~Model() = default;
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const Extents& extents() const { return extents_; }
 
   // Appends the piece's ids to `work`.
   virtual void encode(Request& request, ModelWork& work) const = 0;
@@ -79,6 +83,10 @@ class Model {
   }
 
   IdSet control_;
+
+ private:
+  const Vocabulary vocabulary_;
+  const Extents extents_;
 };
 
 }  // namespace isotok

@@ -12,7 +12,7 @@ namespace isotok {
 
 class Unigram final : public Model {
  public:
-  explicit Unigram(const UnigramTables& tables) : Model(tables.control), tables_(tables) {}
+  explicit Unigram(const UnigramTables& tables) : Model(tables), tables_(tables) {}
   void encode(Request& request, ModelWork& work) const override {
     encode_many({&request, 1}, work);
   }

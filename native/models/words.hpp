@@ -12,7 +12,7 @@ inline void emit_unknown_word(Id unknown, Chars word, ModelWork& work) {
 
 class WordLevel final : public Model {
  public:
-  explicit WordLevel(const ModelTables& tables) : Model(tables.control), tables_(tables) {}
+  explicit WordLevel(const ModelTables& tables) : Model(tables), tables_(tables) {}
 
   void encode(Request& request, ModelWork& work) const override {
     const Id id = tables_.vocabulary.find(request.text);
@@ -29,7 +29,7 @@ class WordLevel final : public Model {
 // Takes the longest token, again and again: with un, ##a, ##able and ##ble, "unable" is un ##able.
 class WordPiece final : public Model {
  public:
-  explicit WordPiece(const WordPieceTables& tables) : Model(tables.control), tables_(tables) {}
+  explicit WordPiece(const WordPieceTables& tables) : Model(tables), tables_(tables) {}
 
   void encode(Request& request, ModelWork& work) const override {
     const size_t first = work.ids.size();

@@ -6,6 +6,9 @@
 
 namespace isotok {
 
+// The cores that this process may use.
+size_t usable_cores();
+
 // Runs `work(thread, stop)` on up to `count` threads; number 0 is the calling one, which goes on
 // calling `poll` while the others finish. A failure sets `stop`, and is thrown again when all have
 // ended. Threads last for one call, so none is missing after a fork.

@@ -47,8 +47,10 @@ Id read_any_id(const TokenTable& table, nb::handle item) {
     throw type_error("ids must be integers, not " + class_name(item));
   }
   Id id = 0;
-  if (!nb::try_cast(number, id)) throw table.refusal(nb::str(number).c_str());
-  return id;
+  if (nb::try_cast(number, id)) return id;
+  // Python refuses to print a very long number.
+  std::int64_t shown = 0;
+  throw table.refusal(nb::try_cast(number, shown) ? std::to_string(shown) : "of over 18 digits");
 }
 
 // The value of an int of one digit, read without a call; kNone for anything else.

@@ -143,7 +143,7 @@ void bind_models(nb::module_& module) {
                              "scores_whole_text"_a, "reserved"_a);
   bind_built<WordPiece, Model>(module, "WordPiece", build_word_piece, keep_vocabulary, vocabulary,
                                control, unknown, "prefix"_a, "max_chars"_a);
-  bind_built<WordLevel, Model>(module, "WordLevel", build_model, keep_vocabulary, vocabulary,
+  bind_built<WordLevel, Model>(module, "WordLevel", build_word_level, keep_vocabulary, vocabulary,
                                control, unknown);
 }
 

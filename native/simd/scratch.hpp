@@ -16,6 +16,7 @@ struct Shortcuts {
   bool cache = true;  // Also the table of whole tokens.
   bool vocabulary_cuts = true;
   bool fast_merges = true;
+  bool extents = true;
   // Long documents are divided at a safe cut about this often.
   size_t chunk = 8192;
 };

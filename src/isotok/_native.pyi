@@ -161,6 +161,7 @@ class Shortcuts:
     cache: bool
     vocabulary_cuts: bool
     fast_merges: bool
+    extents: bool
     chunk: int
 
 class Engine:
@@ -171,6 +172,10 @@ class Engine:
         normalized_tokens: AddedTokens,
         pre_tokenizers: Sequence[PreTokenizer],
         model: Model,
+        # Each part is (0 or 1 for a text and 2 for its own ids, those ids, its type id).
+        single: Sequence[tuple[int, Sequence[int], int]],
+        pair: Sequence[tuple[int, Sequence[int], int]],
+        trims: Sequence[bool],
         before: Sequence[int],
         after: Sequence[int],
         shortcuts: Shortcuts,
@@ -185,17 +190,46 @@ class Engine:
         texts: Iterable[str],
         add_special_tokens: bool,
         parse_special: bool,
-        threads: int,
+        threads: int | None,
         continues: Sequence[bool],
         keep_ids: bool = True,
         pieces_only: bool = False,
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
-    def encode_with_spans(
-        self, text: str, parse_special: bool
-    ) -> tuple[list[int], list[tuple[int, int]]]: ...
+    # `aligned` works out offsets and word ids at once, and not when they are asked for.
+    def lay_out(
+        self,
+        firsts: Iterable[Any],
+        seconds: Iterable[Any] | None,
+        plan: tuple[Any, ...],
+        threads: int | None,
+        aligned: bool,
+        /,
+    ) -> Rows: ...
+    def lay_out_lengths(
+        self, firsts: Sequence[int], seconds: Sequence[int] | None, plan: tuple[Any, ...], /
+    ) -> Rows: ...
+    def trim_spans(
+        self, tokens: Sequence[str], spans: Sequence[tuple[int, int]], /
+    ) -> list[tuple[int, int]]: ...
     def split(self, text: str, parse_special: bool) -> list[str]: ...
     def pipeline(self) -> Pipeline: ...
     def next_cut(self, text: str, start: int) -> int: ...
+
+class Rows:
+    # A field is input_ids, token_type_ids, attention_mask, special_tokens_mask, sequence_ids,
+    # word_ids, offset_mapping, byte_offsets, or token_indices: the place among all texts' tokens.
+    # Where a token has no value, a list has None and an array -1.
+    def __len__(self) -> int: ...
+    @property
+    def width(self) -> int | None: ...
+    def widths(self) -> list[int]: ...
+    def samples(self) -> list[int]: ...
+    def row(self, field: str, index: int, /) -> list[Any]: ...
+    def lists(self, field: str, /) -> list[list[Any]]: ...
+    def array(self, field: str, /) -> NDArray[np.int64]: ...
+    def flat(self, field: str, /) -> NDArray[np.int64]: ...
+
+def usable_cores() -> int: ...
 
 class Pipeline: ...
 

@@ -18,6 +18,14 @@ class _NoSuchRowError(InputError, IndexError):
     """An IndexError too, as Python expects of a sequence."""
 
 
+def row_index(index: int, size: int) -> int:
+    """`index` counted from the start."""
+    position = integer("a batch's index", index)
+    if not -size <= position < size:
+        raise _NoSuchRowError(f"there is no row {position}; this batch has {size:,} rows.")
+    return position % size
+
+
 class Batch:
     """Text `i` has `ids[starts[i] : starts[i + 1]]`, which is also `batch[i]`."""
 
@@ -31,10 +39,7 @@ class Batch:
         return len(self.starts) - 1
 
     def __getitem__(self, index: int) -> "NDArray[np.uint32]":
-        position, size = integer("a batch's index", index), len(self)
-        if not -size <= position < size:
-            raise _NoSuchRowError(f"there is no row {position}; this batch has {size:,} rows.")
-        position %= size
+        position = row_index(index, len(self))
         return self.ids[self.starts[position] : self.starts[position + 1]]
 
     def __iter__(self) -> Iterator["NDArray[np.uint32]"]:

@@ -153,7 +153,7 @@ class _Layout(NamedTuple):
                 if morphemes := _spelling(filled):
                     return morphemes
             elif filled and len("".join(morphemes := _PLUS.split(filled[0])).split()) == 1:
-                # With the wrong separator, the word would be taken for a part of its first morpheme.
+                # With the wrong separator, the word would pass for a part of its first morpheme.
                 return [] if re.search(f"[{_SEPARATORS}]", filled[0]) else morphemes
         return []
 

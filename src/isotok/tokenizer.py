@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,17 @@ from isotok.compile.pre_tokenizers import has_pieces
 from isotok.encoding import Batch, Span
 from isotok.errors import InputError
 from isotok.guarded_text import GuardedText, guarded
-from isotok.offsets import trim_spans
-from isotok.spec import Spec
+from isotok.model_inputs import (
+    ChatOpenings,
+    ModelInputs,
+    Options,
+    Plan,
+    Requests,
+    Rows,
+    columns,
+    gather,
+)
+from isotok.spec import AddedToken, Spec
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,7 +33,6 @@ if TYPE_CHECKING:
     from isotok.chat import ChatRenderer
     from isotok.chunking import Cutter
     from isotok.decoding import Decoder, Stream
-    from isotok.model_inputs import ChatOpenings, ModelInputs
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
 
@@ -41,7 +50,13 @@ def load(
     )
 
 
-class Tokenizer:
+class _CalledLikeTransformers(type):
+    # chonkie picks an interface by this text, and takes any other callable for a token counter.
+    def __str__(cls) -> str:
+        return f"{cls!r}, called like a tokenizer of transformers"
+
+
+class Tokenizer(metaclass=_CalledLikeTransformers):
     """Immutable, so threads and forked processes may share one.
 
     With `parse_special=False` text stays text: no input yields a control token's id, the unknown
@@ -55,6 +70,8 @@ class Tokenizer:
         self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
         self._added_by_text = {token.content: token.id for token in spec.added_tokens}
         self._added_by_id = {token.id: token.content for token in reversed(spec.added_tokens)}
+        self._token_to_id = partial(_token_to_id, self._added_by_text, self._vocabulary)
+        self._requests = Requests(spec.config, self._token_to_id)
         # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
         # fork leaves locked for good.
         self._decoder: Decoder | None = None
@@ -70,14 +87,16 @@ class Tokenizer:
 
     def __call__(
         self,
-        texts: str | Iterable[str] | Iterable[tuple[str, str]],
-        pairs: str | Iterable[str] | None = None,
+        texts: str | Iterable[Any],
+        pairs: str | Iterable[Any] | None = None,
         *,
         add_special_tokens: bool = True,
         parse_special: bool | None = None,
         padding: bool | str = False,
         truncation: bool | str | None = None,
         max_length: int | None = None,
+        stride: int = 0,
+        is_split_into_words: bool = False,
         pad_to_multiple_of: int | None = None,
         padding_side: str | None = None,
         truncation_side: str | None = None,
@@ -86,17 +105,53 @@ class Tokenizer:
         return_token_type_ids: bool | None = None,
         return_attention_mask: bool | None = None,
         return_special_tokens_mask: bool = False,
+        return_overflowing_tokens: bool = False,
+        return_offsets_mapping: bool | str = False,
         threads: int | None = None,
-    ) -> "ModelInputs":
+    ) -> ModelInputs:
         """`input_ids`, `attention_mask` and type ids, with the options that transformers has."""
-        options = dict(locals())
-        from isotok import model_inputs
+        options = (
+            add_special_tokens, parse_special, padding, truncation, max_length, stride,
+            is_split_into_words, pad_to_multiple_of, padding_side, truncation_side, pad_token,
+            return_tensors, return_token_type_ids, return_attention_mask,
+            return_special_tokens_mask, return_overflowing_tokens, return_offsets_mapping,
+        )  # fmt: skip
+        request = self._requests.resolve(options)
+        plan = request.plan
+        firsts, seconds, is_batch = columns(texts, pairs, plan.is_split_into_words)
+        if parse_special is None and self._spec.config.chat_templates:
+            self._openings = self._openings or ChatOpenings(self._spec)
+            self._openings.refuse_among(firsts, self.render_chat)
+        rows = self._engine.lay_out(firsts, seconds, plan, _threads(threads), request.has_offsets)
+        return gather(rows, request, is_batch)
 
-        if parse_special is None:
-            self._openings = self._openings or model_inputs.ChatOpenings(self._spec)
-            texts = options["texts"] = _rereadable(texts)
-            self._openings.refuse_among(model_inputs.as_list("texts", texts), self.render_chat)
-        return model_inputs.build(self._spec, self.encode_batch, self.token_to_id, options)
+    def pad(
+        self,
+        encoded: Iterable[Any],
+        *,
+        padding: bool | str = True,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        pad_token: str | None = None,
+        return_tensors: str | None = None,
+        return_attention_mask: bool | None = None,
+    ) -> ModelInputs:
+        """Pad lists of ids, or dicts of them with their masks and labels. Nothing is cut."""
+        from isotok.model_inputs.padding import pad
+
+        options = Options(add_special_tokens=False, truncation=False, **_options_among(locals()))
+        return pad(self._engine, encoded, self._requests.resolve(options))
+
+    def lay_out(
+        self,
+        firsts: Iterable[Any],
+        seconds: Iterable[Any] | None,
+        plan: Plan,
+        threads: int | None = None,
+        aligned: bool = False,
+    ) -> Rows:
+        return self._engine.lay_out(firsts, seconds, plan, _threads(threads), aligned)
 
     def encode(
         self,
@@ -108,10 +163,8 @@ class Tokenizer:
     ) -> list[int]:
         if pair is None:
             return self._engine.encode(text, add_special_tokens, parse_special)
-        first = self._engine.encode(text, False, parse_special)
-        second = self._engine.encode(string("pair", pair), False, parse_special)
-        adds = _takes_template(add_special_tokens, text, pair)
-        return self._spec.post_processor.apply((first, second), adds)
+        texts = [string("text", text)], [string("pair", pair)]
+        return self.lay_out(*texts, Plan(add_special_tokens, parse_special), 1).row("input_ids", 0)
 
     def encode_batch(
         self,
@@ -127,7 +180,7 @@ class Tokenizer:
         Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
         """
         ids, starts = self._engine.encode_batch(
-            texts, add_special_tokens, parse_special, thread_count(threads), continues
+            texts, add_special_tokens, parse_special, _threads(threads), continues
         )
         return Batch(ids, starts)
 
@@ -149,7 +202,7 @@ class Tokenizer:
             texts,
             add_special_tokens,
             parse_special,
-            thread_count(threads),
+            _threads(threads),
             continues,
             keep_ids=False,
         )
@@ -159,20 +212,14 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[Span]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
-        ids, spans = self._engine.encode_with_spans(text, parse_special)
-        post = self._spec.post_processor
-        if post.trims:
-            # An added token may have taken spaces along, which its own text does not show.
-            added, spelling = self._added_by_id, self._vocabulary.token
-            tokens = [
-                text[start:end] if token_id in added else spelling(token_id) or ""
-                for token_id, (start, end) in zip(ids, spans, strict=True)
-            ]
-            for trim in post.trims:
-                spans = trim_spans(trim, tokens, spans)
-        if add_special_tokens is False or not _takes_template(add_special_tokens, text):
-            return ids, spans
-        return post.apply([ids], True), post.apply([spans], True, lambda own: [(0, 0)] * len(own))
+        rows = self._aligned(text, Plan(add_special_tokens, parse_special))
+        return rows.row("input_ids", 0), rows.row("offset_mapping", 0)
+
+    def offset_arrays(
+        self, text: str, parse_special: bool = False
+    ) -> "tuple[NDArray[np.int64], NDArray[np.int64]]":
+        rows = self._aligned(text, Plan(False, parse_special))
+        return rows.flat("input_ids"), rows.flat("offset_mapping")
 
     def encode_guarded(self, text: str, literal: Iterable[Span]) -> list[int]:
         """Recognise control tokens, except any that overlap a `literal` (start, end) of `text`."""
@@ -210,6 +257,39 @@ class Tokenizer:
         """The chat template's text. Passed on unchanged, it gives the ids of `encode_chat`."""
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
         return self._render(messages, False, *options, variables)
+
+    def chat_inputs(
+        self,
+        conversations: Iterable[Any],
+        *,
+        labels: bool = False,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool | str = False,
+        tools: Iterable[Any] | None = None,
+        chat_template: str | None = None,
+        parse_special: bool | Iterable[str] = False,
+        threads: int | None = None,
+        **keywords: Any,
+    ) -> ModelInputs:
+        """Conversations as a model takes them, with the options of `encode_chat` and `tok(...)`.
+
+        `labels` are the ids of what the assistant writes, and -100 elsewhere.
+        """
+        from isotok import chat
+        from isotok.model_inputs.chats import chat_inputs
+
+        layout = _options_among(keywords)
+        variables = {name: value for name, value in keywords.items() if name not in layout}
+        options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
+        return chat_inputs(
+            self._engine,
+            self._renderer(),
+            conversations,
+            chat.Options(True, *options, variables),
+            self._requests.resolve(Options(**layout)),
+            switch("labels", labels),
+            _threads(threads),
+        )
 
     def truncate(
         self,
@@ -249,7 +329,7 @@ class Tokenizer:
         if not has_pieces(self._spec):
             return None
         _, starts = self._engine.encode_batch(
-            texts, False, False, thread_count(threads), (), keep_ids=False, pieces_only=True
+            texts, False, False, _threads(threads), (), keep_ids=False, pieces_only=True
         )
         return starts[1:] - starts[:-1]
 
@@ -277,6 +357,8 @@ class Tokenizer:
         rows = listed("rows", rows, "a list of lists of ids")
         return [decode(_rereadable(ids), skip_special_tokens) for ids in rows]
 
+    batch_decode = decode_batch
+
     def token_bytes(self, token_id: int) -> bytes:
         """What one token adds in the middle of a text."""
         return self._made_decoder().token_bytes(token_id)
@@ -303,13 +385,47 @@ class Tokenizer:
         return self._unk_id
 
     @property
+    def bos_token_id(self) -> int | None:
+        return self._named_id("bos_token")
+
+    @property
+    def eos_token_id(self) -> int | None:
+        return self._named_id("eos_token")
+
+    @property
+    def pad_token_id(self) -> int | None:
+        return self._named_id("pad_token")
+
+    @property
+    def mask_token_id(self) -> int | None:
+        return self._named_id("mask_token")
+
+    @property
     def special_tokens(self) -> dict[str, int]:
         return {token.content: token.id for token in self._spec.added_tokens if token.special}
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token as the vocabulary spells it, or None."""
-        added = self._added_by_text.get(string("token", token))
-        return self._vocabulary.find(token) if added is None else added
+        return self._token_to_id(string("token", token))
+
+    def get_vocab(self) -> dict[str, int]:
+        """Every token with its id, added ones included."""
+        tokens = self._spec.tokens_by_id()
+        return {tokens[token_id]: token_id for token_id in sorted(tokens)} | self._added_by_text
+
+    def with_tokens(
+        self, tokens: "Iterable[str | AddedToken]", *, special: bool = False
+    ) -> "Tokenizer":
+        """A tokenizer that also has these tokens. New ones get the next ids."""
+        from isotok import editing
+
+        return Tokenizer(editing.with_tokens(self._spec, tokens, special))
+
+    def with_config(self, **settings: Any) -> "Tokenizer":
+        """A tokenizer with other named tokens, sides, length, input names or chat template."""
+        from isotok import editing
+
+        return Tokenizer(editing.with_config(self._spec, settings))
 
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
@@ -322,16 +438,30 @@ class Tokenizer:
             )
         return self._added_by_id.get(index, token)
 
+    def _named_id(self, name: str) -> int | None:
+        token = self._spec.config.named_tokens.get(name)
+        return None if token is None else self._token_to_id(token)
+
+    def _aligned(self, text: str, plan: Plan) -> Rows:
+        return self._engine.lay_out((string("text", text),), None, plan, 1, True)
+
     def _cutter(
         self, text: str, max_tokens: int, add_special_tokens: bool, parse_special: bool
     ) -> "Cutter":
         from isotok.chunking import Cutter
 
         limit = integer("max_tokens", max_tokens, least=0)
-        adds = _takes_template(add_special_tokens, text)
+        # A rendered chat is a whole prompt, which has its own BOS.
+        adds = switch("add_special_tokens", add_special_tokens) and type(text) is not GuardedText
+        added = sum(map(len, self._spec.post_processor.around_text())) if adds else 0
+        if added > limit:
+            raise InputError(
+                f"max_tokens={limit} is less than the {added} tokens that the template adds; "
+                "raise it, or pass add_special_tokens=False."
+            )
         return Cutter(
             string("text", text),
-            self._spec.post_processor.room("max_tokens", limit, 1, adds),
+            limit - added,
             lambda part: self.count(part, parse_special=parse_special),
             lambda part: self.encode_with_offsets(part, parse_special=parse_special),
             self.safe_cut,
@@ -344,27 +474,36 @@ class Tokenizer:
             self._decoder = Decoder(self._spec, self._vocabulary)
         return self._decoder
 
+    def _renderer(self) -> "ChatRenderer":
+        if self._chat is None:
+            from isotok.chat import ChatRenderer
+
+            self._chat = ChatRenderer(self._spec)
+        return self._chat
+
     def _render(self, messages: Iterable[Any], *options: Any) -> GuardedText:
         from isotok import chat
 
-        if self._chat is None:
-            self._chat = chat.ChatRenderer(self._spec)
-        return self._chat.render(messages, chat.Options(*options))
+        return self._renderer().render(messages, chat.Options(*options))
 
 
 def thread_count(wanted: int | None) -> int:
     """`wanted`, checked; by default the cores that this process may use."""
-    if wanted is None:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
-    return min(integer("threads", wanted, least=1), sys.maxsize)
+    return _threads(wanted) or _native.usable_cores()
 
 
-def _takes_template(add_special_tokens: bool, text: str, pair: str = "") -> bool:
-    """A rendered chat is a whole prompt, which has its own BOS."""
-    wanted = switch("add_special_tokens", add_special_tokens)
-    return wanted and not (isinstance(text, GuardedText) or isinstance(pair, GuardedText))
+def _threads(wanted: int | None) -> int | None:
+    return None if wanted is None else min(integer("threads", wanted, least=1), sys.maxsize)
+
+
+def _token_to_id(
+    added: Mapping[str, int], vocabulary: _native.Vocabulary, token: str
+) -> int | None:
+    return added[token] if token in added else vocabulary.find(token)
+
+
+def _options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in Options._fields}
 
 
 def _rereadable(ids: Any) -> Any:

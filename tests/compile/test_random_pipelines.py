@@ -15,6 +15,7 @@ from support.shortcuts import SHORTCUTS, with_shortcuts
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import isotok
+from isotok.model_inputs import Plan
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +51,14 @@ def test_tokenizer_json(seed, charsmap, tmp_path):
     for text, ids in zip(texts[:30], expected, strict=False):
         assert tok.encode_with_offsets(text, parse_special=True)[0] == ids, ascii(text)
         assert tok.decode(ids) == reference.decode(ids, skip_special_tokens=False)
+    plain = with_shortcuts(tok, **SHORTCUTS["none"])
+    for parse_special in (False, True):
+        plan = Plan(parse_special=parse_special)
+        for variant in (tok, with_shortcuts(tok, chunk=1)):
+            rows, plain_rows = (each.lay_out(texts, None, plan) for each in (variant, plain))
+            for field in ("offset_mapping", "word_ids"):
+                assert rows.lists(field) == plain_rows.lists(field), field
+    assert rows.lists("word_ids")[:30] == [reference.encode(text).word_ids for text in texts[:30]]
     flags = {"add_special_tokens": True, "parse_special": True}
     assert tok.encode(texts[0], **flags) == reference.encode(texts[0]).ids
     assert tok.encode(texts[0], texts[1], **flags) == reference.encode(texts[0], texts[1]).ids

@@ -6,7 +6,15 @@ import isotok
 from isotok import _native
 from isotok.compile.engine import compile_spec
 
-_SWITCHES = ("vectors", "interleave", "word_rules", "cache", "vocabulary_cuts", "fast_merges")
+_SWITCHES = (
+    "vectors",
+    "interleave",
+    "word_rules",
+    "cache",
+    "vocabulary_cuts",
+    "fast_merges",
+    "extents",
+)
 
 SHORTCUTS = {
     "all": {},

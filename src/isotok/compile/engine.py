@@ -63,13 +63,17 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
     control_ids = {token.id for token in tokens if token.content in control}
     ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
     unspellable = {token.content for token in tokens if not token.in_text}
+    post = description.post_processor
     engine = _native.Engine(
         _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
         _engine_normalizers(description) or normalizers,
         _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
         compile_pre_tokenizers(description),
         _model(description, vocabulary, unk_id, list(control_ids)),
-        *description.post_processor.around_text(),
+        _template(post.single),
+        _template(post.pair),
+        [trim.add_prefix_space for trim in post.trims],
+        *post.around_text(),
         shortcuts,
         partial(guard_of, ordinary_ids, unspellable),
     )
@@ -83,6 +87,15 @@ def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | No
     *others, bert = description.normalizers
     assert isinstance(bert, spec.BertNormalizer)
     return compile_normalizers([*others, replace(bert, handle_chinese_chars=False)])
+
+
+def _template(parts: Iterable[spec.TemplatePart]) -> list[tuple[int, tuple[int, ...], int]]:
+    return [
+        ("AB".index(part.content), (), part.type_id)
+        if isinstance(part.content, str)
+        else (2, part.content, part.type_id)
+        for part in parts
+    ]
 
 
 def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:

@@ -1,0 +1,77 @@
+"""`tok.pad`: pads rows that are encoded already, as a DataLoader's `collate_fn` must."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok._native import Engine, Rows
+from isotok.arguments import listed
+from isotok.errors import InputError, InputTypeError
+from isotok.model_inputs.options import Request
+from isotok.model_inputs.result import ModelInputs, shaped, tensor
+
+# The label that torch's losses pass over.
+IGNORED = -100
+_FILLERS = {"labels": IGNORED, "special_tokens_mask": 1}
+
+
+def pad(engine: Engine, encoded: Any, request: Request) -> ModelInputs:
+    columns = _columns(encoded)
+    ids = [_numbers("input_ids", row) for row in columns["input_ids"]]
+    if any(row.ndim != 1 for row in ids):
+        raise InputTypeError("input_ids must be a list of rows; put a single row in a list.")
+    lengths = [len(row) for row in ids]
+    rows = engine.lay_out_lengths(lengths, None, request.plan)
+    inputs = ModelInputs()
+    for name, column in columns.items():
+        if len(column) != len(ids):
+            raise InputError(f"{name} has {len(column):,} rows, but input_ids has {len(ids):,}.")
+        values = ids if name == "input_ids" else [_numbers(name, row) for row in column]
+        if values and all(row.ndim == 0 for row in values):
+            each = np.array(values)
+            inputs[name] = tensor(each, request.tensors) if request.tensors else each.tolist()
+        elif [row.shape[:1] for row in values] == [(length,) for length in lengths]:
+            filler = request.plan.pad_id if name == "input_ids" else _FILLERS.get(name, 0)
+            inputs[name] = shaped(spread(values, filler, rows), rows, request.tensors)
+        else:
+            raise InputError(
+                f"{name} has neither one number for each row nor one for each id; pad it with a "
+                "call of its own, or leave it out."
+            )
+    if "attention_mask" not in inputs and "attention_mask" in dict(request.fields):
+        inputs["attention_mask"] = shaped(rows.flat("attention_mask"), rows, request.tensors)
+    return inputs
+
+
+def spread(values: list[NDArray[Any]], filler: int, rows: Rows) -> NDArray[Any]:
+    """Each text's values at its tokens' places in `rows`, and `filler` at the other places."""
+    filled = [row for row in values if len(row)]
+    last = np.full((1, *(filled[0].shape[1:] if filled else ())), filler, np.int64)
+    return np.take(np.concatenate([*filled, last]), rows.flat("token_indices"), axis=0)
+
+
+def _columns(encoded: Any) -> dict[str, list[Any]]:
+    if not isinstance(encoded, Mapping):
+        rows = listed("encoded", encoded, "a list of lists of ids, a list of dicts, or a dict")
+        if not (rows and all(isinstance(row, Mapping) for row in rows)):
+            return {"input_ids": rows}
+        names = dict.fromkeys(name for row in rows for name in row)
+        encoded = {name: [row[name] for row in rows if name in row] for name in names}
+    if "input_ids" not in encoded:
+        raise InputError("there are no input_ids to pad; pass what tok(...) returned.")
+    return {name: listed(name, column, "a list of rows") for name, column in encoded.items()}
+
+
+def _numbers(name: str, row: Any) -> NDArray[Any]:
+    try:
+        values = np.asarray(row)
+    except (TypeError, ValueError, RuntimeError):
+        values = np.asarray(None)
+    if values.dtype.kind in "biu" or not values.size:
+        return values.astype(np.int64)
+    if values.dtype.kind == "f" and name != "input_ids":
+        # As torch would make of Python's floats.
+        return values if hasattr(row, "dtype") else values.astype(np.float32)
+    raise InputTypeError(f"{name} holds what is no integer, so it cannot be padded; leave it out.")
