@@ -58,7 +58,9 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
         unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
     findable = [(token, text) for token, text in added if token.in_text]
     findable[:0] = _user_defined(description, vocabulary)
-    control = control_tokens(description)
+    verbatim = description.conventions.verbatim_added_tokens
+    special = {token.content for token in description.added_tokens if token.special}
+    control = special if verbatim else control_tokens(description)
     tokens = [token for token, _ in (*added, *findable)]
     control_ids = {token.id for token in tokens if token.content in control}
     ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
@@ -69,7 +71,7 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
         _engine_normalizers(description) or normalizers,
         _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
         compile_pre_tokenizers(description),
-        _model(description, vocabulary, unk_id, list(control_ids)),
+        _model(description, vocabulary, unk_id, [] if verbatim else list(control_ids)),
         _template(post.single),
         _template(post.pair),
         [trim.add_prefix_space for trim in post.trims],

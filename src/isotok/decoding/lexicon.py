@@ -13,7 +13,8 @@ from isotok.spec.byte_alphabet import spell
 
 def misread_tokens(description: spec.Spec) -> dict[int, str]:
     """The added tokens, such as "Köln", that a ByteLevel decoder would take for spelled bytes."""
-    if spec.NamedDecoder("ByteLevel") not in (description.decoders or ()):
+    is_byte_level = spec.NamedDecoder("ByteLevel") in (description.decoders or ())
+    if not is_byte_level or description.conventions.verbatim_added_tokens:
         return {}
     texts = {token.id: token.content for token in reversed(description.added_tokens)}
     misread = {n: text for n, text in texts.items() if level_bytes(text) != text.encode()}

@@ -15,6 +15,9 @@ class Conventions:
     skipped_tokens_divide: bool = False
     # Decoding knows a special token by its normalised text, rather than by its id.
     skips_by_text: bool = False
+    # Added tokens are treated as in tokenizers even where isotok departs from it on purpose: only
+    # special ones are kept from text, the model may yield them, and ByteLevel garbles "Köln".
+    verbatim_added_tokens: bool = False
 
 
 TOKENIZERS = Conventions("tokenizers", drops_unknown=True, skips_by_text=True)
