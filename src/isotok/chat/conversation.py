@@ -1,6 +1,7 @@
 """The caller's messages, tools and variables as the plain data that a template may see."""
 
 import dataclasses
+import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,8 +9,8 @@ from typing import Any
 
 from isotok import arguments
 from isotok.chat.budget import ITEM_CHARS
-from isotok.chat.provenance import trust_matches, trusted
-from isotok.errors import InputError, InputTypeError
+from isotok.chat.provenance import GIVEN, SAID, trust_matches, trusted, with_bits
+from isotok.errors import InputError, UnsupportedError
 
 # Choosing one of these is not writing text, and templates such as Phi's build a control token
 # from the choice: '<|' + role + '|>'. Any other role is the user's text.
@@ -66,6 +67,21 @@ class Conversation:
             "tools": self._plain(None if tools is None else _tools(tools), usual),
         }
 
+    def mark_origins(self) -> None:
+        """Has the provenance of each text say whether an assistant says it, or is given it."""
+        for message in self.messages:
+            is_assistant = message.get("role") == "assistant"
+            for key, value in message.items():
+                if is_assistant and key in _SPEECH_KEYS:
+                    message[key] = _marked(value, SAID)
+                elif is_assistant and key != "tool_responses":
+                    # Templates repeat a call's name and id beside its result.
+                    message[key] = _marked(value, SAID, only_under="arguments")
+                elif key != "role":
+                    message[key] = _marked(value, GIVEN)
+        for name in ("documents", "tools"):
+            self.variables[name] = _marked(self.variables[name], GIVEN)
+
     def finish(self, text: str) -> str:
         """The rendered `text`, up to the end of the continued field if there is one."""
         if self._continued is None:
@@ -103,6 +119,21 @@ class Conversation:
             items = [self._plain(item, trust) for item in value]
             return items if isinstance(value, list) else tuple(items)
         return _scalar(value)
+
+
+def _marked(value: Any, bits: int, only_under: str | None = None) -> Any:
+    if isinstance(value, str):
+        return value if only_under else with_bits(value, bits)
+    if isinstance(value, list | tuple):
+        return type(value)(_marked(item, bits, only_under) for item in value)
+    if not isinstance(value, dict):
+        return value
+    return {
+        _marked(key, bits, only_under): _marked(
+            item, bits, None if key == only_under else only_under
+        )
+        for key, item in value.items()
+    }
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:
@@ -176,14 +207,30 @@ def _known_roles(roles: list[str], messages: list[dict[Any, Any]]) -> list[str]:
 
 
 def _tools(tools: Any) -> list[Any]:
-    listed = arguments.listed("tools", tools, "a list of JSON schemas")
-    for index, tool in enumerate(listed):
-        if _fields(tool) is None:
-            raise InputTypeError(
-                f"tool {index} must be a JSON schema as a dict, not {_kind(tool)}; "
-                "transformers.utils.get_json_schema makes one of a function."
-            )
-    return listed
+    listed = arguments.listed("tools", tools, "a list of JSON schemas or functions")
+    return [_schema(*entry) for entry in enumerate(listed)]
+
+
+def _schema(index: int, tool: Any) -> Any:
+    if _fields(tool) is not None:
+        return tool
+    if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
+        raise arguments.wrong_type(f"tool {index}", "a JSON schema as a dict, or a function", tool)
+    # Models are trained on the schemas of transformers, whose rules change with its versions.
+    try:
+        from transformers.utils.chat_template_utils import get_json_schema
+    except ImportError as error:
+        raise UnsupportedError(
+            f"tool {index} is a function, whose schema transformers makes; pip install "
+            "transformers, or pass the JSON schema as a dict."
+        ) from error
+    try:
+        return get_json_schema(tool)
+    except Exception as error:  # Evaluating a type hint runs the caller's code.
+        raise InputError(
+            f"tool {index}, {tool.__name__}, gives no schema ({error}); give it type hints and a "
+            "docstring with an Args: section, or pass the JSON schema as a dict."
+        ) from error
 
 
 def _kind(value: Any) -> str:

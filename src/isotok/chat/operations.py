@@ -9,12 +9,15 @@ from markupsafe import Markup
 
 from isotok.chat.budget import CURRENT, REWRITE
 from isotok.chat.provenance import (
+    TRUSTED,
     TrackedText,
     concat,
     find_trusted,
+    has_provenance,
     infer_provenance,
     provenance_of,
     tracked_texts,
+    with_origin,
     with_provenance,
 )
 from isotok.errors import UnsupportedError
@@ -40,11 +43,13 @@ class Operations:
             return function(*values[: len(args)], **named)
 
         result = budget.made(call(*values))
-        if not isinstance(result, str) or 1 in provenance_of(result):
+        if not isinstance(result, str) or has_provenance(result):
             return result
         if name in _TRACKING and not any(isinstance(value, Markup) for value in values):
             return result
-        if tracked := tracked_texts(values):
+        tracked = tracked_texts(values)
+        operand_bytes = set(b"".join(map(provenance_of, tracked)))
+        if any(byte & TRUSTED for byte in operand_bytes):
             result = infer_provenance(result, call, values)
             for tag in self._tags:
                 is_lost = tag in result and not any(find_trusted(result, tag))
@@ -53,7 +58,7 @@ class Operations:
                         f"the chat template passes its {tag} through `{name}` together with "
                         f"a message, after which the two cannot be told apart; {REWRITE}"
                     )
-        return result
+        return with_origin(result, operand_bytes) if tracked else result
 
     def binary(self, symbol: str, function: Callable[..., Any], left: Any, right: Any) -> Any:
         if type(left) is type(right) is int and symbol != "**":

@@ -14,21 +14,29 @@ the provenance what they do to the text. For other operations, `infer_provenance
 
 A plain `str` is all zeros, so an operation that drops provenance can never make a control token
 out of a message.
+
+For labels, the byte's other bits say whose character it is.
 """
 
 import operator
 import re
 import weakref
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Sequence, ValuesView
+from functools import reduce
 from typing import Any, SupportsIndex
 
 from markupsafe import Markup
 
 from isotok.chat.budget import CURRENT, ITEM_CHARS
 
+TRUSTED = 1
+# Inside `{% generation %}`; from what an assistant says; from what it is given to read.
+GENERATED, SAID, GIVEN = 2, 4, 8
 _LONG_TEXT = 10_000
 _BLANK = "\u2592"
 _UNTRUSTED_RUN = re.compile(b"\0+")
+_TRUST_ALONE = bytes(byte & TRUSTED for byte in range(256))
+_WITH_BITS = [bytes(byte | bits for byte in range(256)) for bits in range(16)]
 
 
 class TrackedText(str):
@@ -47,7 +55,7 @@ class TrackedText(str):
 
     def __iter__(self) -> Iterator[str]:
         CURRENT.get().spend(len(self) * ITEM_CHARS)
-        return map(self.__getitem__, range(len(self)))
+        yield from map(self.__getitem__, range(len(self)))
 
     def lstrip(self, chars: str | None = None, /) -> str:
         return self[len(self) - len(super().lstrip(chars)) :]
@@ -101,7 +109,7 @@ class TrackedMarkup(TrackedText, Markup):  # type: ignore[misc]
 
 
 def with_provenance(text: str, provenance: bytes) -> str:
-    if 1 not in provenance:
+    if provenance == bytes(len(provenance)):
         return text
     tracked = TrackedMarkup(text) if isinstance(text, Markup) else TrackedText(str.__str__(text))
     tracked._provenance = provenance
@@ -121,6 +129,18 @@ def trust_matches(pattern: re.Pattern[str], text: str) -> str:
 
 def provenance_of(text: str) -> bytes:
     return getattr(text, "_provenance", None) or bytes(len(text))
+
+
+def has_provenance(text: str) -> bool:
+    return hasattr(text, "_provenance")
+
+
+def trust_of(text: str) -> bytes:
+    return provenance_of(text).translate(_TRUST_ALONE)
+
+
+def with_bits(text: str, bits: int) -> str:
+    return with_provenance(text, provenance_of(text).translate(_WITH_BITS[bits]))
 
 
 def concat(items: Iterable[str]) -> str:
@@ -151,7 +171,7 @@ def replace(text: str, old: str, new: str, count: int = -1) -> str:
 
 
 def untrusted_spans(text: str) -> list[tuple[int, int]]:
-    return [run.span() for run in _UNTRUSTED_RUN.finditer(provenance_of(text))]
+    return [run.span() for run in _UNTRUSTED_RUN.finditer(trust_of(text))]
 
 
 def tracked_texts(value: Any) -> list[TrackedText]:
@@ -164,7 +184,7 @@ def tracked_texts(value: Any) -> list[TrackedText]:
 
 def find_trusted(text: str, needle: str) -> Iterator[bool]:
     """For each `needle` in `text`, whether all of it is trusted."""
-    provenance = provenance_of(text)
+    provenance = trust_of(text)
     position = text.find(needle)
     while position >= 0:
         yield provenance.find(0, position, position + len(needle)) < 0
@@ -188,9 +208,17 @@ def infer_provenance(result: str, operation: Callable[..., Any], arguments: Any)
     return with_provenance(result, bytes(map(operator.eq, str.__str__(result), evidence)))
 
 
+def with_origin(result: str, operand_bytes: set[int]) -> str:
+    """Ascribes all that may not be the template's own to everyone whose text went into `result`."""
+    bits = reduce(operator.or_, operand_bytes, 0) & ~TRUSTED
+    if any(byte & TRUSTED and byte & ~TRUSTED for byte in operand_bytes):
+        return with_bits(result, bits)
+    return with_provenance(result, provenance_of(result).replace(b"\0", bytes([bits])))
+
+
 def _blanked(value: Any) -> Any:
     if isinstance(value, str):
-        provenance = provenance_of(value)
+        provenance = trust_of(value)
         if 1 in provenance:
             pairs = zip(str.__str__(value), provenance, strict=True)
             text = "".join([char if is_trusted else _BLANK for char, is_trusted in pairs])

@@ -5,9 +5,12 @@ from typing import Any
 
 from isotok.arguments import check_type
 from isotok.chat.conversation import Conversation
+from isotok.chat.labels import assistant_spans, generated_spans
 from isotok.chat.options import Options, template_variables
 from isotok.chat.provenance import untrusted_spans
 from isotok.chat.template import ChatTemplate
+from isotok.chat.turn_format import Settings, learn_turn_format
+from isotok.encoding import Span
 from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
@@ -22,11 +25,34 @@ class ChatRenderer:
     def __init__(self, description: Spec) -> None:
         self._named = description.config.chat_templates
         self._compiled = lru_cache(maxsize=16)(partial(ChatTemplate, description=description))
+        self._turn_format = lru_cache(maxsize=16)(learn_turn_format)
 
     def render(self, messages: Any, options: Options) -> GuardedText:
+        template, conversation = self._prepared(messages, options)
+        return _guarded(conversation.finish(template.render(conversation)), template, conversation)
+
+    def render_labelled(self, messages: Any, options: Options) -> tuple[GuardedText, list[Span]]:
+        """The text of `render`, and the sorted spans of it that the assistant writes."""
+        template, conversation = self._prepared(messages, options)
+        roles = [message.get("role") for message in conversation.messages]
+        if "assistant" not in roles:
+            raise InputError(
+                "the conversation has no message with the role 'assistant', so nothing in it can "
+                "be labelled; give the model's messages that role, or leave the conversation out."
+            )
+        conversation.mark_origins()
+        text = conversation.finish(template.render(conversation))
+        if template.has_generation_tags:
+            spans = generated_spans(text)
+        else:
+            settings = Settings.of(conversation, template)
+            spans = assistant_spans(text, roles, self._turn_format(template, settings))
+        return _guarded(text, template, conversation), spans
+
+    def _prepared(self, messages: Any, options: Options) -> tuple[ChatTemplate, Conversation]:
         template = self._compiled(self._source(options.chat_template, options.tools is not None))
         try:
-            conversation = Conversation(
+            return template, Conversation(
                 messages,
                 options.tools,
                 template_variables(options, template.variables),
@@ -47,9 +73,6 @@ class ChatRenderer:
                 f"an argument of the chat cannot be read ({error}); pass messages, tools and "
                 "options as plain lists, dicts, strings, numbers and booleans."
             ) from error
-        text = conversation.finish(template.render(conversation))
-        literal = [] if conversation.is_all_vouched else untrusted_spans(text)
-        return GuardedText(str.__str__(text), literal, template.tags)
 
     def _source(self, wanted: str | None, has_tools: bool) -> str:
         """`wanted` is a template's name or its source."""
@@ -70,3 +93,8 @@ class ChatRenderer:
                 f"this tokenizer has no default chat template; pass {choices} as chat_template=."
             )
         return named[name]
+
+
+def _guarded(text: str, template: ChatTemplate, conversation: Conversation) -> GuardedText:
+    literal = [] if conversation.is_all_vouched else untrusted_spans(text)
+    return GuardedText(str.__str__(text), literal, template.tags)

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from isotok.chat.budget import CURRENT, left_out
 from isotok.chat.functions import GLOBALS, tojson
 from isotok.chat.operations import Operations
-from isotok.chat.provenance import concat, join, replace
+from isotok.chat.provenance import GENERATED, concat, join, replace, with_bits
 from isotok.chat.rewriting import Rewriter
 
 # These filters hand on a value that exists, without reading it.
@@ -31,7 +31,8 @@ class _Generation(Extension):
     def parse(self, parser: Parser) -> nodes.Node:
         line = next(parser.stream).lineno
         body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        return nodes.Scope(body, lineno=line)
+        marking = nodes.Filter(None, "#generated", [], [], None, None, lineno=line)
+        return nodes.FilterBlock(body, marking, lineno=line)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -61,6 +62,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {
             "#add": operations.add,
             "#concat": lambda *parts: concat(map(operations.printed, parts)),
+            "#generated": partial(with_bits, bits=GENERATED),
             "#made": lambda value: CURRENT.get().made(value),
             "#sliced": lambda part: CURRENT.get().spend(len(part)) and part,
             # `map` finds any filter by its name, so a template could give a negative count.

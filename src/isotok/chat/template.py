@@ -27,13 +27,16 @@ class ChatTemplate:
         if len(source) > _MAX_CHARS:
             raise past_limit(f"is longer than {_MAX_CHARS:,} characters")
         named = description.config.named_tokens
-        self._named_tokens = {name: trusted(text) for name, text in named.items()}
+        self.named_tokens = {name: trusted(text) for name, text in named.items()}
         control = control_tokens(description)
         sandbox = Sandbox()
         try:
             tree = sandbox.parse(source)
             _check_size(tree)
             self.variables = _read_names(tree)
+            self.has_generation_tags = any(
+                node.name == "#generated" for node in tree.find_all(nodes.Filter)
+            )
             texts = [*_constants(tree), *(named.get(name, "") for name in self.variables)]
             # The added tokens that structure this template's text, whether or not they are special.
             self.tags = spelled_tags(added_texts(description), control, texts)
@@ -57,7 +60,7 @@ class ChatTemplate:
         """The text, with its provenance."""
         reset = CURRENT.set(Budget(conversation.size))
         try:
-            return self._template.render(self._named_tokens | conversation.variables)
+            return self._template.render(self.named_tokens | conversation.variables)
         except IsotokError:
             raise
         except RecursionError:
