@@ -72,6 +72,20 @@ def without_morphemes(spec: Spec, morphemes: Mapping[str, str]) -> Spec:
     return bare
 
 
+def ahead_of_morphemes(spec: Spec, tokens: list[AddedToken]) -> list[AddedToken]:
+    """New tokens for `spec`, of which those that a morpheme could hide are found before it."""
+    if (morphemes := morpheme_map(spec)) is None:
+        return tokens
+    reserved, overlaps = {*morphemes.values(), escape_of(morphemes)}, _Overlaps(morphemes)
+    for token in tokens:
+        if not reserved.isdisjoint(token.content):
+            raise UnsupportedError(
+                f"{brief(token.content)} holds a private-use character of the morpheme map, and "
+                "would decode as other text; rename the token."
+            )
+    return [replace(t, normalized=t.normalized and not overlaps(t.content)) for t in tokens]
+
+
 def encoding(morphemes: Mapping[str, str]) -> dict[str, str]:
     """What each morpheme, and each character that needs the escape, is rewritten to.
 

@@ -23,3 +23,8 @@ def unspell(token: str) -> bytes | None:
         return codecs.charmap_encode(token, "strict", _BYTES)[0]
     except UnicodeEncodeError:
         return None
+
+
+def reads_as_other_bytes(text: str) -> bool:
+    """True for "é", which is also the spelling of the byte E9; false for "e" and for "क"."""
+    return unspell(text) not in (None, text.encode())

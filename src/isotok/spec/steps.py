@@ -3,7 +3,7 @@
 They mean what they mean in tokenizers 0.23 unless their docstring names another reference.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -218,3 +218,12 @@ DecoderStep = (
     | CtcDecoder
     | SentencePieceDecoder
 )
+
+
+def adds_prefix(normalizers: Iterable[NormalizerStep]) -> bool:
+    """Whether they put something before each text, and so before a normalised added token."""
+    return any(
+        isinstance(step, Prepend)
+        or (isinstance(step, SentencePieceNormalizer) and step.add_dummy_prefix)
+        for step in normalizers
+    )

@@ -14,12 +14,12 @@ from isotok.spec import (
     AddedToken,
     Bpe,
     PostProcessor,
-    Prepend,
     Spec,
     Unigram,
     ids_by_token,
 )
 from isotok.spec.post_processor import wrapping_template
+from isotok.spec.steps import adds_prefix
 
 ADDED_TOKENS = "added_tokens.json"
 # How publishers spell the ids that they keep free for later use.
@@ -140,7 +140,7 @@ def _place(
 def _as_meant(token: AddedToken, spec: Spec, settings: Settings) -> AddedToken:
     """Tokenizers written in Python list tokens that their tokenizer.json has never heard of."""
     # They look for a token in the text as it is, without the space that this step would put first.
-    if any(isinstance(step, Prepend) for step in spec.normalizers):
+    if adds_prefix(spec.normalizers):
         token = replace(token, normalized=False)
     # ChatGLM opens a chat with `sop`, which must not be found in "philosophy".
     if token.content.isalnum() and any(

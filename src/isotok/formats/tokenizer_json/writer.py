@@ -27,7 +27,7 @@ from isotok.spec import (
     Unigram,
     WordPiece,
 )
-from isotok.spec.byte_alphabet import unspell
+from isotok.spec.byte_alphabet import reads_as_other_bytes
 
 # transformers would rebuild parts of the pipeline from these, or look for other files and code.
 _PIPELINE_OPTIONS = (
@@ -106,12 +106,8 @@ def _check_expressible(spec: Spec) -> None:
                 f"{owners[token.id]} and {name} share the id {token.id}, and tokenizers keeps one "
                 "name for each id"
             )
-        if spec.conventions == TIKTOKEN and _reads_as_other_bytes(token.content):
+        if spec.conventions == TIKTOKEN and reads_as_other_bytes(token.content):
             raise UnsupportedError(f"tokenizers would decode its special token {name} as bytes")
-
-
-def _reads_as_other_bytes(text: str) -> bool:
-    return unspell(text) not in (None, text.encode())
 
 
 def _added_in_order(spec: Spec) -> list[AddedToken]:
@@ -136,7 +132,7 @@ def _holding(model: Model, added: Sequence[AddedToken]) -> Model:
         safe = all(
             model.vocab[token.content] == token.id
             if token.content in model.vocab
-            else len(token.content) > 1 and not _reads_as_other_bytes(token.content)
+            else len(token.content) > 1 and not reads_as_other_bytes(token.content)
             for token in added
         )
         if safe:
