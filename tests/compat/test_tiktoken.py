@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 import tiktoken as real
 import tiktoken.load
+import tiktoken_ext.openai_public
 from support.shared_data import data_path, ntrex_documents, source
 
 from isotok.compat import tiktoken as ours
+from isotok.compat.tiktoken import openai_public
 
 NAMES = ["p50k_edit", "cl100k_base", "o200k_harmony"]
 END = "<|endoftext|>"
@@ -93,6 +95,14 @@ def test_the_public_names_and_signatures_are_there():
     assert ours.list_encoding_names() == real.list_encoding_names()
 
 
+@pytest.mark.parametrize("name", ["p50k_base", "p50k_edit"])
+def test_the_arguments_of_published_encodings(name):
+    assert getattr(openai_public, source(name))() == getattr(tiktoken_ext.openai_public, name)()
+    for constant, value in vars(tiktoken_ext.openai_public).items():
+        if isinstance(value, str) and not constant.startswith("_"):
+            assert getattr(openai_public, constant) == value
+
+
 def test_models():
     assert ours.model.MODEL_TO_ENCODING == real.model.MODEL_TO_ENCODING
     assert ours.model.MODEL_PREFIX_TO_ENCODING == real.model.MODEL_PREFIX_TO_ENCODING
@@ -141,6 +151,20 @@ def test_encode_with_unstable(name):
         agree(pair, "encode_with_unstable", text, allowed_special="all")
     for _ in range(20):
         agree(pair, "encode_with_unstable", random_text(rng), **rng.choice(POLICIES[:5]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_bytes_that_are_not_utf8(name):
+    pair, rng = both(name), random.Random(5)
+    for _ in range(1500):
+        data = bytearray((random_text(rng) + random_text(rng)).encode(errors="surrogatepass"))
+        place = rng.randint(0, len(data))
+        data[place : place + rng.choice([0, 1, 99])] = rng.randbytes(rng.randrange(3))
+        agree(pair, "_encode_bytes", bytes(data))
+        agree(pair, "_encode_single_piece", bytes(data) or "é")
+    news = "\n".join(ntrex_documents(every=500)).encode()[:100_000]
+    for data in (b"\xff" + news, news + b" \n \xe4\xb8", b"\x80" * 100_000, "text", None):
+        agree(pair, "_encode_bytes", data)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -207,6 +231,7 @@ def test_the_constructor(changes):
         agree(pair, "encode", text, allowed_special="all")
         agree(pair, "encode_with_unstable", text, allowed_special="all")
         agree(pair, "encode_ordinary", text)
+        agree(pair, "_encode_single_piece", "abab")
         agree(pair, "decode", pair[1].encode(text, allowed_special="all"))
     assert pair[0].n_vocab == pair[1].n_vocab
     with pytest.raises(KeyError):
@@ -230,6 +255,11 @@ def test_the_constructor(changes):
 def test_the_constructor_refuses_alike(changes):
     expected = outcome(constructed, real, **changes)
     assert outcome(constructed, ours, **changes) is expected
+
+
+def test_a_byte_without_a_token_is_not_dropped():
+    with pytest.raises(ValueError, match="cannot spell"):
+        constructed(ours, mergeable_ranks={b"a": 0})._encode_bytes(b"a\xff")
 
 
 def test_extending_an_encoding_and_pickling():

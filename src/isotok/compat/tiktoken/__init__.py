@@ -4,6 +4,7 @@ from isotok.compat.tiktoken import core, load, model, registry
 from isotok.compat.tiktoken.core import Encoding
 from isotok.compat.tiktoken.model import encoding_for_model, encoding_name_for_model
 from isotok.compat.tiktoken.registry import get_encoding, list_encoding_names
+from isotok.compat.tiktoken.standing_in import stand_in
 
 # The release whose behaviour this package has.
 __version__ = "0.14.0"
@@ -18,4 +19,5 @@ __all__ = [
     "load",
     "model",
     "registry",
+    "stand_in",
 ]

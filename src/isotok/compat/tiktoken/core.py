@@ -2,6 +2,7 @@
 
 import operator
 import re
+from abc import ABCMeta
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -9,12 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from isotok.arguments import check_type, wrong_type
 from isotok.compat.tiktoken import unstable
+from isotok.compat.tiktoken.openai_public import ENCODING_CONSTRUCTORS, Published, ranks_of
+from isotok.compat.tiktoken.plugins import plugin_constructors
 from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.formats.ranks import known
-from isotok.formats.ranks.named import read_encoding
 from isotok.formats.ranks.reader import rank_spec
-from isotok.spec import AddedToken, Bpe
-from isotok.spec.byte_alphabet import spell, unspell
+from isotok.spec import TIKTOKEN, AddedToken, Spec
+from isotok.spec.byte_alphabet import spell
 from isotok.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -29,7 +31,8 @@ _MAX_ID_GAP = 1 << 16
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
-class Encoding:
+# The metaclass lets `stand_in` count tiktoken's own objects as instances.
+class Encoding(metaclass=ABCMeta):  # noqa: B024
     def __init__(
         self,
         name: str,
@@ -80,14 +83,7 @@ class Encoding:
         return f"<Encoding {self.name!r}>"
 
     def __getstate__(self) -> object:
-        if ENCODINGS.get(self.name) is self:
-            return self.name
-        return {
-            "name": self.name,
-            "pat_str": self._pat_str,
-            "mergeable_ranks": self._mergeable_ranks,
-            "special_tokens": self._special_tokens,
-        }
+        return self.name if ENCODINGS.get(self.name) is self else arguments_of(self)
 
     def __setstate__(self, value: Any) -> None:
         source = get_encoding(value) if isinstance(value, str) else Encoding(**value)
@@ -156,17 +152,11 @@ class Encoding:
         """The ids that no further text can change, and the ways in which the rest may begin."""
         parts = self._parts(text, allowed_special, disallowed_special, strict=True)
         ids = self._encode_parts(parts)
-        last_piece = "".join(self._tokenizer.split(parts[-1])[-1:]).encode()
-        tokens = self.decode_tokens_bytes(ids)
-        count = size = 0
-        while size < len(last_piece):
-            count += 1
-            size += len(tokens[-count])
-        if count == 0:
+        stable, tail = self._part_with_tail(ids, parts[-1])
+        if not tail:
             return ids, []
-        count = unstable.unstable_count(tokens, count)
-        return ids[:-count], unstable.completions(
-            b"".join(tokens[-count:]),
+        return stable, unstable.completions(
+            tail,
             self._mergeable_ranks,
             self._ordered_tokens,
             self._encode_any_bytes,
@@ -174,8 +164,7 @@ class Encoding:
         )
 
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
-        data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
-        check_type("a token", data, bytes, "a str or bytes")
+        data = _as_bytes("a token", text_or_bytes)
         token_id = self._vocab.get(spell(data))
         if token_id is None:
             token_id = self._special_tokens.get(data.decode(errors="surrogateescape"))
@@ -245,7 +234,7 @@ class Encoding:
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
         """Private in name only: tiktoken's manual reads it to extend an encoding."""
-        return {unspell(token) or b"": rank for token, rank in self._vocab.items()}
+        return ranks_of(self._vocab)
 
     @cached_property
     def _token_bytes(self) -> dict[int, bytes]:
@@ -254,6 +243,11 @@ class Encoding:
     @cached_property
     def _ordered_tokens(self) -> list[bytes]:
         return sorted(self._mergeable_ranks)
+
+    @cached_property
+    def _piece_tokenizer(self) -> Tokenizer:
+        """The model alone. It takes bytes as the vocabulary spells them, UTF-8 or not."""
+        return Tokenizer(Spec(self._tokenizer.spec.model, conventions=TIKTOKEN))
 
     def _parts(
         self, text: str, allowed: Allowed, disallowed: Disallowed, strict: bool = False
@@ -293,11 +287,44 @@ class Encoding:
             ids += next(rows)
         return ids
 
+    def _part_with_tail(self, ids: list[int], text: str) -> tuple[list[int], bytes]:
+        """`ids`, which end with those of `text`, as the stable ones and the bytes of the rest."""
+        last_piece = "".join(self._tokenizer.split(text)[-1:]).encode()
+        tokens = self.decode_tokens_bytes(ids)
+        count = size = 0
+        while size < len(last_piece):
+            count += 1
+            size += len(tokens[-count])
+        end = len(ids) - unstable.unstable_count(tokens, count)
+        return ids[:end], b"".join(tokens[end:])
+
+    def _encode_bytes(self, text: bytes) -> list[int]:
+        """From the last piece before the first invalid byte on, the text is one piece."""
+        check_type("the text", text, bytes, "bytes")
+        try:
+            return self._tokenizer.encode(text.decode())
+        except UnicodeDecodeError as error:
+            valid, rest = text[: error.start].decode(), text[error.start :]
+        stable, tail = self._part_with_tail(self._tokenizer.encode(valid), valid)
+        return stable + self._encode_single_piece(tail + rest)
+
+    def _encode_single_piece(self, text_or_bytes: str | bytes) -> list[int]:
+        return self._piece_tokenizer.encode(spell(_as_bytes("a piece", text_or_bytes)))
+
     def _encode_any_bytes(self, data: bytes) -> list[int]:
         try:
             return self._tokenizer.encode(data.decode())
         except UnicodeDecodeError:
             return unstable.merge_bytes(data, self._mergeable_ranks)
+
+
+def arguments_of(encoding: Encoding) -> dict[str, Any]:
+    return {
+        "name": encoding.name,
+        "pat_str": encoding._pat_str,
+        "mergeable_ranks": encoding._mergeable_ranks,
+        "special_tokens": encoding._special_tokens,
+    }
 
 
 # Those in use so far. Programs add their own, for `get_encoding` to find.
@@ -309,28 +336,35 @@ def get_encoding(encoding_name: str) -> Encoding:
         raise InputError(f"an encoding's name must be a str, not {type(encoding_name).__name__}.")
     if encoding_name in ENCODINGS:
         return ENCODINGS[encoding_name]
-    if encoding_name not in known.ENCODINGS:
+    make = ENCODING_CONSTRUCTORS.get(encoding_name) or plugin_constructors().get(encoding_name)
+    if make is None:
         # Programs look for the first two words.
         raise InputError(
             f"Unknown encoding {encoding_name}; choose from {', '.join(list_encoding_names())}."
         )
-    # This spares a named encoding the way through `mergeable_ranks`.
-    model, entry = read_encoding(encoding_name).model, known.ENCODINGS[encoding_name]
-    assert isinstance(model, Bpe)
-    encoding = Encoding.__new__(Encoding)
-    encoding._start(encoding_name, entry.pattern, model.vocab, entry.special_tokens())
+    if isinstance(make, Published):
+        # This spares a published encoding the way through `mergeable_ranks`.
+        encoding, entry = Encoding.__new__(Encoding), known.ENCODINGS[make.name]
+        encoding._start(make.name, entry.pattern, make.vocab(), entry.special_tokens())
+    else:
+        encoding = Encoding(**make())
     # Of two threads that got here together, both go on with the same object.
     return ENCODINGS.setdefault(encoding_name, encoding)
 
 
 def list_encoding_names() -> list[str]:
-    return list(known.ENCODINGS)
+    return list(ENCODING_CONSTRUCTORS | plugin_constructors())
 
 
 @lru_cache(maxsize=128)
 def _any_of(tokens: frozenset[str]) -> re.Pattern[str]:
     longest_first = sorted(tokens, key=len, reverse=True)
     return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+
+
+def _as_bytes(name: str, value: str | bytes) -> bytes:
+    check_type(name, value, str | bytes, "a str or bytes")
+    return value.encode() if isinstance(value, str) else value
 
 
 def _without_surrogates(text: str) -> str:

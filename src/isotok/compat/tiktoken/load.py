@@ -6,12 +6,13 @@ from pathlib import Path
 
 import orjson
 
+from isotok.compat.tiktoken.openai_public import ranks_of
 from isotok.errors import FormatError, UnsupportedError
 from isotok.formats.ranks.reader import checked_lines
 from isotok.formats.ranks.writer import rank_lines
 from isotok.sources.downloads import UnsoundDownloadError, download
 from isotok.sources.encodings import fetch, has_hash
-from isotok.spec.byte_alphabet import ALPHABET, unspell
+from isotok.spec.byte_alphabet import ALPHABET
 
 
 def read_file(blobpath: str) -> bytes:
@@ -69,4 +70,4 @@ def data_gym_to_mergeable_bpe_ranks(
         raise AssertionError(
             f"the ids in {encoder_json_file} do not follow the merges in {vocab_bpe_file}."
         )
-    return {unspell(token) or b"": rank for token, rank in ranks.items()}
+    return ranks_of(ranks)
