@@ -1,0 +1,140 @@
+"""The rows of one call, and what an Encoding has beyond its row."""
+
+import os
+from bisect import bisect_left
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from isotok.compat.tokenizers.compiled import Compiled
+from isotok.compat.tokenizers.encoding import Encoding, view
+from isotok.compat.tokenizers.inputs import Text
+from isotok.compat.tokenizers.layout import Settings, plan_for
+
+# What `encode_batch_fast` gives for each token of a text.
+_UNTRACKED = {"word_ids": None, "offset_mapping": (0, 0)}
+
+
+class Batch:
+    def __init__(
+        self,
+        compiled: Compiled,
+        firsts: list[Text],
+        seconds: list[Text | None] | None,
+        settings: Settings,
+        tracks_offsets: bool = True,
+    ) -> None:
+        self._compiled, self._firsts, self._seconds = compiled, firsts, seconds
+        self._settings, self._tracks_offsets = settings, tracks_offsets
+        threads = None if len(firsts) > 1 and _may_use_threads() else 1
+        plan = plan_for(settings, not compiled.resets_type_ids(settings.add_special_tokens))
+        self.rows = compiled.tokenizer.lay_out(firsts, seconds, plan, threads=threads)
+        self._samples: list[int] | None = None
+        self._spelled: dict[tuple[int, int], dict[tuple[int, int, int], str]] = {}
+
+    def encodings(self) -> list[Encoding]:
+        """One for each row."""
+        return [view(self, row) for row in range(len(self.rows))]
+
+    def field(self, name: str, row: int) -> Any:
+        if name == "tokens":
+            return self._tokens(row)
+        if name == "ranges":
+            return self._ranges(row)
+        if name == "overflowing":
+            return self._overflowing(row)
+        if not self._tracks_offsets and name in _UNTRACKED:
+            return [_UNTRACKED[name]] * len(self.rows.row("input_ids", row))
+        return self.rows.row(name, row)
+
+    def _sample(self, row: int) -> int:
+        if not self._settings.overflows:
+            return row
+        self._samples = self._samples or list(self.rows.samples())
+        return self._samples[row]
+
+    def _texts(self, row: int) -> list[Text]:
+        sample = self._sample(row)
+        second = self._seconds[sample] if self._seconds else None
+        return [self._firsts[sample]] if second is None else [self._firsts[sample], second]
+
+    def _ranges(self, row: int) -> dict[int, range]:
+        texts = range(len(self._texts(row)))
+        sequences = self.rows.row("sequence_ids", row)
+        starts = [sequences.index(n) if n in sequences else 0 for n in texts]
+        ranges = {n: range(starts[n], starts[n] + sequences.count(n)) for n in texts}
+        if self._compiled.has_post_processor:
+            return ranges
+        if len(texts) == 1:
+            return {}
+        # Without a post-processor, only the first window of each text of a pair has a range.
+        first = bisect_left(range(row), self._sample(row), key=self._sample)
+        return {n: ranges[n] for n in texts if self._indices(row, n) == self._indices(first, n)}
+
+    def _indices(self, row: int, sequence: int) -> list[int]:
+        columns = (self.rows.row(name, row) for name in ("token_indices", "sequence_ids"))
+        return [index for index, own in zip(*columns, strict=True) if own == sequence]
+
+    def _overflowing(self, row: int) -> list[Encoding]:
+        """Few callers ask for the windows, so a text is laid out again for those who do."""
+        settings = self._settings
+        if not settings.truncation or (row and self._sample(row) == self._sample(row - 1)):
+            return []
+        if settings.padding and settings.padding.length is None:
+            longest = len(self.rows.row("input_ids", row))
+            settings = settings._replace(padding=settings.padding._replace(length=longest))
+        first, *second = self._texts(row)
+        settings = settings._replace(overflows=True)
+        windows = Batch(self._compiled, [first], [*second] or None, settings, self._tracks_offsets)
+        return windows.encodings()[1:]
+
+    def _tokens(self, row: int) -> list[str]:
+        compiled, padding = self._compiled, self._settings.padding
+        fields = "input_ids", "special_tokens_mask", "attention_mask"
+        ids, is_own, is_attended = (self.rows.row(name, row) for name in fields)
+        tokens, origins = [], None
+        for place, token_id in enumerate(ids):
+            if padding and not is_attended[place]:
+                token = padding.pad_token
+            elif is_own[place]:
+                token = compiled.template_tokens[token_id]
+            elif not self._tracks_offsets:
+                token = ""
+            else:
+                token = compiled.token(token_id) or ""
+                if token_id in compiled.spelled_by_text:
+                    fields = "sequence_ids", "word_ids", "offset_mapping"
+                    origins = origins or [self.rows.row(name, row) for name in fields]
+                    sequence, word, (_, end) = (column[place] for column in origins)
+                    token = self._spellings(row, sequence).get((word, token_id, end), token)
+            tokens.append(token)
+        return tokens
+
+    def _spellings(self, row: int, sequence: int) -> dict[tuple[int, int, int], str]:
+        """The tokens of a whole text by their word, id and end, which no window changes."""
+        key = self._sample(row), sequence
+        if key not in self._spelled:
+            text, parses = self._texts(row)[sequence], self._settings.parse_special
+            tokenizer = self._compiled.tokenizer
+            spelled: dict[tuple[int, int, int], str] = {}
+            parts = [text] if isinstance(text, str) else text
+            plan = plan_for(Settings(parse_special=parses))
+            rows = tokenizer.lay_out(parts, None, plan, threads=1, aligned=True)
+            for n, part in enumerate(parts):
+                pieces = tokenizer.split(part, parse_special=parses)
+                columns = (
+                    rows.row(name, n) for name in ("word_ids", "input_ids", "offset_mapping")
+                )
+                for piece, entries in groupby(zip(*columns, strict=True), itemgetter(0)):
+                    _, ids, spans = zip(*entries, strict=True)
+                    word = piece if isinstance(text, str) else n
+                    keys = ((word, i, end) for i, (_, end) in zip(ids, spans, strict=True))
+                    tokens = self._compiled.spell(pieces[piece], list(ids))
+                    spelled.update(zip(keys, tokens, strict=True))
+            self._spelled[key] = spelled
+        return self._spelled[key]
+
+
+def _may_use_threads() -> bool:
+    setting = os.environ.get("TOKENIZERS_PARALLELISM", "true").lower()
+    return setting not in ("", "off", "false", "f", "no", "n", "0")

@@ -1,0 +1,163 @@
+"""All that can change in a tokenizer, and the engine that is compiled from it when next needed."""
+
+import copy
+import threading
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from isotok import spec
+from isotok.arguments import check_type
+from isotok.compat.tokenizers import document
+from isotok.compat.tokenizers.compiled import Compiled
+from isotok.compat.tokenizers.document import library
+from isotok.compat.tokenizers.inputs import checked
+from isotok.compat.tokenizers.layout import Padding, Truncation
+
+
+class State:
+    """A caller who holds a component can change it in place, and nothing tells its tokenizer.
+
+    So each component that has been handed out or assigned is watched: every use compares its
+    settings with those that were last seen.
+    """
+
+    def __init__(
+        self,
+        model: spec.Model,
+        added: Iterable[spec.AddedToken],
+        shell: Any,
+        source: str = str(document.UNNAMED),
+        special: Iterable[str] = (),
+    ) -> None:
+        self._model, self.shell, self._source = model, shell, source
+        # Replaced and never changed in place, as other threads may be reading them.
+        self.added = {token.content: token for token in added}
+        # In tokenizers, a special token that is added again as an ordinary one acts as before.
+        self.special = frozenset(special).union(t.content for t in self.added.values() if t.special)
+        self._watched: dict[str, tuple[Any, object]] = {}
+        # Counts changes, so that an engine whose compiling overlapped one is known to be stale.
+        self._version = 0
+        self._compiled: tuple[int, Compiled] | None = None
+        self._size: tuple[int, int] | None = None
+        self._adding = threading.Lock()
+        self.read_settings()
+
+    def copy(self) -> "State":
+        """It shares the vocabulary and the engine, which never change."""
+        model = self.model()
+        twin = State(model, (), library.Tokenizer.from_str(self.shell.to_str()), self._source)
+        twin.added, twin.special = self.added, self.special
+        twin._version, twin._compiled = self._version, self._compiled
+        return twin
+
+    def frozen(self) -> "State":
+        """For one call that runs later: it encodes and decodes as this state does now."""
+        self.compiled()
+        twin = copy.copy(self)
+        twin._watched = {}
+        return twin
+
+    def read_settings(self) -> None:
+        truncation, padding = self.shell.truncation, self.shell.padding
+        self.truncation: Truncation | None = truncation and Truncation(**truncation)
+        self.padding: Padding | None = padding and Padding(**padding)
+
+    def compiled(self) -> Compiled:
+        if self._watched:
+            self._notice_changes()
+        version, last = self._version, self._compiled
+        if last is None or last[0] != version:
+            added = [
+                replace(token, special=True)
+                if not token.special and text in self.special
+                else token
+                for text, token in self.added.items()
+            ]
+            compiled = Compiled(self.shell.to_str(), self._model, added, self._source)
+            self._compiled = last = version, compiled
+        return last[1]
+
+    def model(self) -> spec.Model:
+        self._notice_changes()
+        return self._model
+
+    def component(self, name: str) -> Any:
+        if name not in self._watched:
+            if name == "model":
+                self.watch(name, document.real_model(self.shell, self._model))
+            else:
+                self.watch(name, getattr(self.shell, name))
+        return self._watched[name][0]
+
+    def assign(self, name: str, component: Any) -> None:
+        if name == "model":
+            self._model, shell = read_model(component)
+            self.shell.model, self._compiled = shell.model, None
+        else:
+            # On a shell of its own first, so that a refusal changes nothing.
+            checked(name, setattr, library.Tokenizer(self.shell.model), name, component)
+            document.state_of(component)
+            setattr(self.shell, name, component)
+        self._version += 1
+        self.watch(name, component)
+
+    def watch(self, name: str, component: Any) -> None:
+        self._watched = self._watched | {name: (component, document.state_of(component))}
+
+    def token_id(self, text: str) -> int | None:
+        if token := self.added.get(text):
+            return token.id
+        # A stale engine knows the model as well, so a loop that adds tokens compiles no other.
+        _, compiled = self._compiled or (0, self.compiled())
+        return compiled.tokenizer.token_to_id(text)
+
+    def model_size(self) -> int:
+        model = self._model
+        return len(model.tokens if isinstance(model, spec.Unigram) else model.vocab)
+
+    def vocab(self, with_added_tokens: bool) -> dict[str, int]:
+        vocab = dict(spec.ids_by_token(self._model))
+        if with_added_tokens:
+            vocab.update((text, token.id) for text, token in self.added.items())
+        return vocab
+
+    def size(self) -> int:
+        version, last = self._version, self._size
+        if last is None or last[0] != version:
+            known = spec.ids_by_token(self._model)
+            self._size = last = version, self.model_size() + sum(t not in known for t in self.added)
+        return last[1]
+
+    def add(self, tokens: list[spec.AddedToken]) -> int:
+        """Numbers `tokens` as tokenizers does, and tells how many were new or had other flags."""
+        known = spec.ids_by_token(self._model)
+        with self._adding:
+            added, count = dict(self.added), 0
+            next_id = max(self.model_size(), max((t.id + 1 for t in added.values()), default=0))
+            for token in tokens:
+                earlier = added.get(token.content)
+                token_id = earlier.id if earlier else known.get(token.content, next_id)
+                numbered = replace(token, id=token_id)
+                if token.content and numbered != earlier:
+                    next_id += not (earlier or token.content in known)
+                    added[token.content] = numbered
+                    count += 1
+            if count:
+                self.special |= {token.content for token in tokens if token.special}
+                self.added = added
+                self._version += 1
+        return count
+
+    def _notice_changes(self) -> None:
+        for name, (component, settings) in self._watched.items():
+            if document.state_of(component) != settings:
+                self.assign(name, component)
+
+
+def read_model(model: Any) -> tuple[spec.Model, Any]:
+    """A model of tokenizers as isotok's, and a shell for it."""
+    check_type("model", model, library.models.Model, "one of tokenizers.models")
+    root = document.parse(b'{"model":%b}' % document.serialized(model))
+    described, _, shell = document.read(root, exact=True)
+    return described, shell
