@@ -10,7 +10,8 @@ from typing import Any
 from isotok import arguments
 from isotok.chat.budget import ITEM_CHARS
 from isotok.chat.provenance import GIVEN, SAID, trust_matches, trusted, with_bits
-from isotok.errors import InputError, UnsupportedError
+from isotok.errors import InputError
+from isotok.extras import require
 
 # Choosing one of these is not writing text, and templates such as Phi's build a control token
 # from the choice: '<|' + role + '|>'. Any other role is the user's text.
@@ -217,13 +218,8 @@ def _schema(index: int, tool: Any) -> Any:
     if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         raise arguments.wrong_type(f"tool {index}", "a JSON schema as a dict, or a function", tool)
     # Models are trained on the schemas of transformers, whose rules change with its versions.
-    try:
-        from transformers.utils.chat_template_utils import get_json_schema
-    except ImportError as error:
-        raise UnsupportedError(
-            f"tool {index} is a function, whose schema transformers makes; pip install "
-            "transformers, or pass the JSON schema as a dict."
-        ) from error
+    utilities = require("transformers.utils", extra="transformers", purpose="A function as a tool")
+    get_json_schema = utilities.get_json_schema
     try:
         return get_json_schema(tool)
     except Exception as error:  # Evaluating a type hint runs the caller's code.

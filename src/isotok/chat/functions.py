@@ -1,6 +1,7 @@
 """The functions that transformers gives a template, and bounded forms of Jinja's own."""
 
 import json
+from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, NoReturn
 
@@ -8,6 +9,9 @@ from jinja2.utils import Cycler, Namespace
 
 from isotok.chat.budget import CURRENT, left_out
 from isotok.errors import InputError
+
+# Set by a job whose text must not depend on when it runs.
+NOW: ContextVar[datetime | None] = ContextVar("now", default=None)
 
 
 def tojson(
@@ -31,7 +35,7 @@ def tojson(
 def _strftime_now(format: str) -> str:
     # A directive may name a width, which Python caps at this multiple of the format's length.
     CURRENT.get().allow(256 * len(format))
-    return datetime.now().strftime(format)
+    return (NOW.get() or datetime.now()).strftime(format)
 
 
 def _raise_exception(message: Any) -> NoReturn:

@@ -36,9 +36,8 @@ def assistant_spans(text: str, roles: Sequence[Any], form: TurnFormat) -> list[S
     edges = [0, *(edge for span in spans for edge in span), len(shape)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         if (said := shape.find(SAID, start, end)) >= 0:
-            raise undecided(
-                f"it writes the assistant's {_quote(text, said)} outside its usual turn"
-            )
+            raise undecided(f"no header opens, or nothing ends, the turn with {_quote(text, said)}")
+    # An empty message has no character to check.
     if len(spans) < sum(role == "assistant" for role, _ in groupby(roles)):
         raise undecided("it leaves out an assistant's message, or that message's header or end")
     return [(start, end) for start, end in spans if start < end]
@@ -47,24 +46,27 @@ def assistant_spans(text: str, roles: Sequence[Any], form: TurnFormat) -> list[S
 def _turns(shape: str, form: TurnFormat, is_open: bool) -> Iterator[Span]:
     """`is_open` if the last turn may run to the end of the text."""
     preamble, position = common_length(shape, form.preamble), 0
+    is_first = True
     while header := form.headers.search(shape, position):
-        position = header.end()
-        if position <= preamble:
+        position, follows_tool = header.end(), header.lastindex == 2
+        if position <= preamble or (is_first and follows_tool):
             continue
-        start = _after(shape, position, form.prefills[(header.lastindex or 1) - 1])
+        start = _after(shape, position, form.prefills[follows_tool])
         given = shape.find(GIVEN, start)
         marks = form.inside.finditer(shape, start, given if given >= 0 else len(shape))
         mark = next((mark for mark in marks if mark.lastgroup), None)
         if mark and mark.lastgroup == "end":
-            position = mark.end()
-            yield start, position
+            end = mark.end()
         # Where a user's closing tag is the header, as `[/INST]` is, no reply need follow it.
         elif mark and shape.find(SAID, start, mark.start()) >= 0:
-            position = mark.start()
-            yield start, start + len(shape[start:position].rstrip())
+            end = start + len(shape[start : mark.start()].rstrip())
         elif not mark and given < 0 and is_open:
-            yield start, start + len(shape[start:].rstrip())
-            return
+            end = start + len(shape[start:].rstrip())
+        else:
+            continue
+        yield start, end
+        # A header may begin with the tag that ends the turn before it.
+        position, is_first = mark.start() if mark else len(shape), False
 
 
 def _after(shape: str, position: int, prefill: Sequence[str]) -> int:

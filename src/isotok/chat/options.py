@@ -12,7 +12,7 @@ _OWN = (
     *("add_generation_prompt", "chat_template", "continue_final_message", "documents"),
     *("parse_special", "tools"),
 )
-_AFTER_RENDERING = "give it to tok(tok.render_chat(messages), ...)"
+_AFTER_RENDERING = "give it to tok.chat_inputs(messages, ...)"
 # What `apply_chat_template` and `tok(...)` take besides: the values that ask for what the call does
 # anyway, and the way to get what any other value asks for.
 _FOREIGN: dict[str, tuple[tuple[Any, ...], str]] = {
@@ -26,10 +26,10 @@ _FOREIGN: dict[str, tuple[tuple[Any, ...], str]] = {
     "padding": ((None, False, "do_not_pad"), _AFTER_RENDERING),
     "truncation": ((None, False, "do_not_truncate"), _AFTER_RENDERING),
     "return_special_tokens_mask": ((None, False), _AFTER_RENDERING),
-    "return_dict": ((None, False), "tok(tok.render_chat(messages)) gives the dict"),
-    "tokenizer_kwargs": ((None, {}), "give its entries to tok(tok.render_chat(messages), ...)"),
-    "return_offsets_mapping": ((None, False), "give render_chat's text to encode_with_offsets"),
-    "return_assistant_tokens_mask": ((None, False), "leave it out, as isotok makes no such mask"),
+    "return_dict": ((None, False), "tok.chat_inputs(messages) gives the dict"),
+    "tokenizer_kwargs": ((None, {}), "give its entries to tok.chat_inputs(messages, ...)"),
+    "return_offsets_mapping": ((None, False), _AFTER_RENDERING),
+    "return_assistant_tokens_mask": ((None, False), "chat_inputs(..., labels=True) gives labels"),
     "add_special_tokens": ((None, False), "leave it out, as the chat template writes them"),
     "sanitize_control_tokens": ((None, True), "parse_special=True reads them in messages"),
     "split_special_tokens": ((None, False), "leave it out, as messages stay text anyway"),

@@ -12,10 +12,10 @@ place ends the turn.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product, takewhile
-from typing import Any, Self
+from itertools import chain, product, takewhile
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -57,6 +57,7 @@ _CALLED = {
     "function": {"name": "f", "arguments": {"a": "x"}},
 }
 _CALL: _Message = {"role": "assistant", "content": "", "tool_calls": [_CALLED]}
+_TWO_CALLS = _CALL | {"tool_calls": [_CALLED, _CALLED]}
 _RESULT: _Message = {
     "role": "tool",
     "name": "f",
@@ -107,11 +108,19 @@ class Settings:
 class TurnFormat:
     # The outline that stands before the first message, which may show turns as examples.
     preamble: str
-    # Finds a header. Each is a group, and `prefills` has what a generation prompt adds to it.
+    # Finds a header, after a user (group 1) or a tool (2).
     headers: re.Pattern[str]
+    # For each of the two, what a generation prompt adds to it.
     prefills: tuple[tuple[str, ...], ...]
     # Finds a turn's `end`, the `next` header, or what looks like either but is inside a turn.
     inside: re.Pattern[str]
+
+
+class _Header(NamedTuple):
+    pattern: str
+    prefill: tuple[str, ...]
+    # Whether a turn that meets it is over.
+    cuts_turn: bool
 
 
 def learn_turn_format(template: ChatTemplate, settings: Settings) -> TurnFormat:
@@ -121,78 +130,87 @@ def learn_turn_format(template: ChatTemplate, settings: Settings) -> TurnFormat:
 class _Probes:
     def __init__(self, template: ChatTemplate, settings: Settings) -> None:
         self._template, self._settings = template, settings
+        self._named = template.named_tokens
         self._tags = frozenset(template.tags)
         tags = map(re.escape, sorted(self._tags, key=len, reverse=True))
         self._atom = re.compile("|".join([*tags, r"<[^<>\s]+>", r"\w+", f"{REST}+", "(?s:.)"]))
         self._preamble = outline(self._render([_USER])).partition(GIVEN)[0]
         # No turn is ended by the tag with which the template begins one.
-        start = self._preamble.removeprefix(template.named_tokens.get("bos_token", ""))
+        start = self._preamble.removeprefix(self._named.get("bos_token", ""))
         self._opening_tag = next(
             (atom for atom in self._atoms(start)[:1] if atom in self._tags), ""
         )
 
     def turn_format(self) -> TurnFormat:
-        user, answer, call, result = _USER, _ANSWER, _CALL, _RESULT
-        thinking = answer | _REASONING
-        replies = ([answer], [answer, user | {"content": "x"}], [thinking], [call])
-        handing_over = self._after_reply([user, answer, user])
-        headers = [self._header(asked, replies) for asked in ([user], [user, call, result])]
-        headers = [h if h and not re.search(h[0], handing_over) else None for h in headers]
+        end = self._end()
+        headers = self._headers(has_stop=bool(re.search(end, self._after_reply(_ANSWER))))
+        # gpt-oss ends its reasoning as it ends a turn, and then goes on.
+        mixed = (_ANSWER | _REASONING, _CALL | _REASONING, _CALL | {"content": "x"})
+        marks = [
+            _pattern(gap[found.start() :])
+            for gap in chain.from_iterable(map(self._gaps, mixed))
+            if (found := re.search(end, gap)) and found[0] != self._named.get("eos_token")
+        ]
+        marks.append(f"(?P<end>{end})")
+        if cutting := [header.pattern for header in headers if header.cuts_turn]:
+            marks.append(f"(?P<next>{'|'.join(cutting)})")
+        return TurnFormat(
+            self._preamble,
+            re.compile("|".join(f"({header.pattern})" for header in headers)),
+            tuple(header.prefill for header in headers),
+            re.compile("|".join(marks)),
+        )
+
+    def _headers(self, has_stop: bool) -> list[_Header]:
+        """The header after a user's message, and that after a tool's result if there is one."""
+        before_user = self._after_reply(_ANSWER, _USER)
+        found = [self._header(asked, has_stop) for asked in ([_USER], [_USER, _CALL, _RESULT])]
+        headers = [None if h and re.search(h.pattern, before_user) else h for h in found]
         if not headers[0]:
             raise undecided("its generation prompt is no header that begins an assistant's message")
-        patterns, prefills = zip(*filter(None, headers), strict=True)
+        if not (header := headers[1]):
+            return [headers[0]]
+        # Gemma 4 writes it between two results too.
+        text = self._render([_USER, _TWO_CALLS, _RESULT, _RESULT])
+        between = outline(text[text.find(_RESULT["content"]) :]).lstrip(GIVEN).partition(GIVEN)[0]
+        if going_on := "".join(re.split(header.pattern, between, maxsplit=1)[1:]):
+            header = header._replace(pattern=f"{header.pattern}(?!{_pattern(going_on)})")
+        return [headers[0], header]
 
-        own = self._template.assistant_tags
-        ends = self._ends([user, answer], user, {t for t in self._tags if own and own.fullmatch(t)})
-        if not ends:
-            raise undecided("nothing that it writes ends an assistant's message")
-        if not re.search("|".join(ends), self._after_reply([user, call, result])):
-            between_calls = "".join(
-                self._gaps([user, call | {"tool_calls": call["tool_calls"] * 2}])
-            )
-            ends += self._ends([user, call], result, set(self._atoms(between_calls)))
-        end = "|".join(ends)
-
-        mixed = (thinking, call | _REASONING, call | {"content": "x"})
-        gaps = [gap for message in mixed for gap in self._gaps([user, message])]
-        # gpt-oss ends its reasoning as it ends a turn, and writes a header before it goes on.
-        eos = self._template.named_tokens.get("eos_token")
-        bridges = [
-            _pattern(gap[found.start() :])
-            for gap in gaps
-            if (found := re.search(end, gap)) and found[0] != eos
-        ]
-        inside = "|".join([*bridges, f"(?P<end>{end})", f"(?P<next>{'|'.join(patterns)})"])
-        groups = "|".join(f"({pattern})" for pattern in patterns)
-        return TurnFormat(self._preamble, re.compile(groups), prefills, re.compile(inside))
-
-    def _header(
-        self, asked: list[_Message], replies: Iterable[list[_Message]]
-    ) -> tuple[str, tuple[str, ...]] | None:
-        """What a prompt and all replies to `asked` begin with, and the rest of the prompt."""
+    def _header(self, asked: list[_Message], has_stop: bool) -> _Header | None:
+        """What a prompt and all replies to `asked` begin with."""
+        later = _USER | {"content": "x"}
+        replies = ([_ANSWER], [_ANSWER, later], [_ANSWER | _REASONING], [_CALL])
         prompt = self._after_asking(asked, [], add_generation_prompt=True)
         shown = list(filter(None, (self._after_asking(asked, reply) for reply in replies)))
-        if not prompt or not shown:
-            return None
         # The message before may end in other ways, so what the prompt adds is best, if it recurs.
         added = prompt[len(self._common(prompt, self._after_asking(asked, []))) :].lstrip()
         first = "".join(self._atoms(added)[:1])
-        if first and all(first in text for text in shown):
+        if is_added := bool(first) and all(first in text for text in shown):
             prompt, shown = added, [text[text.index(first) :] for text in shown]
         header = self._common(prompt, *shown).rstrip()
-        if not header:
+        if not header or not shown:
             return None
-        # Punctuation, such as the `]` after a list of results, is common elsewhere too.
-        pattern = (
-            _pattern(header.lstrip())
-            if re.search(r"\w", header)
-            else f"(?<={GIVEN}){_pattern(header)}"
-        )
-        return pattern, tuple(self._atoms(prompt[len(header) :]))
+        # A model that has a token to stop with may write a prompt's header itself before it does.
+        # Punctuation, such as the `]` after a list of results, is common inside turns too.
+        may_be_inside = (is_added and has_stop) or not re.search(r"\w", header)
+        prefill = tuple(self._atoms(prompt[len(header) :]))
+        return _Header(_pattern(header.lstrip()), prefill, not may_be_inside)
 
-    def _ends(self, messages: list[_Message], following: _Message, inner: set[str]) -> list[str]:
-        """Patterns for the end of the last message, in a text that ends there or goes on."""
-        last, earlier = self._after_reply(messages), self._after_reply([*messages, following])
+    def _end(self) -> str:
+        """A pattern for all that ends a turn, with an answer or with calls."""
+        own = self._template.assistant_tags
+        ends = self._ends(_ANSWER, _USER, set(filter(own.fullmatch, self._tags)) if own else set())
+        if not ends:
+            raise undecided("nothing that it writes ends an assistant's message")
+        if not re.search("|".join(ends), self._after_reply(_CALL, _RESULT)):
+            between_calls = "".join(self._gaps(_TWO_CALLS))
+            ends += self._ends(_CALL, _RESULT, set(self._atoms(between_calls)))
+        return "|".join(ends)
+
+    def _ends(self, reply: _Message, following: _Message, inner: set[str]) -> list[str]:
+        """Patterns for its end, in a text that stops there or goes on. No `inner` tag is one."""
+        last, earlier = self._after_reply(reply), self._after_reply(reply, following)
         closing = self._common(last, earlier)
         if self._opening_tag:
             closing = closing.partition(self._opening_tag)[0]
@@ -213,17 +231,17 @@ class _Probes:
     ) -> str:
         """What the template writes after the last message of `asked`, up to the reply's words."""
         text = self._render([*asked, *reply], add_generation_prompt)
-        _, found, _ = str.rpartition(text, asked[-1]["content"])
-        head, said, _ = outline(text[text.rfind(found) :]).partition(SAID)
-        return head.rpartition(GIVEN)[2] if found and (said or not reply) else ""
+        found = text.rfind(asked[-1]["content"])
+        head, said, _ = outline(text[found:]).partition(SAID)
+        return head.rpartition(GIVEN)[2] if found >= 0 and (said or not reply) else ""
 
-    def _after_reply(self, messages: list[_Message]) -> str:
-        _, said, after = outline(self._render(messages)).rpartition(SAID)
+    def _after_reply(self, reply: _Message, *following: _Message) -> str:
+        _, said, after = outline(self._render([_USER, reply, *following])).rpartition(SAID)
         return after.partition(GIVEN)[0] if said else ""
 
-    def _gaps(self, messages: list[_Message]) -> list[str]:
-        """What the template writes between the parts of the one reply."""
-        return _SAID_RUN.split(outline(self._render(messages)))[1:-1]
+    def _gaps(self, reply: _Message) -> list[str]:
+        """What the template writes between the parts of `reply`."""
+        return _SAID_RUN.split(outline(self._render([_USER, reply])))[1:-1]
 
     def _render(self, messages: list[_Message], add_generation_prompt: bool = False) -> str:
         """Empty if the template takes these messages in none of the usual shapes."""
