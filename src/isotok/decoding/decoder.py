@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import Any
 
 from isotok import spec
 from isotok._native import Vocabulary
-from isotok.arguments import switch
+from isotok.arguments import listed, switch
 from isotok.decoding import shortcut
 from isotok.decoding.chain import BYTE_LEVEL, FUSE, build_chain
+from isotok.decoding.ids import has_rows, is_row, known_ids, one_row, rereadable
 from isotok.decoding.lexicon import Lexicon
 from isotok.decoding.stream import Stream
+from isotok.errors import InputTypeError
 
 # Two noncharacters that stand for the text around a token, since no decoder step looks for them.
 _AROUND = "\ufdd0", "\ufdd1"
@@ -32,23 +35,55 @@ class Decoder:
         # What streams have learnt of single ids, by `skip_special_tokens`.
         self._pushed: dict[bool, dict[int, str]] = {False: {}, True: {}}
 
-    def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
+    def decode(self, ids: Any, skip_special: bool = False, skip_unknown: bool = False) -> str:
+        """The text of a row of ids or of one id, or a list with that of each row."""
         try:
-            read = self._readers[skip_special_tokens]
+            read = self._readers[skip_special]
         except (KeyError, TypeError):
-            skip = switch("skip_special_tokens", skip_special_tokens)
+            skip = switch("skip_special_tokens", skip_special)
             read = self._readers[skip] = self._readers.get(skip) or self._reader(skip)
-        text = read(ids)
-        if text is None:
-            return self._chain().fork().feed(self._tokens(skip_special_tokens, ids), final=True)
-        return text
+        if skip_unknown is not False:
+            skip_unknown = switch("skip_unknown_ids", skip_unknown)
+        if type(ids) is not list and (hasattr(ids, "detach") or hasattr(ids, "__next__")):
+            ids = rereadable(ids)
+        # Other shapes and unknown ids are looked for only once the table has refused them.
+        try:
+            text = read(ids)
+        except (TypeError, ValueError):
+            text = None
+        if text is not None:
+            return text
+        if has_rows(ids := rereadable(ids)):
+            return self.decode_batch(ids, skip_special, skip_unknown)  # type: ignore[return-value]
+        if (known := self._checked(ids, skip_unknown)) is not ids:
+            return self.decode(known, skip_special)
+        return self.join(self._lexicon.tokens(ids, skip_special))
 
-    def decode_bytes(self, ids: Sequence[int]) -> bytes:
+    def decode_batch(
+        self, rows: Any, skip_special: bool = False, skip_unknown: bool = False
+    ) -> list[str]:
+        """Ids that are not in rows count as one row."""
+        rows = listed("rows", rereadable(rows), "a list of lists of ids")
+        if rows and hasattr(rows[0], "__index__") and not is_row(rows[0]):
+            rows = [rows]
+        if rows and has_rows(rows[0]):
+            raise InputTypeError("the ids have more than two dimensions; pass a row or rows.")
+        decode = self.decode
+        return [decode(ids, skip_special, skip_unknown) for ids in rows]
+
+    def decode_bytes(self, ids: Any) -> bytes:
+        if type(ids) is not list:
+            ids = rereadable(ids)
         if self._plan and self._plan.join == BYTE_LEVEL and not self._plan.after:
             return self._table.join(ids)
         if self._plan and self._table.valid_text(ids) is not None:
-            return self.decode(ids).encode()
-        return self._lossless(self._tokens(False, ids))
+            return str.encode(self.decode(ids))
+        self._table.join(ids)  # Raises the error that names a bad id.
+        return self._lossless(self._lexicon.tokens(ids, False))
+
+    def join(self, tokens: list[str]) -> str:
+        """The text of tokens given by their spelling, which need not be in the vocabulary."""
+        return self._chain().fork().feed(tokens, final=True)
 
     def token_bytes(self, token_id: int) -> bytes:
         entry = self._table.join((token_id,))
@@ -60,15 +95,23 @@ class Decoder:
         data = self._lossless([left, self._lexicon.token(token_id), right])
         return data[start : len(data) - trailing]
 
-    def stream(self, prompt_ids: Sequence[int] = (), skip_special_tokens: bool = False) -> Stream:
-        skip = switch("skip_special_tokens", skip_special_tokens)
-        return Stream(
-            self._chain().fork(), partial(self._tokens, skip), prompt_ids, self._pushed[skip]
-        )
+    def stream(
+        self, prompt_ids: Any = (), skip_special: bool = False, skip_unknown: bool = False
+    ) -> Stream:
+        skip = switch("skip_special_tokens", skip_special)
+        tokens = partial(self._tokens, skip, switch("skip_unknown_ids", skip_unknown))
+        return Stream(self._chain().fork(), tokens, one_row(prompt_ids), self._pushed[skip])
 
-    def _tokens(self, skip_special_tokens: bool, ids: Sequence[int]) -> list[str]:
-        self._table.join(ids)  # Raises the error that names a bad id.
-        return self._lexicon.tokens(ids, skip_special_tokens)
+    def _tokens(self, skip_special: bool, skip_unknown: bool, ids: Sequence[int]) -> list[str]:
+        return self._lexicon.tokens(self._checked(ids, skip_unknown), skip_special)
+
+    def _checked(self, ids: Sequence[int], skip_unknown: bool) -> Sequence[int]:
+        """`ids` itself if each is a token."""
+        try:
+            self._table.join(ids)
+        except ValueError:
+            return known_ids(ids, self._lexicon.vocabulary, skip_unknown)
+        return ids
 
     def _lossless(self, tokens: list[str]) -> bytes:
         text = self._lossless_chain().fork().feed(tokens, final=True)

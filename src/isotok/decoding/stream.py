@@ -7,9 +7,11 @@ the push gives only "!".
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from isotok.decoding.chain import Chain
 from isotok.decoding.characters import Assembler
+from isotok.decoding.ids import one_row
 from isotok.decoding.steps import shared_length
 from isotok.errors import InputError
 
@@ -39,18 +41,22 @@ class Stream:
         self._known = known
         self._idle = False
 
-    def push(self, token_id: int) -> str:
-        """The text that is certain now; empty while a character is unfinished."""
+    def push(self, token_id: Any) -> str:
+        """The text that is certain after one id or several; empty amid a character."""
         if self._idle and type(token_id) is int and (text := self._known.get(token_id)):
             return text
         if self._chain is None:
             raise InputError("this stream has been flushed; start another to decode more ids.")
-        text = self._chain.feed(self._tokens((token_id,)), False)
+        is_one = type(token_id) is int
+        ids = (token_id,) if is_one else one_row(token_id)
+        if not is_one and type(ids) is list and len(ids) == 1 and type(ids[0]) is int:
+            return self.push(ids[0])
+        text = self._chain.feed(self._tokens(ids), False)
         if self._at_prompt_end or self._prompt_rest:
             return text and self._without_prompt(self._chain, text)
         was_idle, self._idle = self._idle, self._chain.idle()
-        if was_idle and self._idle:
-            self._known[int(token_id)] = text
+        if was_idle and self._idle and is_one and text:
+            self._known[token_id] = text
         return text
 
     def flush(self) -> str:
