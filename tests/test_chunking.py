@@ -34,11 +34,21 @@ def test_random_texts_keep_the_limit_and_lose_nothing(name):
         chunks = tok.chunks(text, limit, **options)
         assert "".join(chunks) == text
         assert all(chunk and tok.count(chunk, **options) <= limit for chunk in chunks)
-        assert tok.truncate(text, limit, **options) == "".join(chunks[:1])
+        start = tok.truncate(text, limit, **options)
+        assert text.startswith(start)
+        assert bool(start) == bool(text)
+        assert tok.count(start, **options) <= limit
         if text and tok.count(text, **options) <= limit:
             assert chunks == [text]
-        overlapping = tok.chunks(text, limit, rng.randrange(5), **options)
-        assert all(c in text and tok.count(c, **options) <= limit for c in overlapping)
+        overlap, done = rng.randrange(5), 0
+        spans = tok._cutter(text, limit, *options.values()).spans(overlap)
+        assert tok.chunks(text, limit, overlap, **options) == [text[a:b] for a, b in spans]
+        for start, end in spans:
+            assert start <= done < end
+            assert tok.count(text[start:end], **options) <= limit
+            assert tok.count(text[start:done], parse_special=options["parse_special"]) <= overlap
+            done = end
+        assert done == len(text)
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -60,7 +70,59 @@ def test_prose_fills_its_chunks_and_overlaps_as_asked(name, overlap):
     assert end == len(text)
     assert max(shared) == overlap
     assert sum(shared) >= 0.7 * overlap * (len(chunks) - 1)
-    assert sum(map(tok.count, chunks[:-1])) >= 60 * (len(chunks) - 1)
+    assert sum(map(tok.count, chunks[:-1])) >= 0.87 * 64 * (len(chunks) - 1)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_english_is_cut_between_words_and_mostly_between_sentences(name):
+    tok, text = load(name), " ".join(line.strip() for line in ntrex_lines("eng")[:500])
+    spans = tok._cutter(text, 256, False, False).spans(64)
+    starts, ends = [start for start, _ in spans[1:]], [end for _, end in spans[:-1]]
+    assert {text[place] for place in starts + ends} == {" "}
+    assert sum(text[end - 1] in '.?!"' for end in ends) > 0.9 * len(ends)
+    assert sum(text[start - 1] in '.?!"' for start in starts) > 0.7 * len(starts)
+    assert min(tok.count(text[start:end]) for start, end in spans[:-1]) >= 256 - 64
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("It rained.", " Then Mr. J. Li paid 3.5 e.g. here and there"),
+        ('He said "Go."', " Then we all went"),
+        ("It rained.\n", "A line that is\nwrapped here"),
+        ("A heading\n\n", "A line that is\nwrapped here"),
+        ("x = f(1)\n", "    y = g(2, 3)"),
+        ("Шёл дождь.", " Тогда А. С. Ли ушёл"),
+        ("बारिश हुई।", " फिर हम घर"),
+        ("هل أمطرت؟", " ثم ذهبنا إلى"),
+        ("他说：“下雨了。”", "然后，我们回家"),
+        ("下雨了，", "然后我们回家"),
+        ("東京の", "大学図書館"),
+        ("ฝนตก", " เราไปโรงเรียน"),
+        ("ฝนตกหนัก", "โรงงาน"),
+        ("བོད་", "སྐད"),
+        ("example.org/a/", "longername"),
+    ],
+)
+def test_the_best_break_near_the_limit_ends_a_chunk(first, rest):
+    tok, lead = load("vocab/qwen3"), "1" * 200
+    limit = tok.count(lead + first + rest) - 1
+    assert tok.chunks(lead + first + rest, limit) == [lead + first, rest]
+
+
+def test_a_control_token_is_not_cut_at_its_slash():
+    tok, text = load("FacebookAI/roberta-base"), "x</s>" * 50
+    for limit in range(8, 16):
+        chunks = tok.chunks(text, limit, parse_special=True)
+        assert sum(chunk.count("</s>") for chunk in chunks) == 50
+
+
+@pytest.mark.parametrize("name", [GPT2, "google-bert/bert-base-uncased"])
+def test_blocks_do_not_change_the_chunks(name, monkeypatch):
+    tok, text = load(name), " ".join(ntrex_lines("eng")[:300])
+    whole = tok._cutter(text, 100, False, False).spans(20)
+    monkeypatch.setattr("isotok.chunking.cutter._BLOCK", 0)
+    assert tok._cutter(text, 100, False, False).spans(20) == whole
 
 
 def test_truncate_keeps_the_first_tokens():

@@ -1,0 +1,3 @@
+"""Cutting a text to a number of tokens."""
+
+from isotok.chunking.cutter import Cutter as Cutter
