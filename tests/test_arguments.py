@@ -27,7 +27,15 @@ CALLS = {
         TEXTS,
         {**PADDED, "padding": "max_length", "return_tensors": "np"},
         {**PADDED, "padding": True, "pairs": ["d", "e f"]},
+        {**PADDED, "return_overflowing_tokens": True, "return_offsets_mapping": True},
+        {"texts": [["a", "b"]], "is_split_into_words": True},
     ],
+    "pad": [{"encoded": [[1], [2, 3]], "pad_token": "a"}],
+    "chat_inputs": [{"conversations": [CHAT["messages"]], "chat_template": "{{ messages }}"}],
+    "chunk_spans": [{**TEXT, "max_tokens": 2}],
+    "batch_decode": [{"rows": [[200]]}],
+    "get_vocab": [{}],
+    "with_config": [{}],
     "encode": [TEXT, {**TEXT, "pair": "d"}],
     "encode_batch": [{"texts": ["a"]}],
     "count": [TEXT],
@@ -50,6 +58,7 @@ CALLS = {
     "token_to_id": [{"token": "a"}],
     "id_to_token": [{"token_id": 200}],
 }
+ON_A_TINY_ONE = {"save", "with_tokens"}
 GPT2, BERT = "openai-community/gpt2", "google-bert/bert-base-uncased"
 NAMES = [GPT2, BERT, "google-t5/t5-small/spiece.model"]
 
@@ -70,7 +79,9 @@ def leaks(call, /, **good):
 
 def test_the_table_has_every_public_method():
     methods = {name for name, _ in inspect.getmembers(isotok.Tokenizer, inspect.isfunction)}
-    assert {name for name in methods if name[0] != "_"} == CALLS.keys() - {"__call__"} | {"save"}
+    assert {name for name in methods if name[0] != "_"} == CALLS.keys() - {
+        "__call__"
+    } | ON_A_TINY_ONE
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -100,10 +111,11 @@ def test_loading(tmp_path, host):
     assert leaks(isotok.Tokenizer, spec=tiny.spec) == []
 
 
-def test_saving(tmp_path, monkeypatch):
+def test_saving_and_adding_tokens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny = isotok.load(write_json(tmp_path / "tiny/tokenizer.json", document()))
     assert leaks(tiny.save, folder="saved") == []
+    assert leaks(tiny.with_tokens, tokens=["new"]) == []
 
 
 def test_no_limit_as_transformers_writes_it():

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from isotok import _native, formats
 from isotok.arguments import check_type, integer, listed, string, switch
@@ -215,12 +215,6 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         rows = self._aligned(text, Plan(add_special_tokens, parse_special))
         return rows.row("input_ids", 0), rows.row("offset_mapping", 0)
 
-    def offset_arrays(
-        self, text: str, parse_special: bool = False
-    ) -> "tuple[NDArray[np.int64], NDArray[np.int64]]":
-        rows = self._aligned(text, Plan(False, parse_special))
-        return rows.flat("input_ids"), rows.flat("offset_mapping")
-
     def encode_guarded(self, text: str, literal: Iterable[Span]) -> list[int]:
         """Recognise control tokens, except any that overlap a `literal` (start, end) of `text`."""
         return self.encode(guarded(string("text", text), literal))
@@ -313,7 +307,20 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     ) -> list[str]:
         """Slices that cover `text`, each of at most `max_tokens` ids, sharing up to `overlap`."""
         cutter = self._cutter(text, max_tokens, add_special_tokens, parse_special)
-        return list(cutter.chunks(integer("overlap", overlap, least=0)))
+        return cutter.chunks(integer("overlap", overlap, least=0))
+
+    def chunk_spans(
+        self,
+        text: str,
+        max_tokens: int,
+        overlap: int = 0,
+        *,
+        add_special_tokens: bool = False,
+        parse_special: bool = False,
+    ) -> list[Span]:
+        """The (start, end) in `text` of each of its `chunks`."""
+        cutter = self._cutter(text, max_tokens, add_special_tokens, parse_special)
+        return cutter.spans(integer("overlap", overlap, least=0))
 
     def normalize(self, text: str) -> str:
         return _native.normalize(self._normalizers, text)
@@ -342,20 +349,33 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         index = self._engine.next_cut(text, min(max(integer("start", start), 0), sys.maxsize))
         return index if index < len(text) else None
 
-    def decode(self, ids: "Ids", *, skip_special_tokens: bool = False) -> str:
+    @overload
+    def decode(
+        self, ids: "int | Ids", *, skip_special_tokens: bool = ..., skip_unknown_ids: bool = ...
+    ) -> str: ...
+    @overload
+    def decode(
+        self, ids: Any, *, skip_special_tokens: bool = ..., skip_unknown_ids: bool = ...
+    ) -> Any: ...
+    def decode(
+        self, ids: Any, *, skip_special_tokens: bool = False, skip_unknown_ids: bool = False
+    ) -> Any:
+        """The text of one id or of a row of them; for several rows, a list of texts."""
         decoder = self._decoder or self._made_decoder()  # Short calls feel one more method call.
-        return decoder.decode(_rereadable(ids), skip_special_tokens)
+        return decoder.decode(ids, skip_special_tokens, skip_unknown_ids)
 
     def decode_bytes(self, ids: "Ids") -> bytes:
         """Like `decode`, but bytes that are not UTF-8 stay as they are."""
-        return self._made_decoder().decode_bytes(_rereadable(ids))
+        return self._made_decoder().decode_bytes(ids)
 
     def decode_batch(
-        self, rows: Iterable["Ids"], *, skip_special_tokens: bool = False
+        self,
+        rows: Iterable["Ids"],
+        *,
+        skip_special_tokens: bool = False,
+        skip_unknown_ids: bool = False,
     ) -> list[str]:
-        decode = self._made_decoder().decode
-        rows = listed("rows", rows, "a list of lists of ids")
-        return [decode(_rereadable(ids), skip_special_tokens) for ids in rows]
+        return self._made_decoder().decode_batch(rows, skip_special_tokens, skip_unknown_ids)
 
     batch_decode = decode_batch
 
@@ -363,9 +383,15 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         """What one token adds in the middle of a text."""
         return self._made_decoder().token_bytes(token_id)
 
-    def stream(self, prompt_ids: "Ids" = (), *, skip_special_tokens: bool = False) -> "Stream":
+    def stream(
+        self,
+        prompt_ids: "Ids" = (),
+        *,
+        skip_special_tokens: bool = False,
+        skip_unknown_ids: bool = False,
+    ) -> "Stream":
         """A decoder that takes one id at a time and gives only the text after the prompt."""
-        return self._made_decoder().stream(_rereadable(prompt_ids), skip_special_tokens)
+        return self._made_decoder().stream(prompt_ids, skip_special_tokens, skip_unknown_ids)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write files that load with the same ids, and return their paths."""
@@ -463,8 +489,10 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             string("text", text),
             limit - added,
             lambda part: self.count(part, parse_special=parse_special),
-            lambda part: self.encode_with_offsets(part, parse_special=parse_special),
-            self.safe_cut,
+            lambda part: (
+                None,
+                self._aligned(part, Plan(False, parse_special)).flat("offset_mapping"),
+            ),
         )
 
     def _made_decoder(self) -> "Decoder":
@@ -504,8 +532,3 @@ def _token_to_id(
 
 def _options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name in Options._fields}
-
-
-def _rereadable(ids: Any) -> Any:
-    """The decoder may go through the ids twice, which would find an iterator used up."""
-    return list(ids) if type(ids) is not list and hasattr(ids, "__next__") else ids

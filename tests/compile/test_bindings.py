@@ -23,7 +23,7 @@ def tok(tmp_path):
         (lambda tok: tok.encode_batch(["a"], continues=None), "continues"),
         (lambda tok: tok.encode_batch(["a"], continues=[np.array([1, 2])]), "True or False"),
         (lambda tok: tok.encode_batch(np.array(3)), "list of str"),
-        (lambda tok: tok.decode(np.array(3)), "list of integers"),
+        (lambda tok: tok.decode(np.array(1.5)), "integers"),
         (lambda tok: tok.safe_cut("a b", 0.5), "start"),
         (lambda tok: tok.encode_guarded("a b", [(0.5, 2)]), "literal"),
     ],
@@ -42,7 +42,7 @@ def test_a_value_that_fits_no_table_is_a_format_error(max_chars):
 def test_a_model_keeps_the_tables_of_its_vocabulary():
     model = _native.WordLevel(_native.Vocabulary({"a": 0, "b": 1}, {}), [], 0)
     added = _native.AddedTokens([], [], [])
-    engine = _native.Engine(added, [], added, [], model, [], [], _native.Shortcuts(), print)
+    engine = _native.Engine(added, [], added, [], model, *[[]] * 5, _native.Shortcuts(), print)
     del model, added
     gc.collect()
     others = [_native.Vocabulary({"b": 0, "c": 1}, {}) for _ in range(50)]

@@ -211,7 +211,7 @@ def test_an_option_is_checked_though_an_equal_one_was_right():
         (["a b c d"], {"max_length": 4, "stride": 2}, "stride=2 is not less than the 2"),
         (["a"], {"stride": -1}, "stride must be 0 or more"),
         (["a"], {"is_split_into_words": True}, "must be a list of str"),
-        ([["a"], [None]], {}, "pair 0 must be a str"),
+        ([["a"], [None]], {}, "each of pairs must be a str"),
         (["a"], {"return_offsets_mapping": "words"}, "cannot be 'words'"),
         (["a " * 9000] * 2, {"max_length": 5, "return_overflowing_tokens": True}, "windows"),
     ],

@@ -19,8 +19,9 @@ def columns(texts: Any, pairs: Any, are_words: bool) -> tuple[list[Any], list[An
     seconds, are_batch = _column("pairs", pairs, are_words)
     if is_batch != are_batch:
         raise InputTypeError("texts and pairs must both be one str, or both be lists.")
-    if None in seconds:
-        raise InputTypeError(f"pair {seconds.index(None)} must be a str, not NoneType.")
+    # The engine would take it for a text without a pair.
+    if type(None) in map(type, seconds):
+        raise InputTypeError("each of pairs must be a str, not NoneType.")
     # transformers takes an empty second text for none, though not in a batch.
     return firsts, seconds if is_batch or seconds[0] else None, is_batch
 
