@@ -1,0 +1,161 @@
+"""The common calls of `TokenizersBackend`, without its Python work for each row and message.
+
+Any other call, and so each of transformers' own errors, takes the inherited way to the same
+backend.
+"""
+
+from functools import wraps
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import transformers
+from transformers.tokenization_utils_base import TruncationStrategy
+from transformers.utils.generic import PaddingStrategy
+
+from isotok.compat.transformers import templates
+from isotok.spec import Spec
+from isotok.tokenizer import Tokenizer
+
+_Stock: Any = transformers.TokenizersBackend
+_ONLY_STR = frozenset((str,))
+# The options of `apply_chat_template` that it hands to the tokenizer's call, with their defaults.
+_CALL_OPTIONS = {"padding": False, "truncation": False, "max_length": None, "return_tensors": None}
+_RARE_CHAT_OPTIONS = (
+    "continue_final_message",
+    "documents",
+    "return_assistant_tokens_mask",
+    "sanitize_control_tokens",
+    "tokenizer_kwargs",
+)
+_WITHOUT_ADDED_TOKENS: WeakKeyDictionary[Tokenizer, Tokenizer] = WeakKeyDictionary()
+
+
+class ShortWays(_Stock):  # type: ignore[misc]
+    def _encode_plus(self, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
+        option = options.get
+        columns = _columns(text, text_pair)
+        if (
+            not columns
+            or more
+            or option("is_split_into_words")
+            or option("sanitize_control_tokens")
+        ):
+            return super()._encode_plus(text, text_pair, *more, **options)
+
+        # These stay on the backend after the call, and are saved with it.
+        backend, max_length = self._tokenizer, option("max_length")
+        self.set_truncation_and_padding(
+            option("padding_strategy", PaddingStrategy.DO_NOT_PAD),
+            option("truncation_strategy", TruncationStrategy.DO_NOT_TRUNCATE),
+            max_length,
+            option("stride", 0),
+            option("pad_to_multiple_of"),
+            option("padding_side"),
+        )
+        splits = option("split_special_tokens")
+        splits = self.split_special_tokens if splits is None else splits
+        if backend.encode_special_tokens != splits:
+            backend.encode_special_tokens = splits
+
+        tensors, overflows = option("return_tensors"), bool(option("return_overflowing_tokens"))
+        firsts, seconds = columns
+        adds = option("add_special_tokens", True)
+        batch = backend.lay_out(firsts, seconds, False, adds, overflows)
+        data = _fields(batch.rows, self._field_names(options), tensors)
+        ids = data["input_ids"]
+        if option("return_length"):
+            data["length"] = list(map(len, ids))
+        if overflows:
+            data["overflow_to_sample_mapping"] = batch.rows.samples()
+        if max_length is None and _longest(ids) > self.model_max_length:
+            for row in ids:
+                self._eventual_warn_about_too_long_sequence(row, None, option("verbose", True))
+        if isinstance(text, str) and tensors is None and not overflows:
+            data = {name: rows if name == "length" else rows[0] for name, rows in data.items()}
+        # Left to itself, it would copy the data by keys and work out the first row's sequences.
+        inputs = transformers.BatchEncoding(None, batch.encodings(), n_sequences=1 + bool(seconds))
+        inputs.data = data
+        return inputs.convert_to_tensors(tensors)
+
+    def _switch_to_input_mode(self) -> None:
+        """Every call looks for this hook, and to find none takes longer than a short text."""
+
+    def _field_names(self, options: dict[str, Any]) -> list[str]:
+        names = ["input_ids"]
+        for name in ("token_type_ids", "attention_mask"):
+            wanted = options.get(f"return_{name}")
+            if wanted or (wanted is None and name in self.model_input_names):
+                names.append(name)
+        if options.get("return_special_tokens_mask"):
+            names.append("special_tokens_mask")
+        if options.get("return_offsets_mapping"):
+            names.append("offset_mapping")
+        return names
+
+    @wraps(_Stock.apply_chat_template)  # Servers read its signature to sort their options.
+    def apply_chat_template(self, conversation: Any, *more: Any, **options: Any) -> Any:
+        variables = dict(options)
+        call = {name: variables.pop(name, default) for name, default in _CALL_OPTIONS.items()}
+        source = variables.pop("chat_template", None)
+        tokenizes, as_dict = variables.pop("tokenize", True), variables.pop("return_dict", True)
+        is_rare = [name for name in _RARE_CHAT_OPTIONS if variables.pop(name, None)]
+        tools = variables.setdefault("tools", None)
+        if (
+            more
+            or is_rare
+            or getattr(self, "sanitize_control_tokens", False)  # Older versions lack it.
+            or not templates.is_plain_call(conversation, tools, options.get("documents"), variables)
+        ):
+            return super().apply_chat_template(conversation, *more, **options)
+
+        template = templates.compiled(self.get_chat_template(source, tools))
+        defaults = {"documents": None, "add_generation_prompt": False}
+        text = template.render(
+            self.special_tokens_map | defaults | variables, messages=conversation
+        )
+        if not tokenizes:
+            return text
+        inputs = self(text, add_special_tokens=False, **call)
+        return inputs if as_dict else inputs["input_ids"]
+
+    # transformers gives the next two to the pipeline's parts, which are tokenizers' own objects.
+
+    def convert_tokens_to_string(self, tokens: list[str]) -> str:
+        return self._tokenizer.current()._made_decoder().join(list(tokens))  # type: ignore[no-any-return]
+
+    def _encode_without_added_tokens(self, text: str) -> list[int]:
+        whole = self._tokenizer.current()
+        if whole not in _WITHOUT_ADDED_TOKENS:
+            spec = whole.spec
+            bare = Spec(spec.model, (), spec.normalizers, spec.pre_tokenizers)
+            _WITHOUT_ADDED_TOKENS[whole] = Tokenizer(bare)
+        return _WITHOUT_ADDED_TOKENS[whole].encode(text, parse_special=True)
+
+
+def _columns(text: Any, pair: Any) -> tuple[Any, Any] | None:
+    """The first and the second texts, if they come as one `str` each or as lists of them."""
+    if type(text) is str and (pair is None or type(pair) is str):
+        return [text], [pair] if pair else None
+    if _is_batch(text) and (pair is None or (_is_batch(pair) and len(pair) == len(text))):
+        return text, pair
+    return None
+
+
+def _is_batch(texts: Any) -> bool:
+    return type(texts) is list and set(map(type, texts)) == _ONLY_STR
+
+
+def _fields(rows: Any, names: list[str], tensors: Any) -> dict[str, Any]:
+    """Lists, or the tensors that `BatchEncoding` would slowly make of them."""
+    # Each kind of tensor takes empty rows, and rows of unequal length, in its own way.
+    if tensors == "np" and rows.width:
+        return {name: rows.array(name) for name in names}
+    if tensors == "pt" and rows.width and transformers.is_torch_available():
+        import torch
+
+        return {name: torch.from_numpy(rows.array(name)) for name in names}
+    return {name: rows.lists(name) for name in names}
+
+
+def _longest(rows: Any) -> int:
+    return max(map(len, rows)) if type(rows) is list else int(rows.shape[1])
