@@ -112,7 +112,10 @@ def compare_decoding(draw, real, ours, texts):
 
     agree(lambda tokenizer: tokenizer.decode_batch([ids, ids[1:]], skips), real, ours)
     agree(lambda tokenizer: list(map(tokenizer.id_to_token, ids)), real, ours)
-    agree(streamed, real, ours)
+    # The second stream finds what the first has learnt, but behind other ids.
+    for _ in range(2):
+        agree(streamed, real, ours)
+        ids.reverse()
 
 
 def joined(words):
@@ -143,6 +146,13 @@ def charsmap():
     return base64.b64decode(stored["normalizer"]["precompiled_charsmap"])
 
 
+def decoders(rng):
+    kinds = tokenizers.decoders
+    steps = [kinds.Replace("▁", " "), kinds.ByteFallback(), kinds.Fuse(), kinds.Strip(" ", 1, 0)]
+    steps += [kinds.Metaspace(), kinds.BPEDecoder(), kinds.CTC(), kinds.Replace("ab", "x")]
+    return rng.choice([None, kinds.Sequence([step for step in steps if rng.random() < 0.4])])
+
+
 def post_processors():
     kinds = tokenizers.processors
     template = kinds.TemplateProcessing(
@@ -166,16 +176,44 @@ def test_random_pipeline(charsmap, seed, post_processor, data):
     rng = random.Random(seed)
     real = tokenizers.Tokenizer.from_str(random_pipelines.pipeline(rng, charsmap)[0])
     real.post_processor = post_processor
+    real.decoder = rng.choice([real.decoder, decoders(rng)])
     ours = Tokenizer.from_tokenizers(real)
     contents = ["<s>", "<|x|>", "s>", "a", "ab", "Köln", "B"]
+    normalized = {t.content: t.normalized for t in real.get_added_tokens_decoder().values()}
     for _ in range(rng.randint(0, 3)):
         tokens = [random_pipelines.added_token(rng, text) for text in rng.choices(contents, k=2)]
+        # tokenizers would go on decoding a token as normalised, until it is saved and loaded.
+        tokens = [
+            t for t in tokens if normalized.setdefault(t.content, t.normalized) == t.normalized
+        ]
         method = rng.choice(["add_tokens", "add_special_tokens"])
         assert getattr(ours, method)(tokens) == getattr(real, method)(tokens)
     assert ours.to_str() == real.to_str()
     assert ours.get_vocab() == real.get_vocab()
     assert ours.get_vocab_size() == real.get_vocab_size()
     texts = joined([*contents, *random_pipelines.LETTERS])
-    deletes = "Precompiled" in repr(real.normalizer) or not getattr(real.model, "unk_token", True)
-    compare_encoding(data.draw, real, ours, texts, lambda _: deletes)
+    model = json.loads(real.to_str())["model"]
+    deletes = "Precompiled" in repr(real.normalizer) or model.get("unk_token", "") is None
+    # tokenizers counts the bytes of a word's prefix or suffix as bytes of the text.
+    has_affix = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
+    slips = bool(deletes or (has_affix and model.get("byte_fallback")))
+    compare_encoding(data.draw, real, ours, texts, lambda _: slips)
     compare_decoding(data.draw, real, ours, texts)
+
+
+@pytest.mark.parametrize("name", ["vocab/llama2", "openai-community/gpt2", "google-t5/t5-small"])
+def test_streams_that_meet_the_same_ids_in_every_order(name):
+    path = str(tokenizer_json(name))
+    real, ours = tokenizers.Tokenizer.from_file(path), Tokenizer.from_file(path)
+    rng = random.Random(0)
+    runs = [real.encode(text).ids for text in ["\U00013000", " a", " ", "\ufffd", "न", "\n"]]
+    runs += [[n] for run in runs for n in run] + [[10**6]]
+    for _ in range(1500):
+        ids, skips = [n for run in rng.choices(runs, k=6) for n in run], rng.random() < 0.5
+
+        def streamed(tokenizer, ids=ids, skips=skips):
+            kind = DecodeStream if tokenizer is ours else tokenizers.decoders.DecodeStream
+            stream = kind(ids[:1], skips)
+            return [stream.step(tokenizer, n) for n in ids[1:]]
+
+        agree(streamed, real, ours)

@@ -213,6 +213,8 @@ CALLS = [
     lambda t: t.decode([1.5]),
     lambda t: t.decode("ab"),
     lambda t: t.decode(7),
+    lambda t: t.decode([[7]]),
+    lambda t: t.decode(np.array([[7]])),
     lambda t: t.decode_batch([7]),
     lambda t: t.id_to_token(-1),
     lambda t: t.id_to_token(10**6),

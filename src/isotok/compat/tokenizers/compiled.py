@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import isotok
 from isotok import spec
 from isotok.compat.tokenizers import document
+from isotok.compat.tokenizers.inputs import id_list
+from isotok.decoding import shortcut
 from isotok.errors import InputError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.spec.byte_alphabet import BYTE_TOKENS
@@ -42,10 +45,27 @@ class Compiled:
             for t in tokens
             if t.lstrip or t.rstrip or self._normalized.get(t.id, t.content) != t.content
         )
+        # Whether tokens in the middle of a text are decoded one by one, and their texts joined.
+        plan = shortcut.plan(description.decoders)
+        self.concatenates = plan is not None and all(
+            isinstance(step, spec.StripDecoder) and not step.stop for step in plan.after
+        )
+        # What streams have learnt of ids, by `skip_special_tokens`; see `DecodeStream`.
+        self.steps: tuple[dict[tuple[int, ...], tuple[str | None, str]], ...] = {}, {}
 
     def resets_type_ids(self, add_special_tokens: bool) -> bool:
         """Any other post-processor gives its type ids only to a text's first window."""
         return add_special_tokens and "RobertaProcessing" in self.post_processors
+
+    def decode(self, ids: Any, skip_special_tokens: bool) -> str:
+        """An id that no token has is passed over, but a label such as -100 is an error."""
+        decode = self.tokenizer._made_decoder().decode
+        try:
+            if type(ids) is list and type(text := decode(ids, skip_special_tokens)) is str:
+                return text
+        except InputError:
+            pass
+        return decode(id_list(ids), skip_special_tokens, True)
 
     def token(self, token_id: int) -> str | None:
         try:

@@ -4,9 +4,10 @@ The rest lives in a *shell*, a real `tokenizers.Tokenizer` whose model is empty.
 hands out the component objects and writes their JSON, and has nothing to encode with.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from operator import itemgetter
+from functools import partial
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -91,23 +92,28 @@ def real_model(shell: Any, model: spec.Model) -> Any:
     return library.Tokenizer.from_buffer(orjson.dumps(write(shell, model, ()))).model
 
 
-def state_of(component: Any) -> object:
-    """What differs once a component has been changed in place."""
+def settings_reader(component: Any) -> Callable[[], object]:
+    """A quick call whose result differs once the component has been changed in place."""
     if isinstance(component, library.models.Model):
-        return [getattr(component, option, None) for option in _MODEL_OPTIONS]
+        options = (option for option in _MODEL_OPTIONS if hasattr(component, option))
+        return partial(attrgetter(*options), component)
     # It has no settings, and its table takes longer to write than a page of text to encode.
     if component is None or isinstance(component, library.normalizers.Precompiled):
-        return None
-    return serialized(component)
+        return lambda: None
+    return partial(serialized, component)
 
 
-def serialized(component: Any) -> bytes:
-    """The JSON of a component, or of a whole tokenizer. Refuses what JSON would not tell."""
-    if getattr(getattr(component, "model", component), "alpha", None):
+def check_not_sampling(model: Any) -> None:
+    """A model's JSON does not tell this."""
+    if getattr(model, "alpha", None):
         raise UnsupportedError(
             "Unigram sampling gives random ids, which isotok does not support; set the model's "
             "alpha to None."
         )
+
+
+def serialized(component: Any) -> bytes:
+    """The JSON of a component, or of a whole tokenizer."""
     try:
         state: bytes = component.__getstate__()
     except Exception as error:  # tokenizers raises no narrower kind.

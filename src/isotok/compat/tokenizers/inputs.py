@@ -1,5 +1,6 @@
 """Arguments as tokenizers takes them, with errors of the kinds that it raises."""
 
+from array import array
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -21,6 +22,15 @@ def unsigned(name: str, value: object) -> int:
     if not 0 <= number <= MAX_ID:
         raise RangeError(f"{name} must be from 0 to {MAX_ID:,}, not {number}.")
     return number
+
+
+def id_list(given: Any) -> list[int]:
+    """A new list, checked without a loop in Python unless something is wrong."""
+    ids = listed("ids", given.tolist() if hasattr(given, "tolist") else given, "a list of ids")
+    try:
+        return array("I", ids).tolist()
+    except (TypeError, OverflowError):
+        return [unsigned("Each id", n) for n in ids]
 
 
 def is_left(direction: str) -> bool:

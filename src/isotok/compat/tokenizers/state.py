@@ -2,9 +2,9 @@
 
 import copy
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from isotok import spec
 from isotok.arguments import check_type
@@ -13,6 +13,12 @@ from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.document import library
 from isotok.compat.tokenizers.inputs import checked
 from isotok.compat.tokenizers.layout import Padding, Truncation
+
+
+class _Watch(NamedTuple):
+    component: Any
+    read_settings: Callable[[], object]
+    settings: object
 
 
 class State:
@@ -35,7 +41,7 @@ class State:
         self.added = {token.content: token for token in added}
         # In tokenizers, a special token that is added again as an ordinary one acts as before.
         self.special = frozenset(special).union(t.content for t in self.added.values() if t.special)
-        self._watched: dict[str, tuple[Any, object]] = {}
+        self._watched: dict[str, _Watch] = {}
         # Counts changes, so that an engine whose compiling overlapped one is known to be stale.
         self._version = 0
         self._compiled: tuple[int, Compiled] | None = None
@@ -63,9 +69,10 @@ class State:
         self.truncation: Truncation | None = truncation and Truncation(**truncation)
         self.padding: Padding | None = padding and Padding(**padding)
 
-    def compiled(self) -> Compiled:
+    def compiled(self, decodes: bool = False) -> Compiled:
+        """As in tokenizers, a call that only `decodes` sees no other change in place."""
         if self._watched:
-            self._notice_changes()
+            self._notice_changes(decodes)
         version, last = self._version, self._compiled
         if last is None or last[0] != version:
             added = [
@@ -88,7 +95,7 @@ class State:
                 self.watch(name, document.real_model(self.shell, self._model))
             else:
                 self.watch(name, getattr(self.shell, name))
-        return self._watched[name][0]
+        return self._watched[name].component
 
     def assign(self, name: str, component: Any) -> None:
         if name == "model":
@@ -97,13 +104,14 @@ class State:
         else:
             # On a shell of its own first, so that a refusal changes nothing.
             checked(name, setattr, library.Tokenizer(self.shell.model), name, component)
-            document.state_of(component)
+            document.settings_reader(component)()
             setattr(self.shell, name, component)
         self._version += 1
         self.watch(name, component)
 
     def watch(self, name: str, component: Any) -> None:
-        self._watched = self._watched | {name: (component, document.state_of(component))}
+        read = document.settings_reader(component)
+        self._watched = self._watched | {name: _Watch(component, read, read())}
 
     def token_id(self, text: str) -> int | None:
         if token := self.added.get(text):
@@ -149,15 +157,16 @@ class State:
                 self._version += 1
         return count
 
-    def _notice_changes(self) -> None:
-        for name, (component, settings) in self._watched.items():
-            if document.state_of(component) != settings:
+    def _notice_changes(self, decodes: bool = False) -> None:
+        for name, (component, read_settings, settings) in self._watched.items():
+            if (not decodes or name == "decoder") and read_settings() != settings:
                 self.assign(name, component)
 
 
 def read_model(model: Any) -> tuple[spec.Model, Any]:
     """A model of tokenizers as isotok's, and a shell for it."""
     check_type("model", model, library.models.Model, "one of tokenizers.models")
+    document.check_not_sampling(model)
     root = document.parse(b'{"model":%b}' % document.serialized(model))
     described, _, shell = document.read(root, exact=True)
     return described, shell

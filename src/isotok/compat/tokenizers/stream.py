@@ -1,15 +1,17 @@
 """`tokenizers.decoders.DecodeStream`, which itself takes only tokenizers' own Tokenizer."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sized
 from typing import Any
 
-from isotok.arguments import listed, wrong_type
-from isotok.compat.tokenizers.inputs import RangeError, unsigned
+from isotok.arguments import wrong_type
+from isotok.compat.tokenizers.compiled import Compiled
+from isotok.compat.tokenizers.inputs import RangeError, id_list, unsigned
 from isotok.compat.tokenizers.tokenizer import Tokenizer
-from isotok.errors import InputError, InputTypeError
+from isotok.errors import InputError, InputTypeError, brief
 
 _UNFINISHED = "\ufffd"
+# These bound what a tokenizer remembers of steps to about 20 MB.
+_MOST_KNOWN, _MOST_WAITING = 65_536, 6
 
 
 class DecodeStream:
@@ -24,15 +26,40 @@ class DecodeStream:
     ) -> None:
         self._skips = bool(skip_special_tokens)
         # Replaced and never changed in place, so that a shallow copy goes its own way.
-        self._ids = [] if ids is None else _checked_ids(ids)
+        self._ids = [] if ids is None else id_list(ids)
         # The text of the first `_context_size` ids, which has been given already.
         self._context, self._context_size = "", 0
+        # The ids after those, while they are few and the context ends with a whole character.
+        self._waiting: tuple[int, ...] | None = None
 
     def step(self, tokenizer: Tokenizer, id: int | Iterable[int]) -> str | None:
         """The text that `id` or a list of ids adds, or None if there is none yet."""
         if not isinstance(tokenizer, Tokenizer):
             raise wrong_type("tokenizer", "an isotok.compat.tokenizers.Tokenizer", tokenizer)
-        new, decode, skips = _step_ids(id), tokenizer.decode, self._skips
+        compiled = tokenizer._state.compiled(True)
+        if self._waiting is None or type(id) is not int:
+            return self._step(compiled, _step_ids(id))
+        # Where texts are concatenated, the same ids do the same behind any such context. Invalid
+        # bytes do not, as they may spoil the bytes before them.
+        known, new = compiled.steps[self._skips], (*self._waiting, id)
+        if found := known.get(new):
+            text, context = found
+            if text:
+                self._ids, self._waiting = [*new], ()
+                self._context, self._context_size = context, len(new)
+            else:
+                self._ids, self._waiting = [*self._ids, id], new
+            return text
+        text = self._step(compiled, _step_ids(id))
+        if compiled.concatenates and self._waiting is not None and _UNFINISHED not in (text or ""):
+            if len(known) >= _MOST_KNOWN:
+                known.clear()
+            known[new] = text, self._context
+        return text
+
+    def _step(self, compiled: Compiled, new: list[int]) -> str | None:
+        decode, skips = compiled.decode, self._skips
+        waiting, self._waiting = self._waiting, None
         if self._ids and not self._context:
             text = decode(self._ids, skips)
             if not text.endswith(_UNFINISHED):
@@ -40,32 +67,29 @@ class DecodeStream:
         self._ids = ids = self._ids + new
         text, context = decode(ids, skips), self._context
         if text.endswith(_UNFINISHED):
+            if waiting is not None and len(waiting) + len(new) <= _MOST_WAITING:
+                self._waiting = (*waiting, *new)
+            return None
+        if len(text.encode()) <= len(context.encode()):
             return None
         if not text.startswith(context):
-            if len(text.encode()) <= len(context.encode()):
-                return None
             # vLLM knows this error by its first three words.
             raise InputError(
                 f"Invalid prefix encountered while decoding stream: id {ids[-1]} turns "
-                f"{context!r}, which was given already, into {text!r}; start a new DecodeStream."
+                f"{brief(context)}, which was given already, into {brief(text)}; start a new "
+                "DecodeStream."
             )
-        if text == context:
-            return None
         self._ids = ids = ids[self._context_size :]
         self._context, self._context_size = decode(ids, skips), len(ids)
+        self._waiting = None if self._context[-1:] in ("", _UNFINISHED) else ()
         return text[len(context) :]
-
-
-def _checked_ids(ids: object) -> list[int]:
-    return [unsigned("Each id", n) for n in listed("ids", ids, "a list of ids")]
 
 
 def _step_ids(given: Any) -> list[int]:
     try:
-        if type(given) is int:
-            return [unsigned("id", given)]
-        with suppress(InputTypeError):
-            return [unsigned("id", given)]
-        return _checked_ids(given)
+        is_one = type(given) is int or not (
+            isinstance(given, Sized) and getattr(given, "shape", True)
+        )
+        return [unsigned("id", given)] if is_one else id_list(given)
     except RangeError as error:
         raise InputTypeError(str(error)) from None

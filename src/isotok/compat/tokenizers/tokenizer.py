@@ -18,7 +18,7 @@ from isotok.compat.tokenizers.inputs import checked, unsigned
 from isotok.compat.tokenizers.layout import Settings
 from isotok.compat.tokenizers.post_process import post_process
 from isotok.compat.tokenizers.state import State, read_model
-from isotok.errors import InputError, UnsupportedError
+from isotok.errors import UnsupportedError
 from isotok.io.atomic import write_all
 from isotok.io.files import Fields, paused_collector, read_json
 
@@ -78,6 +78,7 @@ class Tokenizer:
     def from_tokenizers(cls, tokenizer: Any) -> Self:
         """A copy of a `tokenizers.Tokenizer` with all its state."""
         check_type("tokenizer", tokenizer, library.Tokenizer, "a tokenizers.Tokenizer")
+        document.check_not_sampling(tokenizer.model)
         root = document.parse(document.serialized(tokenizer))
         # Its JSON does not tell which ordinary tokens were special once, and are still skipped.
         special = [
@@ -187,7 +188,7 @@ class Tokenizer:
         return self._state.token_id(string("token", token))
 
     def id_to_token(self, id: int) -> str | None:
-        return self._state.compiled().token(unsigned("id", id))
+        return self._state.compiled(decodes=True).token(unsigned("id", id))
 
     def add_tokens(self, tokens: Iterable[Any]) -> int:
         return self._state.add(_added_tokens(tokens, special=False))
@@ -260,16 +261,7 @@ class Tokenizer:
         )
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = True) -> str:
-        compiled = self._state.compiled()
-        if hasattr(ids, "__next__"):
-            ids = list(ids)
-        try:
-            return compiled.tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
-        except InputError:
-            # An id that no token has is passed over, but a label such as -100 is an error.
-            numbers = [unsigned("Each id", n) for n in ids]
-        known = [n for n in numbers if compiled.token(n) is not None]
-        return compiled.tokenizer.decode(known, skip_special_tokens=skip_special_tokens)
+        return self._state.compiled(decodes=True).decode(ids, skip_special_tokens)
 
     def decode_batch(
         self, sequences: Iterable[Sequence[int]], skip_special_tokens: bool = True
