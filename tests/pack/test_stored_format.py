@@ -91,8 +91,8 @@ def test_documents_are_read_back_by_index(layout):
 def test_an_unfinished_or_newer_pack_is_refused():
     with pytest.raises(isotok.SourceError, match="run again"):
         isotok.pack.open(".")
-    Path("manifest.json").write_text('{"isotok_pack": 2}')
-    with pytest.raises(isotok.UnsupportedError, match="version 2"):
+    Path("manifest.json").write_text('{"isotok_pack": 3}')
+    with pytest.raises(isotok.UnsupportedError, match="version 3"):
         isotok.pack.open(".")
 
 

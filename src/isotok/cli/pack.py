@@ -1,6 +1,9 @@
+import json
 import math
+from contextlib import suppress
 from functools import partial
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -26,6 +29,18 @@ def run(
     ] = "npy",
     field: options.Field = None,
     input_format: options.InputFormat = None,
+    chat: Annotated[
+        bool,
+        typer.Option("--chat", help="Read conversations from messages, and store their loss mask."),
+    ] = False,
+    chat_template: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A Jinja file, or the name of one of the templates."),
+    ] = None,
+    chat_variables: Annotated[
+        str | None,
+        typer.Option(metavar="JSON", help='For the template, as in {"enable_thinking": false}.'),
+    ] = None,
     eos: Annotated[
         bool, typer.Option("--eos", help="Append the tokenizer's end token to each document.")
     ] = False,
@@ -50,12 +65,15 @@ def run(
     pattern: options.SplitPattern = None,
 ) -> None:
     """Encode a corpus into training shards. Run it again to resume."""
+    from isotok.corpus.tables import read_text
     from isotok.io import uris
     from isotok.pack import write
 
     if not 0 < shard_mb * 1e6 < math.inf:
         raise InputError(f"--shard-mb takes a finite size above 0, not {shard_mb:g}.")
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
+    if chat_template is not None and chat_template not in tokenizer.spec.config.chat_templates:
+        chat_template = read_text(Path(chat_template))
     with progress.by_stage(announced=False, in_bytes=True) as show:
         manifest = write(
             tokenizer,
@@ -64,6 +82,9 @@ def run(
             format=layout,
             field=field,
             input_format=input_format,
+            chat=chat,
+            chat_template=chat_template,
+            chat_variables=_variables(chat_variables),
             eos=eos if eos_token is None else eos_token,
             add_special_tokens=add_special_tokens,
             parse_special=parse_special,
@@ -77,7 +98,19 @@ def run(
     if manifest["skipped_count"]:
         warn(f"left out {counted(manifest['skipped_count'], 'bad record')}; see manifest.json.")
     shards = sum(bool(shard["files"]) for shard in manifest["shards"])
+    noun = "conversation" if chat else "document"
     print(
-        f"{counted(manifest['documents'], 'document')}, {counted(manifest['tokens'], 'token')}, "
+        f"{counted(manifest['documents'], noun)}, {counted(manifest['tokens'], 'token')}, "
         f"{counted(shards, 'shard')} in {printable(uris.without_secrets(output))}"
+    )
+
+
+def _variables(given: str | None) -> dict[str, Any] | None:
+    if given is None:
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(variables := json.loads(given), dict):
+            return variables
+    raise InputError(
+        """--chat-variables takes a JSON object, as in '{"enable_thinking": false}'."""
     )

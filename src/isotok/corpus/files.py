@@ -33,11 +33,12 @@ def find(
     field: str | None = None,
     input_format: InputFormat | None = None,
     languages: bool = False,
+    chat: bool = False,
     output: str | None = None,
 ) -> list[Source]:
     """The sources of each input in turn, those of a folder or glob by name, none from `output`.
 
-    With `languages`, a string may be LANG=PATH.
+    With `languages`, a string may be LANG=PATH. With `chat`, the records are conversations.
     """
     if input_format not in (None, *get_args(InputFormat)):
         raise InputError(
@@ -50,21 +51,23 @@ def find(
     for given in arguments:
         if isinstance(given, Texts):
             language = given.language or given.name
-            sources.append(
-                Source(given.name, "", language, field, "texts", documents=given.documents)
-            )
+            source = Source(given.name, "", language, field, "texts", is_chat=chat)
+            sources.append(replace(source, documents=given.documents))
         # A shell has expanded `folder/*`.
         elif len(arguments) == 1 or not _LITTER.fullmatch(PurePosixPath(given).name):
             tag, argument = _split_language(given) if languages else (None, os.fspath(given))
             names = _outside(output, argument, _expand(argument))
-            found = [_describe(*file, tag, field, input_format) for file in names.items()]
+            found = [_describe(*file, tag, field, input_format, chat) for file in names.items()]
             _check_alike(argument, found)
             sources += found
     _check_distinct(sources)
-    if input_format is None:
+    if chat:
+        kinds.check_hold_chats(sources)
+    elif input_format is None:
         kinds.check_field_used(sources)
     # Spark writes an empty file for an empty partition, which is no empty document.
-    usual: InputFormat = "jsonl" if any(each.format == "jsonl" for each in sources) else "text"
+    has_lines = chat or any(each.format == "jsonl" for each in sources)
+    usual: InputFormat = "jsonl" if has_lines else "text"
     return [
         replace(each, format=usual) if each.format is None and each.size is not None else each
         for each in sources
@@ -76,7 +79,7 @@ def _arguments(inputs: Any) -> Sequence[str | os.PathLike[str] | Texts]:
     rest = iter([inputs] if is_one else inputs)
     first = list(islice(rest, 1))
     # Records cannot be taken for paths, as strings could.
-    if first and isinstance(first[0], Mapping):
+    if first and isinstance(first[0], Mapping | list):
         return [Texts(chain(first, rest) if isinstance(inputs, Iterator) else inputs)]
     arguments = [*first, *rest]
     for argument in arguments:
@@ -189,6 +192,7 @@ def _describe(
     language: str | None,
     field: str | None,
     input_format: InputFormat | None,
+    is_chat: bool,
 ) -> Source:
     if name == STANDARD_INPUT:
         return Source("standard input", name, language or name, field, input_format)
@@ -197,7 +201,7 @@ def _describe(
     if status is None:
         raise SourceError(f"{shown} is a link to nothing; remove it, or restore its target.")
     kind = input_format or kinds.by_name(shown)
-    source = Source(shown, name, language or kinds.stem(shown), field, kind)
+    source = Source(shown, name, language or kinds.stem(shown), field, kind, is_chat=is_chat)
     if status.size is None:
         return source
     if not status.size and kinds.is_named_compressed(shown):

@@ -18,6 +18,7 @@ _FORMATS: dict[str, InputFormat] = {
     ".tsv": "tsv",
 }
 _JSON_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*\{")
+_JSON_RECORD = re.compile(rb"(\xef\xbb\xbf)?\s*[{[]")
 _TEXT_SUFFIXES = {".txt", ".text", ".md"}
 _CONTAINERS = {".tar", ".tgz", ".zip", ".7z", ".rar", ".lz4", ".arrow", ".feather", ".xlsx"}
 # What `split` and its kin append: train.jsonl.00, train.jsonl.part3, train.jsonl-00001-of-00008.
@@ -66,6 +67,8 @@ def by_content(source: Source, head: bytes) -> InputFormat | None:
         return None
     if head.startswith(b"PAR1\x15"):
         return "parquet"
+    if source.is_chat:
+        return "jsonl" if _JSON_RECORD.match(head) else "text"
     records = _json_records(head, source.column)
     if records and (source.field is not None or not is_called_text):
         return "jsonl"
@@ -93,6 +96,15 @@ def _json_records(head: bytes, field: str) -> int:
     malformed = sum(not lacks_field for _, _, lacks_field in bad)
     records = len(texts) + len(bad) - malformed
     return max(records, 1) if records >= malformed else 0
+
+
+def check_hold_chats(sources: Sequence[Source]) -> None:
+    for source in sources:
+        if source.format in ("text", "csv", "tsv"):
+            raise InputError(
+                f"{source.name} is {source.format}, and conversations are read from JSONL or "
+                "Parquet; save them as one of these, or leave the file out."
+            )
 
 
 def check_field_used(sources: Sequence[Source]) -> None:

@@ -4,12 +4,20 @@ import codecs
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
+from typing import Any
 
 from isotok import _native
 from isotok.arguments import has_surrogate
-from isotok.corpus import delimited, kinds, parquet
-from isotok.corpus.batches import BadRecord, Digest, RecordBatch, in_batches, unreadable
+from isotok.corpus import chats, delimited, kinds, parquet
+from isotok.corpus.batches import (
+    BadRecord,
+    Digest,
+    RecordBatch,
+    field_missing,
+    in_batches,
+    unreadable,
+)
 from isotok.corpus.blocks import Block, read_blocks
 from isotok.corpus.sources import Part, Source
 from isotok.corpus.tables import LONGEST_ROW
@@ -72,7 +80,7 @@ def read_part(part: Part, digest: Digest) -> Iterator[RecordBatch]:
         else:
             blocks = _digested(source.blocks or read_blocks(part), digest)
             reader = {"text": _text, "jsonl": _jsonl}.get(source.format or "text", _by_line)
-            yield from reader(source, blocks)
+            yield from (_by_line if source.is_chat else reader)(source, blocks)
 
 
 def _digested(blocks: Iterable[Block], digest: Digest) -> Iterator[Block]:
@@ -81,17 +89,17 @@ def _digested(blocks: Iterable[Block], digest: Digest) -> Iterator[Block]:
         yield block
 
 
-def documents(source: Source) -> Iterator[str | BadRecord]:
+def documents(source: Source) -> Iterator[str | bytes | BadRecord]:
     """Those of an iterable."""
     assert source.documents is not None
-    return (_document(item, source.column) for item in source.documents)
+    convert = chats.as_json if source.is_chat else _document
+    return (convert(item, source.column) for item in source.documents)
 
 
 def _document(item: object, field: str) -> str | BadRecord:
     if isinstance(item, Mapping):
         if field not in item:
-            keys = ", ".join(map(str, islice(item, 20)))
-            return BadRecord(0, f"it has no field {field!r}, only {keys}", lacks_field=True)
+            return field_missing(field, item)
         item = item[field]
     if not isinstance(item, str):
         return BadRecord(0, f"its text is {type(item).__name__}, not a string")
@@ -145,13 +153,23 @@ def _by_line(source: Source, blocks: Iterable[Block]) -> Iterator[RecordBatch]:
                 held, bom = bytearray(), b""
             held += block[end:]
             if len(held) > 4 * LONGEST_ROW and source.format != "texts":
+                remedy = "divide that record" if source.is_chat else "save the table as JSONL"
                 raise InputError(
-                    f"{source.name} has a line of over {4 * LONGEST_ROW:,} bytes; save the table "
-                    "as JSONL, which has no such limit."
+                    f"{source.name} has a line of over {4 * LONGEST_ROW:,} bytes; {remedy}."
                 )
 
+    rows: Iterable[str | bytes | BadRecord | None]
     if source.format == "texts":
-        saved = map(json.loads, lines())
-        rows = (BadRecord(*row) if isinstance(row, list) else row for row in saved)
-        return in_batches(rows, lambda: position)
-    return in_batches(delimited.texts(source, lines()), lambda: position)
+        rows = map(_saved_item, lines())
+    elif source.is_chat:
+        rows = (line.strip() or None for line in lines())
+    else:
+        rows = delimited.texts(source, lines())
+    return in_batches(rows, lambda: position)
+
+
+def _saved_item(line: bytes) -> str | bytes | BadRecord:
+    if line.startswith(b"{"):
+        return line
+    item: str | list[Any] = json.loads(line)
+    return BadRecord(*item) if isinstance(item, list) else item

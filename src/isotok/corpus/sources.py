@@ -37,7 +37,7 @@ class Texts:
             raise InputTypeError("the name and the language of Texts must each be a str.")
 
 
-Inputs = StrPath | Texts | Iterable[StrPath | Texts] | Iterable[Record]
+Inputs = StrPath | Texts | Iterable[StrPath | Texts] | Iterable[Record] | Iterable[list[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +57,17 @@ class Source:
     modified: int | None = None
     is_compressed: bool = False
     documents: Iterable[str | Record] | None = None
+    # Whether its records are conversations.
+    is_chat: bool = False
     # All of the content of a pipe that has been looked at.
     blocks: Iterator[tuple[bytes, int]] | None = None
 
     @property
     def column(self) -> str:
-        """The field or column that holds the text."""
-        return DEFAULT_FIELD if self.field is None else self.field
+        """The field or column that holds the text, or the messages."""
+        if self.field is None:
+            return "messages" if self.is_chat else DEFAULT_FIELD
+        return self.field
 
     @property
     def is_rereadable(self) -> bool:

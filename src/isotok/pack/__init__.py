@@ -7,8 +7,9 @@ from isotok.pack.identity import tokenizer_hash
 from isotok.pack.manifest import Manifest
 from isotok.pack.packing import write
 from isotok.pack.reading import Pack
+from isotok.pack.windows import Windows
 
-__all__ = ["FileCount", "Manifest", "Pack", "count", "open", "tokenizer_hash", "write"]
+__all__ = ["FileCount", "Manifest", "Pack", "Windows", "count", "open", "tokenizer_hash", "write"]
 
 
 def open(folder: str | os.PathLike[str]) -> Pack:

@@ -40,6 +40,8 @@ class Encoded(NamedTuple):
     # What the ids stand for, and the lines or rows that have been read.
     texts: Sequence[str]
     lines: int
+    # For conversations: which of the ids the assistant writes.
+    mask: NDArray[np.bool_] | None = None
 
 
 def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:

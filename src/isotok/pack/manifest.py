@@ -11,7 +11,8 @@ from isotok.io import storage, uris
 from isotok.pack.layouts import Format
 
 NAME = "manifest.json"
-VERSION = 1
+# A reader that knows only text would train on every id of a chat, so that has another version.
+TEXT_VERSION, CHAT_VERSION = 1, 2
 
 
 class StoredFile(TypedDict):
@@ -48,12 +49,20 @@ class TokenizerEntry(TypedDict):
     source: str
 
 
+class ChatSettings(TypedDict):
+    template_xxh128: str
+    variables: dict[str, Any]
+    # The time that a template which asks for it is told, in every run.
+    now: NotRequired[str]
+
+
 class Settings(TypedDict):
     field: str
     parse_special: bool
     ids_before: list[int]
     ids_after: list[int]
     shard_bytes: int
+    chat: NotRequired[ChatSettings]
 
 
 class InputEntry(TypedDict):
@@ -110,10 +119,10 @@ def load(name: str) -> Any:
         version = value["isotok_pack"]
     except (ValueError, LookupError, TypeError):
         raise FormatError(f"{shown} is damaged or not isotok's; choose another folder.") from None
-    if version != VERSION:
+    if version not in (TEXT_VERSION, CHAT_VERSION):
         raise UnsupportedError(
-            f"{shown} has version {version} of the pack format, and this isotok knows version "
-            f"{VERSION}; upgrade isotok."
+            f"{shown} has version {version} of the pack format, and this isotok knows versions "
+            f"{TEXT_VERSION} and {CHAT_VERSION}; upgrade isotok."
         )
     wanted = (Manifest if shown.endswith(NAME) else Recipe).__required_keys__
     if missing := sorted(wanted - value.keys()):

@@ -2,13 +2,13 @@
 
 import errno
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import accumulate, groupby
 from typing import Any, Literal, get_args
 
 from isotok import corpus
-from isotok.arguments import check_type
+from isotok.arguments import check_type, switch
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.batches import unreadable
 from isotok.corpus.sources import StrPath
@@ -16,6 +16,7 @@ from isotok.errors import InputError, InputTypeError, SourceError, as_source_err
 from isotok.extras import require
 from isotok.io import uris
 from isotok.pack import cluster, iterables, local, manifest, resuming
+from isotok.pack.chats import chat_settings
 from isotok.pack.encoding import ids_around
 from isotok.pack.identity import control_checksum, tokenizer_hash
 from isotok.pack.layouts import Format, id_type
@@ -40,6 +41,9 @@ def write(
     format: Format = "npy",
     field: str | None = None,
     input_format: InputFormat | None = None,
+    chat: bool = False,
+    chat_template: str | None = None,
+    chat_variables: Mapping[str, Any] | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
     parse_special: bool = False,
@@ -52,17 +56,26 @@ def write(
 ) -> Manifest:
     """Encode a corpus into `folder`, or go on where an earlier call stopped.
 
+    With `chat`, each record is a conversation, and is stored with the mask of its labels.
     `eos` appends the tokenizer's end token to each document, or the token that it spells.
     `progress` is called with the bytes of input that are done, and their total.
     """
     before, after = ids_around(tokenizer, add_special_tokens)
     _check_options(format, shard_bytes, engine, address, progress)
+    chat = switch("chat", chat)
+    if chat and add_special_tokens:
+        raise InputError("a chat template writes BOS and its kin; leave --add-special-tokens out.")
+    if not chat and (chat_template, chat_variables) != (None, None):
+        raise InputError("a chat template and its variables are for conversations; pass --chat.")
+    chat_entry = chat_settings(tokenizer, chat_template, chat_variables) if chat else None
     cores = local.pack_threads(threads)
     # A template such as T5's ends the document already.
     if eos is not False and after[-1:] != [end := _end_id(tokenizer, eos)]:
         after.append(end)
     output = Output(uris.folder_name(folder))
-    sources = corpus.find(inputs, field=field, input_format=input_format, output=output.location)
+    sources = corpus.find(
+        inputs, field=field, input_format=input_format, chat=chat, output=output.location
+    )
     _check_sources(sources)
     settings = Settings(
         field=sources[0].column,
@@ -71,11 +84,13 @@ def write(
         ids_after=after,
         shard_bytes=shard_bytes,
     )
+    if chat_entry:
+        settings["chat"] = chat_entry
     report = progress or (lambda done, total: None)
     with _explaining_no_room(output), output.claimed() as earlier:
         sources = [iterables.as_file(source, n, output) for n, source in enumerate(sources)]
         recipe = Recipe(
-            isotok_pack=manifest.VERSION,
+            isotok_pack=manifest.CHAT_VERSION if chat else manifest.TEXT_VERSION,
             format=format,
             dtype=id_type(format, tokenizer.vocab_size),
             tokenizer={
@@ -87,7 +102,7 @@ def write(
             inputs=[_entry(source, output) for source in sources],
         )
         control = None if parse_special else control_checksum(tokenizer.spec)
-        job = Job(output, format, recipe["dtype"], settings, skip_bad, control)
+        job = Job(output, format, recipe["dtype"], settings, skip_bad, control, chat_template)
         units = _begin(job, recipe, sources, earlier)
 
         def run(units: Sequence[Unit]) -> list[Shard]:

@@ -27,6 +27,8 @@ def take_over(
         return [None] * units, 0
     if difference := _settings_difference(earlier, now):
         raise output.refusal(difference)
+    # They may differ in the time that the chat template is told.
+    now["settings"].update(earlier["settings"])
     old, new = earlier["inputs"], now["inputs"]
     by_path = {entry["path"]: entry for entry in new if "path" in entry}
     pairs = [(entry, by_path.get(_path(output, earlier, entry))) for entry in old]
@@ -60,9 +62,16 @@ def _path(output: Output, earlier: Any, entry: InputEntry) -> str:
 def _settings_difference(earlier: Any, now: Any) -> str | None:
     if earlier["tokenizer"]["hash"] != now["tokenizer"]["hash"]:
         return f"with another tokenizer ({earlier['tokenizer']['source']})"
-    old, new = ({"format": recipe["format"], **recipe["settings"]} for recipe in (earlier, now))
+    old, new = (
+        {"format": recipe["format"], **recipe["settings"], **recipe["settings"].get("chat", {})}
+        for recipe in (earlier, now)
+    )
+    if ("chat" in old) != ("chat" in new):
+        return "with --chat" if "chat" in old else "without --chat"
+    if old.get("template_xxh128") != new.get("template_xxh128"):
+        return "with another chat template"
     for key, value in new.items():
-        if old.get(key) != value:
+        if key not in ("chat", "now") and old.get(key) != value:
             return f"with {key} {old.get(key)!r}, not {value!r}"
     return None
 

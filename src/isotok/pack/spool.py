@@ -1,4 +1,4 @@
-"""A shard while it is being written: its ids and its documents' starts, in two local files."""
+"""A shard while it is being written: a local file each for its ids, their mask and the starts."""
 
 import struct
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from isotok.pack.encoding import Encoded
 
 START = np.dtype("<i8")
+MASK_TYPE = np.dtype("u1")
 NPY_HEADER_BYTES = 128
 
 
@@ -51,9 +52,14 @@ class Column:
 
 
 class Spool:
-    def __init__(self, folder: Path, dtype: np.dtype[Any], header_bytes: int) -> None:
+    def __init__(
+        self, folder: Path, dtype: np.dtype[Any], header_bytes: int, is_chat: bool
+    ) -> None:
         self.folder = folder
         self.ids = Column(folder / "ids", dtype, header_bytes)
+        self.columns = [self.ids]
+        if is_chat:
+            self.columns.append(Column(folder / "mask", MASK_TYPE, header_bytes))
         self.starts = Column(folder / "starts", START, header_bytes)
         self.starts.append(np.zeros(1, START))
         self._last_end = 0
@@ -69,6 +75,8 @@ class Spool:
             self.starts.append(encoded.ends + self.ids.size)
             self._last_end = int(encoded.ends[-1]) + self.ids.size
         self.ids.append(encoded.ids)
+        if encoded.mask is not None:
+            self.columns[-1].append(encoded.mask)
 
     def bounds(self, documents: int = 1 << 18) -> Iterator[NDArray[np.int64]]:
         """The starts of so many documents at a time, and the end of the last of them."""

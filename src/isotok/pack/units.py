@@ -11,6 +11,7 @@ from isotok.corpus.records import read_part
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
 from isotok.io import storage
+from isotok.pack.chats import ChatEncoder
 from isotok.pack.encoding import LONGEST_UNCUT, Encoder
 from isotok.pack.layouts import LAYOUTS, Format
 from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile, checksum, is_intact
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     settings: Settings
     skip_bad: bool
     control_xxh128: str | None
+    chat_template: str | None
 
 
 class Unit(NamedTuple):
@@ -80,7 +82,8 @@ def run_unit(job: Job, unit: Unit, tokenizer: Tokenizer, watcher: Watcher) -> Ou
             return earlier
     with job.output.scratch() as scratch:
         layout = LAYOUTS[job.format]
-        spool = Spool(scratch, np.dtype(job.dtype).newbyteorder("<"), layout.header_bytes)
+        dtype = np.dtype(job.dtype).newbyteorder("<")
+        spool = Spool(scratch, dtype, layout.header_bytes, "chat" in job.settings)
         shard = _encode(job, unit, tokenizer, spool, watcher)
         if isinstance(shard, Stop):
             return shard
@@ -132,10 +135,16 @@ def _sizes_digest(parts: Sequence[Part]) -> str:
     return xxhash.xxh3_128_hexdigest(" ".join(str(part.size) for part in parts).encode())
 
 
-def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Outcome:
+def _encoder(job: Job, tokenizer: Tokenizer, watcher: Watcher) -> Encoder | ChatEncoder:
     settings = job.settings
+    if "chat" in settings:
+        return ChatEncoder(tokenizer, settings, job.chat_template)
     around = settings["ids_before"], settings["ids_after"]
-    encoder = Encoder(tokenizer, *around, settings["parse_special"], watcher.threads, LONGEST_UNCUT)
+    return Encoder(tokenizer, *around, settings["parse_special"], watcher.threads, LONGEST_UNCUT)
+
+
+def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Outcome:
+    encoder = _encoder(job, tokenizer, watcher)
     digest = xxhash.xxh3_128()
     skipped: list[Skipped] = []
     skipped_count = lines = 0

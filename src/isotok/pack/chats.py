@@ -1,0 +1,132 @@
+"""Conversations to ids, with the mask of those that the assistant writes."""
+
+import inspect
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import orjson
+import xxhash
+from numpy.typing import NDArray
+
+from isotok.arguments import check_type
+from isotok.chat.functions import NOW
+from isotok.corpus import chats
+from isotok.corpus.batches import BadRecord, RecordBatch
+from isotok.errors import InputError, InputTypeError, UnsupportedError, brief
+from isotok.model_inputs.options import Options
+from isotok.model_inputs.padding import IGNORED
+from isotok.pack.encoding import Encoded
+from isotok.pack.manifest import ChatSettings, Settings
+from isotok.tokenizer import Tokenizer
+
+# A variable of such a name would be taken for an option, and a record could vouch for itself.
+_OPTIONS = {*inspect.signature(Tokenizer.chat_inputs).parameters, *Options._fields}
+
+
+def chat_settings(tokenizer: Tokenizer, template: str | None, variables: Any) -> ChatSettings:
+    """All that decides the text of a conversation."""
+    check_type("chat_template", template, str | None, "Jinja source or a template's name")
+    check_type("chat_variables", variables, Mapping | None, "a dict")
+    config = tokenizer.spec.config
+    named = config.chat_templates
+    if template is None and named.keys() & {"default", "tool_use"}:
+        sources = [named.get("default", ""), named.get("tool_use", "")]
+    elif template in named or "{" in (template or ""):
+        sources = [named.get(template or "", template or "")]
+    else:
+        wanted = "default chat template" if template is None else f"template {template!r:.60}"
+        raise InputError(
+            f"the tokenizer has no {wanted} (it has {', '.join(named) or 'none'}); give one with "
+            "--chat-template, or in Python its text as chat_template."
+        )
+    # Templates write these, and saving may name further ones.
+    tokens = {name: text for name, text in config.named_tokens.items() if name in "".join(sources)}
+    try:
+        written = orjson.dumps([sources, tokens], option=orjson.OPT_SORT_KEYS)
+        variables = orjson.loads(orjson.dumps(dict(variables or {})))
+    except TypeError as error:
+        raise InputTypeError(
+            f"the chat template and its variables must be what JSON can hold ({error})."
+        ) from None
+    _check_variables(variables)
+    settings = ChatSettings(template_xxh128=xxhash.xxh3_128_hexdigest(written), variables=variables)
+    if any("strftime_now" in source for source in sources):
+        settings["now"] = datetime.now().isoformat(timespec="seconds")
+    return settings
+
+
+def _check_variables(variables: Mapping[str, Any]) -> None:
+    if options := sorted(variables.keys() & _OPTIONS):
+        raise InputError(f"{options[0]} is no variable of a chat template; leave it out.")
+
+
+class ChatEncoder:
+    def __init__(self, tokenizer: Tokenizer, settings: Settings, template: str | None) -> None:
+        self._tokenizer, self._settings, self._template = tokenizer, settings, template
+
+    def encode(self, batches: Iterable[RecordBatch]) -> Iterator[Encoded]:
+        after = np.array(self._settings["ids_after"], np.int64)
+        # Each conversation's ids above its labels.
+        ending = np.stack([after, np.full_like(after, IGNORED)])
+        for batch in batches:
+            rows, bad = [], list(batch.bad)
+            for line, record in batch.chats:
+                if isinstance(row := self._labelled(record), BadRecord):
+                    bad.append(row._replace(line=line))
+                else:
+                    rows.append(np.hstack([row, ending]))
+            ids, labels = np.hstack([ending[:, :0], *rows])
+            ends = np.cumsum([row.shape[1] for row in rows], dtype=np.int64)
+            mask = labels != IGNORED
+            yield Encoded(ids.astype(np.uint32), ends, False, sorted(bad), (), batch.lines, mask)
+
+    def _labelled(self, record: bytes) -> NDArray[np.int64] | BadRecord:
+        chat = chats.parse(record, self._settings["field"])
+        if isinstance(chat, BadRecord):
+            return chat
+        now = self._settings["chat"].get("now")
+        reset = NOW.set(datetime.fromisoformat(now) if now else None)
+        try:
+            _check_variables(chat.variables)
+            row = self._as_the_template_takes_it(chat)
+            for role in sorted({each["role"] for each in chat.messages} - {*chats.USUAL_ROLES}):
+                if self._leaves_out(role, chat, row):
+                    return BadRecord(0, f"the chat template leaves out its role {brief(role)}")
+            return row
+        except (InputError, InputTypeError, UnsupportedError) as error:
+            return BadRecord(0, str(error).removesuffix("."))
+        finally:
+            NOW.reset(reset)
+
+    def _leaves_out(self, role: str, chat: chats.Chat, row: NDArray[np.int64]) -> bool:
+        """Many templates pass over a role that they do not know, whatever it says."""
+        changed = [
+            each | {"content": f"{each.get('content')} and more"} if each["role"] == role else each
+            for each in chat.messages
+        ]
+        with suppress(InputError, UnsupportedError):
+            other = self._as_the_template_takes_it(chat._replace(messages=changed))
+            return np.array_equal(row, other)
+        return False
+
+    def _as_the_template_takes_it(self, chat: chats.Chat) -> NDArray[np.int64]:
+        if (parsed := chats.with_parsed_arguments(chat.messages)) != chat.messages:
+            # Some templates, such as DeepSeek's, take arguments only as a string.
+            with suppress(InputError):
+                return self._inputs(chat._replace(messages=parsed))
+        return self._inputs(chat)
+
+    def _inputs(self, chat: chats.Chat) -> NDArray[np.int64]:
+        inputs = self._tokenizer.chat_inputs(
+            [chat.messages],
+            labels=True,
+            tools=chat.tools,
+            chat_template=self._template,
+            parse_special=self._settings["parse_special"],
+            return_tensors="np",
+            **self._settings["chat"]["variables"] | chat.variables,
+        )
+        return np.vstack([inputs["input_ids"], inputs["labels"]])
