@@ -66,3 +66,16 @@ def test_a_control_token_that_cannot_be_followed_is_refused():
     template = "{{ (messages[0].content + eos_token) | tojson }}"
     with pytest.raises(isotok.UnsupportedError, match="cannot be told apart"):
         load(SMOL).encode_chat(user('"quoted"'), chat_template=template)
+
+
+@pytest.mark.parametrize("idiom", IDIOMS)
+def test_no_reworking_hides_a_users_text_from_the_labels(idiom):
+    tok, messages = load(SMOL), [*user(f"a plain {END} one"), {"role": "assistant"}]
+    opening = f"{{% set c = messages[0].content %}}{{% set e = '{END}' %}}"
+    body = idiom.replace("{% generation %}", "").replace("{% endgeneration %}", "")
+    outside = f"{opening}{body}{END}{{% generation %}}b{{% endgeneration %}}"
+    inputs = tok.chat_inputs(messages, labels=True, chat_template=outside)
+    assert inputs.input_ids == tok.encode_chat(messages, chat_template=outside)
+    inside = f"{opening}{{% generation %}}{body}{{% endgeneration %}}"
+    with pytest.raises(isotok.UnsupportedError, match="another speaker's"):
+        tok.chat_inputs(messages, labels=True, chat_template=inside)

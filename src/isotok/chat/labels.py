@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.chat import provenance
-from isotok.chat.turn_format import GIVEN, SAID, TurnFormat, common_length, outline, undecided
+from isotok.chat.outline import GIVEN, SAID, outline
+from isotok.chat.turn_format import TurnFormat, common_length, undecided
 from isotok.encoding import Span
 from isotok.errors import UnsupportedError
 from isotok.guarded_text import GuardedText, excerpt

@@ -7,9 +7,10 @@ from isotok.arguments import check_type
 from isotok.chat.conversation import Conversation
 from isotok.chat.labels import assistant_spans, generated_spans
 from isotok.chat.options import Options, template_variables
+from isotok.chat.probes import Settings
 from isotok.chat.provenance import untrusted_spans
 from isotok.chat.template import ChatTemplate
-from isotok.chat.turn_format import Settings, learn_turn_format
+from isotok.chat.turn_format import learn_turn_format
 from isotok.encoding import Span
 from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.guarded_text import GuardedText
