@@ -350,3 +350,8 @@ def test_tokens_at_the_edge_of_a_span():
     assert label_mask(offsets[:0], [(5, 7)], text).tolist() == []
     with pytest.raises(isotok.UnsupportedError, match="'u: hi' joins the assistant's text"):
         label_mask(np.array([(0, 2), (2, 7)]), [(5, 7)], text)
+
+
+def test_a_template_that_needs_a_list_of_tools_takes_an_empty_one():
+    name = "NousResearch-Hermes-3-Llama-3.1-8B-tool_use"
+    assert shown(name, user("Q") + assistant("A"), tools=[]).endswith(f"assistant\n⟦A{END}⟧\n")

@@ -56,7 +56,7 @@ class Settings:
         read = template.variables - {"add_generation_prompt", "messages", "tools"}
         variables = {name: value for name, value in conversation.variables.items() if name in read}
         key = repr((variables, conversation.is_all_vouched))
-        return cls(key, bool(conversation.variables["tools"]), variables)
+        return cls(key, conversation.variables["tools"] is not None, variables)
 
 
 class Probes:
