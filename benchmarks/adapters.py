@@ -3,7 +3,7 @@
 `batch`, `line` and `decode_*` are timed. `rows` is not: it only unpacks what `batch` gave, so a
 library that hands back opaque objects is not charged for reading their ids.
 
-Nothing is imported at the top, because the start-up suite charges every import to its library.
+Nothing is imported at the top, because timing start-up charges every import to its library.
 """
 
 # The peers are installed only in their own environments, and two of them share a name.
@@ -158,7 +158,8 @@ class Tokie(Adapter):
     def load(self, path: str) -> Any:
         import tokie
 
-        return tokie.Tokenizer.from_json(path)
+        read = tokie.Tokenizer.from_file if path.endswith(".tkz") else tokie.Tokenizer.from_json
+        return read(path)
 
     def batch(self, texts: list[str]) -> Any:
         return self.tokenizer.encode_batch_flat(texts, False)

@@ -6,7 +6,7 @@ import platform
 import subprocess
 import sys
 import venv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -37,9 +37,17 @@ def python_with(*requirements: str) -> Path:
 
 
 def run_pinned(
-    python: Path, module: str, arguments: Sequence[str], *, cores: int = 1
+    python: Path,
+    module: str,
+    arguments: Sequence[str],
+    *,
+    cores: int = 1,
+    variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run a module of this checkout in a new process that sees only `cores` cores."""
+    """Run a module of this checkout in a new process that sees only `cores` cores.
+
+    isotok gets a cache of the benchmark's own, whatever the user has done with theirs.
+    """
     # The last cores, since the first one serves most interrupts.
     allowed = sorted(os.sched_getaffinity(0))[-cores:]
     thread_counts = {
@@ -48,10 +56,12 @@ def run_pinned(
         "TOKENIZERS_PARALLELISM": "true" if cores > 1 else "false",
         "OPENBLAS_NUM_THREADS": "1",
     }
+    environment = os.environ | thread_counts | {"ISOTOK_CACHE_DIR": str(cache_folder("images"))}
+    environment.pop("ISOTOK_CACHE_MB", None)
     return subprocess.run(
         [str(python), "-m", module, *arguments],
         cwd=CHECKOUT,
-        env=os.environ | thread_counts,
+        env=environment | dict(variables or {}),
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
         capture_output=True,
         text=True,

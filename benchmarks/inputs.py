@@ -12,10 +12,12 @@ from benchmarks import words
 from benchmarks.environments import cache_folder
 
 DOCUMENT_CHARACTERS = 4_000
+TURN_CHARACTERS = 300
 MIXED_BYTES = 8_000_000
 HUB_NAMES = {
     "gpt2": "openai-community/gpt2",
     "xlmr": "FacebookAI/xlm-roberta-base",
+    "bert": "google-bert/bert-base-uncased",
     "mbert": "google-bert/bert-base-multilingual-cased",
 }
 RUN_CHARACTERS = {"letter": "a", "spaces": " ", "breaks": "\n", "han": "中", "marks": "\u0301"}
@@ -48,6 +50,14 @@ def vocabulary_file(vocabulary: str, name: str = "tokenizer.json") -> Path:
     from huggingface_hub import hf_hub_download
 
     return Path(hf_hub_download(HUB_NAMES[vocabulary], name))
+
+
+def vocabulary_folder(vocabulary: str) -> Path:
+    """With the config, which has the chat template and the longest input."""
+    vocabulary_file(vocabulary, "tokenizer_config.json")
+    if vocabulary in HUB_NAMES:
+        vocabulary_file(vocabulary, "config.json")
+    return vocabulary_file(vocabulary).parent
 
 
 @cache
@@ -105,8 +115,9 @@ def mixed_documents(_: str) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def first_sentence(_: str) -> list[str]:
-    return ["The first call pays for whatever loading put off."]
+def conversation(contents: list[str]) -> list[dict[str, str]]:
+    roles = "user", "assistant"
+    return [{"role": roles[i % 2], "content": text} for i, text in enumerate(contents)]
 
 
 def new_words(_: str) -> list[str]:

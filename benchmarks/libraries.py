@@ -26,7 +26,7 @@ PEERS = {
     "gigatoken": Peer("gigatoken==0.10.0"),
     TOKENIZERS_1: Peer("tokenizers==1.0.1"),
     "tokie": Peer("tokie==0.1.4"),
-    "nanotoken": Peer("nanotoken==0.1.0", only_for=("mbert",)),
+    "nanotoken": Peer("nanotoken==0.1.0", only_for=("bert", "mbert")),
     "sentencepiece": Peer("sentencepiece==0.2.3", only_for=("xlmr",), slow=True),
     "tiktoken": Peer("tiktoken==0.14.0", only_for=("gpt2", "qwen3", "gptoss"), slow=True),
     REFERENCE: Peer("tokenizers==0.23.3", slow=True),

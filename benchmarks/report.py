@@ -32,8 +32,14 @@ def times(ratio: float | None) -> str:
     return f"{ratio:.0f}x" if ratio >= 20 else f"{ratio:.2f}x"
 
 
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    value = seconds * scale
+    return f"{value:.{0 if value >= 20 else 1 if value >= 3 else 2}f} {unit}"
+
+
 def shows_time(suite: Suite) -> bool:
-    return suite.work == "startup" or suite.name.startswith("runs")
+    return suite.name.startswith("runs")
 
 
 def figure(cell: Cell, library: str, measure: str) -> str:

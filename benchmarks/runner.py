@@ -3,8 +3,9 @@
 import hashlib
 import json
 import signal
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -41,6 +42,15 @@ def outcome_of(process: CompletedProcess[str]) -> dict[str, Any]:
     # Some libraries append a Rust backtrace to their message.
     message = next((line for line in reversed(last_words) if "Error: " in line), last_words[-1])
     raise NoOutcome(FAILED if "loaded" in printed else CANNOT_LOAD, message[:200])
+
+
+def warm_cache(source: Path) -> None:
+    run_pinned(interpreter(OURS), "benchmarks.startup", [OURS, str(source), "x"])
+
+
+def share_wrong(checksums: list[int], expected: list[int]) -> float:
+    wrong = sum(theirs != right for theirs, right in zip_longest(checksums, expected))
+    return wrong / len(expected)
 
 
 @dataclass
@@ -89,9 +99,8 @@ class Task:
     def run(self, library: str) -> dict[str, Any]:
         if library == OURS_ON_ONE_THREAD:
             return self.run_worker(OURS, threads=1)
-        if self.suite.work == "startup":
-            arguments = [library, str(inputs.file_for(library, self.vocabulary)), self.texts[0]]
-            return outcome_of(run_pinned(interpreter(library), "benchmarks.startup", arguments))
+        if library == OURS and self.suite.work == "memory":
+            warm_cache(inputs.vocabulary_file(self.vocabulary))
         stride = self.stride(library)
         warm_pass = self.suite.warm_pass and stride == 1
         return self.run_worker(library, stride=stride, warm_pass=warm_pass)
@@ -118,8 +127,7 @@ def sample(task: Task, library: str, entry: Entry) -> None:
         entry.problem, entry.detail = error.args
         return
     for checksums in outcome["checksums"]:
-        wrong = sum(theirs != right for theirs, right in zip_longest(checksums, expected))
-        entry.wrong = max(entry.wrong, wrong / len(expected))
+        entry.wrong = max(entry.wrong, share_wrong(checksums, expected))
     entry.resident = outcome.get("resident", [])
     to_whole = size_of(task.texts) / size_of(task.texts[::stride]) if stride > 1 else 1
     for measure, seconds in (("first", entry.first), ("warm", entry.warm)):
@@ -127,18 +135,30 @@ def sample(task: Task, library: str, entry: Entry) -> None:
             seconds.append(outcome[measure] * to_whole)
 
 
-def worth_repeating(suite: Suite, cell: Cell, library: str) -> bool:
-    """Only the figures that can decide a ratio are repeated. Memory does not vary."""
+def worth_repeating(cell: Cell, library: str, rival: str | None) -> bool:
+    """Only the figures that can decide a ratio are repeated."""
     cost = cell.cost(library)
-    if cost is None or suite.work == "memory":
+    if cost is None:
         return False
-    if library in (OURS, suite.rival):
+    if library in (OURS, rival):
         return True
-    if suite.rival:
+    if rival:
         return False
     leaders = (cell.best_peer(), cell.best_peer(exact=True))
     best = cell.cost(leaders[0] or library) or cost
     return library in leaders or cost <= CONTENDER_FACTOR * best
+
+
+def take_turns(
+    cell: Cell, repeats: int, add_repeat: Callable[[str, Entry], None], rival: str | None = None
+) -> None:
+    turn = [library for library, entry in cell.entries.items() if not entry.problem]
+    for _ in range(repeats):
+        for library in turn:
+            add_repeat(library, cell.entries[library])
+        turn = [library for library in turn if worth_repeating(cell, library, rival)]
+        # No library always runs after the same one.
+        turn.reverse()
 
 
 def known_problem(earlier: list[Cell], cell: Cell, library: str) -> Entry:
@@ -168,11 +188,6 @@ def measure(
         chosen = (library if library in PEERS else OURS) in libraries
         if chosen and applies(library, vocabulary):
             cell.entries[library] = known_problem(earlier, cell, library)
-    turn = [library for library, entry in cell.entries.items() if not entry.problem]
-    for _ in range(repeats):
-        for library in turn:
-            sample(task, library, cell.entries[library])
-        turn = [library for library in turn if worth_repeating(suite, cell, library)]
-        # No library always runs after the same one.
-        turn.reverse()
+    # Memory does not vary.
+    take_turns(cell, 1 if suite.work == "memory" else repeats, partial(sample, task), suite.rival)
     return cell

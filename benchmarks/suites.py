@@ -22,7 +22,7 @@ class Suite:
     name: str
     title: str
     work: str
-    """A key of `worker.WORK`, or "startup"."""
+    """A key of `worker.WORK`."""
     texts: Callable[[str], list[str]]
     cells: tuple[tuple[str, str], ...]
     """Pairs of vocabulary and language."""
@@ -104,15 +104,6 @@ _SUITES = (
     decode("arrays"),
     two_threads("batch", "a batch", inputs.documents, "en zh hi"),
     two_threads("document", "one 8 MB document", inputs.whole, "zh hi"),
-    Suite(
-        "startup",
-        "Import, load and first encode",
-        "startup",
-        inputs.first_sentence,
-        grid("qwen3 gemma3", "en"),
-        libraries=(*FAST, REFERENCE),
-        rival=REFERENCE,
-    ),
     Suite(
         "memory",
         "Resident memory on words that never repeat",

@@ -67,7 +67,6 @@ TARGETS = (
     Target("One call per line, to the best peer", ("lines",), against_best_peer, 1.5),
     Target("Decoding, to the best peer", ("decode-lists", "decode-arrays"), against_best_peer, 1.2),
     Target("Two threads, to one", THREADS, against_rival, 1.7),
-    Target("Start-up, to tokenizers 0.23", ("startup",), against_rival, 1),
     Target("Memory, tokenizers 1.0's to ours", ("memory",), against_rival, 1),
     Target(
         "Memory growth after the first 20 MB",

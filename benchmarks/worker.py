@@ -50,7 +50,7 @@ def timed(job: Job, call: Callable[[Any], Any], argument: Any) -> tuple[float, A
 def encode_passes(
     job: Job, call: Callable[[list[str]], Any], rows: Callable[[Any], Iterable[Any]]
 ) -> Outcome:
-    # Libraries import and set up on their first call; the start-up suite is what times that.
+    # Libraries import and set up on their first call; `calls` times that, as start-up.
     call(["x"])
     first, result = timed(job, call, read(job))
     outcome: Outcome = {"first": first, "checksums": [id_checksums(rows(result))]}
