@@ -41,7 +41,7 @@ def test_random_texts_keep_the_limit_and_lose_nothing(name):
         if text and tok.count(text, **options) <= limit:
             assert chunks == [text]
         overlap, done = rng.randrange(5), 0
-        spans = tok._cutter(text, limit, *options.values()).spans(overlap)
+        spans = tok.chunk_spans(text, limit, overlap, **options)
         assert tok.chunks(text, limit, overlap, **options) == [text[a:b] for a, b in spans]
         for start, end in spans:
             assert start <= done < end
@@ -76,7 +76,7 @@ def test_prose_fills_its_chunks_and_overlaps_as_asked(name, overlap):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_english_is_cut_between_words_and_mostly_between_sentences(name):
     tok, text = load(name), " ".join(line.strip() for line in ntrex_lines("eng")[:500])
-    spans = tok._cutter(text, 256, False, False).spans(64)
+    spans = tok.chunk_spans(text, 256, 64)
     starts, ends = [start for start, _ in spans[1:]], [end for _, end in spans[:-1]]
     assert {text[place] for place in starts + ends} == {" "}
     assert sum(text[end - 1] in '.?!"' for end in ends) > 0.9 * len(ends)
@@ -120,9 +120,9 @@ def test_a_control_token_is_not_cut_at_its_slash():
 @pytest.mark.parametrize("name", [GPT2, "google-bert/bert-base-uncased"])
 def test_blocks_do_not_change_the_chunks(name, monkeypatch):
     tok, text = load(name), " ".join(ntrex_lines("eng")[:300])
-    whole = tok._cutter(text, 100, False, False).spans(20)
+    whole = tok.chunk_spans(text, 100, 20)
     monkeypatch.setattr("isotok.chunking.cutter._BLOCK", 0)
-    assert tok._cutter(text, 100, False, False).spans(20) == whole
+    assert tok.chunk_spans(text, 100, 20) == whole
 
 
 def test_truncate_keeps_the_first_tokens():
@@ -161,11 +161,11 @@ def test_a_cluster_past_the_limit_parts_between_code_points():
 def test_each_character_is_encoded_a_bounded_number_of_times(name, unit, monkeypatch):
     tok, text, seen = load(name), unit * (60_000 // len(unit)), []
 
-    def counted(method, part, **options):
+    def counted(method, part, *arguments, **options):
         seen.append(len(part))
-        return method(part, **options)
+        return method(part, *arguments, **options)
 
-    for method in ("count", "encode_with_offsets"):
+    for method in ("count", "_aligned"):
         monkeypatch.setattr(tok, method, partial(counted, getattr(tok, method)))
     assert "".join(tok.chunks(text, 200)) == text
     assert sum(seen) < 8 * len(text)

@@ -19,7 +19,7 @@ from support.tokenizer_files import (
 from transformers import AutoTokenizer
 
 import isotok
-from isotok import editing, sarf
+from isotok import sarf
 from isotok.sarf.steps import add_morphemes
 from isotok.spec import AddedToken
 
@@ -30,14 +30,6 @@ GPT2, BERT, ROBERTA = (
 )
 FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 TEXTS = ["<new>", "a<new>b <new> the<|end|> [PAD]x", "NewWord newword Theory </s> नमस्ते", " <mask>."]
-
-
-def with_tokens(tok, tokens, special=False):
-    return isotok.Tokenizer(editing.with_tokens(tok.spec, tokens, special))
-
-
-def with_config(tok, **settings):
-    return isotok.Tokenizer(editing.with_config(tok.spec, settings))
 
 
 def ids_of(tok, texts=TEXTS):
@@ -55,8 +47,8 @@ def test_transformers_gives_the_same_and_loads_the_result(name, tmp_path):
     auto = AutoTokenizer.from_pretrained(name)
     auto.add_tokens(plain)
     auto.add_special_tokens({"extra_special_tokens": special, "pad_token": "<|pad|>"}, False)
-    tok = with_tokens(with_tokens(load(name), plain), special, special=True)
-    tok = with_config(tok, pad_token="<|pad|>", padding_side="left", model_max_length=77)
+    tok = load(name).with_tokens(plain).with_tokens(special, special=True)
+    tok = tok.with_config(pad_token="<|pad|>", padding_side="left", model_max_length=77)
     tok.save(tmp_path)
     saved = AutoTokenizer.from_pretrained(tmp_path)
     for theirs in (auto, saved):
@@ -83,7 +75,7 @@ def test_random_additions_equal_tokenizers(gap, tmp_path):
                 (rng.choice(contents), {flag: rng.random() < 0.3 for flag in FLAGS})
                 for _ in range(rng.randrange(4))
             ]
-            tok = with_tokens(tok, [AddedToken(0, text, **flags) for text, flags in drawn])
+            tok = tok.with_tokens([AddedToken(0, text, **flags) for text, flags in drawn])
             theirs.add_tokens([tokenizers.AddedToken(text, **flags) for text, flags in drawn])
         for _ in range(20):
             text = "".join(rng.choices([*contents, " ", "<x>", "AB", "zz"], k=6))
@@ -93,19 +85,19 @@ def test_random_additions_equal_tokenizers(gap, tmp_path):
 def test_no_new_token_takes_an_id_after_a_gap(tmp_path):
     model = {**document()["model"], "vocab": byte_vocab("ab", "abc") | {"zz": 260}}
     tok = isotok.load(write_json(tmp_path / "tokenizer.json", document(model=model)))
-    assert with_tokens(tok, ["<a>", "<b>"]).encode("<a><b>") == [259, 261]
+    assert tok.with_tokens(["<a>", "<b>"]).encode("<a><b>") == [259, 261]
 
 
 @pytest.mark.parametrize(("name", "first"), [("p50k_base", 50281), ("cl100k_base", 100277)])
 def test_an_encoding_counts_on_from_its_highest_id(name, first):
-    assert with_tokens(load(name), ["<a>", "<b>"]).encode("<a><b>") == [first, first + 1]
+    assert load(name).with_tokens(["<a>", "<b>"]).encode("<a><b>") == [first, first + 1]
 
 
 def test_a_metaspace_normaliser_does_not_hide_a_token():
     auto = AutoTokenizer.from_pretrained(source("vocab/llama2"))
     auto.add_tokens(["<new>"])
     for name in ("vocab/llama2", "vocab/mistral/tokenizer.model.v1"):
-        tok = with_tokens(load(name), "<new>")
+        tok = load(name).with_tokens("<new>")
         assert tok.encode("a<new>") == auto.encode("a<new>", add_special_tokens=False)
 
 
@@ -136,9 +128,8 @@ def of_format(name, tiny, folder):
 @pytest.mark.parametrize("name", ["json", "ranks", "tekken", "sarf", "bpe", "unigram"])
 def test_every_format_survives_saving_and_pickling(name, tiny, tmp_path):
     base = of_format(name, tiny, tmp_path)
-    tok = with_tokens(with_tokens(base, ["<new>", "Köln"]), ["<|end|>"], special=True)
-    tok = with_config(
-        tok,
+    tok = base.with_tokens(["<new>", "Köln"]).with_tokens(["<|end|>"], special=True)
+    tok = tok.with_config(
         pad_token="[PAD]",
         eos_token="<|end|>",
         bos_token=None,
@@ -159,20 +150,20 @@ def test_every_format_survives_saving_and_pickling(name, tiny, tmp_path):
 
 
 def test_a_name_does_not_change_where_a_token_is_found():
-    tok = with_config(load(ROBERTA), pad_token="<mask>")
+    tok = load(ROBERTA).with_config(pad_token="<mask>")
     assert ids_of(tok) == ids_of(load(ROBERTA))
     assert tok(["a b", "a"], padding=True)["input_ids"][1][-1] == 50264
 
 
 @pytest.mark.parametrize("text", ["!", "hello"])
 def test_text_is_kept_when_an_ordinary_token_pads(text):
-    tok = with_config(load(GPT2), pad_token=text)
+    tok = load(GPT2).with_config(pad_token=text)
     assert tok.vocab_size == 50257
     assert tok.decode(tok.encode("hello there!")) == "hello there!"
 
 
 def test_names_that_were_taken_away_stay_away(tmp_path):
-    with_config(load(GPT2), bos_token=None, eos_token=None, unk_token=None).save(tmp_path)
+    load(GPT2).with_config(bos_token=None, eos_token=None, unk_token=None).save(tmp_path)
     assert isotok.load(tmp_path).spec.config.named_tokens == {}
     assert AutoTokenizer.from_pretrained(tmp_path).eos_token is None
 
@@ -180,7 +171,7 @@ def test_names_that_were_taken_away_stay_away(tmp_path):
 def test_a_model_keeps_its_own_names(tiny, tmp_path):
     config = {"extra_special_tokens": {"image_token": "<a>"}}
     (tmp_path / "tiny/tokenizer_config.json").write_text(json.dumps(config))
-    with_config(isotok.load(tmp_path / "tiny"), image_token="<b>").save(tmp_path / "saved")
+    isotok.load(tmp_path / "tiny").with_config(image_token="<b>").save(tmp_path / "saved")
     assert AutoTokenizer.from_pretrained(tmp_path / "saved").image_token == "<b>"
 
 
@@ -197,13 +188,13 @@ def test_a_model_keeps_its_own_names(tiny, tmp_path):
 )
 def test_bad_tokens(tiny, tokens, message):
     with pytest.raises(isotok.IsotokError, match=message):
-        with_tokens(tiny, tokens)
+        tiny.with_tokens(tokens)
 
 
 def test_a_token_with_a_character_of_the_morpheme_map(tiny):
     tok = isotok.Tokenizer(add_morphemes(tiny.spec, {"un": "\ue000"}))
     with pytest.raises(isotok.UnsupportedError, match="rename the token"):
-        with_tokens(tok, ["\ue000x"])
+        tok.with_tokens(["\ue000x"])
 
 
 @pytest.mark.parametrize(
@@ -221,4 +212,4 @@ def test_a_token_with_a_character_of_the_morpheme_map(tiny):
 )
 def test_bad_settings(tiny, settings, message):
     with pytest.raises(isotok.IsotokError, match=message):
-        with_config(tiny, **settings)
+        tiny.with_config(**settings)

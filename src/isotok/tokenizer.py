@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from isotok import _native, formats
-from isotok.arguments import check_type, integer, listed, string, switch
+from isotok.arguments import check_type, integer, string, switch
 from isotok.compile.engine import compile_spec
 from isotok.compile.pre_tokenizers import has_pieces
 from isotok.encoding import Batch, Span

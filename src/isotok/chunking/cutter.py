@@ -60,7 +60,6 @@ class Cutter:
         room: int,
         count: Callable[[str], int],
         encode_with_spans: Callable[[str], tuple[Any, Any]],
-        safe_cut: object = None,
     ) -> None:
         self._text, self._room = text, room
         self._count, self._encode = count, encode_with_spans

@@ -28,6 +28,9 @@ def run(
     skip_special_tokens: Annotated[
         bool, typer.Option("--skip-special-tokens", help="Leave control tokens out of the text.")
     ] = False,
+    skip_unknown_ids: Annotated[
+        bool, typer.Option("--skip-unknown-ids", help="Pass over ids that are no tokens.")
+    ] = False,
     repair_spacing: Annotated[
         bool,
         typer.Option(
@@ -52,7 +55,9 @@ def run(
         documents = [Input("the arguments", " ".join(inputs or ()))]
     for document in documents:
         for ids in _sequences(document):
-            text = tokenizer.decode(ids, skip_special_tokens=skip_special_tokens)
+            text = tokenizer.decode(
+                ids, skip_special_tokens=skip_special_tokens, skip_unknown_ids=skip_unknown_ids
+            )
             if repair_spacing:
                 text = isotok.sarf.repair_spacing(text)
             if as_json:
