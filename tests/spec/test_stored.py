@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from dataclasses import replace
 
 import pytest
 from support.shared_data import data_path, load
@@ -80,3 +81,12 @@ HASHES = {
 @pytest.mark.parametrize("name", HASHES)
 def test_packs_of_published_tokenizers_are_still_recognised(name):
     assert tokenizer_hash(load(name).spec).startswith(f"sha256:{HASHES[name]}")
+
+
+def test_conventions_of_no_library_have_their_own_hash_and_are_not_saved(tmp_path):
+    usual = spec.Spec(spec.Bpe({"a": 0}, []))
+    changed = replace(usual, conventions=replace(spec.TOKENIZERS, drops_unknown=False))
+    assert tokenizer_hash(changed) != tokenizer_hash(usual)
+    with pytest.raises(isotok.UnsupportedError, match="conventions"):
+        isotok.Tokenizer(changed).save(tmp_path)
+    assert not list(tmp_path.iterdir())

@@ -19,6 +19,7 @@ from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
 from isotok.sources.folder import MORPHEME_MAP, LocalFolder
 from isotok.spec import Spec
+from isotok.spec.stored import CONVENTIONS
 
 _TOKENIZER_JSON = "tokenizer.json"
 
@@ -37,6 +38,7 @@ def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
 
 def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
     """What `save` writes, the main file last."""
+    _check_conventions(spec)
     try:
         with paused_collector():
             return _hf_folder(spec, folder)
@@ -55,6 +57,7 @@ def convert(
     if to not in ("hf", "tiktoken"):
         raise InputError(f"Cannot convert to {brief(to)}; choose hf or tiktoken.")
     target = output_path(path)
+    _check_conventions(spec)
     try:
         with paused_collector():
             files = _converted(spec, to, target)
@@ -78,6 +81,14 @@ def output_path(path: str | os.PathLike[str]) -> Path:
     if path == "" or not is_nameable(os.fspath(path)):
         raise InputError(f"Cannot write to {path!r}; give a name, or . for the current folder.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user
+
+
+def _check_conventions(spec: Spec) -> None:
+    if spec.conventions not in CONVENTIONS.values():
+        raise UnsupportedError(
+            "No file holds this Spec's conventions, which are those of no library; replace them "
+            "with isotok.spec.TOKENIZERS or one of its kin."
+        )
 
 
 def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:

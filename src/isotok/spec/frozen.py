@@ -26,12 +26,11 @@ class Merges(Sequence[Pair]):
     __slots__ = ("_listed",)
 
     def __init__(self, listed: list[Any]) -> None:
-        """Takes the list over, since a copy would cost a twentieth of a load."""
-        self._listed = listed
+        """Takes the list over, since a copy would cost a twentieth of a load.
 
-    def as_listed(self) -> Sequence[str | Sequence[str]]:
-        """For the compiler, which checks the entries and changes none."""
-        return self._listed
+        Only the compiler reads it, which checks the entries and changes none.
+        """
+        self._listed = listed
 
     def __len__(self) -> int:
         return len(self._listed)

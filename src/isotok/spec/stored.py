@@ -100,7 +100,7 @@ def to_json(value: Any, *, defaults: bool) -> Any:
         kept = {field.name: part for field, part in held if defaults or part != field.default}
         return {"type": record.name, **kept}
     if isinstance(value, spec.Conventions):
-        return value.library
+        return value.library if value in CONVENTIONS.values() else vars(value)
     if isinstance(value, frozenset):
         return sorted(value)
     return dict(value) if hasattr(value, "keys") else list(value)
