@@ -4,12 +4,10 @@ un+break+able has two gold boundaries. The tokens " un", "bre", "akable" have tw
 one is gold: a precision and a recall of 1/2. The counts are summed over all words before dividing.
 """
 
-import csv
 import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise, product
@@ -17,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isotok.arguments import check_type, strings
-from isotok.corpus.tables import read_text
+from isotok.corpus.tables import csv_rows, read_text
 from isotok.errors import InputError, brief
 from isotok.tokenizer import Tokenizer
 
@@ -159,10 +157,7 @@ class _Layout(NamedTuple):
 
     def _readings(self, line: str) -> Iterator[list[str]]:
         """A quote is a spreadsheet's quoting where that makes sense, and else is text."""
-        with suppress(csv.Error):
-            yield next(
-                csv.reader([line], delimiter=self.separator, strict=True, skipinitialspace=True)
-            )
+        yield next(csv_rows(iter([line]), self.separator, " *+"))[0]
         yield line.split(self.separator)
 
 

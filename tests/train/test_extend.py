@@ -19,7 +19,7 @@ from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.spec import ByteLevel, Pattern, Spec, Split
 from isotok.spec.byte_alphabet import unspell
 from isotok.train import extend, patterns, train
-from isotok.train.words import BYTES
+from isotok.train.pieces import BYTES
 
 GPT2 = "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"

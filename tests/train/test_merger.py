@@ -12,7 +12,7 @@ import isotok
 from isotok import _native
 from isotok.io.progress import silent
 from isotok.spec import AddedToken, Spec, UnicodeForm
-from isotok.train import files, patterns, words
+from isotok.train import files, patterns, pieces
 from isotok.train.merging import Worth
 
 FIRST_NEW = 3
@@ -90,10 +90,10 @@ def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatc
     monkeypatch.setattr(files, "_BLOCK_CHARS", 2000)
     monkeypatch.setattr(files, "_CUT_WITHIN", 1000)
     text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
-    spec = Spec(words.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), steps)
+    spec = Spec(pieces.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), steps)
     texts = files.text_files(write(tmp_path / "a.txt", text))
-    counter = words.PieceCounter(spec, threads)
+    counter = pieces.PieceCounter(spec, threads)
     counted = counter.count_files(texts, files.Reading(texts, "", silent))
-    pieces = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
-    del pieces["<s>"]
-    assert list(counted.items()) == sorted(pieces.items())
+    expected = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
+    del expected["<s>"]
+    assert list(counted.items()) == sorted(expected.items())

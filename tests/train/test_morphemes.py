@@ -11,7 +11,7 @@ from isotok.spec import Spec
 from isotok.train import patterns, train
 from isotok.train.morphemes.lists import read_list
 from isotok.train.morphemes.morphology import Morphology
-from isotok.train.words import BYTES, PieceCounter
+from isotok.train.pieces import BYTES, PieceCounter
 
 STEMS = ["walk", "talk", "jump", "lock", "pack", "load", "fold", "bend", "wrap", "dock"]
 FORMS = [(a, stem, b) for a in ("", "un", "re") for stem in STEMS for b in ("", "ing", "ed")]

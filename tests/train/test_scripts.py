@@ -12,7 +12,7 @@ import isotok
 from isotok.corpus import Texts
 from isotok.spec import NamedDecoder, Spec
 from isotok.train import extend, patterns
-from isotok.train.words import BYTES
+from isotok.train.pieces import BYTES
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 QWEN, LLAMA, FALLBACK = "vocab/qwen3", "vocab/llama3_1", "vocab/llama2"

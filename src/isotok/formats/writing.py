@@ -17,11 +17,9 @@ from isotok.io.files import paused_collector, read_settings
 from isotok.io.uris import is_nameable
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
-from isotok.sources.folder import MORPHEME_MAP, LocalFolder
+from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON, LocalFolder
 from isotok.spec import Spec
 from isotok.spec.stored import CONVENTIONS
-
-_TOKENIZER_JSON = "tokenizer.json"
 
 
 def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
@@ -100,7 +98,7 @@ def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
         ranks, arguments = rank_files(spec)
         return {companion_path(path): arguments, path: ranks}
     if path.suffix == ".json":
-        if path.name == _TOKENIZER_JSON:
+        if path.name == TOKENIZER_JSON:
             _check_no_map(path.parent)
         return {path: tokenizer_json(spec)}
     files = _hf_folder(spec, path)
@@ -118,7 +116,7 @@ def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
     elif own_class.is_needed(spec, _model_type(folder)):
         files[own_class.MODULE], extras = own_class.SOURCE, dict(own_class.SETTINGS)
     main = tokenizer_json(spec)
-    files |= {CONFIG: tokenizer_config(spec, extras), _TOKENIZER_JSON: main}
+    files |= {CONFIG: tokenizer_config(spec, extras), TOKENIZER_JSON: main}
     return {folder / name: data for name, data in files.items()}
 
 
@@ -132,7 +130,7 @@ def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
     if folder / MORPHEME_MAP not in files:
         _check_no_map(folder)
     if folder / own_json.NAME in files:
-        if (folder / _TOKENIZER_JSON).exists():
+        if (folder / TOKENIZER_JSON).exists():
             raise SourceError(
                 f"{folder} holds a tokenizer.json, which would be loaded instead of the "
                 f"{own_json.NAME} that this tokenizer needs; move it or save to another folder."

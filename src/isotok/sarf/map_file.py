@@ -11,12 +11,11 @@ import orjson
 from isotok.errors import FormatError, SourceError, UnsupportedError, brief
 from isotok.io.files import not_json, read_text
 from isotok.sarf.steps import PRIVATE_USE, add_morphemes
-from isotok.sources.folder import MORPHEME_MAP
+from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON
 from isotok.sources.locate import USUAL_NAMES, Located
 from isotok.spec import ByteLevel, Spec
 from isotok.spec.byte_alphabet import unspell
 
-_PARTNER = "tokenizer.json"
 # In the config of a pair that isotok saved, so that a copy without the map is refused.
 _MARKER = "morpheme_map"
 # transformers would load the BPE without the map. It stops at this id, and quotes it.
@@ -33,14 +32,14 @@ def attach(spec: Spec, found: Located) -> Spec:
         if spec.config.other.get(_MARKER) == MORPHEME_MAP:
             raise SourceError(
                 f"{found.folder} holds a SARF tokenizer without its {MORPHEME_MAP}, and would give "
-                f"wrong ids; put that file beside {_PARTNER}."
+                f"wrong ids; put that file beside {TOKENIZER_JSON}."
             )
         return spec
-    if found.name != _PARTNER or spec.origin.format != _PARTNER:
-        if found.name not in USUAL_NAMES and _PARTNER in found.folder.names():
+    if found.name != TOKENIZER_JSON or spec.origin.format != TOKENIZER_JSON:
+        if found.name not in USUAL_NAMES and TOKENIZER_JSON in found.folder.names():
             return spec
         raise SourceError(
-            f"{found.path} lies beside a {MORPHEME_MAP}, which only a {_PARTNER} can take; "
+            f"{found.path} lies beside a {MORPHEME_MAP}, which only a {TOKENIZER_JSON} can take; "
             "load that file if they belong together, and otherwise move one of the two."
         )
     morphemes = read(path)

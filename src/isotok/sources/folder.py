@@ -6,6 +6,7 @@ from typing import Protocol
 
 from isotok.errors import as_source_errors
 
+TOKENIZER_JSON = "tokenizer.json"
 MORPHEME_MAP = "morf_map.json"
 
 

@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from isotok.errors import InputError, SourceError, as_source_errors
-from isotok.sources.folder import Folder, LocalFolder, Subfolder
+from isotok.sources.folder import TOKENIZER_JSON, Folder, LocalFolder, Subfolder
 
 # In the order in which they win. Only files with these names take on the config beside them: one
 # under another name may just lie in the same folder.
 USUAL_NAMES = (
-    "tokenizer.json",
+    TOKENIZER_JSON,
     "isotok.json",
     "tekken.json",
     "tokenizer.model",

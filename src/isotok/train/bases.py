@@ -12,7 +12,7 @@ from isotok.spec import Bpe, Spec, UnicodeForm
 from isotok.spec.byte_alphabet import ALPHABET, unspell
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
-from isotok.train.words import PieceCounter
+from isotok.train.pieces import PieceCounter
 
 _AWKWARD_TEXTS = ("Aa  ﬁ e\u0301 \xe9\r\n", " \t\0\x04\x7f\xa0\u200d😀", "a\u2581b")
 

@@ -24,8 +24,8 @@ from isotok.train import bases, new_tokens, patterns
 from isotok.train.files import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import OutputFolder
+from isotok.train.pieces import PieceCounter, Pieces
 from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts
-from isotok.train.words import PieceCounter, Words
 
 # A character that the base lacks is worth an id if it is at least one in this many.
 _RARE_CHARACTER = 1_000_000
@@ -92,7 +92,7 @@ def extend(
     if loss := bases.loss(spec):
         notes.append(f"Like the base, the result does not decode every text to itself: {loss}.")
 
-    def count(steps: Spec, stage: str) -> Words:
+    def count(steps: Spec, stage: str) -> Pieces:
         return PieceCounter(steps, threads).count_files(texts, Reading(texts, stage, progress))
 
     by_word = PieceCounter(replace(spec, pre_tokenizers=patterns.by_word()), threads)
@@ -123,9 +123,9 @@ def extend(
     )
     first_new = len(vocabulary.tokens)
     bounds = () if vocabulary.byte_level else (patterns.word_bounds(),)
-    words = count(replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds)), "Counting words")
-    words.check_text(texts)
-    notes += _grow(vocabulary, words, first_new + add, own, survey.characters(), progress)
+    counted = count(replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds)), "Counting words")
+    counted.check_text(texts)
+    notes += _grow(vocabulary, counted, first_new + add, own, survey.characters(), progress)
     if (added := len(vocabulary.tokens) - first_new) < add:
         notes.append(
             f"The text gave only {added:,} of the {add:,} tokens asked for; train on more text to "
@@ -160,7 +160,7 @@ def _script_notes(own: Scripts, left_out: Sequence[str]) -> list[str]:
 
 def _grow(
     vocabulary: Vocabulary,
-    words: Words,
+    counted: Pieces,
     size: int,
     own: Scripts,
     characters: Counter[str],
@@ -180,7 +180,7 @@ def _grow(
     if not vocabulary.byte_level:
         _add_characters(vocabulary, characters, size, allows)
     progress("Merging", 0, 0)
-    language = Language(Indexer(vocabulary, Worth())(words))
+    language = Language(Indexer(vocabulary, Worth())(counted))
     learn_merges(vocabulary, [language], size, allows, "Merging", progress)
     return [
         f"The text's letters need a token for their first bytes, {start.hex(' ').upper()}. So the "

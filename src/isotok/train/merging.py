@@ -16,7 +16,7 @@ from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
 from isotok.spec.byte_alphabet import BYTE_TOKENS
 from isotok.tokenizer import Tokenizer
-from isotok.train.words import Words
+from isotok.train.pieces import Pieces
 
 # Gives a piece as the model will see it, and the byte offsets where its later morphemes start.
 Divider = Callable[[str], tuple[str, Sequence[int]]]
@@ -64,7 +64,7 @@ class Vocabulary:
 
 
 class Indexer:
-    """Encodes counted words with a vocabulary as it stands, for new merges to go on from there."""
+    """Encodes counted pieces with a vocabulary as it stands, for new merges to go on from there."""
 
     def __init__(
         self, vocabulary: Vocabulary, worth: Worth, divider: Divider | None = None
@@ -75,9 +75,9 @@ class Indexer:
         self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
         self._worth, self._divider = worth, divider
 
-    def __call__(self, words: Words) -> _native.Merger:
+    def __call__(self, counted: Pieces) -> _native.Merger:
         merger = _native.Merger(len(self._lengths), *self._worth)
-        for pieces, counts in words.slices():
+        for pieces, counts in counted.slices():
             divided = list(map(self._divider, pieces)) if self._divider else []
             batch = self._encoder.encode_batch([text for text, _ in divided] or pieces, threads=1)
             opens = self._opens(batch.ids, divided) if divided else np.zeros(0, np.bool_)

@@ -20,8 +20,8 @@ from isotok.spec import ByteLevel, Metaspace, Spec
 from isotok.spec.byte_alphabet import unspell
 from isotok.tokenizer import Tokenizer
 from isotok.train.bases import model_of
+from isotok.train.pieces import BYTES
 from isotok.train.scripts import JOINERS, Scripts, whole_characters
-from isotok.train.words import BYTES
 
 NEW_TOKENS = "new_tokens.json"
 Replacements = dict[int, list[int]]

@@ -9,14 +9,13 @@ from isotok.formats import own_json
 from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
 from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
-from isotok.sources.folder import MORPHEME_MAP, LocalFolder
+from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON, LocalFolder
 from isotok.spec import Origin, Spec
 from isotok.train.new_tokens import NEW_TOKENS
 
-_TOKENIZER_JSON = "tokenizer.json"
 # Left from an earlier tokenizer, these would be read as the new one or as part of it.
 _EARLIER_FILES = (
-    *(_TOKENIZER_JSON, own_json.NAME, MORPHEME_MAP, NEW_TOKENS),
+    *(TOKENIZER_JSON, own_json.NAME, MORPHEME_MAP, NEW_TOKENS),
     *(SPECIAL_TOKENS_MAP, "added_tokens.json"),
 )
 
@@ -41,8 +40,8 @@ class OutputFolder:
 
     def origin(self) -> Origin:
         """Of a tokenizer that is written here."""
-        main = self._path.absolute() / _TOKENIZER_JSON
-        return Origin(str(self._path), _TOKENIZER_JSON, (str(main),))
+        main = self._path.absolute() / TOKENIZER_JSON
+        return Origin(str(self._path), TOKENIZER_JSON, (str(main),))
 
     def write(self, spec: Spec, extras: Mapping[str, bytes]) -> None:
         """The main file comes last, so no new folder loads before all its files are there."""

@@ -17,7 +17,7 @@ from isotok.arguments import strings
 from isotok.compile.pattern.named_sets import unicode_property
 from isotok.errors import InputError, brief
 from isotok.spec.byte_alphabet import CONTINUATION_BYTES
-from isotok.train.words import Words
+from isotok.train.pieces import Pieces
 from isotok.unicode import table
 from isotok.unicode.arrays import code_points, mask
 from isotok.unicode.charset import CODE_POINTS, CharSet, from_text, ranges, union
@@ -92,15 +92,15 @@ def named_scripts(given: Iterable[str]) -> set[str]:
 class Survey:
     """Which characters the inputs hold. Their words must keep marks with their letters."""
 
-    def __init__(self, inputs: Iterable[Words]) -> None:
+    def __init__(self, inputs: Iterable[Pieces]) -> None:
         letter, mark = map(mask, letters_and_marks())
         self._chars = np.zeros(CODE_POINTS, np.int64)
         # Counts the letters that a mark follows.
         marked = np.zeros(CODE_POINTS, np.int64)
         self._inputs: list[Counter[str]] = []
-        for words in inputs:
+        for counted in inputs:
             found = np.zeros(len(_names()), np.int64)
-            for pieces, piece_counts in words.slices():
+            for pieces, piece_counts in counted.slices():
                 codes = code_points("".join(pieces))
                 counts = np.repeat(piece_counts.astype(np.int64), list(map(len, pieces)))
                 np.add.at(self._chars, codes, counts)

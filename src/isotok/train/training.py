@@ -21,7 +21,7 @@ from isotok.train.files import Reading, make_rereadable, skipped_notes, text_fil
 from isotok.train.merging import Divider, Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.morphemes.morphology import Morphology
 from isotok.train.output import OutputFolder
-from isotok.train.words import BYTES, PieceCounter, Words
+from isotok.train.pieces import BYTES, PieceCounter, Pieces
 
 if TYPE_CHECKING:
     from isotok.parallel.reading import CorpusSource
@@ -157,7 +157,7 @@ class _Run:
         )
         return add_morphemes(spec, self.morpheme_map) if self.morpheme_map else spec
 
-    def _count(self, stage: str, every: int = 1) -> tuple[list[Words], list[Words]]:
+    def _count(self, stage: str, every: int = 1) -> tuple[list[Pieces], list[Pieces]]:
         counter = PieceCounter(self._spec(), self.threads)
         reading = Reading([f for group in self.groups for f in group.files], stage, self.progress)
         return (
@@ -167,8 +167,8 @@ class _Run:
 
     def _learn_words(self, morphology: Morphology | None, size: int) -> None:
         training, parallel = self._count("Counting words")
-        for group, words in zip(self.groups, training, strict=True):
-            words.check_text(group.files)
+        for group, counted in zip(self.groups, training, strict=True):
+            counted.check_text(group.files)
         divider: Divider | None = None
         if morphology:
             morphology.learn(training, self.progress)
@@ -202,15 +202,15 @@ class _Run:
     def _merge(
         self,
         index: Indexer,
-        training: list[Words],
-        parallel: list[Words],
+        training: list[Pieces],
+        parallel: list[Pieces],
         size: int,
         allows: Callable[[str], bool],
         stage: str,
     ) -> None:
         self.progress(stage, 0, 0)
-        # Popped, so that the words' memory is free as soon as they are indexed.
-        languages = [Language(index(training.pop(0)), index(words)) for words in parallel]
+        # Popped, so that the pieces' memory is free as soon as they are indexed.
+        languages = [Language(index(training.pop(0)), index(counted)) for counted in parallel]
         special = set(self.special)
 
         def is_allowed(token: str) -> bool:

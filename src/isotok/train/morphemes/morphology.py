@@ -16,7 +16,7 @@ from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
 from isotok.train.morphemes.letters import unvowelled, word_pattern
 from isotok.train.morphemes.lists import read_list
-from isotok.train.words import Words
+from isotok.train.pieces import Pieces
 
 # Anything longer is a phrase of a script without spaces.
 _LONGEST_WORD = 32
@@ -34,10 +34,10 @@ class Morphology:
         self._counts: Counter[str] = Counter()
         self._morphemes: dict[str, Chain] = {}
 
-    def learn(self, corpora: Iterable[Words], progress: Progress) -> None:
+    def learn(self, corpora: Iterable[Pieces], progress: Progress) -> None:
         find_word = word_pattern().search
-        for words in corpora:
-            for piece, count in words.items():
+        for counted in corpora:
+            for piece, count in counted.items():
                 bare = unvowelled(word[0]) if (word := find_word(piece)) else ""
                 if 0 < len(bare) <= _LONGEST_WORD:
                     self._counts[bare] += count

@@ -19,11 +19,11 @@ BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
 
 _BLOCKS_PER_THREAD = 4
 _MOST_THREADS = 256
-_SLICE_WORDS = 1 << 14
+_SLICE_PIECES = 1 << 14
 
 
 @dataclass(frozen=True)
-class Words:
+class Pieces:
     """Distinct pieces in byte order: piece `i` is `text[starts[i] : starts[i + 1]]`."""
 
     text: NDArray[np.uint8]
@@ -32,12 +32,12 @@ class Words:
 
     def slices(self) -> Iterator[tuple[list[str], NDArray[np.uint64]]]:
         """A few pieces at a time with their counts, since a str takes several times the room."""
-        for first in range(0, len(self.counts), _SLICE_WORDS):
-            starts = self.starts[first : first + _SLICE_WORDS + 1]
+        for first in range(0, len(self.counts), _SLICE_PIECES):
+            starts = self.starts[first : first + _SLICE_PIECES + 1]
             text = self.text[starts[0] : starts[-1]].tobytes()
             bounds = pairwise((starts - starts[0]).tolist())
             pieces = [text[start:end].decode() for start, end in bounds]
-            yield pieces, self.counts[first : first + _SLICE_WORDS]
+            yield pieces, self.counts[first : first + _SLICE_PIECES]
 
     def total(self) -> int:
         return int(self.counts.sum())
@@ -63,7 +63,7 @@ class PieceCounter:
         self._pipeline = compile_spec(steps).engine.pipeline()
         self._threads = min(threads, _MOST_THREADS)
 
-    def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Words:
+    def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Pieces:
         """Counts each `every`-th block of each file."""
         counter = _native.WordCounter(self._pipeline, self._threads)
         blocks = chain.from_iterable(
@@ -71,9 +71,9 @@ class PieceCounter:
         )
         while batch := list(islice(blocks, _BLOCKS_PER_THREAD * self._threads)):
             counter.add(batch)
-        return Words(*counter.words())
+        return Pieces(*counter.words())
 
-    def count_sentences(self, sentences: Iterable[str]) -> Words:
+    def count_sentences(self, sentences: Iterable[str]) -> Pieces:
         counter = _native.WordCounter(self._pipeline, 1)
         counter.add([(sentence, False) for sentence in sentences])
-        return Words(*counter.words())
+        return Pieces(*counter.words())
