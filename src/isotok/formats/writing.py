@@ -82,6 +82,7 @@ def output_path(path: str | os.PathLike[str]) -> Path:
 
 
 def _check_conventions(spec: Spec) -> None:
+    check_type("spec", spec, Spec, "a tokenizer's spec")
     if spec.conventions not in CONVENTIONS.values():
         raise UnsupportedError(
             "No file holds this Spec's conventions, which are those of no library; replace them "
