@@ -120,6 +120,27 @@ def test_every_way_to_a_new_tokenizer_stays_on_our_engine():
     assert made.encode(TEXT) == stock.encode(TEXT)
 
 
+def test_a_subclass_made_at_run_time_keeps_its_methods():
+    ours = copy.copy(pair(BERT)[1])
+
+    class Counting(type(ours)):
+        def count(self, text):
+            return len(self.tokenize(text))
+
+    ours.__class__ = Counting
+    for tok in (copy.deepcopy(ours), wrap(ours), Counting.from_pretrained(BERT)):
+        assert is_ours(tok)
+        assert tok.count("one two") == 2
+
+
+@pytest.mark.parametrize("insists", [False, True])
+def test_spaces_are_cleaned_up_for_bpe_only_on_insistence(insists):
+    options = {"clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output": insists}
+    twins = fresh_pair(GPT2, clean_up_tokenization_spaces=True, **options)
+    text = assert_same(twins, lambda tok: tok.decode(tok.encode("Yes .")))
+    assert text == ("Yes." if insists else "Yes .")
+
+
 def test_whisper_keeps_its_prompts_and_timestamps():
     def use(tok):
         tok.set_prefix_tokens(language="hindi", task="translate", predict_timestamps=True)
@@ -204,6 +225,17 @@ def test_what_transformers_could_not_load_back_is_refused():
 def test_a_class_that_encodes_with_its_own_code_is_refused():
     with pytest.raises(UnsupportedError, match=r"ByT5Tokenizer .* transformers' own AutoTokenizer"):
         wrap(transformers.ByT5Tokenizer())
+
+
+def test_a_pipeline_with_a_part_in_python_is_refused():
+    class Halves:
+        def pre_tokenize(self, text):
+            text.split(lambda _, part: [part[:1], part[1:]])
+
+    stock = transformers.BertTokenizer()
+    stock.backend_tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.PreTokenizer.custom(Halves())
+    with pytest.raises(UnsupportedError, match="Python"):
+        wrap(stock)
 
 
 def test_mistrals_own_backend_is_refused_with_a_way_out(tmp_path):

@@ -13,7 +13,7 @@ from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils.generic import PaddingStrategy
 
 from isotok.compat.transformers import templates
-from isotok.spec import Spec
+from isotok.spec import Bpe, Spec
 from isotok.tokenizer import Tokenizer
 
 _Stock: Any = transformers.TokenizersBackend
@@ -27,6 +27,7 @@ _RARE_CHAT_OPTIONS = (
     "sanitize_control_tokens",
     "tokenizer_kwargs",
 )
+_CLEANS_BPE = "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"
 _WITHOUT_ADDED_TOKENS: WeakKeyDictionary[Tokenizer, Tokenizer] = WeakKeyDictionary()
 
 
@@ -118,10 +119,26 @@ class ShortWays(_Stock):  # type: ignore[misc]
         inputs = self(text, add_special_tokens=False, **call)
         return inputs if as_dict else inputs["input_ids"]
 
-    # transformers gives the next two to the pipeline's parts, which are tokenizers' own objects.
+    # transformers does the next three with the pipeline's parts, which are tokenizers' objects.
+
+    def _decode(
+        self,
+        token_ids: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+        **options: Any,
+    ) -> Any:
+        cleans = clean_up_tokenization_spaces
+        if cleans is None and self.clean_up_tokenization_spaces:
+            # Llama 3's config asks for this, and transformers declines for BPE. To tell it the
+            # model's kind, the backend would build a second vocabulary.
+            is_bpe = isinstance(self._tokenizer.current().spec.model, Bpe)
+            cleans = not is_bpe or getattr(self, _CLEANS_BPE, True)
+        return super()._decode(token_ids, skip_special_tokens, cleans, **options)
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
-        return self._tokenizer.current()._made_decoder().join(list(tokens))  # type: ignore[no-any-return]
+        engine: Tokenizer = self._tokenizer.current()
+        return engine._made_decoder().join(list(tokens))
 
     def _encode_without_added_tokens(self, text: str) -> list[int]:
         whole = self._tokenizer.current()
