@@ -13,6 +13,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,30 +88,38 @@ def as_lists(result: Any) -> dict[str, Any]:
     return {key: rows if isinstance(rows, list) else rows.tolist() for key, rows in result.items()}
 
 
+def take_turn(name: str, tokenizer: Any, text: str) -> tuple[float, list[dict[str, Any]]]:
+    call, arguments = CASES[name].call, inputs(name, text)
+    start = time.process_time()
+    results = [call(tokenizer, argument) for argument in arguments]
+    return (time.process_time() - start) / len(arguments), list(map(as_lists, results))
+
+
 def measure_here(vocabulary: str, language: str, repeats: str) -> None:
     tokenizers, [corpus], position = load_contenders(vocabulary), whole(language), 0
-    figures: dict[str, dict[str, Any]] = {}
-    for name, case in CASES.items():
-        if name == CHAT and not tokenizers[STOCK].chat_template:
-            continue
-        seconds: dict[str, list[float]] = {contender: [] for contender in tokenizers}
-        wrong = set()
-        # The first turn is one call, which pays for lazy imports and for compiling the template.
-        for calls in [1] + [case.calls] * int(repeats):
-            start, position = position, position + calls * case.texts * case.characters
-            if position > len(corpus):
-                sys.exit(f"mono/{language}.txt is too short for {repeats} repeats.")
-            answers = {}
-            for contender, tokenizer in tokenizers.items():
-                arguments = inputs(name, corpus[start:position])
-                began = time.process_time()
-                results = [case.call(tokenizer, argument) for argument in arguments]
-                seconds[contender].append((time.process_time() - began) / calls)
-                answers[contender] = list(map(as_lists, results))
-                del results
-            wrong |= {contender for contender in answers if answers[contender] != answers[STOCK]}
-        medians = {contender: statistics.median(each[1:]) for contender, each in seconds.items()}
-        figures[name] = {"seconds": medians, "wrong": sorted(wrong)}
+    names = [name for name in CASES if name != CHAT or tokenizers[STOCK].chat_template]
+    seconds = {name: {contender: [] for contender in tokenizers} for name in names}
+    wrong: dict[str, set[str]] = {name: set() for name in names}
+    # The cases take turns too, so that each finds the caches of words equally full. The first
+    # round is one call each and does not count: it pays for lazy imports and for the template.
+    for repeat, name in product(range(int(repeats) + 1), names):
+        case = CASES[name]
+        start = position
+        position += (case.calls if repeat else 1) * case.texts * case.characters
+        if position > len(corpus):
+            sys.exit(f"mono/{language}.txt is too short for {repeats} repeats.")
+        answers = {}
+        for contender, tokenizer in tokenizers.items():
+            taken, answers[contender] = take_turn(name, tokenizer, corpus[start:position])
+            seconds[name][contender].append(taken)
+        wrong[name] |= {contender for contender in answers if answers[contender] != answers[STOCK]}
+    figures = {
+        name: {
+            "seconds": {key: statistics.median(each[1:]) for key, each in seconds[name].items()},
+            "wrong": sorted(wrong[name]),
+        }
+        for name in names
+    }
     print(json.dumps(figures))
 
 

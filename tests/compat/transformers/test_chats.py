@@ -132,5 +132,6 @@ def test_a_tokenizer_that_sanitizes_by_default_still_does():
     assert inputs.input_ids.count(tokenizers[0].eos_token_id) == len(CHAT)
 
 
-def test_the_signature_is_the_stock_one():
+def test_the_signatures_are_the_stock_ones():
     assert_same(pair(SMOL), lambda tok: inspect.signature(tok.apply_chat_template))
+    assert_same(pair(SMOL), inspect.signature)

@@ -20,6 +20,7 @@ _Stock: Any = transformers.TokenizersBackend
 _ONLY_STR = frozenset((str,))
 # The options of `apply_chat_template` that it hands to the tokenizer's call, with their defaults.
 _CALL_OPTIONS = {"padding": False, "truncation": False, "max_length": None, "return_tensors": None}
+_RARE_OPTIONS = frozenset(("text_target", "text_pair_target", "tokenizer_kwargs"))
 _RARE_CHAT_OPTIONS = (
     "continue_final_message",
     "documents",
@@ -32,6 +33,19 @@ _WITHOUT_ADDED_TOKENS: WeakKeyDictionary[Tokenizer, Tokenizer] = WeakKeyDictiona
 
 
 class ShortWays(_Stock):  # type: ignore[misc]
+    @wraps(_Stock.__call__)
+    def __call__(self, text: Any = None, *more: Any, **options: Any) -> Any:
+        # transformers hands on all twenty options, which a model's own `_encode_plus` may rely on.
+        is_ours = type(self)._encode_plus is ShortWays._encode_plus
+        if text is None or more or not is_ours or not _RARE_OPTIONS.isdisjoint(options):
+            return super().__call__(text, *more, **options)
+        options["padding_strategy"], options["truncation_strategy"], options["max_length"], _ = (
+            self._get_padding_truncation_strategies(**options)
+        )
+        if not self._in_target_context_manager:
+            self._switch_to_input_mode()
+        return self._encode_plus(text, **options)
+
     def _encode_plus(self, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
         option = options.get
         columns = _columns(text, text_pair)
@@ -62,7 +76,8 @@ class ShortWays(_Stock):  # type: ignore[misc]
         firsts, seconds = columns
         adds = option("add_special_tokens", True)
         batch = backend.lay_out(firsts, seconds, False, adds, overflows)
-        data = _fields(batch.rows, self._field_names(options), tensors)
+        names = self._field_names(options)
+        data = _fields(batch.rows, names, tensors)
         ids = data["input_ids"]
         if option("return_length"):
             data["length"] = list(map(len, ids))
@@ -72,14 +87,15 @@ class ShortWays(_Stock):  # type: ignore[misc]
             for row in ids:
                 self._eventual_warn_about_too_long_sequence(row, None, option("verbose", True))
         if isinstance(text, str) and tensors is None and not overflows:
-            data = {name: rows if name == "length" else rows[0] for name, rows in data.items()}
+            for name in names:
+                data[name] = data[name][0]
         # Left to itself, it would copy the data by keys and work out the first row's sequences.
         inputs = transformers.BatchEncoding(None, batch.encodings(), n_sequences=1 + bool(seconds))
         inputs.data = data
         return inputs.convert_to_tensors(tensors)
 
     def _switch_to_input_mode(self) -> None:
-        """Every call looks for this hook, and to find none takes longer than a short text."""
+        """Where a translation model's class sets its source language."""
 
     def _field_names(self, options: dict[str, Any]) -> list[str]:
         names = ["input_ids"]
