@@ -35,6 +35,9 @@ def agree(call, real, ours):
     except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
+        # Some pipelines crash tokenizers, which then has no result to compare with.
+        if "is not a char boundary" in str(error):
+            return
         kind = type(error) if isinstance(error, Exception) else Exception
         try:
             found = call(ours)

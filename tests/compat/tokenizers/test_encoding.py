@@ -88,3 +88,10 @@ def test_words_is_deprecated(both):
     encoding = both[1].encode("a b")
     with pytest.deprecated_call():
         assert encoding.words == [None, 0, 1, None]
+
+
+def test_unknown_characters_are_spelled_as_the_text_has_them():
+    real = tokenizers.Tokenizer(tokenizers.models.Unigram([("<unk>", 0.0), ("\u2044", -1.0)], 0))
+    real.normalizer = tokenizers.normalizers.NFKC()
+    for tokenizer in (real, Tokenizer.from_tokenizers(real)):
+        assert tokenizer.encode_batch(["a", "x½"])[1].tokens == ["x1", "\u2044", "2"]

@@ -221,6 +221,7 @@ CALLS = [
     lambda t: t.token_to_id(None),
     lambda t: t.encode(None),
     lambda t: t.encode(b"ab"),
+    lambda t: t.encode_batch(["a", "b\ud800"]),
     lambda t: t.encode(["a", "b"]),
     lambda t: t.encode("a", 7),
     lambda t: t.encode("a b", is_pretokenized=True),

@@ -2,14 +2,15 @@
 
 import os
 from bisect import bisect_left
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
 
 from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.encoding import Encoding, view
-from isotok.compat.tokenizers.inputs import Text
+from isotok.compat.tokenizers.inputs import SurrogateError, Text
 from isotok.compat.tokenizers.layout import Settings, plan_for
+from isotok.errors import InputError
 
 # What `encode_batch_fast` gives for each token of a text.
 _UNTRACKED = {"word_ids": None, "offset_mapping": (0, 0)}
@@ -28,9 +29,14 @@ class Batch:
         self._settings, self._tracks_offsets = settings, tracks_offsets
         threads = None if len(firsts) > 1 and _may_use_threads() else 1
         plan = plan_for(settings, not compiled.resets_type_ids(settings.add_special_tokens))
-        self.rows = compiled.tokenizer.lay_out(firsts, seconds, plan, threads=threads)
+        try:
+            self.rows = compiled.tokenizer.lay_out(firsts, seconds, plan, threads=threads)
+        except InputError as error:
+            if "lone surrogate" in str(error):
+                raise SurrogateError(*error.args) from None
+            raise
         self._samples: list[int] | None = None
-        self._spelled: dict[tuple[int, int], dict[tuple[int, int, int], str]] = {}
+        self._spelled: dict[int, str] = {}
 
     def encodings(self) -> list[Encoding]:
         """One for each row."""
@@ -90,49 +96,41 @@ class Batch:
 
     def _tokens(self, row: int) -> list[str]:
         compiled, padding = self._compiled, self._settings.padding
-        fields = "input_ids", "special_tokens_mask", "attention_mask"
-        ids, is_own, is_attended = (self.rows.row(name, row) for name in fields)
-        tokens, origins = [], None
-        for place, token_id in enumerate(ids):
-            if padding and not is_attended[place]:
-                token = padding.pad_token
-            elif is_own[place]:
-                token = compiled.template_tokens[token_id]
+        fields = "input_ids", "token_indices", "attention_mask"
+        columns = (self.rows.row(name, row) for name in fields)
+        tokens = []
+        for token_id, index, is_attended in zip(*columns, strict=True):
+            if padding and not is_attended:
+                tokens.append(padding.pad_token)
+            elif index is None:
+                tokens.append(compiled.template_tokens[token_id])
             elif not self._tracks_offsets:
-                token = ""
+                tokens.append("")
+            elif token_id in compiled.spelled_by_text:
+                self._spelled = self._spelled or self._spell()
+                tokens.append(self._spelled[index])
             else:
-                token = compiled.token(token_id) or ""
-                if token_id in compiled.spelled_by_text:
-                    fields = "sequence_ids", "word_ids", "offset_mapping"
-                    origins = origins or [self.rows.row(name, row) for name in fields]
-                    sequence, word, (_, end) = (column[place] for column in origins)
-                    token = self._spellings(row, sequence).get((word, token_id, end), token)
-            tokens.append(token)
+                tokens.append(compiled.tokenizer.id_to_token(token_id))
         return tokens
 
-    def _spellings(self, row: int, sequence: int) -> dict[tuple[int, int, int], str]:
-        """The tokens of a whole text by their word, id and end, which no window changes."""
-        key = self._sample(row), sequence
-        if key not in self._spelled:
-            text, parses = self._texts(row)[sequence], self._settings.parse_special
-            tokenizer = self._compiled.tokenizer
-            spelled: dict[tuple[int, int, int], str] = {}
-            parts = [text] if isinstance(text, str) else text
-            plan = plan_for(Settings(parse_special=parses))
-            rows = tokenizer.lay_out(parts, None, plan, threads=1, aligned=True)
-            for n, part in enumerate(parts):
-                pieces = tokenizer.split(part, parse_special=parses)
-                columns = (
-                    rows.row(name, n) for name in ("word_ids", "input_ids", "offset_mapping")
-                )
-                for piece, entries in groupby(zip(*columns, strict=True), itemgetter(0)):
-                    _, ids, spans = zip(*entries, strict=True)
-                    word = piece if isinstance(text, str) else n
-                    keys = ((word, i, end) for i, (_, end) in zip(ids, spans, strict=True))
-                    tokens = self._compiled.spell(pieces[piece], list(ids))
-                    spelled.update(zip(keys, tokens, strict=True))
-            self._spelled[key] = spelled
-        return self._spelled[key]
+    def _spell(self) -> dict[int, str]:
+        """The tokens that the text spells, by their index among those of all the whole texts."""
+        compiled, parses = self._compiled, self._settings.parse_special
+        pairs = zip_longest(self._firsts, self._seconds or ())
+        texts = [text for pair in pairs for text in pair if text is not None]
+        parts = [part for text in texts for part in ([text] if isinstance(text, str) else text)]
+        rows = compiled.tokenizer.lay_out(parts, None, plan_for(Settings(parse_special=parses)), 1)
+        spelled: dict[int, str] = {}
+        for n, part in enumerate(parts):
+            columns = [rows.row(name, n) for name in ("word_ids", "input_ids", "token_indices")]
+            if compiled.spelled_by_text.isdisjoint(columns[1]):
+                continue
+            pieces = compiled.tokenizer.split(part, parse_special=parses)
+            for piece, entries in groupby(zip(*columns, strict=True), itemgetter(0)):
+                _, ids, indices = zip(*entries, strict=True)
+                if not compiled.spelled_by_text.isdisjoint(ids):
+                    spelled.update(zip(indices, compiled.spell(pieces[piece], ids), strict=True))
+        return spelled
 
 
 def _may_use_threads() -> bool:

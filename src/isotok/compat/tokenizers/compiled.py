@@ -1,6 +1,6 @@
 """A tokenizer between two changes: its engine, and how tokenizers spells its tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -73,13 +73,11 @@ class Compiled:
         except InputError:
             return None
 
-    def spell(self, piece: str, ids: list[int]) -> list[str]:
+    def spell(self, piece: str, ids: Sequence[int]) -> list[str]:
         """The tokens of a piece. The ids of "a", <unk>, "b" and "a😀b" give "a", "😀", "b"."""
-        tokens = list(map(self.tokenizer.id_to_token, ids))
-        if self.spelled_by_text.isdisjoint(ids):
-            return tokens
         if len(ids) == 1:
             return [piece]
+        tokens = list(map(self.tokenizer.id_to_token, ids))
         model = self.tokenizer.spec.model
         has_bytes = isinstance(model, spec.Unigram) and model.byte_fallback
         known = [

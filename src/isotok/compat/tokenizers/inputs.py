@@ -17,6 +17,10 @@ class RangeError(InputError, OverflowError):
     """tokenizers raises OverflowError for a number that its unsigned types cannot hold."""
 
 
+class SurrogateError(InputError, TypeError):
+    """To tokenizers, a str with a lone surrogate is no text."""
+
+
 def unsigned(name: str, value: object) -> int:
     number = value if type(value) is int else integer(name, value)
     if not 0 <= number <= MAX_ID:
