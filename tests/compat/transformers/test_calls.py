@@ -70,6 +70,9 @@ def sentences():
 
 
 def load_pair(name, folder):
+    if "tekken" in name:
+        (folder / "tekken.json").symlink_to(source(name))
+        return fresh_pair(folder, TokenizersBackend, pad_token="<pad>")
     if name in RANK_FILES:
         load(name).save(folder)
         return fresh_pair(folder, pad_token="!")
