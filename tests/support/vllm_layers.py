@@ -58,15 +58,23 @@ def started(tokenizer, prompt_ids, **sampling):
 
 
 def engine_steps(ids, logprobs=None):
-    """What the engine would send for `ids`, with the ids that follow each one as its rivals."""
-    steps = [EngineCoreOutput("0", [token_id]) for token_id in ids]
-    steps[-1].finish_reason = FinishReason.LENGTH
-    for place, step in enumerate(steps if logprobs else ()):
-        rivals = np.array([[ids[(place + n) % len(ids)] for n in range(logprobs + 1)]])
-        step.new_logprobs = LogprobsLists(rivals, -np.ones(rivals.shape), np.array([1]))
+    """The arguments of `process_outputs` for each id, whose rivals are the ids that follow it."""
+    steps = []
+    for place, token_id in enumerate(ids):
+        output = EngineCoreOutput("0", [token_id])
+        step = {"engine_core_outputs": [output]}
+        if logprobs:
+            rivals = np.array([[ids[(place + n) % len(ids)] for n in range(logprobs + 1)]])
+            lists = LogprobsLists(rivals, -np.ones(rivals.shape), np.array([1]), [0])
+            if hasattr(output, "new_logprobs"):  # vLLM 0.34
+                output.new_logprobs = lists
+            else:
+                step["packed_logprobs"] = lists
+        steps.append(step)
+    output.finish_reason = FinishReason.LENGTH
     return steps
 
 
 def outputs(processor, steps):
-    results = (processor.process_outputs([step]).request_outputs for step in steps)
+    results = (processor.process_outputs(**step).request_outputs for step in steps)
     return [output for result in results for request in result for output in request.outputs]

@@ -264,6 +264,7 @@ def test_streams_of_any_ids(renderers, model):
         }
         expected, got = (streamed(r, ids[:cut], ids[cut:], **sampling) for r in pair)
         assert got == expected, (ids, cut, sampling)
+        assert all(step.logprobs for step in got) == bool(sampling["logprobs"])
 
 
 def test_other_users_of_the_stream_class_are_served(renderers):
