@@ -15,6 +15,14 @@ settings.register_profile("isotok", derandomize=True, deadline=None, database=No
 settings.load_profile("isotok")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def image_cache(tmp_path_factory):
+    """The tests leave the user's own alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ISOTOK_CACHE_DIR", str(tmp_path_factory.mktemp("isotok")))
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """Where everything that the tests need is present, a skipped test is a failure."""

@@ -43,6 +43,8 @@ struct BpeTables : BpeOptions {
   // With `ignore_merges`, the tokens that a piece may equal but that merging would not give.
   Trie unreachable{};
   WholeTokens whole_tokens{};
+  // Both ids of each merge that the file lists, from which the description can be made again.
+  std::span<const Id> listed_merges{};
 };
 
 struct UnigramTables : ModelTables {

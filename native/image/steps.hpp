@@ -1,6 +1,7 @@
 // The tables of the steps before the model.
 #pragma once
 
+#include "image/charsmap.hpp"
 #include "image/pair_table.hpp"
 #include "image/trie.hpp"
 
@@ -61,6 +62,42 @@ struct SplitterTables {
   CharTable<u8> symbols;  // Twice each character's class.
   std::span<const AutomatonLayout> automata;
   std::span<const u32> entries;
+};
+
+struct ReplaceTables {
+  SplitterTables matcher;
+  Chars content;
+};
+
+struct RewriteTables {
+  KeySet keys;
+  Strings values;
+};
+
+struct PrecompiledTables {
+  Charsmap charsmap;
+  CharTable<u8> graphemes;  // The values follow `normalizers.py`'s GRAPHEME_CLASSES.
+};
+
+struct SentencePieceTables {
+  struct Options {
+    bool add_dummy_prefix, remove_extra_whitespaces, escape_whitespaces, whitespace_as_suffix;
+  };
+
+  Charsmap charsmap;
+  KeySet protected_tokens;
+  Options options;
+};
+
+struct Substitution {
+  Char from, to;
+};
+
+struct MetaspaceRule {
+  enum class Scheme { kAlways, kFirst, kNever };
+
+  Char metaspace;
+  Scheme scheme;
 };
 
 }  // namespace isotok

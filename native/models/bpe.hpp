@@ -65,6 +65,7 @@ class Bpe final : public Model {
     batch.flush();
   }
 
+  std::span<const Id> listed_merges() const { return tables_.listed_merges; }
   const CutTable* cut_table() const override { return tables_.is_plain ? &tables_.cuts : nullptr; }
   const WholeTokens* whole_tokens() const override {
     return tables_.whole_tokens.buckets.empty() ? nullptr : &tables_.whole_tokens;

@@ -1,7 +1,7 @@
 // The two ways in which the references apply a charsmap.
 #pragma once
 
-#include "image/charsmap.hpp"
+#include "image/steps.hpp"
 #include "normalize/normalizer.hpp"
 
 namespace isotok {
@@ -11,9 +11,8 @@ namespace isotok {
 // replaces both characters.
 class Precompiled final : public Normalizer {
  public:
-  // The values of `graphemes` follow `normalizers.py`'s GRAPHEME_CLASSES.
-  Precompiled(const Charsmap& charsmap, const CharTable<u8>& graphemes)
-      : charsmap_(charsmap), graphemes_(graphemes) {}
+  explicit Precompiled(const PrecompiledTables& tables)
+      : charsmap_(tables.charsmap), graphemes_(tables.graphemes) {}
 
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
     const Chars chars = text.view();
@@ -126,11 +125,8 @@ class Precompiled final : public Normalizer {
 // " a  b " becomes "_a_b", with _ for the metaspace.
 class SentencePieceNormalizer final : public Normalizer {
  public:
-  struct Options {
-    bool add_dummy_prefix, remove_extra_whitespaces, escape_whitespaces, whitespace_as_suffix;
-  };
-  SentencePieceNormalizer(const Charsmap& charsmap, const KeySet& protected_tokens, Options options)
-      : charsmap_(charsmap), protected_(protected_tokens), options_(options) {}
+  explicit SentencePieceNormalizer(const SentencePieceTables& tables)
+      : charsmap_(tables.charsmap), protected_(tables.protected_tokens), options_(tables.options) {}
 
   bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
     const Chars chars = text.view();
@@ -185,7 +181,7 @@ class SentencePieceNormalizer final : public Normalizer {
 
   Charsmap charsmap_;
   KeySet protected_;
-  Options options_;
+  SentencePieceTables::Options options_;
 };
 
 }  // namespace isotok

@@ -33,7 +33,7 @@ class CharMap final : public Normalizer {
 // One character for another, which is all that most SentencePiece vocabularies need.
 class Substitute final : public Normalizer {
  public:
-  Substitute(Char from, Char to) : from_(from), to_(to) {}
+  explicit Substitute(Substitution rule) : from_(rule.from), to_(rule.to) {}
   bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
     std::replace_copy(text.chars, text.chars + text.size, out.chars.resize(text.size), Char{from_},
                       Char{to_});
@@ -74,7 +74,8 @@ class Prepend final : public Normalizer {
 
 class Replace final : public Normalizer {
  public:
-  Replace(const Splitter& matcher, Chars content) : matcher_(matcher), content_(content) {}
+  explicit Replace(const ReplaceTables& tables)
+      : matcher_(tables.matcher), content_(tables.content) {}
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
     const u8* flags = matcher_.flags(text, scratch);
     const u32 origin = text.span(0).start;
@@ -95,14 +96,14 @@ class Replace final : public Normalizer {
   }
 
  private:
-  const Splitter& matcher_;
+  const Splitter matcher_;
   Chars content_;
 };
 
 // Replaces keys, leftmost and longest: with ab -> X and abc -> Y, "abcab" becomes "YX".
 class Rewrite final : public Normalizer {
  public:
-  Rewrite(const KeySet& keys, Strings values) : keys_(keys), values_(values) {}
+  explicit Rewrite(const RewriteTables& tables) : keys_(tables.keys), values_(tables.values) {}
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
     size_t copied = 0;
     scratch.find_keys(keys_, text, scratch.classes, [&](size_t start, size_t end, u32 index) {

@@ -2,7 +2,7 @@
 
 #include "build/token_table.hpp"
 #include "decode/join.hpp"
-#include "python/convert.hpp"
+#include "python/built.hpp"
 
 namespace isotok {
 namespace {
@@ -111,8 +111,9 @@ TokenTable read_table(Image& image, const nb::list& entries) {
 template <auto Build, class... Args>
 nb::object new_table(const Args&... args) {
   Image image;
-  const nb::object table = nb::cast(Build(image, args...));
-  attach(std::move(image), table);
+  const TokenTable tables = Build(image, args...);
+  const nb::object table = nb::cast(tables);
+  attach(std::move(image), tables, table);
   return table;
 }
 

@@ -5,6 +5,7 @@
 
 #include "build/steps.hpp"
 #include "platform/threads.hpp"
+#include "python/built.hpp"
 #include "python/engine.hpp"
 
 namespace isotok {

@@ -6,7 +6,7 @@
 #include "models/bpe.hpp"
 #include "models/unigram.hpp"
 #include "models/words.hpp"
-#include "python/convert.hpp"
+#include "python/built.hpp"
 
 namespace isotok {
 namespace {
@@ -106,7 +106,12 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
                                : read_merges(vocabulary, merges, prefix.size());
   // Building the tables of a large model leaves some 10 MB of working memory behind.
   const bool is_large = list.size() > 50'000;
-  const BpeTables tables = build_bpe(image, options, std::move(list));
+  Buffer<Id> listed;
+  listed.room(merges.is_none() ? 0 : 2 * list.size());
+  for (size_t i = 0; i < list.size() && !merges.is_none(); ++i)
+    for (Id id : {list[i].left, list[i].right}) listed.push_back(id);
+  BpeTables tables = build_bpe(image, options, std::move(list));
+  tables.listed_merges = image.keep(std::move(listed));
   if (is_large) return_freed_memory();
   return tables;
 }
@@ -114,16 +119,17 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
 }  // namespace
 
 void bind_models(nb::module_& module) {
-  // Lists parsed from JSON are in no cycle, yet the collector would scan each three times as it
-  // ages.
-  module.def("untrack_lists", [](const nb::list& entries) {
-    for (nb::handle entry : entries)
-      if (PyList_CheckExact(entry.ptr())) PyObject_GC_UnTrack(entry.ptr());
-  });
   bind_built<Vocabulary>(module, "Vocabulary", read_vocabulary)
       .def_prop_ro("size", &Vocabulary::decoded_size)
       .def("find", find_token, nb::arg().none())
       .def("token", decoded_token)
+      .def("model_tokens",
+           [](const Vocabulary& self) {
+             nb::list tokens;
+             for (Id id = 0; id < self.size(); ++id)
+               tokens.append(self.has(id) ? to_str(self[id]) : nb::none());
+             return tokens;
+           })
       .def("tokens", [](const Vocabulary& self) {
         nb::list tokens;
         for (Id id = 0; id < self.decoded_size(); ++id) tokens.append(decoded_token(self, id));
@@ -133,18 +139,18 @@ void bind_models(nb::module_& module) {
   nb::class_<Model>(module, "Model");
   const auto vocabulary = "vocabulary"_a, control = "control"_a;
   const auto unknown = "unknown"_a.none();
-  const nb::keep_alive<1, 2> keep_vocabulary;
-  bind_built<Bpe, Model>(module, "Bpe", read_bpe, keep_vocabulary, vocabulary, control,
-                         "merges"_a.none(), "scores"_a, "byte_level"_a, unknown, "drop_unknown"_a,
-                         "fuse_unknown"_a, "byte_fallback"_a, "ignore_merges"_a, "prefix"_a,
-                         "suffix"_a, "reserved"_a);
-  bind_built<Unigram, Model>(module, "Unigram", build_unigram, keep_vocabulary, vocabulary, control,
-                             "scores"_a, unknown, "unknown_score"_a, "byte_fallback"_a,
-                             "scores_whole_text"_a, "reserved"_a);
-  bind_built<WordPiece, Model>(module, "WordPiece", build_word_piece, keep_vocabulary, vocabulary,
-                               control, unknown, "prefix"_a, "max_chars"_a);
-  bind_built<WordLevel, Model>(module, "WordLevel", build_word_level, keep_vocabulary, vocabulary,
-                               control, unknown);
+  bind_built<Bpe, Model>(module, "Bpe", read_bpe, vocabulary, control, "merges"_a.none(),
+                         "scores"_a, "byte_level"_a, unknown, "drop_unknown"_a, "fuse_unknown"_a,
+                         "byte_fallback"_a, "ignore_merges"_a, "prefix"_a, "suffix"_a, "reserved"_a)
+      .def("listed_merges", [](const Bpe& self) {
+        return nb::bytes(self.listed_merges().data(), self.listed_merges().size_bytes());
+      });
+  bind_built<Unigram, Model>(module, "Unigram", build_unigram, vocabulary, control, "scores"_a,
+                             unknown, "unknown_score"_a, "byte_fallback"_a, "scores_whole_text"_a,
+                             "reserved"_a);
+  bind_built<WordPiece, Model>(module, "WordPiece", build_word_piece, vocabulary, control, unknown,
+                               "prefix"_a, "max_chars"_a);
+  bind_built<WordLevel, Model>(module, "WordLevel", build_word_level, vocabulary, control, unknown);
 }
 
 }  // namespace isotok

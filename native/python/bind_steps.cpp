@@ -11,7 +11,7 @@
 #include "normalize/precompiled.hpp"
 #include "normalize/replacing.hpp"
 #include "normalize/unicode_form.hpp"
-#include "python/convert.hpp"
+#include "python/built.hpp"
 
 namespace isotok {
 namespace {
@@ -29,26 +29,41 @@ nb::object normalize_text(const Normalizers& steps, nb::handle text) {
 
 Chars make_prepend(Image& image, const String& prefix) { return image.keep_text(prefix); }
 
-Replace make_replace(Image& image, const Splitter* matcher, const String& content) {
-  return {*matcher, image.keep_text(content)};
+ReplaceTables make_replace(Image& image, const Splitter* matcher, const String& content) {
+  return {matcher->tables(), image.keep_text(content)};
 }
 
-Rewrite make_rewrite(Image& image, const std::vector<String>& keys,
-                     const std::vector<String>& values) {
+RewriteTables make_rewrite(Image& image, const std::vector<String>& keys,
+                           const std::vector<String>& values) {
   if (keys.size() != values.size()) throw format_error("a rewrite needs one value for each key");
   return {build_key_set(image, keys), build_strings(image, values)};
 }
 
-Precompiled make_precompiled(Image& image, const nb::bytes& charsmap, const CharRanges& graphemes) {
+PrecompiledTables make_precompiled(Image& image, const nb::bytes& charsmap,
+                                   const CharRanges& graphemes) {
   return {build_charsmap(image, view_of(charsmap)), build_char_table<u8>(image, graphemes)};
 }
 
-SentencePieceNormalizer make_sentencepiece(Image& image, const nb::bytes& charsmap,
-                                           const std::vector<String>& kept, bool prefix,
-                                           bool squeeze, bool escape, bool as_suffix) {
+SentencePieceTables make_sentencepiece(Image& image, const nb::bytes& charsmap,
+                                       const std::vector<String>& kept, bool prefix, bool squeeze,
+                                       bool escape, bool as_suffix) {
   return {build_charsmap(image, view_of(charsmap)),
           build_key_set(image, kept),
           {prefix, squeeze, escape, as_suffix}};
+}
+
+Substitution make_substitution(Image&, u32 from, u32 to) { return {from, to}; }
+
+MetaspaceRule make_metaspace(Image&, u32 metaspace, const String& scheme) {
+  using enum MetaspaceRule::Scheme;
+  return {metaspace, scheme == U"always" ? kAlways : scheme == U"first" ? kFirst : kNever};
+}
+
+template <class T, class Base>
+void bind_stateless(nb::module_& module, const char* name) {
+  nb::class_<T, Base>(module, name).def(nb::init<>()).def("__reduce__", [](const T&) {
+    return nb::make_tuple(nb::type<T>(), nb::tuple());
+  });
 }
 
 using PerClass = std::array<u8, WordRules::kClasses>;
@@ -64,12 +79,12 @@ void make_word_rules(WordRules* self, PerClass kinds, PerClass letters, bool kno
 
 void bind_steps(nb::module_& module) {
   nb::class_<Normalizer>(module, "Normalizer");
-  nb::class_<Substitute, Normalizer>(module, "Substitute").def(nb::init<u32, u32>());
-  nb::class_<SpellBytes, Normalizer>(module, "SpellBytes").def(nb::init<>());
+  bind_built<Substitute, Normalizer>(module, "Substitute", make_substitution);
+  bind_stateless<SpellBytes, Normalizer>(module, "SpellBytes");
   bind_built<CharMap, Normalizer>(module, "CharMap", build_char_map);
   bind_built<UnicodeForm, Normalizer>(module, "UnicodeForm", build_unicode_form);
   bind_built<Prepend, Normalizer>(module, "Prepend", make_prepend);
-  bind_built<Replace, Normalizer>(module, "Replace", make_replace, nb::keep_alive<1, 2>());
+  bind_built<Replace, Normalizer>(module, "Replace", make_replace);
   bind_built<Rewrite, Normalizer>(module, "Rewrite", make_rewrite);
   bind_built<Precompiled, Normalizer>(module, "Precompiled", make_precompiled);
   bind_built<SentencePieceNormalizer, Normalizer>(module, "SentencePieceNormalizer",
@@ -86,14 +101,8 @@ void bind_steps(nb::module_& module) {
            any, nb::arg().none());
   nb::class_<PreTokenizer>(module, "PreTokenizer");
   bind_built<Splitter, PreTokenizer>(module, "Splitter", build_splitter);
-  nb::class_<Metaspace, PreTokenizer>(module, "Metaspace")
-      .def("__init__", [](Metaspace* self, u32 metaspace, const String& scheme) {
-        using enum Metaspace::Scheme;
-        new (self) Metaspace(metaspace, scheme == U"always"  ? kAlways
-                                        : scheme == U"first" ? kFirst
-                                                             : kNever);
-      });
-  nb::class_<ByteSpelling, PreTokenizer>(module, "ByteSpelling").def(nb::init<>());
+  bind_built<Metaspace, PreTokenizer>(module, "Metaspace", make_metaspace);
+  bind_stateless<ByteSpelling, PreTokenizer>(module, "ByteSpelling");
 }
 
 }  // namespace isotok

@@ -5,11 +5,11 @@
 #include <nanobind/ndarray.h>
 
 #include <chrono>
+#include <span>
 #include <string>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "image/image.hpp"
 
 namespace nb = nanobind;
 
@@ -86,33 +86,6 @@ inline nb::object iterator_of(nb::handle object, const char* wanted) {
     PyErr_Clear();
   }
   throw type_error(std::string(wanted) + ", not " + class_name(object));
-}
-
-// Makes the image live as long as the object that holds views of it.
-inline void attach(Image image, nb::handle object) {
-  object.attr("_image") = nb::capsule(
-      new Image(std::move(image)), [](void* held) noexcept { delete static_cast<Image*>(held); });
-}
-
-// Binds a class whose constructor takes the arguments of `build` after the first. They come from a
-// tokenizer's file, so one that does not fit is that file's fault.
-template <class T, class... Base, class Tables, class... Args>
-auto bind_built(nb::module_& module, const char* name, Tables (*build)(Image&, Args...),
-                auto... annotations) {
-  const auto construct = [=](nb::pointer_and_handle<T> self,
-                             std::conditional_t<true, nb::handle, Args>... args) {
-    Image image;
-    try {
-      new (self.p) T{build(image, nb::cast<std::decay_t<Args>>(args)...)};
-    } catch (const nb::cast_error&) {
-      throw format_error(
-          std::string(name) +
-          " has a value of the wrong type, or a number that is negative or too large");
-    }
-    attach(std::move(image), self.h);
-  };
-  return nb::class_<T, Base...>(module, name, nb::dynamic_attr())
-      .def("__init__", construct, annotations...);
 }
 
 // An argument that counts by its truth, as it would in Python: 1, None and NumPy's bools too.

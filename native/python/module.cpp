@@ -2,6 +2,7 @@
 
 namespace isotok {
 
+void bind_files(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_engine(nb::module_& module);
@@ -28,6 +29,7 @@ NB_MODULE(_native, module) {
   // Tokenizers that live until the interpreter ends are not leaks.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(isotok::translate);
+  isotok::bind_files(module);
   isotok::bind_steps(module);
   isotok::bind_models(module);
   isotok::bind_engine(module);

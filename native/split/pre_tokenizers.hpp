@@ -40,6 +40,7 @@ class Splitter final : public PreTokenizer {
   Boundary boundary(Char& left, Char& right) const override;
 
   const u8* flags(const Text& text, Scratch& scratch) const;
+  const SplitterTables& tables() const { return tables_; }
 
  private:
   const SplitterTables tables_;
@@ -50,8 +51,8 @@ class Splitter final : public PreTokenizer {
 // Turns spaces into `metaspace`, and puts one before pieces that lack it: "a b" becomes "_a_b".
 class Metaspace final : public PreTokenizer {
  public:
-  enum class Scheme { kAlways, kFirst, kNever };
-  Metaspace(Char metaspace, Scheme scheme) : metaspace_(metaspace), scheme_(scheme) {}
+  using Scheme = MetaspaceRule::Scheme;
+  explicit Metaspace(MetaspaceRule rule) : metaspace_(rule.metaspace), scheme_(rule.scheme) {}
   void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const override;
   Boundary boundary(Char& left, Char& right) const override;
   bool needs_spans() const override { return scheme_ == Scheme::kFirst; }

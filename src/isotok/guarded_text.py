@@ -7,7 +7,6 @@ from typing import Any, Self
 
 from isotok.encoding import Span
 from isotok.errors import InputError, InputTypeError, UnsupportedError
-from isotok.unicode import charset
 
 
 class GuardedText(str):
@@ -33,6 +32,8 @@ class GuardedText(str):
 
 def guarded(text: str, literal: Iterable[Span]) -> GuardedText:
     """`text` with a caller's spans, which may overlap and come in any order."""
+    from isotok.unicode import charset
+
     try:
         spans = [(index(start), min(index(end), len(text))) for start, end in literal]
     except (TypeError, ValueError) as error:

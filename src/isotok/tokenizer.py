@@ -3,28 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from isotok import _native, formats
+from isotok import _native, loading
 from isotok.arguments import check_type, integer, string, switch
-from isotok.compile.engine import compile_spec
-from isotok.compile.pre_tokenizers import has_pieces
 from isotok.encoding import Batch, Span
 from isotok.errors import InputError
 from isotok.guarded_text import GuardedText, guarded
-from isotok.model_inputs import (
-    ChatOpenings,
-    ModelInputs,
-    Options,
-    Plan,
-    Requests,
-    Rows,
-    columns,
-    gather,
-)
-from isotok.spec import AddedToken, Spec
+from isotok.model_inputs import ModelInputs, Options, Plan, Requests, Rows, columns, gather
+from isotok.token_lookup import TokenLookup
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,6 +21,8 @@ if TYPE_CHECKING:
     from isotok.chat import ChatRenderer
     from isotok.chunking import Cutter
     from isotok.decoding import Decoder, Stream
+    from isotok.model_inputs.lost_guard import ChatOpenings
+    from isotok.spec import AddedToken, Spec
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
 
@@ -45,9 +35,17 @@ def load(
     special_tokens: Mapping[str, int] | None = None,
 ) -> "Tokenizer":
     """Load a tokenizer from a hub name, an encoding name, a folder or a file."""
-    return Tokenizer(
-        formats.read(source, revision=revision, pattern=pattern, special_tokens=special_tokens)
-    )
+    return _holding(loading.from_source(source, revision, pattern, special_tokens))
+
+
+def _unpickled(*arguments: Any) -> "Tokenizer":
+    return _holding(loading.from_pickle(*arguments))
+
+
+def _holding(loaded: loading.Loaded) -> "Tokenizer":
+    tokenizer = Tokenizer.__new__(Tokenizer)
+    tokenizer._hold(loaded)
+    return tokenizer
 
 
 class _CalledLikeTransformers(type):
@@ -64,26 +62,35 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     `render_chat` keeps the control tokens that its template wrote, and gets no more.
     """
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: "Spec") -> None:
+        from isotok.spec import Spec
+
         check_type("spec", spec, Spec, "a Spec (isotok.load takes names and paths)")
-        self._spec = spec
-        self._engine, self._vocabulary, self._normalizers, self._unk_id = compile_spec(spec)
-        self._added_by_text = {token.content: token.id for token in spec.added_tokens}
-        self._added_by_id = {token.id: token.content for token in reversed(spec.added_tokens)}
-        self._token_to_id = partial(_token_to_id, self._added_by_text, self._vocabulary)
-        self._requests = Requests(spec.config, self._token_to_id)
+        self._hold(loading.from_spec(spec))
+
+    def _hold(self, loaded: loading.Loaded) -> None:
+        self._loaded, self._engine = loaded, loaded.engine
+        self._outline = loaded.description.outline
         # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
         # fork leaves locked for good.
+        self._lookup: TokenLookup | None = None
+        self._requests: Requests | None = None
+        self._openings: ChatOpenings | None = None
         self._decoder: Decoder | None = None
         self._chat: ChatRenderer | None = None
-        self._openings: ChatOpenings | None = None
 
-    def __reduce__(self) -> tuple[type["Tokenizer"], tuple[Spec]]:
-        return Tokenizer, (self._spec,)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, loading.pickled(self._loaded)
+
+    def __deepcopy__(self, _: object = None) -> "Tokenizer":
+        return _holding(self._loaded)
+
+    __copy__ = __deepcopy__
 
     def __repr__(self) -> str:
-        model = type(self._spec.model).__name__
-        return f"<Tokenizer {self._spec.origin.source!r}: {model}, {self.vocab_size} ids>"
+        outline = self._outline()
+        model = type(outline.model).__name__
+        return f"<Tokenizer {outline.origin.source!r}: {model}, {self.vocab_size} ids>"
 
     def __call__(
         self,
@@ -116,11 +123,10 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             return_tensors, return_token_type_ids, return_attention_mask,
             return_special_tokens_mask, return_overflowing_tokens, return_offsets_mapping,
         )  # fmt: skip
-        request = self._requests.resolve(options)
+        request = (self._requests or self._made_requests()).resolve(options)
         plan = request.plan
         firsts, seconds, is_batch = columns(texts, pairs, plan.is_split_into_words)
-        if parse_special is None and self._spec.config.chat_templates:
-            self._openings = self._openings or ChatOpenings(self._spec)
+        if parse_special is None and self._openings:
             self._openings.refuse_among(firsts, self.render_chat)
         rows = self._engine.lay_out(firsts, seconds, plan, _threads(threads), request.has_offsets)
         return gather(rows, request, is_batch)
@@ -141,7 +147,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         from isotok.model_inputs.padding import pad
 
         options = Options(add_special_tokens=False, truncation=False, **_options_among(locals()))
-        return pad(self._engine, encoded, self._requests.resolve(options))
+        return pad(self._engine, encoded, self._made_requests().resolve(options))
 
     def lay_out(
         self,
@@ -280,7 +286,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             self._renderer(),
             conversations,
             chat.Options(True, *options, variables),
-            self._requests.resolve(Options(**layout)),
+            self._made_requests().resolve(Options(**layout)),
             switch("labels", labels),
             _threads(threads),
         )
@@ -323,7 +329,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         return cutter.spans(integer("overlap", overlap, least=0))
 
     def normalize(self, text: str) -> str:
-        return _native.normalize(self._normalizers, text)
+        return _native.normalize(self._loaded.compiled.normalizers, text)
 
     def split(self, text: str, *, parse_special: bool = False) -> list[str]:
         """The pieces of the normalised text that merges never cross, added tokens among them."""
@@ -333,7 +339,9 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         self, texts: Iterable[str], *, threads: int | None = None
     ) -> "NDArray[np.int64] | None":
         """How many pieces `split` gives for each text; None if the tokenizer makes no pieces."""
-        if not has_pieces(self._spec):
+        from isotok.compile.pre_tokenizers import has_pieces
+
+        if not has_pieces(self._outline()):
             return None
         _, starts = self._engine.encode_batch(
             texts, False, False, _threads(threads), (), keep_ids=False, pieces_only=True
@@ -395,49 +403,50 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write files that load with the same ids, and return their paths."""
-        return formats.save(self._spec, folder)
+        from isotok import formats
+
+        return formats.save(self.spec, folder)
 
     @property
-    def spec(self) -> Spec:
-        return self._spec
+    def spec(self) -> "Spec":
+        return self._loaded.description.whole()
 
     @property
     def vocab_size(self) -> int:
         """One more than the highest id, added tokens included."""
-        return self._vocabulary.size
+        return self._loaded.compiled.vocabulary.size
 
     @property
     def unk_id(self) -> int | None:
-        return self._unk_id
+        return self._loaded.compiled.unk_id
 
     @property
     def bos_token_id(self) -> int | None:
-        return self._named_id("bos_token")
+        return self._made_lookup().named_id("bos_token")
 
     @property
     def eos_token_id(self) -> int | None:
-        return self._named_id("eos_token")
+        return self._made_lookup().named_id("eos_token")
 
     @property
     def pad_token_id(self) -> int | None:
-        return self._named_id("pad_token")
+        return self._made_lookup().named_id("pad_token")
 
     @property
     def mask_token_id(self) -> int | None:
-        return self._named_id("mask_token")
+        return self._made_lookup().named_id("mask_token")
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        return {token.content: token.id for token in self._spec.added_tokens if token.special}
+        return {token.content: token.id for token in self._outline().added_tokens if token.special}
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token as the vocabulary spells it, or None."""
-        return self._token_to_id(string("token", token))
+        return self._made_lookup().id_of(string("token", token))
 
     def get_vocab(self) -> dict[str, int]:
         """Every token with its id, added ones included."""
-        tokens = self._spec.tokens_by_id()
-        return {tokens[token_id]: token_id for token_id in sorted(tokens)} | self._added_by_text
+        return self._made_lookup().all_ids()
 
     def with_tokens(
         self, tokens: "Iterable[str | AddedToken]", *, special: bool = False
@@ -445,28 +454,31 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         """A tokenizer that also has these tokens. New ones get the next ids."""
         from isotok import editing
 
-        return Tokenizer(editing.with_tokens(self._spec, tokens, special))
+        return Tokenizer(editing.with_tokens(self.spec, tokens, special))
 
     def with_config(self, **settings: Any) -> "Tokenizer":
         """A tokenizer with other named tokens, sides, length, input names or chat template."""
         from isotok import editing
 
-        return Tokenizer(editing.with_config(self._spec, settings))
+        return Tokenizer(editing.with_config(self.spec, settings))
 
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
-        index = integer("token_id", token_id)
-        token = self._vocabulary.token(index) if 0 <= index < self.vocab_size else None
-        if token is None:
-            raise InputError(
-                f"id {index} is not a token of this vocabulary, "
-                f"whose ids run from 0 to {self.vocab_size - 1}."
-            )
-        return self._added_by_id.get(index, token)
+        return self._made_lookup().text_of(integer("token_id", token_id))
 
-    def _named_id(self, name: str) -> int | None:
-        token = self._spec.config.named_tokens.get(name)
-        return None if token is None else self._token_to_id(token)
+    def _made_lookup(self) -> TokenLookup:
+        if self._lookup is None:
+            self._lookup = TokenLookup(self._outline(), self._loaded.compiled.vocabulary)
+        return self._lookup
+
+    def _made_requests(self) -> Requests:
+        if self._requests is None:
+            from isotok.model_inputs.lost_guard import ChatOpenings
+
+            outline = self._outline()
+            self._openings = ChatOpenings(outline) if outline.config.chat_templates else None
+            self._requests = Requests(outline.config, self._made_lookup().id_of)
+        return self._requests
 
     def _aligned(self, text: str, plan: Plan) -> Rows:
         return self._engine.lay_out((string("text", text),), None, plan, 1, True)
@@ -479,7 +491,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         limit = integer("max_tokens", max_tokens, least=0)
         # A rendered chat is a whole prompt, which has its own BOS.
         adds = switch("add_special_tokens", add_special_tokens) and type(text) is not GuardedText
-        added = sum(map(len, self._spec.post_processor.around_text())) if adds else 0
+        added = sum(map(len, self._outline().post_processor.around_text())) if adds else 0
         if added > limit:
             raise InputError(
                 f"max_tokens={limit} is less than the {added} tokens that the template adds; "
@@ -499,14 +511,14 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         if self._decoder is None:
             from isotok.decoding import Decoder
 
-            self._decoder = Decoder(self._spec, self._vocabulary)
+            self._decoder = Decoder(self._outline(), self._loaded.compiled.vocabulary)
         return self._decoder
 
     def _renderer(self) -> "ChatRenderer":
         if self._chat is None:
             from isotok.chat import ChatRenderer
 
-            self._chat = ChatRenderer(self._spec)
+            self._chat = ChatRenderer(self._outline())
         return self._chat
 
     def _render(self, messages: Iterable[Any], *options: Any) -> GuardedText:
@@ -522,12 +534,6 @@ def thread_count(wanted: int | None) -> int:
 
 def _threads(wanted: int | None) -> int | None:
     return None if wanted is None else min(integer("threads", wanted, least=1), sys.maxsize)
-
-
-def _token_to_id(
-    added: Mapping[str, int], vocabulary: _native.Vocabulary, token: str
-) -> int | None:
-    return added[token] if token in added else vocabulary.find(token)
 
 
 def _options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,8 @@
 """Tokenizers with some of the engine's shortcuts turned off."""
 
-from unittest import mock
-
-import isotok
 from isotok import _native
-from isotok.compile.engine import compile_spec
+from isotok.loading import Loaded
+from isotok.tokenizer import _holding
 
 _SWITCHES = (
     "vectors",
@@ -27,5 +25,5 @@ def with_shortcuts(tok, **settings):
     shortcuts = _native.Shortcuts()
     for name, value in settings.items():
         setattr(shortcuts, name, value)
-    with mock.patch("isotok.tokenizer.compile_spec", lambda spec: compile_spec(spec, shortcuts)):
-        return isotok.Tokenizer(tok.spec)
+    compiled, _, description, _ = tok._loaded
+    return _holding(Loaded(compiled, compiled.engine(shortcuts), description))

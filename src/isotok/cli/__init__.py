@@ -33,6 +33,7 @@ COMMANDS = [
     "pack",
     "train",
     "extend",
+    "cache",
 ]
 _INTERRUPTED = 128 + signal.SIGINT
 

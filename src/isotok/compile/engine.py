@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
 from isotok import _native, spec, unicode
 from isotok.compile.limits import check_limits
@@ -13,8 +11,8 @@ from isotok.compile.pre_tokenizers import (
     model_spells_bytes,
     split_isolates_chinese,
 )
+from isotok.compiled import Compiled
 from isotok.errors import FormatError, UnsupportedError
-from isotok.guarded_text import guard_of
 from isotok.spec.control_tokens import control_tokens
 from isotok.spec.frozen import Merges
 from isotok.unicode.charset import ranges
@@ -22,23 +20,17 @@ from isotok.unicode.charset import ranges
 _UNKNOWN_PENALTY = 10.0
 
 
-class Compiled(NamedTuple):
-    engine: _native.Engine
-    vocabulary: _native.Vocabulary
-    normalizers: list[_native.Normalizer]
-    unk_id: int | None
-
-
-def compile_spec(description: spec.Spec, shortcuts: _native.Shortcuts | None = None) -> Compiled:
+def compile_spec(description: spec.Spec) -> tuple[Compiled, _native.Engine]:
     try:
-        return _compile(description, shortcuts or _native.Shortcuts())
+        compiled = _compile(description)
+        return compiled, compiled.engine()
     except (FormatError, UnsupportedError) as error:
         if not description.origin.files:
             raise
         raise type(error)(f"{description.origin.files[0]}: {error}") from None
 
 
-def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
+def _compile(description: spec.Spec) -> Compiled:
     check_limits(description)
     model = description.model
     normalizers = compile_normalizers(description.normalizers)
@@ -66,20 +58,21 @@ def _compile(description: spec.Spec, shortcuts: _native.Shortcuts) -> Compiled:
     ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
     unspellable = {token.content for token in tokens if not token.in_text}
     post = description.post_processor
-    engine = _native.Engine(
+    built_model = _model(description, vocabulary, unk_id, [] if verbatim else list(control_ids))
+    pipeline = (
         _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
         _engine_normalizers(description) or normalizers,
         _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
         compile_pre_tokenizers(description),
-        _model(description, vocabulary, unk_id, [] if verbatim else list(control_ids)),
+        built_model,
         _template(post.single),
         _template(post.pair),
         [trim.add_prefix_space for trim in post.trims],
         *post.around_text(),
-        shortcuts,
-        partial(guard_of, ordinary_ids, unspellable),
     )
-    return Compiled(engine, vocabulary, normalizers, unk_id)
+    return Compiled(
+        vocabulary, normalizers, built_model, unk_id, pipeline, ordinary_ids, unspellable
+    )
 
 
 def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | None:

@@ -1,6 +1,6 @@
 """The token that a decoder chain is given for each id."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from operator import index
 
@@ -11,7 +11,7 @@ from isotok.errors import FormatError
 from isotok.spec.byte_alphabet import spell
 
 
-def misread_tokens(description: spec.Spec) -> dict[int, str]:
+def misread_tokens(description: spec.Spec, find: Callable[[str], int | None]) -> dict[int, str]:
     """The added tokens, such as "Köln", that a ByteLevel decoder would take for spelled bytes."""
     is_byte_level = spec.NamedDecoder("ByteLevel") in (description.decoders or ())
     if not is_byte_level or description.conventions.verbatim_added_tokens:
@@ -19,8 +19,7 @@ def misread_tokens(description: spec.Spec) -> dict[int, str]:
     texts = {token.id: token.content for token in reversed(description.added_tokens)}
     misread = {n: text for n, text in texts.items() if level_bytes(text) != text.encode()}
     # Where the model gives the same id for those bytes, they are what it means.
-    vocab = spec.ids_by_token(description.model) if misread else {}
-    return {n: text for n, text in misread.items() if vocab.get(text) != n}
+    return {n: text for n, text in misread.items() if find(text) != n}
 
 
 def _special_ids(description: spec.Spec, vocabulary: Vocabulary) -> frozenset[int]:
@@ -38,7 +37,7 @@ class Lexicon:
         self.skipped_tokens_divide = description.conventions.skipped_tokens_divide
         self.respelled = {
             token_id: spell((vocabulary.token(token_id) or "").encode())
-            for token_id in misread_tokens(description)
+            for token_id in misread_tokens(description, vocabulary.find)
         }
 
     def all_tokens(self) -> list[str | None]:

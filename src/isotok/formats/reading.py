@@ -11,18 +11,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from isotok.arguments import check_type
 from isotok.errors import FormatError, InputError
 from isotok.formats import own_json, vocab_merges, vocab_txt
 from isotok.formats.config import Settings
 from isotok.formats.config.classes import customary_names
 from isotok.formats.config.pipeline import with_stated_options
 from isotok.formats.config.tokens import with_declared_tokens
-from isotok.formats.ranks.known import ENCODINGS, LINE
+from isotok.formats.ranks.known import LINE
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json, renumbered
-from isotok.io.files import Fields, is_id, paused_collector, read_bytes, read_json
+from isotok.io.files import Fields, is_id, read_bytes, read_json
 from isotok.sarf import map_file
-from isotok.sources.locate import USUAL_NAMES, Located, locate
+from isotok.sources.locate import USUAL_NAMES, Located, check_source, is_encoding, locate
 from isotok.spec import STANDARD_NAMES, Spec
 
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
@@ -43,27 +42,25 @@ def read(
 
     `revision` is for hub names; `pattern` and `special_tokens` are for rank files and encodings.
     """
-    _check_arguments(source, revision, pattern)
-    # gpt2 is a hub name too, with the same ids, and the hub's files say more about the model.
-    if isinstance(source, str) and source in ENCODINGS and source != "gpt2":
-        if revision is not None:
-            raise InputError(f"{source} is an encoding, and revision applies only to hub names.")
+    check_source(source, revision, pattern)
+    found = None if is_encoding(source) else locate(source, revision)
+    return read_located(source, found, pattern, special_tokens)
+
+
+def read_located(
+    source: str | os.PathLike[str],
+    found: Located | None,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+) -> Spec:
+    """An encoding has nothing to locate."""
+    name = os.fspath(source)
+    if found is None:
         from isotok.formats.ranks.named import read_encoding
 
-        return read_encoding(source, pattern=pattern, special_tokens=special_tokens)
-    found = locate(source, revision)
-    with paused_collector():
-        spec = map_file.attach(_read_file(found, pattern, special_tokens), found)
-    origin = replace(spec.origin, source=os.fspath(source), revision=found.folder.revision)
-    return replace(spec, origin=origin)
-
-
-def _check_arguments(source: object, revision: object, pattern: object) -> None:
-    check_type("source", source, str | os.PathLike, "a name or a path")
-    if source == "":
-        raise InputError("source is empty; give a hub name, an encoding, a folder or a file.")
-    for name, value in (("revision", revision), ("pattern", pattern)):
-        check_type(name, value, str | None, "a string")
+        return read_encoding(name, pattern=pattern, special_tokens=special_tokens)
+    spec = map_file.attach(_read_file(found, pattern, special_tokens), found)
+    return replace(spec, origin=replace(spec.origin, source=name, revision=found.folder.revision))
 
 
 def _read_file(

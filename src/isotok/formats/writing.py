@@ -7,17 +7,23 @@ from pathlib import Path
 from isotok.arguments import check_type
 from isotok.errors import InputError, SourceError, UnsupportedError, brief
 from isotok.formats import own_json
-from isotok.formats.config import CONFIG, SPECIAL_TOKENS_MAP, chat_templates, own_class
-from isotok.formats.config.settings import MODEL_CONFIG
+from isotok.formats.config import chat_templates, own_class
 from isotok.formats.ranks.reader import companion_path
 from isotok.formats.ranks.writer import rank_files
 from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
-from isotok.io.files import paused_collector, read_settings
+from isotok.io.files import read_settings
 from isotok.io.uris import is_nameable
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
-from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON, LocalFolder
+from isotok.sources.folder import (
+    CONFIG,
+    MODEL_CONFIG,
+    MORPHEME_MAP,
+    SPECIAL_TOKENS_MAP,
+    TOKENIZER_JSON,
+    LocalFolder,
+)
 from isotok.spec import Spec
 from isotok.spec.stored import CONVENTIONS
 
@@ -38,8 +44,7 @@ def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
     """What `save` writes, the main file last."""
     _check_conventions(spec)
     try:
-        with paused_collector():
-            return _hf_folder(spec, folder)
+        return _hf_folder(spec, folder)
     except UnsupportedError:
         return {folder / own_json.NAME: own_json.dumps(spec)}
 
@@ -57,8 +62,7 @@ def convert(
     target = output_path(path)
     _check_conventions(spec)
     try:
-        with paused_collector():
-            files = _converted(spec, to, target)
+        files = _converted(spec, to, target)
     except UnsupportedError as reason:
         name = spec.origin.source or "This tokenizer"
         raise UnsupportedError(

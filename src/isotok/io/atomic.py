@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from isotok.errors import SourceError
@@ -25,7 +26,12 @@ def move_all(staged: Mapping[Path, Path], *, synced: bool = True) -> None:
         temporary.replace(path)
 
 
-def write_all(files: Mapping[Path, bytes]) -> list[Path]:
+def write_all(
+    files: Mapping[Path, bytes | Sequence[bytes | memoryview]],
+    *,
+    synced: bool = True,
+    mode: int = 0o666,
+) -> list[Path]:
     """No file is replaced until all are on disk under temporary names.
 
     They appear in order, so the main file goes last; the list that is returned has it first.
@@ -36,8 +42,9 @@ def write_all(files: Mapping[Path, bytes]) -> list[Path]:
             if path.is_dir():
                 raise SourceError(f"Cannot write {path}: it is a folder; choose another name.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path].write_bytes(data)
-        move_all(staged)
+            with open(staged[path], "wb", opener=partial(os.open, mode=mode)) as file:
+                file.writelines([data] if isinstance(data, bytes) else data)
+        move_all(staged, synced=synced)
     except SourceError:
         raise
     except OSError as error:

@@ -1,15 +1,13 @@
 """Reading a tokenizer's files, and the typed fields of those that are JSON."""
 
 import codecs
-import gc
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import orjson
 
+from isotok import _native
 from isotok.errors import FormatError, SourceError, brief
 
 T = TypeVar("T")
@@ -42,10 +40,14 @@ def read_text(path: Path) -> str:
         ) from error
 
 
+def parse_json(data: bytes | str) -> Any:
+    return _native.parse_uncollected(orjson.loads, data)
+
+
 def read_json(path: Path) -> "Fields":
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
-        return Fields(orjson.loads(data), path)
+        return Fields(parse_json(data), path)
     except orjson.JSONDecodeError as error:
         # Raises where the encoding is the cause, which orjson's message does not make clear.
         read_text(path)
@@ -73,18 +75,6 @@ def not_json(path: Path, error: Exception) -> FormatError:
         f"{path} is not valid JSON ({error}); it is cut short or damaged, so repair it or fetch "
         "it again."
     )
-
-
-@contextmanager
-def paused_collector() -> Iterator[None]:
-    """Parsing makes a list per merge; collecting after every few hundred finds no garbage."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def is_id(value: object) -> bool:

@@ -1,7 +1,6 @@
 """Texts as a model takes them: template applied, truncated, padded, with masks."""
 
 from isotok._native import Rows as Rows
-from isotok.model_inputs.lost_guard import ChatOpenings as ChatOpenings
 from isotok.model_inputs.options import Options as Options
 from isotok.model_inputs.options import Requests as Requests
 from isotok.model_inputs.plan import Plan as Plan

@@ -26,13 +26,10 @@ _TOOL = {
 
 class ChatOpenings:
     def __init__(self, description: Spec) -> None:
-        control = control_tokens(description) if description.config.chat_templates else ()
-        self._starts = tuple({token[:2] for token in control})
+        self._starts = tuple({token[:2] for token in control_tokens(description)})
         self._openings: tuple[str, ...] | None = None
 
     def refuse_among(self, texts: Iterable[Any], render: Callable[..., str]) -> None:
-        if not self._starts:
-            return
         for index, text in enumerate(texts):
             if not isinstance(text, str) or not text.startswith(self._starts):
                 continue

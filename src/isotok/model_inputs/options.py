@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok.arguments import integer, string, switch
 from isotok.errors import InputError, brief
 from isotok.model_inputs.plan import Plan
-from isotok.spec import Config
+
+if TYPE_CHECKING:
+    from isotok.spec import Config
 
 TokenToId = Callable[[str], int | None]
 
@@ -58,7 +60,7 @@ class Request(NamedTuple):
 class Requests:
     """A tokenizer's recent options, since checking them takes longer than a short text does."""
 
-    def __init__(self, config: Config, token_to_id: TokenToId) -> None:
+    def __init__(self, config: "Config", token_to_id: TokenToId) -> None:
         self._resolve = partial(_resolve, config, token_to_id)
         # By type too: 1 == True, but only one of them is a length.
         self._recent = lru_cache(maxsize=32, typed=True)(self._resolve)
@@ -71,7 +73,7 @@ class Requests:
             return self._resolve(*options)
 
 
-def _resolve(config: Config, token_to_id: TokenToId, *values: Any) -> Request:
+def _resolve(config: "Config", token_to_id: TokenToId, *values: Any) -> Request:
     options = Options(*values)
     given = options._asdict()
     padding = _choice(given, "padding", _PADDINGS)
@@ -124,7 +126,7 @@ def _size(given: Mapping[str, Any], name: str, default: int) -> int:
     return min(default if given[name] is None else integer(name, given[name], least=1), _LONGEST)
 
 
-def _pad_id(token: str | None, config: Config, token_to_id: TokenToId) -> int:
+def _pad_id(token: str | None, config: "Config", token_to_id: TokenToId) -> int:
     token = config.named_tokens.get("pad_token") if token is None else string("pad_token", token)
     if token is None:
         eos = config.named_tokens.get("eos_token")
@@ -135,6 +137,6 @@ def _pad_id(token: str | None, config: Config, token_to_id: TokenToId) -> int:
     return pad_id
 
 
-def _is_wanted(given: Mapping[str, Any], mask: str, config: Config) -> bool:
+def _is_wanted(given: Mapping[str, Any], mask: str, config: "Config") -> bool:
     value = given[name := f"return_{mask}"]
     return mask in config.model_input_names if value is None else switch(name, value)

@@ -1,13 +1,20 @@
 """The files of one tokenizer, wherever they are kept."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from isotok.errors import as_source_errors
 
 TOKENIZER_JSON = "tokenizer.json"
 MORPHEME_MAP = "morf_map.json"
+CONFIG = "tokenizer_config.json"
+SPECIAL_TOKENS_MAP = "special_tokens_map.json"
+ADDED_TOKENS = "added_tokens.json"
+MODEL_CONFIG = "config.json"
+DEFAULT_TEMPLATE = "chat_template.jinja"
+NAMED_TEMPLATES = "additional_chat_templates"
+# What readers look for beside a vocabulary. One that is missing here would leave images stale.
+SIDE_FILES = MORPHEME_MAP, CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, MODEL_CONFIG, DEFAULT_TEMPLATE
 
 
 class Folder(Protocol):
@@ -22,10 +29,9 @@ class Folder(Protocol):
         """The names of the folder's files; in a hub repo, those in its subfolders too."""
 
 
-@dataclass(frozen=True)
-class LocalFolder:
+class LocalFolder(NamedTuple):
     path: Path
-    revision: None = None
+    revision: str | None = None
 
     def __str__(self) -> str:
         return str(self.path)
@@ -40,8 +46,7 @@ class LocalFolder:
             return sorted(path.name for path in self.path.iterdir() if not path.is_dir())
 
 
-@dataclass(frozen=True)
-class Subfolder:
+class Subfolder(NamedTuple):
     parent: Folder
     name: str
 

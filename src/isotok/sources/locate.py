@@ -1,12 +1,21 @@
 """From a source, as a user names it, to the file that holds the vocabulary."""
 
 import os
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
+from isotok.arguments import check_type
 from isotok.errors import InputError, SourceError, as_source_errors
-from isotok.sources.folder import TOKENIZER_JSON, Folder, LocalFolder, Subfolder
+from isotok.sources.folder import (
+    MORPHEME_MAP,
+    NAMED_TEMPLATES,
+    SIDE_FILES,
+    TOKENIZER_JSON,
+    Folder,
+    LocalFolder,
+    Subfolder,
+)
 
 # In the order in which they win. Only files with these names take on the config beside them: one
 # under another name may just lie in the same folder.
@@ -29,12 +38,20 @@ _OTHER_NAMES = (
     "*vocab.txt",
     "encoder.json",
 )
+# gpt2 is a hub name too, with the same ids, and the hub's files say more about the model.
+ENCODING_NAMES = (
+    "r50k_base",
+    "p50k_base",
+    "p50k_edit",
+    "cl100k_base",
+    "o200k_base",
+    "o200k_harmony",
+)
 _FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".bpe")
 _PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     folder: Folder
     # The file's name in `folder`, and where it is on this machine.
     name: str
@@ -43,21 +60,51 @@ class Located:
 
     def partner(self) -> Path:
         """The merges of a vocab.json, or the vocab.json of a list of merges."""
-        for pair in _PAIRS:
-            for own, other in (pair, pair[::-1]):
-                if self.name.endswith(own):
-                    name = self.name.removesuffix(own) + other
-                    if path := self.folder.find(name):
-                        return path
-                    raise SourceError(f"{self.path} is half of a tokenizer; put {name} beside it.")
+        if name := self._partner_name():
+            if path := self.folder.find(name):
+                return path
+            raise SourceError(f"{self.path} is half of a tokenizer; put {name} beside it.")
         raise SourceError(
             f"{self.path} is half of a tokenizer; name the two halves vocab.json and merges.txt "
             "and keep them in one folder."
         )
 
+    def read_names(self) -> list[str]:
+        """Every file that a reader may look for. The key of an image is made of these."""
+        templates = (self.path.parent / NAMED_TEMPLATES).glob("*.jinja")
+        names = [self.name, self._partner_name(), f"{self.name}.json", *SIDE_FILES]
+        if (self.path.parent / MORPHEME_MAP).exists():
+            names.append(USUAL_NAMES[0])
+        names += sorted(f"{NAMED_TEMPLATES}/{path.name}" for path in templates)
+        return list(dict.fromkeys(filter(None, names)))
+
+    def _partner_name(self) -> str | None:
+        halves = (order for pair in _PAIRS for order in (pair, pair[::-1]))
+        names = (
+            self.name.removesuffix(own) + other for own, other in halves if self.name.endswith(own)
+        )
+        return next(names, None)
+
+
+def check_source(source: object, revision: object, pattern: object) -> None:
+    check_type("source", source, str | os.PathLike, "a name or a path")
+    if source == "":
+        raise InputError("source is empty; give a hub name, an encoding, a folder or a file.")
+    for name, value in (("revision", revision), ("pattern", pattern)):
+        check_type(name, value, str | None, "a string")
+    if revision is not None and is_encoding(source):
+        raise InputError(f"{source} is an encoding, and revision applies only to hub names.")
+
+
+def is_encoding(source: object) -> bool:
+    return source in ENCODING_NAMES
+
 
 @as_source_errors()
-def locate(source: str | os.PathLike[str], revision: str | None) -> Located:
+def locate(
+    source: str | os.PathLike[str], revision: str | None, fetched_only: bool = False
+) -> Located:
+    """With `fetched_only`, a hub repo is just what the hub's cache holds of it."""
     name = os.fspath(source)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
     if path.exists():
@@ -68,7 +115,10 @@ def locate(source: str | os.PathLike[str], revision: str | None) -> Located:
         return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
     if not isinstance(source, str) or _looks_like_path(name):
         raise SourceError(f"There is no file or folder {name}.")
-    from isotok.sources.hub import open_repo
+    if fetched_only:
+        from isotok.sources.snapshots import fetched_repo as open_repo
+    else:
+        from isotok.sources.hub import open_repo  # type: ignore[assignment]
 
     *repo, inner = name.split("/", 2)
     if len(repo) < 2:

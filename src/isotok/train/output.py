@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from isotok.corpus.sources import StrPath
 from isotok.errors import SourceError
 from isotok.formats import own_json
-from isotok.formats.config import SPECIAL_TOKENS_MAP, chat_templates
+from isotok.formats.config import chat_templates
 from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
-from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON, LocalFolder
+from isotok.sources.folder import MORPHEME_MAP, SPECIAL_TOKENS_MAP, TOKENIZER_JSON, LocalFolder
 from isotok.spec import Origin, Spec
 from isotok.train.new_tokens import NEW_TOKENS
 

@@ -60,7 +60,7 @@ class PieceCounter:
         # With a last ByteLevel step the engine leaves the pieces as text.
         last = () if model_spells_bytes(spec) else (ByteLevel(),)
         steps = Spec(BYTES, tuple(added), spec.normalizers, (*spec.pre_tokenizers, *last))
-        self._pipeline = compile_spec(steps).engine.pipeline()
+        self._pipeline = compile_spec(steps)[1].pipeline()
         self._threads = min(threads, _MOST_THREADS)
 
     def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Pieces:

@@ -12,6 +12,7 @@ from isotok.decoding.lexicon import misread_tokens
 from isotok.errors import IsotokError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.io.files import Fields
+from isotok.spec import ids_by_token
 from isotok.tokenizer import Tokenizer, load
 from isotok.verify.facts import Fact, config_facts
 from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
@@ -38,7 +39,7 @@ class Counterpart:
         # Which of several texts with one id tiktoken decodes it to changes from run to run.
         uses = Counter(token.id for token in self.ours.spec.added_tokens)
         # tokenizers reads an added token such as "Köln" as bytes, and so garbles it.
-        garbled = misread_tokens(self.ours.spec)
+        garbled = misread_tokens(self.ours.spec, ids_by_token(self.ours.spec.model).get)
         return [n for n in self._id_pairs if uses[n] < 2 and n not in garbled]
 
     def their_ids(self, ids: list[int]) -> list[int]:

@@ -17,7 +17,7 @@ from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.extras import require
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
-from isotok.io.files import Fields, not_json, paused_collector
+from isotok.io.files import Fields, not_json, parse_json
 
 library = require("tokenizers", extra="tokenizers", purpose="isotok.compat.tokenizers")
 
@@ -34,8 +34,7 @@ _MODEL_OPTIONS = (
 
 def parse(data: str | bytes) -> Fields:
     try:
-        with paused_collector():
-            return Fields(orjson.loads(data), UNNAMED)
+        return Fields(parse_json(data), UNNAMED)
     except orjson.JSONDecodeError as error:
         raise not_json(UNNAMED, error) from error
 
@@ -76,8 +75,7 @@ def write(shell: Any, model: spec.Model, added: Iterable[spec.AddedToken]) -> Js
     else:
         document["model"]["vocab"] = dict(sorted(model.vocab.items(), key=itemgetter(1)))
     if isinstance(model, spec.Bpe):
-        with paused_collector():
-            document["model"]["merges"] = list(model.merges or ())
+        document["model"]["merges"] = list(model.merges or ())
     return document
 
 

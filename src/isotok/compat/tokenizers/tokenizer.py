@@ -20,7 +20,7 @@ from isotok.compat.tokenizers.post_process import post_process
 from isotok.compat.tokenizers.state import State, read_model
 from isotok.errors import UnsupportedError
 from isotok.io.atomic import write_all
-from isotok.io.files import Fields, paused_collector, read_json
+from isotok.io.files import Fields, read_json
 
 T = TypeVar("T")
 Input = str | Sequence[str]
@@ -52,8 +52,7 @@ class Tokenizer:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        with paused_collector():
-            return cls._read(read_json(_path(path)), exact=False)
+        return cls._read(read_json(_path(path)), exact=False)
 
     @classmethod
     def from_str(cls, json: str) -> Self:

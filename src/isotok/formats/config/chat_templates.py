@@ -3,21 +3,19 @@
 from pathlib import Path
 
 from isotok.io.files import read_text
-from isotok.sources.folder import Folder, LocalFolder, Subfolder
+from isotok.sources.folder import DEFAULT_TEMPLATE, NAMED_TEMPLATES, Folder, LocalFolder, Subfolder
 
-_DEFAULT = "chat_template.jinja"
-_NAMED = "additional_chat_templates"
 _SUFFIX = ".jinja"
 
 
 def paths(folder: Folder) -> dict[str, Path]:
     """Each template's file, by the template's name."""
     if not isinstance(folder, LocalFolder):
-        named = Subfolder(folder, _NAMED).names()
+        named = Subfolder(folder, NAMED_TEMPLATES).names()
     else:
-        named = [path.name for path in (folder.path / _NAMED).glob("*")]
-    files = {"default": _DEFAULT} | {
-        name.removesuffix(_SUFFIX): f"{_NAMED}/{name}"
+        named = [path.name for path in (folder.path / NAMED_TEMPLATES).glob("*")]
+    files = {"default": DEFAULT_TEMPLATE} | {
+        name.removesuffix(_SUFFIX): f"{NAMED_TEMPLATES}/{name}"
         for name in sorted(named)
         # macOS leaves such a twin beside each file on a foreign disk.
         if name.endswith(_SUFFIX) and not name.startswith("._")

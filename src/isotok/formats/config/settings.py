@@ -9,15 +9,12 @@ from isotok.errors import brief
 from isotok.formats.config import chat_templates
 from isotok.formats.config.classes import TokenizerClass, chosen_class, short_name
 from isotok.io.files import Fields, read_settings
-from isotok.sources.folder import Folder
+from isotok.sources.folder import CONFIG, MODEL_CONFIG, SPECIAL_TOKENS_MAP, Folder
 from isotok.spec import STANDARD_NAMES, ByteLevel, Config, Side, Spec
 from isotok.spec.config import length_limit
 
 T = TypeVar("T")
 
-CONFIG = "tokenizer_config.json"
-SPECIAL_TOKENS_MAP = "special_tokens_map.json"
-MODEL_CONFIG = "config.json"
 TOKEN_LISTING = "added_tokens_decoder"
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens")
 

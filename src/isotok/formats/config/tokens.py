@@ -9,6 +9,7 @@ from isotok.formats.config.settings import TOKEN_LISTS, Settings
 from isotok.formats.tokenizer_json.reader import added_token
 from isotok.io.files import Fields, is_id
 from isotok.sarf.map_file import ONLY_ISOTOK
+from isotok.sources.folder import ADDED_TOKENS
 from isotok.spec import (
     STANDARD_NAMES,
     AddedToken,
@@ -21,7 +22,6 @@ from isotok.spec import (
 from isotok.spec.post_processor import wrapping_template
 from isotok.spec.steps import adds_prefix
 
-ADDED_TOKENS = "added_tokens.json"
 # How publishers spell the ids that they keep free for later use.
 _PLACEHOLDER = re.compile(
     r"[<\[].*(unused|reserved|place.?holder|dummy|extra_|(special|control|pad)_?\d).*[>\]]",

@@ -5,7 +5,6 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any, Literal
 
-from isotok import _native
 from isotok.errors import UnsupportedError, brief
 from isotok.formats.tokenizer_json import read_steps
 from isotok.formats.tokenizer_json.read_post_processor import post_processor
@@ -107,7 +106,6 @@ def _bpe(fields: Fields) -> Bpe:
             "isotok does not support; set it to null."
         )
     merges = fields.need("merges", list)
-    _native.untrack_lists(merges)
     return Bpe(
         fields.need("vocab", dict),
         Merges(without_header(merges)),

@@ -1,0 +1,138 @@
+"""From a source or a pickle to compiled tables: mapped from the cache, or made and kept there."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from isotok import _native
+from isotok.cache import images
+from isotok.cache.folder import limit
+from isotok.cache.keys import key_of, key_of_files
+from isotok.compiled import Compiled
+from isotok.description import Description, Outline, Portable, from_portable
+from isotok.errors import SourceError
+from isotok.sources.locate import Located, check_source, is_encoding, locate
+
+if TYPE_CHECKING:
+    from isotok.spec import Spec
+
+
+class Loaded(NamedTuple):
+    compiled: Compiled
+    engine: _native.Engine
+    description: Description
+    # That of its image, if it may have one.
+    key: str | None = None
+
+
+class _Image(NamedTuple):
+    compiled: Compiled
+    outline: Outline
+    format: str
+    # The origin's, from the main file's folder.
+    files: tuple[str, ...]
+
+
+def from_spec(spec: "Spec", outline: Outline | None = None) -> Loaded:
+    from isotok.compile.engine import compile_spec
+
+    compiled, engine = compile_spec(spec)
+    origin = spec.origin.source, spec.origin.format, spec.origin.files, spec.origin.revision
+    return Loaded(compiled, engine, Description(compiled, origin, spec, outline))
+
+
+def from_source(
+    source: str | os.PathLike[str],
+    revision: str | None,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+) -> Loaded:
+    check_source(source, revision, pattern)
+    name = os.fspath(source)
+    options = (pattern, special_tokens) if limit() and _is_plain(special_tokens) else None
+    for found in [None] if is_encoding(source) else _places(source, revision, bool(options)):
+        key = options and _key(name, found, options)
+        if loaded := _mapped(key, name, found):
+            return loaded
+    from isotok.formats.reading import read_located
+
+    loaded = from_spec(read_located(source, found, pattern, special_tokens))
+    settled = options and _key(name, found, options)
+    # Reading fetches more of a commit's files. A local file that changed meanwhile is of no key.
+    if not settled or (settled != key and not (found and found.folder.revision)):
+        return loaded
+    return _kept(settled, loaded, found)
+
+
+def pickled(loaded: Loaded) -> tuple[Portable, tuple[Any, ...]]:
+    """The arguments of `from_pickle`, which need no cache."""
+    portable = loaded.description.portable()
+    if loaded.key and limit() and images.read(key := key_of(data=portable)) != loaded.key:
+        # So that workers map the image that this process has.
+        images.write(key, loaded.key)
+    return portable, loaded.description.origin
+
+
+def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Loaded:
+    key, outline = key_of(data=portable), Outline(portable.outline, portable.scores)
+    image = images.read(key) if limit() else None
+    if isinstance(image, str):
+        image = images.read(image)
+    if image:
+        description = Description(image.compiled, origin, outline=outline)
+        return Loaded(image.compiled, image.compiled.engine(), description)
+    loaded = from_spec(from_portable(portable, origin), outline)
+    if limit():
+        _kept(key, loaded, None)
+    return loaded
+
+
+def _places(
+    source: str | os.PathLike[str], revision: str | None, tries_fetched: bool
+) -> Iterator[Located]:
+    """Where the files are. For a hub name, a cheap guess comes first."""
+    fetched = None
+    if tries_fetched:
+        with suppress(SourceError):
+            fetched = locate(source, revision, fetched_only=True)
+    if fetched:
+        yield fetched
+    if not fetched or fetched.folder.revision:
+        yield locate(source, revision)
+
+
+def _is_plain(special_tokens: Any) -> bool:
+    """Whether its text says all about it, as a key needs."""
+    if type(special_tokens) is not dict:
+        return special_tokens is None
+    return all(
+        type(token) is str and type(token_id) is int and 0 <= token_id < 2**32
+        for token, token_id in special_tokens.items()
+    )
+
+
+def _key(name: str, found: Located | None, options: tuple[Any, ...]) -> str | None:
+    if found:
+        return key_of_files(found, found.folder.revision, *options)
+    # The build holds the hash of each encoding's file; the settings say where the origin's is.
+    places = [os.environ.get(setting) for setting in ("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR")]
+    return key_of(name, places, *options)
+
+
+def _mapped(key: str | None, name: str, found: Located | None) -> Loaded | None:
+    if not key or not (image := images.read(key)):
+        return None
+    files = tuple(str(found.path.parent / file) for file in image.files) if found else image.files
+    origin = name, image.format, files, found and found.folder.revision
+    description = Description(image.compiled, origin, outline=image.outline)
+    return Loaded(image.compiled, image.compiled.engine(), description, key)
+
+
+def _kept(key: str, loaded: Loaded, found: Located | None) -> Loaded:
+    _, format_name, files, _ = loaded.description.origin
+    if found:
+        files = tuple(str(Path(file).relative_to(found.path.parent)) for file in files)
+    images.write(key, _Image(loaded.compiled, loaded.description.packed(), format_name, files))
+    return loaded._replace(key=key)
