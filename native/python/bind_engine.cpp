@@ -19,10 +19,6 @@ using Parts = std::vector<std::tuple<u32, std::vector<Id>, std::int64_t>>;
 // From this many characters on, one text goes the way of a batch, which Ctrl-C can end.
 constexpr size_t kLongText = size_t{1} << 18;
 
-constexpr size_t kListBlock = 128;
-// Offsets and the like are kept as far as this, whatever the vocabulary.
-constexpr size_t kAlwaysKept = size_t{1} << 18;
-
 Output run_batch(const Engine& engine, std::span<const Document> documents, size_t chars,
                  const EncodeOptions& options, bool keep_ids, size_t threads) {
   const auto released = release_gil(chars);
@@ -38,7 +34,7 @@ nb::object encode(PythonEngine& self, nb::handle text, Flag add_special_tokens,
   const size_t chars = document.source.size;
   if (chars >= kLongText) {
     const auto batch = run_batch(self.engine, {&document, 1}, chars, options, KeepIds, 1);
-    return KeepIds ? self.integers.list(batch.ids) : nb::int_(batch.document_ends[1]);
+    return KeepIds ? self.lists.ids(batch.ids) : nb::int_(batch.document_ends[1]);
   }
   const Engine::Lease worker(self.engine);
   std::span<const Id> ids;
@@ -46,7 +42,7 @@ nb::object encode(PythonEngine& self, nb::handle text, Flag add_special_tokens,
     const auto released = release_gil(chars);
     ids = worker->encode(document, options);
   }
-  return KeepIds ? self.integers.list(ids) : nb::int_(ids.size());
+  return KeepIds ? self.lists.ids(ids) : nb::int_(ids.size());
 }
 
 nb::object encode_batch(const PythonEngine& self, nb::handle texts, Flag add_special_tokens,
@@ -110,36 +106,6 @@ void construct(PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Norm
 }
 
 }  // namespace
-
-nb::object Integers::list(std::span<const Id> ids) {
-  Id highest = 0;
-  for (Id id : ids) highest = std::max(highest, id);
-  if (highest >= kept_.size()) kept_.resize(highest + 1);
-  nb::object list = checked(PyList_New(static_cast<Py_ssize_t>(ids.size())));
-  PyObject** items = PySequence_Fast_ITEMS(list.ptr());
-  // The table and the objects are mostly out of cache, so a block of each is asked for at once.
-  for (size_t first = 0; first < ids.size(); first += kListBlock) {
-    const size_t end = std::min(first + kListBlock, ids.size());
-    for (size_t i = first; i < end; ++i) __builtin_prefetch(kept_.data() + ids[i]);
-    for (size_t i = first; i < end; ++i) __builtin_prefetch(kept_[ids[i]].ptr(), 1);
-    for (size_t i = first; i < end; ++i) {
-      nb::object& number = kept_[ids[i]];
-      if (!number.is_valid()) [[unlikely]]
-        number = nb::int_(ids[i]);
-      items[i] = number.inc_ref().ptr();
-    }
-  }
-  return list;
-}
-
-PyObject* Integers::make_new(std::int64_t value) {
-  nb::object number = nb::int_(value);
-  if (const size_t index = static_cast<size_t>(value); index < kAlwaysKept) {
-    if (index >= kept_.size()) kept_.resize(index + 1);
-    kept_[index] = number;
-  }
-  return number.release().ptr();
-}
 
 const Guard* PythonEngine::read_guard(nb::handle text, Guards& guards) const {
   const nb::object fields = guard_of_(text);

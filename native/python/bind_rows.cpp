@@ -134,23 +134,8 @@ class Rows {
     // Its own, since making a Python object can run a finaliser, and so any other thread.
     Buffer<i64> values;
     fill(field, row, values.resize(row.width * values_per_token(field)));
-    nb::object list = checked(PyList_New(static_cast<Py_ssize_t>(row.width)));
-    PyObject** items = PySequence_Fast_ITEMS(list.ptr());
-    Integers& integers = engine_.integers;
-    for (size_t i = 0; i < row.width && field < kOffsets; ++i)
-      items[i] =
-          field >= kSequenceIds && values[i] < 0 ? Py_NewRef(Py_None) : integers.make(values[i]);
-    for (size_t i = 0; i < row.width && field >= kOffsets; ++i) {
-      PyObject* span = items[i] = checked(PyTuple_New(2)).release().ptr();
-      // Two integers are in no cycle, so the collector need not look at them.
-      PyObject_GC_UnTrack(span);
-      const bool follows = i > 0 && values[2 * i] == values[2 * i - 1];
-      PyTuple_SET_ITEM(
-          span, 0,
-          follows ? Py_NewRef(PyTuple_GET_ITEM(items[i - 1], 1)) : integers.make(values[2 * i]));
-      PyTuple_SET_ITEM(span, 1, integers.make(values[2 * i + 1]));
-    }
-    return list;
+    return field >= kOffsets ? engine_.lists.spans(values)
+                             : engine_.lists.numbers(values, field >= kSequenceIds);
   }
 
   nb::object lists(Field field) {
@@ -306,6 +291,23 @@ class Rows {
 
 Field field_named(std::string_view name) { return named<Field>(kFieldNames, name); }
 
+// Sets an entry for each (name, field), unless the rows are of unequal length.
+bool put_arrays(Rows& self, const nb::dict& entries, const nb::tuple& fields) {
+  if (!self.width()) return false;
+  for (nb::handle named : fields) {
+    const auto pair = nb::borrow<nb::tuple>(named);
+    entries[pair[0]] = self.array(field_named(nb::cast<std::string_view>(pair[1])), false);
+  }
+  return true;
+}
+
+// Options that are the very objects of the last call need no second check.
+bool are_same_objects(const nb::tuple& one, const nb::tuple& other) {
+  PyObject** items = PySequence_Fast_ITEMS(one.ptr());
+  return one.size() == other.size() &&
+         std::equal(items, items + one.size(), PySequence_Fast_ITEMS(other.ptr()));
+}
+
 nb::list each_row(const Rows& self, size_t Row::* member) {
   nb::list values;
   for (const Row& row : self.rows()) values.append(row.*member);
@@ -338,10 +340,12 @@ void bind_rows(nb::module_& module, nb::class_<PythonEngine>& engine) {
       .def("lists", [](Rows& self, Name name) { return self.lists(field_named(name)); })
       .def("array", [](Rows& self, Name name) { return self.array(field_named(name), false); })
       .def("flat", [](Rows& self, Name name) { return self.array(field_named(name), true); })
+      .def("put_arrays", put_arrays)
       .def("row", [](Rows& self, Name name, size_t index) {
         if (index >= self.rows().size()) throw nb::index_error("no such row");
         return self.list(field_named(name), self.rows()[index]);
       });
+  module.def("are_same_objects", are_same_objects);
   engine.def("trim_spans", trim_spans)
       .def(
           "lay_out",

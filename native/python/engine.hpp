@@ -1,11 +1,11 @@
-// The engine as Python's strings reach it, and its ids as Python's integers.
+// The engine as Python's strings reach it.
 #pragma once
 
 #include <forward_list>
 #include <optional>
 
 #include "engine/engine.hpp"
-#include "python/convert.hpp"
+#include "python/lists.hpp"
 
 namespace isotok {
 
@@ -23,24 +23,6 @@ struct Documents {
   std::vector<Document> list;
   std::forward_list<Guard> guards;
   size_t chars = 0;
-};
-
-// One int object for each number that has been in a list. The GIL guards it.
-class Integers {
- public:
-  nb::object list(std::span<const Id> ids);
-  // A new reference. Only numbers that may be ids are kept.
-  PyObject* make(std::int64_t value) {
-    const size_t index = static_cast<size_t>(value);
-    if (index < kept_.size() && kept_[index].is_valid()) [[likely]]
-      return kept_[index].inc_ref().ptr();
-    return make_new(value);
-  }
-
- private:
-  PyObject* make_new(std::int64_t value);
-
-  std::vector<nb::object> kept_;
 };
 
 class PythonEngine {
@@ -66,7 +48,7 @@ class PythonEngine {
   }
 
   Engine engine;
-  Integers integers;
+  Lists lists;
 
  private:
   const Guard* read_guard(nb::handle text, std::forward_list<Guard>& guards) const;

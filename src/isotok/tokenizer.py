@@ -128,7 +128,8 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         firsts, seconds, is_batch = columns(texts, pairs, plan.is_split_into_words)
         if parse_special is None and self._openings:
             self._openings.refuse_among(firsts, self.render_chat)
-        rows = self._engine.lay_out(firsts, seconds, plan, _threads(threads), request.has_offsets)
+        threads = None if threads is None else _threads(threads)
+        rows = self._engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
         return gather(rows, request, is_batch)
 
     def pad(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from isotok._native import are_same_objects
 from isotok.arguments import integer, string, switch
 from isotok.errors import InputError, brief
 from isotok.model_inputs.plan import Plan
@@ -64,13 +65,20 @@ class Requests:
         self._resolve = partial(_resolve, config, token_to_id)
         # By type too: 1 == True, but only one of them is a length.
         self._recent = lru_cache(maxsize=32, typed=True)(self._resolve)
+        self._last: tuple[tuple[Any, ...], Any] = (), None
 
     def resolve(self, options: tuple[Any, ...]) -> Request:
+        request: Request
+        given, request = self._last
+        if are_same_objects(options, given):
+            return request
         try:
-            return self._recent(*options)
+            request = self._recent(*options)
         except TypeError:
             # An option cannot be hashed.
             return self._resolve(*options)
+        self._last = options, request
+        return request
 
 
 def _resolve(config: "Config", token_to_id: TokenToId, *values: Any) -> Request:

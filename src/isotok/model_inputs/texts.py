@@ -11,6 +11,8 @@ from isotok.model_inputs.result import ModelInputs, shaped, tensor
 
 def columns(texts: Any, pairs: Any, are_words: bool) -> tuple[list[Any], list[Any] | None, bool]:
     """The first texts, the second ones if there are any, and whether they came as a batch."""
+    if type(texts) is list and pairs is None and texts and type(texts[0]) is str and not are_words:
+        return texts, None, True
     firsts, is_batch = _column("texts", texts, are_words)
     if pairs is None:
         if firsts and all(_is_pair(row, are_words) for row in firsts):
@@ -30,14 +32,13 @@ def gather(rows: Rows, request: Request, is_batch: bool) -> ModelInputs:
     plan, tensors, fields, _ = request
     inputs = ModelInputs()
     inputs._origins = rows
-    is_even = tensors and rows.width is not None
-    for name, field in fields:
-        if is_even:
-            inputs[name] = rows.array(field) if tensors == "np" else tensor(rows.array(field), "pt")
-        elif tensors:
-            inputs[name] = shaped(rows.flat(field), rows, tensors)
-        else:
+    if not tensors:
+        for name, field in fields:
             inputs[name] = rows.lists(field) if is_batch or plan.overflows else rows.row(field, 0)
+    elif not rows.put_arrays(inputs, fields):
+        inputs.update({name: shaped(rows.flat(field), rows, tensors) for name, field in fields})
+    elif tensors == "pt":
+        inputs.update({name: tensor(array, tensors) for name, array in inputs.items()})
     if plan.overflows:
         samples: Any = rows.samples()
         if tensors:
