@@ -44,7 +44,7 @@ def test_threads_share_a_tokenizer_from_its_first_use(kind, bpe):
     # Long enough for a call to release the GIL, and for a batch to divide it.
     texts = ["\n".join(LINES[start::6]) for start in range(6)]
     expected = [alone.encode(text) for text in texts]
-    shared = with_shortcuts(alone, chunk=64)
+    shared = with_shortcuts(alone, block=64)
     start = threading.Barrier(8)
 
     def work(number):

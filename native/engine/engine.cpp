@@ -8,8 +8,8 @@
 namespace isotok {
 namespace {
 
-// A task is this many chunks: long enough to be worth a thread, short enough to share out evenly.
-constexpr size_t kChunksPerTask = 4;
+// A task is this many blocks: long enough to be worth a thread, short enough to share out evenly.
+constexpr size_t kBlocksPerTask = 4;
 
 // Ends a thread's task when another thread has failed.
 struct Stopped {};
@@ -99,7 +99,7 @@ Engine::Lease::~Lease() {
 
 std::vector<Position> Engine::divide(std::span<const Document> documents, bool between_pieces,
                                      const std::function<void()>& poll) const {
-  const size_t task_size = kChunksPerTask * pipeline_.shortcuts.chunk;
+  const size_t task_size = kBlocksPerTask * pipeline_.shortcuts.block;
   const Lease worker(*this);
   std::vector<Position> bounds{{}};
   size_t filled = 0;
@@ -148,7 +148,7 @@ Output Engine::encode_batch(std::span<const Document> documents, const EncodeOpt
   size_t chars = 0;
   for (const Document& document : documents) chars += document.source.size;
   // One short task needs nothing that shares work out.
-  if (chars + documents.size() < pipeline_.shortcuts.chunk) {
+  if (chars + documents.size() < pipeline_.shortcuts.block) {
     const Lease worker(*this);
     Output out;
     out.document_ends.room(documents.size() + 1);
@@ -175,7 +175,7 @@ Alignment Engine::align_batch(std::span<const Document> documents, bool parse_sp
   for (size_t i = 0, filled = 0; i < documents.size(); ++i) {
     chars += documents[i].source.size;
     filled += documents[i].source.size + 1;
-    if (filled < kChunksPerTask * pipeline_.shortcuts.chunk && i + 1 < documents.size()) continue;
+    if (filled < kBlocksPerTask * pipeline_.shortcuts.block && i + 1 < documents.size()) continue;
     bounds.push_back(i + 1);
     filled = 0;
   }

@@ -120,7 +120,7 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
 void Worker::encode(std::span<const Document> documents, Position start, Position end,
                     const EncodeOptions& options, Output& out) {
   const ControlPolicy policy(options.parse_special, nullptr);
-  const size_t chunk = pipeline_.shortcuts.chunk;
+  const size_t block = pipeline_.shortcuts.block;
   pending_.reset(needs_spans_);
   for (Position at = start; at < end;) {
     const Document& document = documents[at.document];
@@ -133,7 +133,7 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
       continue;
     }
     const size_t last = at.document == end.document ? end.offset : document.source.size;
-    const size_t stop = last - at.offset > 2 * chunk ? next_cut(document.source, at.offset + chunk,
+    const size_t stop = last - at.offset > 2 * block ? next_cut(document.source, at.offset + block,
                                                                 last, options.pieces_only)
                                                      : last;
     if (options.add_special_tokens && at.offset == 0 && !document.continues)
@@ -268,14 +268,14 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
 
 void Worker::align(const Document& document, size_t number, bool parse_special, Alignment& out) {
   const ControlPolicy policy(parse_special, document.guard);
-  const size_t size = document.source.size, chunk = pipeline_.shortcuts.chunk;
+  const size_t size = document.source.size, block = pipeline_.shortcuts.block;
   if (size > kLongestUndivided)
     check_limit("a text with offsets has", size, " characters", kLongestUndivided);
   const bool has_extents =
       pipeline_.shortcuts.extents && !pipeline_.model->extents().tokens.empty();
   for (size_t start = 0, words = 0, stop; start < size; start = stop) {
-    const bool divides = !document.guard && size - start > 2 * chunk;
-    stop = divides ? next_cut(document.source, start + chunk, size, true) : size;
+    const bool divides = !document.guard && size - start > 2 * block;
+    stop = divides ? next_cut(document.source, start + block, size, true) : size;
     pending_.reset(true);
     add_text(read(document, start, stop, number), policy, nullptr);
     split_pending();

@@ -4,7 +4,7 @@
 
 namespace isotok {
 
-// Gathers words for the merge kernel, and calls `done(tag, word)` with each when it is merged.
+// Gathers words for the merge kernel, and calls `done(index, word)` with each when it is merged.
 template <class Done>
 class MergeBatch {
  public:
@@ -12,11 +12,11 @@ class MergeBatch {
       : pairs_(pairs), kernels_(kernels), done_(done) {}
 
   // At most kMediumWord symbols, in an array that may be read that far.
-  void add(u32 tag, const u32* symbols, size_t size) {
+  void add(u32 index, const u32* symbols, size_t size) {
     if (size <= kShortWord)
-      add(short_, kernels_.merge_short, tag, symbols, size);
+      add(short_, kernels_.merge_short, index, symbols, size);
     else
-      add(medium_, kernels_.merge_medium, tag, symbols, size);
+      add(medium_, kernels_.merge_medium, index, symbols, size);
   }
 
   void flush() {
@@ -28,22 +28,22 @@ class MergeBatch {
   template <u32 Capacity>
   struct Words {
     MergeWord<Capacity> words[kMergeBatch];
-    u32 tags[kMergeBatch];
+    u32 indexes[kMergeBatch];
     size_t count = 0;
   };
 
   template <u32 Capacity>
-  void add(Words<Capacity>& batch, auto kernel, u32 tag, const u32* symbols, size_t size) {
+  void add(Words<Capacity>& batch, auto kernel, u32 index, const u32* symbols, size_t size) {
     std::memcpy(batch.words[batch.count].symbols + 1, symbols, Capacity * sizeof(u32));
     batch.words[batch.count].size = static_cast<u32>(size);
-    batch.tags[batch.count] = tag;
+    batch.indexes[batch.count] = index;
     if (++batch.count == kMergeBatch) run(batch, kernel);
   }
 
   void run(auto& batch, auto kernel) {
     if (batch.count == 0) return;
     kernel(pairs_, batch.words, batch.count);
-    for (size_t i = 0; i < batch.count; ++i) done_(batch.tags[i], batch.words[i]);
+    for (size_t i = 0; i < batch.count; ++i) done_(batch.indexes[i], batch.words[i]);
     batch.count = 0;
   }
 

@@ -128,7 +128,7 @@ void bind_engine(nb::module_& module) {
       .def_rw("vocabulary_cuts", &Shortcuts::vocabulary_cuts)
       .def_rw("fast_merges", &Shortcuts::fast_merges)
       .def_rw("extents", &Shortcuts::extents)
-      .def_rw("chunk", &Shortcuts::chunk);
+      .def_rw("block", &Shortcuts::block);
   const auto text = "text"_a.none(), add_special_tokens = "add_special_tokens"_a.none(),
              parse_special = "parse_special"_a.none();
   nb::class_<PythonEngine> engine(module, "Engine");

@@ -1,4 +1,7 @@
 // What reading and writing a tokenizer's files needs of C++.
+#include <system_error>
+
+#include "platform/mapping.hpp"
 #include "python/built.hpp"
 
 namespace isotok {
@@ -38,10 +41,28 @@ nb::list parts_of(const FileLayout& layout) {
   return parts;
 }
 
+void map_file(Mapping* self, int descriptor) {
+  try {
+    new (self) Mapping(descriptor);
+  } catch (const std::system_error& error) {
+    errno = error.code().value();
+    checked(PyErr_SetFromErrno(PyExc_OSError));
+  }
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  const auto bytes = nb::inst_ptr<Mapping>(self)->bytes();
+  return PyBuffer_FillInfo(view, self, const_cast<char*>(bytes.data()), std::ssize(bytes), 1,
+                           flags);
+}
+
+PyType_Slot mapping_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {}};
+
 }  // namespace
 
 void bind_files(nb::module_& module) {
   module.def("parse_uncollected", parse_uncollected);
+  nb::class_<Mapping>(module, "Mapping", nb::type_slots(mapping_slots)).def("__init__", map_file);
   nb::class_<FileLayout>(module, "FileLayout").def(nb::init<>()).def("parts", parts_of);
 }
 

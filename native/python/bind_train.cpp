@@ -4,7 +4,7 @@
 
 #include "python/convert.hpp"
 #include "train/merger.hpp"
-#include "train/word_counts.hpp"
+#include "train/piece_counts.hpp"
 
 namespace isotok {
 namespace {
@@ -19,7 +19,7 @@ std::span<const T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
-void count_texts(WordCounter& counter, const std::vector<std::pair<nb::str, bool>>& texts) {
+void count_texts(PieceCounter& counter, const std::vector<std::pair<nb::str, bool>>& texts) {
   std::vector<Document> documents;
   for (const auto& [text, continues] : texts) documents.push_back({source_of(text), continues});
   const nb::gil_scoped_release release;
@@ -27,7 +27,7 @@ void count_texts(WordCounter& counter, const std::vector<std::pair<nb::str, bool
 }
 
 // All words in one array of UTF-8, where each starts, and their counts.
-nb::object counted_words(WordCounter& counter) {
+nb::object counted_words(PieceCounter& counter) {
   Buffer<char> texts;
   Buffer<u64> starts, counts;
   {
@@ -61,9 +61,9 @@ void add_words(Merger& merger, const Array<Id>& symbols, const Array<std::int64_
 
 void bind_train(nb::module_& module) {
   nb::class_<Pipeline>(module, "Pipeline");
-  nb::class_<WordCounter>(module, "WordCounter")
+  nb::class_<PieceCounter>(module, "PieceCounter")
       .def(nb::init<Pipeline, size_t>())
-      .def("next_cut", [](WordCounter& counter, nb::handle text,
+      .def("next_cut", [](PieceCounter& counter, nb::handle text,
                           size_t start) { return counter.next_cut(source_of(text), start); })
       .def("add", count_texts)
       .def("words", counted_words);

@@ -18,7 +18,7 @@ struct Shortcuts {
   bool fast_merges = true;
   bool extents = true;
   // Long documents are divided at a safe cut about this often.
-  size_t chunk = 8192;
+  size_t block = 8192;
 };
 
 // The index of the first byte from `start` on that is not 0, or `size`. Reads into the slack.

@@ -1,7 +1,7 @@
 """A tokenizer's `Spec`, which after a warm start is made only if someone asks for it.
 
 Its vocabulary and merges are most of it, and the compiled tables hold those already. So an image
-adds only an *outline*: the `Spec` with an empty model, which is all that chat, decoding and model
+adds only a *skeleton*: the `Spec` with an empty model, which is all that chat, decoding and model
 inputs need.
 """
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from isotok.spec import Spec
 
 
-class Outline(NamedTuple):
+class Skeleton(NamedTuple):
     pickled: bytes
     # Those of the model's tokens, as doubles.
     scores: bytes
@@ -25,7 +25,7 @@ class Outline(NamedTuple):
 class Portable(NamedTuple):
     """A whole `Spec` but for its origin, in the same bytes however it was loaded."""
 
-    outline: bytes
+    skeleton: bytes
     scores: bytes
     # A pickled list by id, and both ids of each merge.
     tokens: bytes
@@ -38,28 +38,28 @@ class Description:
         compiled: Compiled,
         origin: tuple[Any, ...],
         whole: "Spec | None" = None,
-        outline: Outline | None = None,
+        skeleton: Skeleton | None = None,
     ) -> None:
         """`origin` has the fields of an `Origin`. At least one of the last two is given."""
         self.origin = origin
-        self._compiled, self._whole, self._packed = compiled, whole, outline
-        self._outline = whole
+        self._compiled, self._whole, self._packed = compiled, whole, skeleton
+        self._skeleton = whole
 
     def whole(self) -> "Spec":
         if self._whole is None:
             tokens = self._compiled.vocabulary.model_tokens()
-            self._whole = _filled(self.outline(), self.packed().scores, tokens, self._merges())
+            self._whole = _filled(self.skeleton(), self.packed().scores, tokens, self._merges())
         return self._whole
 
-    def outline(self) -> "Spec":
+    def skeleton(self) -> "Spec":
         """Its model may lack the tokens, merges and scores."""
-        if self._outline is None:
-            self._outline = _unpickled(self.packed().pickled, self.origin)
-        return self._outline
+        if self._skeleton is None:
+            self._skeleton = _unpickled(self.packed().pickled, self.origin)
+        return self._skeleton
 
-    def packed(self) -> Outline:
+    def packed(self) -> Skeleton:
         if self._packed is None:
-            self._packed = _outlined(self.whole())
+            self._packed = _without_tokens(self.whole())
         return self._packed
 
     def portable(self) -> Portable:
@@ -72,11 +72,11 @@ class Description:
 
 
 def from_portable(portable: Portable, origin: tuple[Any, ...]) -> "Spec":
-    outline = _unpickled(portable.outline, origin)
-    return _filled(outline, portable.scores, pickle.loads(portable.tokens), portable.merges)
+    skeleton = _unpickled(portable.skeleton, origin)
+    return _filled(skeleton, portable.scores, pickle.loads(portable.tokens), portable.merges)
 
 
-def _outlined(whole: "Spec") -> Outline:
+def _without_tokens(whole: "Spec") -> Skeleton:
     from dataclasses import replace
 
     from isotok import spec
@@ -90,28 +90,28 @@ def _outlined(whole: "Spec") -> Outline:
         model = replace(model, vocab={}, merges=merges, scores=model.scores and ())
     else:
         model = replace(model, vocab={})
-    outline = replace(whole, model=model, origin=spec.Origin())
-    return Outline(pickle.dumps(outline, pickle.HIGHEST_PROTOCOL), array("d", scores).tobytes())
+    skeleton = replace(whole, model=model, origin=spec.Origin())
+    return Skeleton(pickle.dumps(skeleton, pickle.HIGHEST_PROTOCOL), array("d", scores).tobytes())
 
 
-def _unpickled(outline: bytes, origin: tuple[Any, ...]) -> "Spec":
+def _unpickled(skeleton: bytes, origin: tuple[Any, ...]) -> "Spec":
     from dataclasses import replace
 
     from isotok.spec import Origin
 
-    unplaced: Spec = pickle.loads(outline)
+    unplaced: Spec = pickle.loads(skeleton)
     return replace(unplaced, origin=Origin(*origin))
 
 
-def _filled(outline: "Spec", scores: bytes, tokens: list[Any], merges: bytes) -> "Spec":
+def _filled(skeleton: "Spec", scores: bytes, tokens: list[Any], merges: bytes) -> "Spec":
     from dataclasses import replace
 
     from isotok import spec
 
-    model, numbers = outline.model, tuple(array("d", scores))
+    model, numbers = skeleton.model, tuple(array("d", scores))
     if isinstance(model, spec.Unigram):
         return replace(
-            outline, model=replace(model, tokens=tuple(zip(tokens, numbers, strict=True)))
+            skeleton, model=replace(model, tokens=tuple(zip(tokens, numbers, strict=True)))
         )
     vocab = dict(zip(tokens, range(len(tokens)), strict=True))
     vocab.pop(None, None)
@@ -119,4 +119,4 @@ def _filled(outline: "Spec", scores: bytes, tokens: list[Any], merges: bytes) ->
         halves = map(tokens.__getitem__, array("I", merges))
         pairs = None if model.merges is None else list(zip(halves, halves, strict=True))
         model = replace(model, merges=pairs, scores=None if model.scores is None else numbers)
-    return replace(outline, model=replace(model, vocab=vocab))
+    return replace(skeleton, model=replace(model, vocab=vocab))

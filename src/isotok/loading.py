@@ -11,7 +11,7 @@ from isotok.cache import images
 from isotok.cache.folder import limit
 from isotok.cache.keys import key_of, key_of_files
 from isotok.compiled import Compiled
-from isotok.description import Description, Outline, Portable, from_portable
+from isotok.description import Description, Portable, Skeleton, from_portable
 from isotok.errors import SourceError
 from isotok.sources.locate import Located, check_source, is_encoding, locate
 
@@ -29,18 +29,18 @@ class Loaded(NamedTuple):
 
 class _Image(NamedTuple):
     compiled: Compiled
-    outline: Outline
+    skeleton: Skeleton
     format: str
     # The origin's, from the main file's folder.
     files: tuple[str, ...]
 
 
-def from_spec(spec: "Spec", outline: Outline | None = None) -> Loaded:
+def from_spec(spec: "Spec", skeleton: Skeleton | None = None) -> Loaded:
     from isotok.compile.engine import compile_spec
 
     compiled, engine = compile_spec(spec)
     origin = spec.origin.source, spec.origin.format, spec.origin.files, spec.origin.revision
-    return Loaded(compiled, engine, Description(compiled, origin, spec, outline))
+    return Loaded(compiled, engine, Description(compiled, origin, spec, skeleton))
 
 
 def from_source(
@@ -76,14 +76,14 @@ def pickled(loaded: Loaded) -> tuple[Portable, tuple[Any, ...]]:
 
 
 def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Loaded:
-    key, outline = key_of(data=portable), Outline(portable.outline, portable.scores)
+    key, skeleton = key_of(data=portable), Skeleton(portable.skeleton, portable.scores)
     image = images.read(key) if limit() else None
     if isinstance(image, str):
         image = images.read(image)
     if image:
-        description = Description(image.compiled, origin, outline=outline)
+        description = Description(image.compiled, origin, skeleton=skeleton)
         return Loaded(image.compiled, image.compiled.engine(), description)
-    loaded = from_spec(from_portable(portable, origin), outline)
+    loaded = from_spec(from_portable(portable, origin), skeleton)
     if limit():
         _kept(key, loaded, None)
     return loaded
@@ -126,7 +126,7 @@ def _mapped(key: str | None, name: str, found: Located | None) -> Loaded | None:
         return None
     files = tuple(str(found.path.parent / file) for file in image.files) if found else image.files
     origin = name, image.format, files, found and found.folder.revision
-    description = Description(image.compiled, origin, outline=image.outline)
+    description = Description(image.compiled, origin, skeleton=image.skeleton)
     return Loaded(image.compiled, image.compiled.engine(), description, key)
 
 

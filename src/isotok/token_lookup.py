@@ -10,10 +10,10 @@ if TYPE_CHECKING:
 
 
 class TokenLookup:
-    def __init__(self, outline: "Spec", vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._named = vocabulary, outline.config.named_tokens
-        self._ids = {token.content: token.id for token in outline.added_tokens}
-        self._texts = {token.id: token.content for token in reversed(outline.added_tokens)}
+    def __init__(self, skeleton: "Spec", vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._named = vocabulary, skeleton.config.named_tokens
+        self._ids = {token.content: token.id for token in skeleton.added_tokens}
+        self._texts = {token.id: token.content for token in reversed(skeleton.added_tokens)}
 
     def id_of(self, token: str) -> int | None:
         return self._ids[token] if token in self._ids else self._vocabulary.find(token)

@@ -70,7 +70,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     def _hold(self, loaded: loading.Loaded) -> None:
         self._loaded, self._engine = loaded, loaded.engine
-        self._outline = loaded.description.outline
+        self._skeleton = loaded.description.skeleton
         # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
         # fork leaves locked for good.
         self._lookup: TokenLookup | None = None
@@ -88,9 +88,9 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     __copy__ = __deepcopy__
 
     def __repr__(self) -> str:
-        outline = self._outline()
-        model = type(outline.model).__name__
-        return f"<Tokenizer {outline.origin.source!r}: {model}, {self.vocab_size} ids>"
+        skeleton = self._skeleton()
+        model = type(skeleton.model).__name__
+        return f"<Tokenizer {skeleton.origin.source!r}: {model}, {self.vocab_size} ids>"
 
     def __call__(
         self,
@@ -342,7 +342,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         """How many pieces `split` gives for each text; None if the tokenizer makes no pieces."""
         from isotok.compile.pre_tokenizers import has_pieces
 
-        if not has_pieces(self._outline()):
+        if not has_pieces(self._skeleton()):
             return None
         _, starts = self._engine.encode_batch(
             texts, False, False, _threads(threads), (), keep_ids=False, pieces_only=True
@@ -439,7 +439,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        return {token.content: token.id for token in self._outline().added_tokens if token.special}
+        return {token.content: token.id for token in self._skeleton().added_tokens if token.special}
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token as the vocabulary spells it, or None."""
@@ -469,16 +469,16 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     def _made_lookup(self) -> TokenLookup:
         if self._lookup is None:
-            self._lookup = TokenLookup(self._outline(), self._loaded.compiled.vocabulary)
+            self._lookup = TokenLookup(self._skeleton(), self._loaded.compiled.vocabulary)
         return self._lookup
 
     def _made_requests(self) -> Requests:
         if self._requests is None:
             from isotok.model_inputs.lost_guard import ChatOpenings
 
-            outline = self._outline()
-            self._openings = ChatOpenings(outline) if outline.config.chat_templates else None
-            self._requests = Requests(outline.config, self._made_lookup().id_of)
+            skeleton = self._skeleton()
+            self._openings = ChatOpenings(skeleton) if skeleton.config.chat_templates else None
+            self._requests = Requests(skeleton.config, self._made_lookup().id_of)
         return self._requests
 
     def _aligned(self, text: str, plan: Plan) -> Rows:
@@ -492,7 +492,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         limit = integer("max_tokens", max_tokens, least=0)
         # A rendered chat is a whole prompt, which has its own BOS.
         adds = switch("add_special_tokens", add_special_tokens) and type(text) is not GuardedText
-        added = sum(map(len, self._outline().post_processor.around_text())) if adds else 0
+        added = sum(map(len, self._skeleton().post_processor.around_text())) if adds else 0
         if added > limit:
             raise InputError(
                 f"max_tokens={limit} is less than the {added} tokens that the template adds; "
@@ -502,24 +502,21 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             string("text", text),
             limit - added,
             lambda part: self.count(part, parse_special=parse_special),
-            lambda part: (
-                None,
-                self._aligned(part, Plan(False, parse_special)).flat("offset_mapping"),
-            ),
+            lambda part: self._aligned(part, Plan(False, parse_special)).flat("offset_mapping"),
         )
 
     def _made_decoder(self) -> "Decoder":
         if self._decoder is None:
             from isotok.decoding import Decoder
 
-            self._decoder = Decoder(self._outline(), self._loaded.compiled.vocabulary)
+            self._decoder = Decoder(self._skeleton(), self._loaded.compiled.vocabulary)
         return self._decoder
 
     def _renderer(self) -> "ChatRenderer":
         if self._chat is None:
             from isotok.chat import ChatRenderer
 
-            self._chat = ChatRenderer(self._outline())
+            self._chat = ChatRenderer(self._skeleton())
         return self._chat
 
     def _render(self, messages: Iterable[Any], *options: Any) -> GuardedText:

@@ -29,7 +29,7 @@ def seeds(count):
 
 
 def assert_ids_with_any_shortcut(tok, rng, texts, expected):
-    for name in ("all", "small chunks", rng.choice(list(SHORTCUTS))):
+    for name in ("all", "small blocks", rng.choice(list(SHORTCUTS))):
         variant = with_shortcuts(tok, **SHORTCUTS[name])
         for _ in ("cold", "warm"):
             rows = variant.encode_batch(texts, parse_special=True, threads=2).tolist()
@@ -54,7 +54,7 @@ def test_tokenizer_json(seed, charsmap, tmp_path):
     plain = with_shortcuts(tok, **SHORTCUTS["none"])
     for parse_special in (False, True):
         plan = Plan(parse_special=parse_special)
-        for variant in (tok, with_shortcuts(tok, chunk=1)):
+        for variant in (tok, with_shortcuts(tok, block=1)):
             rows, plain_rows = (each.lay_out(texts, None, plan) for each in (variant, plain))
             for field in ("offset_mapping", "word_ids"):
                 assert rows.lists(field) == plain_rows.lists(field), field
@@ -138,7 +138,7 @@ def test_special_tokens_that_merges_use_or_make(seed, tmp_path):
         expected = reference.encode(text).ids
         assert not control & {*ids}, ascii(text)
         assert ids == expected or control & {*expected}, ascii(text)
-    for settings in (SHORTCUTS["all"], SHORTCUTS["small chunks"]):
+    for settings in (SHORTCUTS["all"], SHORTCUTS["small blocks"]):
         variant = with_shortcuts(tok, **settings)
         variant.encode_batch(texts, parse_special=True)
         assert variant.encode_batch(texts).tolist() == [*map(variant.encode, texts)] == rows

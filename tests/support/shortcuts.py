@@ -16,8 +16,8 @@ _SWITCHES = (
 
 SHORTCUTS = {
     "all": {},
-    "none": dict.fromkeys(_SWITCHES, False) | {"chunk": 2**40},
-    "small chunks": {"chunk": 1},
+    "none": dict.fromkeys(_SWITCHES, False) | {"block": 2**40},
+    "small blocks": {"block": 1},
 } | {f"no {name}": {name: False} for name in _SWITCHES}
 
 

@@ -41,7 +41,7 @@ def _words(rng, tok):
 def _check_same_ids(rng, tok, texts, rows, special):
     plain = with_shortcuts(tok, **SHORTCUTS["none"])
     assert [plain.encode(one, parse_special=special) for one in texts] == rows, "shortcuts differ"
-    other = with_shortcuts(tok, **SHORTCUTS[rng.choice(["small chunks", *SHORTCUTS])])
+    other = with_shortcuts(tok, **SHORTCUTS[rng.choice(["small blocks", *SHORTCUTS])])
     batch = other.encode_batch(texts, parse_special=special, threads=rng.randint(1, 3))
     assert batch.tolist() == rows, "a batch differs"
     counts = tok.count_batch(texts, parse_special=special, threads=1)

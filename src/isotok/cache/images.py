@@ -7,7 +7,6 @@ as good as missing. A file is only ever replaced whole, so a mapping of it never
 """
 
 import io
-import mmap
 import os
 import pickle
 from collections.abc import Iterable
@@ -65,9 +64,8 @@ def read(key: str) -> Any:
         with path.open("rb") as file:
             if not is_private(os.fstat(file.fileno())):
                 return None
-            image = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    # An empty file cannot be mapped.
-    except (OSError, ValueError):
+            image = memoryview(_native.Mapping(file.fileno()))
+    except OSError:
         return None
     if image[:_CHECKSUM] != _checksum(key, [image[_CHECKSUM:]]):
         return None

@@ -59,10 +59,10 @@ class Cutter:
         text: str,
         room: int,
         count: Callable[[str], int],
-        encode_with_spans: Callable[[str], tuple[Any, Any]],
+        find_spans: Callable[[str], Any],
     ) -> None:
         self._text, self._room = text, room
-        self._count, self._encode = count, encode_with_spans
+        self._count, self._find_spans = count, find_spans
         self._block_size = 5 * room + 2 * _MARGIN
         self._block = _Block(0, 0, ())
 
@@ -123,7 +123,7 @@ class Cutter:
             if block.start == start < block.stop:
                 self._block_size *= 2
             stop = min(start + self._block_size, len(self._text))
-            self._block = _Block(start, stop, self._on_slice(self._encode, start, stop)[1])
+            self._block = _Block(start, stop, self._on_slice(self._find_spans, start, stop))
 
     def _ends(self, start: int, done: int, first: int, at_breaks: bool) -> Iterator[int]:
         """Places to try, the best first."""

@@ -65,13 +65,11 @@ class Requests:
         self._resolve = partial(_resolve, config, token_to_id)
         # By type too: 1 == True, but only one of them is a length.
         self._recent = lru_cache(maxsize=32, typed=True)(self._resolve)
-        self._last: tuple[tuple[Any, ...], Any] = (), None
+        self._last: tuple[tuple[Any, ...], Request] | None = None
 
     def resolve(self, options: tuple[Any, ...]) -> Request:
-        request: Request
-        given, request = self._last
-        if are_same_objects(options, given):
-            return request
+        if (last := self._last) and are_same_objects(options, last[0]):
+            return last[1]
         try:
             request = self._recent(*options)
         except TypeError:

@@ -65,7 +65,7 @@ class PieceCounter:
 
     def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Pieces:
         """Counts each `every`-th block of each file."""
-        counter = _native.WordCounter(self._pipeline, self._threads)
+        counter = _native.PieceCounter(self._pipeline, self._threads)
         blocks = chain.from_iterable(
             islice(reading.blocks(file, counter.next_cut), 0, None, every) for file in files
         )
@@ -74,6 +74,6 @@ class PieceCounter:
         return Pieces(*counter.words())
 
     def count_sentences(self, sentences: Iterable[str]) -> Pieces:
-        counter = _native.WordCounter(self._pipeline, 1)
+        counter = _native.PieceCounter(self._pipeline, 1)
         counter.add([(sentence, False) for sentence in sentences])
         return Pieces(*counter.words())

@@ -1,4 +1,4 @@
-#include "train/word_counts.hpp"
+#include "train/piece_counts.hpp"
 
 #include "platform/threads.hpp"
 
@@ -75,19 +75,19 @@ void WordCounts::grow() {
   }
 }
 
-WordCounter::WordCounter(Pipeline pipeline, size_t threads)
+PieceCounter::PieceCounter(Pipeline pipeline, size_t threads)
     : pipeline_(std::move(pipeline)), shares_(std::max<size_t>(threads, 1)) {}
 
-WordCounter::Share& WordCounter::share(size_t thread) {
+PieceCounter::Share& PieceCounter::share(size_t thread) {
   if (!shares_[thread]) shares_[thread] = std::make_unique<Share>(pipeline_);
   return *shares_[thread];
 }
 
-size_t WordCounter::next_cut(const Source& source, size_t start) {
+size_t PieceCounter::next_cut(const Source& source, size_t start) {
   return share(0).worker.next_cut(source, start, source.size, true);
 }
 
-void WordCounter::Share::count(const Document& document) {
+void PieceCounter::Share::count(const Document& document) {
   const std::function<void(Chars)> add = [&](Chars piece) { counts.expect(piece); };
   Output unused;
   worker.encode({&document, 1}, {0, 0}, {1, 0},
@@ -95,7 +95,7 @@ void WordCounter::Share::count(const Document& document) {
   counts.settle();
 }
 
-void WordCounter::add(std::span<const Document> documents, const Poll& poll) {
+void PieceCounter::add(std::span<const Document> documents, const Poll& poll) {
   std::atomic<size_t> next = 0;
   const size_t threads = std::clamp<size_t>(documents.size(), 1, shares_.size());
   const auto count = [&](size_t thread, const std::atomic<bool>& stop) {
@@ -107,7 +107,7 @@ void WordCounter::add(std::span<const Document> documents, const Poll& poll) {
   run_threads(threads, count, poll);
 }
 
-std::vector<WordCounts::Word> WordCounter::sorted(const Poll& poll) {
+std::vector<WordCounts::Word> PieceCounter::sorted(const Poll& poll) {
   u16 steps = 0;
   const auto step = [&] {
     if (++steps == 0) poll();

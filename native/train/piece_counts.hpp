@@ -46,12 +46,12 @@ class WordCounts {
   size_t used_ = 0;
 };
 
-class WordCounter {
+class PieceCounter {
  public:
   using Poll = std::function<void()>;
 
-  WordCounter(Pipeline pipeline, size_t threads);
-  WordCounter(const WordCounter&) = delete;
+  PieceCounter(Pipeline pipeline, size_t threads);
+  PieceCounter(const PieceCounter&) = delete;
 
   // A place between two pieces from `start` on, or else the end of `source`.
   size_t next_cut(const Source& source, size_t start);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+namespace isotok {
+
+// An open file's bytes, read-only and shared with other processes. It holds no file descriptor, so
+// thousands can be alive at once. A failure is a std::system_error.
+class Mapping {
+ public:
+  explicit Mapping(int descriptor);
+  Mapping(const Mapping&) = delete;
+  ~Mapping();
+
+  std::span<const char> bytes() const { return bytes_; }
+
+ private:
+  std::span<const char> bytes_{"", size_t{0}};
+};
+
+}  // namespace isotok
