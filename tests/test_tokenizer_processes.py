@@ -102,3 +102,18 @@ except KeyboardInterrupt:
             assert process.communicate(timeout=20)[0] == "[15496]\n"
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("method", ["normalize", "split", "encode_with_offsets"])
+def test_a_long_text_lets_signals_in_as_it_goes(method):
+    tok, text = shared_data.load("google-bert/bert-base-uncased"), "Été chaud " * 600_000
+    handled = []
+    previous = signal.signal(signal.SIGVTALRM, lambda *_: handled.append(True))
+    try:
+        # Signals that arrive during one native call count as one.
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
+        getattr(tok, method)(text)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+    assert len(handled) > 4

@@ -66,17 +66,18 @@ nb::object encode_batch(const PythonEngine& self, nb::handle texts, Flag add_spe
                         to_array<std::int64_t>(std::move(batch.document_ends)));
 }
 
-std::vector<String> split(const PythonEngine& self, nb::handle text, Flag parse_special) {
+std::vector<String> split(const PythonEngine& self, nb::handle text, Flag parse_special,
+                          bool continues) {
   Guards guards;
-  const Document document = self.document_of(text, guards);
+  const Document document = self.document_of(text, guards, continues);
   const auto released = release_gil(document.source.size);
   return Engine::Lease(self.engine)->split(document, parse_special);
 }
 
-size_t next_cut(const PythonEngine& self, nb::handle text, nb::handle start) {
+size_t next_cut(const PythonEngine& self, nb::handle text, nb::handle start, bool between_pieces) {
   const Source source = source_of(text);
   return Engine::Lease(self.engine)
-      ->next_cut(source, argument<size_t>(start, "start"), source.size, false);
+      ->next_cut(source, argument<size_t>(start, "start"), source.size, between_pieces);
 }
 
 Template read_template(nb::handle parts) {
@@ -137,9 +138,9 @@ void bind_engine(nb::module_& module) {
       .def("count", encode<false>, text, add_special_tokens, parse_special)
       .def("encode_batch", encode_batch, "texts"_a.none(), add_special_tokens, parse_special,
            "threads"_a.none(), "continues"_a.none(), "keep_ids"_a = true, "pieces_only"_a = false)
-      .def("split", split, text, parse_special)
+      .def("split", split, text, parse_special, "continues"_a)
       .def("pipeline", [](const PythonEngine& self) { return self.engine.pipeline(); })
-      .def("next_cut", next_cut, text, "start"_a.none());
+      .def("next_cut", next_cut, text, "start"_a.none(), "between_pieces"_a);
   bind_rows(module, engine);
   module.def("usable_cores", usable_cores);
 }

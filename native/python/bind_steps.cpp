@@ -18,12 +18,12 @@ namespace {
 
 using namespace nb::literals;
 
-nb::object normalize_text(const Normalizers& steps, nb::handle text) {
+nb::object normalize_text(const Normalizers& steps, nb::handle text, bool continues) {
   const Source source = source_of(text);
   Scratch scratch;
   TextBuffer raw, buffers[2];
   read_source(source, 0, source.size, *scratch.kernels, raw);
-  const Text result = normalize(steps, raw.text(), buffers, scratch);
+  const Text result = normalize(steps, raw.text(!continues), buffers, scratch);
   return result.chars == raw.chars.data() ? nb::borrow(text) : to_str(result.view());
 }
 
@@ -89,7 +89,7 @@ void bind_steps(nb::module_& module) {
   bind_built<Precompiled, Normalizer>(module, "Precompiled", make_precompiled);
   bind_built<SentencePieceNormalizer, Normalizer>(module, "SentencePieceNormalizer",
                                                   make_sentencepiece);
-  module.def("normalize", normalize_text, nb::arg(), nb::arg().none());
+  module.def("normalize", normalize_text, "steps"_a, "text"_a.none(), "continues"_a = false);
 
   using Table = std::vector<u32>;
   const nb::arg any;

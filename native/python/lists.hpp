@@ -21,6 +21,8 @@ class KeptObjects {
     const auto slot = [&](size_t i) { return &kept_[std::min<size_t>(number(i), limit)]; };
     for (size_t first = 0; first < size; first += kBlock) {
       const size_t end = std::min(first + kBlock, size);
+      if (first % kBetweenSignals == kBetweenSignals - kBlock && PyErr_CheckSignals() != 0)
+        throw nb::python_error();
       for (size_t i = first; i < end; ++i) __builtin_prefetch(slot(i));
       for (size_t i = first; i < end; ++i) __builtin_prefetch(slot(i)->ptr(), 1);
       for (size_t i = first; i < end; ++i) {
@@ -37,7 +39,7 @@ class KeptObjects {
   }
 
  private:
-  static constexpr size_t kBlock = 128;
+  static constexpr size_t kBlock = 128, kBetweenSignals = size_t{1} << 18;
 
   std::vector<nb::object> kept_;
 };

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from isotok import _native, loading
-from isotok.arguments import check_type, integer, string, switch
+from isotok.arguments import check_type, has_surrogate, integer, string, switch
 from isotok.encoding import Batch, Span
 from isotok.errors import InputError
 from isotok.guarded_text import GuardedText, guarded
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from isotok.spec import AddedToken, Spec
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
+
+_BLOCK = 1 << 17
 
 
 def load(
@@ -150,7 +152,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         options = Options(add_special_tokens=False, truncation=False, **_options_among(locals()))
         return pad(self._engine, encoded, self._made_requests().resolve(options))
 
-    def lay_out(
+    def _lay_out(
         self,
         firsts: Iterable[Any],
         seconds: Iterable[Any] | None,
@@ -171,7 +173,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         if pair is None:
             return self._engine.encode(text, add_special_tokens, parse_special)
         texts = [string("text", text)], [string("pair", pair)]
-        return self.lay_out(*texts, Plan(add_special_tokens, parse_special), 1).row("input_ids", 0)
+        return self._lay_out(*texts, Plan(add_special_tokens, parse_special), 1).row("input_ids", 0)
 
     def encode_batch(
         self,
@@ -330,11 +332,15 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         return cutter.spans(integer("overlap", overlap, least=0))
 
     def normalize(self, text: str) -> str:
-        return _native.normalize(self._loaded.compiled.normalizers, text)
+        steps = self._loaded.compiled.normalizers
+        return "".join([_native.normalize(steps, *block) for block in self._blocks(text, False)])
 
     def split(self, text: str, *, parse_special: bool = False) -> list[str]:
         """The pieces of the normalised text that merges never cross, added tokens among them."""
-        return self._engine.split(text, parse_special)
+        pieces = []
+        for block, continues in self._blocks(text, True):
+            pieces += self._engine.split(block, parse_special, continues)
+        return pieces
 
     def count_pieces(
         self, texts: Iterable[str], *, threads: int | None = None
@@ -355,7 +361,9 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         It stays safe however the text goes on. Encode the rest with `continues`. None if no such
         place was found.
         """
-        index = self._engine.next_cut(text, min(max(integer("start", start), 0), sys.maxsize))
+        index = self._engine.next_cut(
+            text, min(max(integer("start", start), 0), sys.maxsize), False
+        )
         return index if index < len(text) else None
 
     @overload
@@ -466,6 +474,18 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
         return self._made_lookup().text_of(integer("token_id", token_id))
+
+    def _blocks(self, text: str, between_pieces: bool) -> Iterator[tuple[str, bool]]:
+        """Each part, and whether it continues the one before. Ctrl-C takes effect between them."""
+        # An error must name a surrogate's index in the whole text.
+        if type(text) is not str or len(text) < 2 * _BLOCK or has_surrogate(text):
+            yield text, False
+            return
+        start = 0
+        while start < len(text):
+            end = self._engine.next_cut(text, start + _BLOCK, between_pieces)
+            yield text[start:end], start > 0
+            start = end
 
     def _made_lookup(self) -> TokenLookup:
         if self._lookup is None:

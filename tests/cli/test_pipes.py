@@ -25,6 +25,7 @@ RUNS = {
     "pack": (["-t", "tiny", "a.jsonl", "--skip-bad", "-o", "out"], "out/manifest.json"),
     "train": (["text.txt", "--vocab-size", "258", "-o", "out"], "out/tokenizer.json"),
     "extend": (["-t", "tiny", "text.txt", "--add", "1", "-o", "out"], "out/tokenizer.json"),
+    "cache": ([], None),
     "--help": ([], None),
 }
 

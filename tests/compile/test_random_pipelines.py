@@ -38,7 +38,7 @@ def assert_ids_with_any_shortcut(tok, rng, texts, expected):
 
 
 @seeds(250)
-def test_tokenizer_json(seed, charsmap, tmp_path):
+def test_tokenizer_json(seed, charsmap, tmp_path, monkeypatch):
     rng = random.Random(seed)
     description, contents = random_pipelines.pipeline(rng, charsmap)
     (tmp_path / "tokenizer.json").write_text(description, encoding="utf-8")
@@ -55,10 +55,13 @@ def test_tokenizer_json(seed, charsmap, tmp_path):
     for parse_special in (False, True):
         plan = Plan(parse_special=parse_special)
         for variant in (tok, with_shortcuts(tok, block=1)):
-            rows, plain_rows = (each.lay_out(texts, None, plan) for each in (variant, plain))
+            rows, plain_rows = (each._lay_out(texts, None, plan) for each in (variant, plain))
             for field in ("offset_mapping", "word_ids"):
                 assert rows.lists(field) == plain_rows.lists(field), field
     assert rows.lists("word_ids")[:30] == [reference.encode(text).word_ids for text in texts[:30]]
+    whole = [(tok.normalize(text), tok.split(text)) for text in texts[-9:]]
+    monkeypatch.setattr("isotok.tokenizer._BLOCK", 1)
+    assert [(tok.normalize(text), tok.split(text)) for text in texts[-9:]] == whole
     flags = {"add_special_tokens": True, "parse_special": True}
     assert tok.encode(texts[0], **flags) == reference.encode(texts[0]).ids
     assert tok.encode(texts[0], texts[1], **flags) == reference.encode(texts[0], texts[1]).ids

@@ -135,9 +135,9 @@ def test_spans_from_the_ids_equal_those_of_the_plain_algorithm(name):
     odd = "a\x04b \U000f0000x <0x41><0x80>\U0001fae8 ¿ ##a \u0378\u0378 " + " " * 70 + "é́"
     texts = [*ntrex_documents(every=400), odd, *(f"{odd[n:]} word" for n in range(len(odd)))]
     texts.append("".join(texts))
-    plain = with_shortcuts(tok, extents=False, block=2**40).lay_out(texts, None, Plan())
+    plain = with_shortcuts(tok, extents=False, block=2**40)._lay_out(texts, None, Plan())
     for variant in (tok, with_shortcuts(tok, block=1)):
-        rows = variant.lay_out(texts, None, Plan(), aligned=True)
+        rows = variant._lay_out(texts, None, Plan(), aligned=True)
         for field in ("input_ids", "offset_mapping", "word_ids"):
             assert np.array_equal(rows.flat(field), plain.flat(field)), field
 

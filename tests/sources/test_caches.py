@@ -162,6 +162,7 @@ def cache_calls(host, monkeypatch):
 
 
 def test_a_warm_load_reads_the_listing_once(cache_calls, monkeypatch):
+    monkeypatch.setenv("ISOTOK_CACHE_MB", "0")
     assert works("acme/tok")
     cache_calls.clear()
     assert works("acme/tok")

@@ -36,7 +36,7 @@ def agree(call, real, ours):
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         # Some pipelines crash tokenizers, which then has no result to compare with.
-        if "is not a char boundary" in str(error):
+        if "is not a char boundary" in str(error) or "AddedVocabulary bad split" in str(error):
             return
         kind = type(error) if isinstance(error, Exception) else Exception
         try:

@@ -174,7 +174,9 @@ class Encoding(metaclass=ABCMeta):  # noqa: B024
 
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
         if not isinstance(tokens, list | tuple) and (
-            isinstance(tokens, str | dict) or not hasattr(tokens, "__getitem__")
+            isinstance(tokens, str | dict)
+            or not hasattr(tokens, "__getitem__")
+            or getattr(tokens, "ndim", 1) == 0
         ):
             raise wrong_type("tokens", "a list of ids", tokens)
         with suppress(IsotokError):

@@ -30,7 +30,7 @@ class Batch:
         threads = None if len(firsts) > 1 and _may_use_threads() else 1
         plan = plan_for(settings, not compiled.resets_type_ids(settings.add_special_tokens))
         try:
-            self.rows = compiled.tokenizer.lay_out(firsts, seconds, plan, threads=threads)
+            self.rows = compiled.tokenizer._lay_out(firsts, seconds, plan, threads=threads)
         except InputError as error:
             if "lone surrogate" in str(error):
                 raise SurrogateError(*error.args) from None
@@ -119,7 +119,7 @@ class Batch:
         pairs = zip_longest(self._firsts, self._seconds or ())
         texts = [text for pair in pairs for text in pair if text is not None]
         parts = [part for text in texts for part in ([text] if isinstance(text, str) else text)]
-        rows = compiled.tokenizer.lay_out(parts, None, plan_for(Settings(parse_special=parses)), 1)
+        rows = compiled.tokenizer._lay_out(parts, None, plan_for(Settings(parse_special=parses)), 1)
         spelled: dict[int, str] = {}
         for n, part in enumerate(parts):
             columns = [rows.row(name, n) for name in ("word_ids", "input_ids", "token_indices")]

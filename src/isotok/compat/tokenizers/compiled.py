@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import isotok
 from isotok import spec
+from isotok import tokenizer as own
 from isotok.compat.tokenizers import document
 from isotok.compat.tokenizers.inputs import id_list
 from isotok.decoding import shortcut
@@ -29,7 +29,7 @@ class Compiled:
             config=spec.Config(),
             origin=spec.Origin(source, "tokenizer.json", (source,)),
         )
-        self.tokenizer = isotok.Tokenizer(description)
+        self.tokenizer = own.Tokenizer(description)
         self.has_post_processor = "post_processor" in root
         steps = document.processors(root.values["post_processor"])
         self.template_tokens = document.template_tokens(steps)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-import isotok
 from isotok import spec
+from isotok import tokenizer as own
 from isotok._native import Rows
 from isotok.model_inputs.plan import Plan
 
@@ -59,7 +59,7 @@ def plan_for(settings: Settings, windows_keep_type_ids: bool = False) -> Plan:
 
 
 def lay_out_lengths(
-    lengths: Sequence[int], settings: Settings, tokenizer: isotok.Tokenizer | None = None
+    lengths: Sequence[int], settings: Settings, tokenizer: own.Tokenizer | None = None
 ) -> Rows:
     """The rows of one text or a pair that is encoded already, in `tokenizer`'s template or none."""
     first, *second = lengths
@@ -68,5 +68,5 @@ def lay_out_lengths(
 
 
 @cache
-def _without_template() -> isotok.Tokenizer:
-    return isotok.Tokenizer(spec.Spec(spec.WordLevel({"": 0}, "")))
+def _without_template() -> own.Tokenizer:
+    return own.Tokenizer(spec.Spec(spec.WordLevel({"": 0}, "")))

@@ -7,8 +7,8 @@ from typing import Any, NoReturn, Self, TypeVar
 
 import orjson
 
-import isotok
 from isotok import spec
+from isotok import tokenizer as own
 from isotok.arguments import check_type, listed, string, switch
 from isotok.compat.tokenizers import document, inputs
 from isotok.compat.tokenizers.batch import Batch
@@ -128,7 +128,7 @@ class Tokenizer:
         model = type(self._state.shell.model).__name__
         return f"<isotok.compat.tokenizers.Tokenizer: {model}, {self.get_vocab_size()} tokens>"
 
-    def current(self) -> isotok.Tokenizer:
+    def current(self) -> own.Tokenizer:
         """The engine for the present state, compiled anew at the first use after a change."""
         return self._state.compiled().tokenizer
 
