@@ -16,7 +16,7 @@ from isotok.errors import SourceError
 from isotok.sources.locate import Located, check_source, is_encoding, locate
 
 if TYPE_CHECKING:
-    from isotok.spec import Spec
+    from isotok.spec import PostProcessor, Spec
 
 
 class Loaded(NamedTuple):
@@ -41,6 +41,18 @@ def from_spec(spec: "Spec", skeleton: Skeleton | None = None) -> Loaded:
     compiled, engine = compile_spec(spec)
     origin = spec.origin.source, spec.origin.format, spec.origin.files, spec.origin.revision
     return Loaded(compiled, engine, Description(compiled, origin, spec, skeleton))
+
+
+def with_post_processor(loaded: Loaded, post_processor: "PostProcessor") -> Loaded:
+    from dataclasses import replace
+
+    from isotok.compile import engine
+
+    compiled = engine.with_post_processor(loaded.compiled, post_processor)
+    spec = replace(loaded.description.whole(), post_processor=post_processor)
+    return Loaded(
+        compiled, compiled.engine(), Description(compiled, loaded.description.origin, spec)
+    )
 
 
 def from_source(

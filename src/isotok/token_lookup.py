@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class TokenLookup:
     def __init__(self, skeleton: "Spec", vocabulary: Vocabulary) -> None:
         self._vocabulary, self._named = vocabulary, skeleton.config.named_tokens
+        self._size = vocabulary.size
         self._ids = {token.content: token.id for token in skeleton.added_tokens}
         self._texts = {token.id: token.content for token in reversed(skeleton.added_tokens)}
 
@@ -22,12 +23,11 @@ class TokenLookup:
         return self.id_of(self._named[name]) if name in self._named else None
 
     def text_of(self, token_id: int) -> str:
-        size = self._vocabulary.size
-        token = self._vocabulary.token(token_id) if 0 <= token_id < size else None
+        token = self._vocabulary.token(token_id) if 0 <= token_id < self._size else None
         if token is None:
             raise InputError(
                 f"id {token_id} is not a token of this vocabulary, "
-                f"whose ids run from 0 to {size - 1}."
+                f"whose ids run from 0 to {self._size - 1}."
             )
         return self._texts.get(token_id, token)
 

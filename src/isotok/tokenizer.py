@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from isotok.chunking import Cutter
     from isotok.decoding import Decoder, Stream
     from isotok.model_inputs.lost_guard import ChatOpenings
-    from isotok.spec import AddedToken, Spec
+    from isotok.spec import AddedToken, PostProcessor, Spec
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
 
@@ -474,6 +474,9 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
         return self._made_lookup().text_of(integer("token_id", token_id))
+
+    def _with_post_processor(self, post_processor: "PostProcessor") -> "Tokenizer":
+        return _holding(loading.with_post_processor(self._loaded, post_processor))
 
     def _blocks(self, text: str, between_pieces: bool) -> Iterator[tuple[str, bool]]:
         """Each part, and whether it continues the one before. Ctrl-C takes effect between them."""

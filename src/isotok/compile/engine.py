@@ -57,7 +57,6 @@ def _compile(description: spec.Spec) -> Compiled:
     control_ids = {token.id for token in tokens if token.content in control}
     ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
     unspellable = {token.content for token in tokens if not token.in_text}
-    post = description.post_processor
     built_model = _model(description, vocabulary, unk_id, [] if verbatim else list(control_ids))
     pipeline = (
         _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
@@ -65,10 +64,7 @@ def _compile(description: spec.Spec) -> Compiled:
         _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
         compile_pre_tokenizers(description),
         built_model,
-        _template(post.single),
-        _template(post.pair),
-        [trim.add_prefix_space for trim in post.trims],
-        *post.around_text(),
+        *_post_processor(description.post_processor),
     )
     return Compiled(
         vocabulary, normalizers, built_model, unk_id, pipeline, ordinary_ids, unspellable
@@ -82,6 +78,17 @@ def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | No
     *others, bert = description.normalizers
     assert isinstance(bert, spec.BertNormalizer)
     return compile_normalizers([*others, replace(bert, handle_chinese_chars=False)])
+
+
+def with_post_processor(compiled: Compiled, post: spec.PostProcessor) -> Compiled:
+    """The same tables under other templates."""
+    arguments = _post_processor(post)
+    return compiled._replace(pipeline=(*compiled.pipeline[: -len(arguments)], *arguments))
+
+
+def _post_processor(post: spec.PostProcessor) -> tuple[object, ...]:
+    trims = [trim.add_prefix_space for trim in post.trims]
+    return _template(post.single), _template(post.pair), trims, *post.around_text()
 
 
 def _template(parts: Iterable[spec.TemplatePart]) -> list[tuple[int, tuple[int, ...], int]]:

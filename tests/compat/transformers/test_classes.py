@@ -174,6 +174,28 @@ def test_nllb_switches_languages():
     assert stock.convert_ids_to_tokens(starts) == ["eng_Latn", "fra_Latn", "hin_Deva"]
 
 
+def test_nllb_compiles_no_engine_for_a_language_that_it_has_just_had():
+    ours = wrap(transformers.NllbTokenizer(**BPE, src_lang="eng_Latn", tgt_lang="fra_Latn"))
+    ours("a")
+    engine = ours.backend_tokenizer.current()
+    ours("a", text_target="b")
+    assert ours.backend_tokenizer.current() is engine
+    for language in ("hin_Deva", "deu_Latn", "spa_Latn", "rus_Cyrl", "tha_Thai"):
+        ours.src_lang = language
+        assert ours("a").input_ids[0] == ours.convert_tokens_to_ids(language)
+        assert (
+            ours.backend_tokenizer.current()._loaded.compiled.model is engine._loaded.compiled.model
+        )
+    ours.add_tokens("ab")
+    assert ours.tokenize("ab") == ["ab"]
+
+
+def test_an_unknown_token_that_the_text_spells():
+    stock = transformers.AutoTokenizer.from_pretrained("FacebookAI/xlm-roberta-base")
+    text = "a <unk>n't \U000f0000<unk>k"
+    assert_same(both(stock), lambda tok: tok(text, split_special_tokens=True).tokens())
+
+
 def test_code_llama_fills_in():
     stock = transformers.CodeLlamaTokenizer(**BPE)
     ids = assert_same(both(stock), lambda tok: [tok("a <FILL_ME> b"), tok("a b")])[0].input_ids

@@ -18,8 +18,14 @@ _CONVENTIONS = replace(spec.TOKENIZERS, verbatim_added_tokens=True)
 
 class Compiled:
     def __init__(
-        self, shell_json: str, model: spec.Model, added: Iterable[spec.AddedToken], source: str
+        self,
+        shell_json: str,
+        model: spec.Model,
+        added: Iterable[spec.AddedToken],
+        source: str,
+        kin: "Compiled | None" = None,
     ) -> None:
+        """`kin` differs only in its post-processor, so its tables are shared."""
         root = document.parse(shell_json)
         description = replace(
             read_tokenizer_json(root),
@@ -29,7 +35,12 @@ class Compiled:
             config=spec.Config(),
             origin=spec.Origin(source, "tokenizer.json", (source,)),
         )
-        self.tokenizer = own.Tokenizer(description)
+        self.tokenizer: own.Tokenizer = (
+            kin.tokenizer._with_post_processor(description.post_processor)
+            if kin
+            else own.Tokenizer(description)
+        )
+        self.lookup = self.tokenizer._made_lookup()
         self.has_post_processor = "post_processor" in root
         steps = document.processors(root.values["post_processor"])
         self.template_tokens = document.template_tokens(steps)
@@ -69,7 +80,7 @@ class Compiled:
 
     def token(self, token_id: int) -> str | None:
         try:
-            return self._normalized.get(token_id) or self.tokenizer.id_to_token(token_id)
+            return self._normalized.get(token_id) or self.lookup.text_of(token_id)
         except InputError:
             return None
 
@@ -88,8 +99,11 @@ class Compiled:
         for n, token_id in enumerate(ids):
             end = start + len(known[n])
             if token_id == self._unknown:
-                # Neighbouring unknowns are fused, so the next token is a known one.
-                end = data.find(known[n + 1], start + 1) if n + 1 < len(ids) else len(data)
+                # Neighbouring unknowns are fused, so the next token is a known one. The text may
+                # spell <unk> itself, which is one step.
+                end = start if n + 1 < len(ids) else len(data)
+                while end < len(data) and (end == start or not data.startswith(known[n + 1], end)):
+                    end += len(known[n]) if data.startswith(known[n], end) else 1
                 tokens[n] = data[start:end].decode(errors="replace")
             start = end
         return tokens

@@ -14,6 +14,9 @@ from isotok.compat.tokenizers.document import library
 from isotok.compat.tokenizers.inputs import checked
 from isotok.compat.tokenizers.layout import Padding, Truncation
 
+# NLLB's and mBART's classes assign the source's and the target's post-processor at every call.
+_KEPT_ENGINES = 4
+
 
 class _Watch(NamedTuple):
     component: Any
@@ -45,6 +48,8 @@ class State:
         # Counts changes, so that an engine whose compiling overlapped one is known to be stale.
         self._version = 0
         self._compiled: tuple[int, Compiled] | None = None
+        # The last engines that differ only in their post-processor, by its JSON.
+        self._recent: dict[bytes | None, Compiled] = {}
         self._size: tuple[int, int] | None = None
         self._adding = threading.Lock()
         self.read_settings()
@@ -55,6 +60,7 @@ class State:
         twin = State(model, (), library.Tokenizer.from_str(self.shell.to_str()), self._source)
         twin.added, twin.special = self.added, self.special
         twin._version, twin._compiled = self._version, self._compiled
+        twin._recent = dict(self._recent)
         return twin
 
     def frozen(self) -> "State":
@@ -75,15 +81,21 @@ class State:
             self._notice_changes(decodes)
         version, last = self._version, self._compiled
         if last is None or last[0] != version:
-            added = [
-                replace(token, special=True)
-                if not token.special and text in self.special
-                else token
-                for text, token in self.added.items()
-            ]
-            compiled = Compiled(self.shell.to_str(), self._model, added, self._source)
+            recent, processor = self._recent, self.shell.post_processor
+            key = None if processor is None else document.serialized(processor)
+            kin = next(iter(list(recent.values())), None)
+            recent[key] = compiled = recent.pop(key, None) or self._compile(kin)
+            for oldest in list(recent)[:-_KEPT_ENGINES]:
+                recent.pop(oldest, None)
             self._compiled = last = version, compiled
         return last[1]
+
+    def _compile(self, kin: Compiled | None) -> Compiled:
+        added = [
+            replace(token, special=True) if not token.special and text in self.special else token
+            for text, token in self.added.items()
+        ]
+        return Compiled(self.shell.to_str(), self._model, added, self._source, kin)
 
     def model(self) -> spec.Model:
         self._notice_changes()
@@ -106,6 +118,8 @@ class State:
             checked(name, setattr, library.Tokenizer(self.shell.model), name, component)
             document.settings_reader(component)()
             setattr(self.shell, name, component)
+        if name != "post_processor":
+            self._recent = {}
         self._version += 1
         self.watch(name, component)
 
@@ -118,7 +132,7 @@ class State:
             return token.id
         # A stale engine knows the model as well, so a loop that adds tokens compiles no other.
         _, compiled = self._compiled or (0, self.compiled())
-        return compiled.tokenizer.token_to_id(text)
+        return compiled.lookup.id_of(text)
 
     def model_size(self) -> int:
         model = self._model
@@ -153,7 +167,7 @@ class State:
                     count += 1
             if count:
                 self.special |= {token.content for token in tokens if token.special}
-                self.added = added
+                self.added, self._recent = added, {}
                 self._version += 1
         return count
 
