@@ -59,6 +59,31 @@ class Places {
   size_t hints_[32] = {};
 };
 
+BackwardKeys build_long_keys(Image& image, const std::vector<String>& keys) {
+  std::vector<std::pair<String, u32>> reversed;
+  for (u32 index = 0; index < keys.size(); ++index)
+    if (const String& key = keys[index]; key.size() > KeySet::kLongestWalk)
+      reversed.emplace_back(String(key.rbegin(), key.rend()), index);
+  if (reversed.empty()) return {};
+  const Trie trie = build_trie(image, TrieEntries(reversed.begin(), reversed.end()));
+  std::vector<BackwardKeys::State> states(trie.last, {Trie::kRoot, 0, kNone});
+  const BackwardKeys so_far{trie, states};
+  // All keys advance together, since a node's fallback is nearer to the root than itself.
+  std::vector<std::pair<Chars, u32>> walks;
+  for (const auto& [key, index] : reversed) walks.emplace_back(key, Trie::kRoot);
+  for (u32 depth = 0; !walks.empty(); ++depth) {
+    for (auto& [key, node] : walks) {
+      const u32 fallback = depth ? so_far.next(states[node].fallback, key[depth]) : Trie::kRoot;
+      trie.step(node, key[depth]);
+      const u32 value = trie.nodes[node].value;
+      states[node] = {fallback, depth + 1, value};
+      if (value == kNone) states[node] = {fallback, states[fallback].size, states[fallback].value};
+    }
+    std::erase_if(walks, [&](const auto& walk) { return walk.first.size() == depth + 1; });
+  }
+  return {trie, image.keep(std::move(states))};
+}
+
 }  // namespace
 
 Trie build_trie(Image& image, const TrieEntries& entries) {
@@ -115,7 +140,7 @@ KeySet build_key_set(Image& image, const std::vector<String>& keys) {
     for (size_t i = 1; i < key.size(); ++i) pairs.insert(pair_key(key[i - 1], key[i]));
   }
   return {build_trie(image, entries), build_char_set(image, firsts),
-          image.keep(std::vector(pairs.begin(), pairs.end()))};
+          image.keep(std::vector(pairs.begin(), pairs.end())), build_long_keys(image, keys)};
 }
 
 }  // namespace isotok

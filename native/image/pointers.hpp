@@ -33,7 +33,8 @@ struct PointerMover {
     all(t.plane, t.starts, t.values);
   }
   void in(Trie& t) const { all(t.codes, t.nodes); }
-  void in(KeySet& t) const { all(t.trie, t.firsts, t.inner_pairs); }
+  void in(BackwardKeys& t) const { all(t.trie, t.states); }
+  void in(KeySet& t) const { all(t.trie, t.firsts, t.inner_pairs, t.long_keys); }
   void in(Strings& t) const { all(t.chars, t.starts); }
   void in(PairTable& t) const { all(t.slots, t.buckets, t.results); }
   void in(Charsmap& t) const { all(t.units, t.replacements, t.replacement_at, t.kinds); }

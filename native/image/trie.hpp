@@ -31,13 +31,16 @@ struct Trie {
   struct Match {
     size_t size = 0;
     u32 value = kNone;
+    bool may_be_longer = false;  // The text ended before the walk did.
   };
 
   Match longest(Chars text) const {
     Match match;
     u32 node = kRoot;
-    for (size_t i = 0; i < text.size() && step(node, text[i]); ++i)
+    size_t i = 0;
+    for (; i < text.size() && step(node, text[i]); ++i)
       if (nodes[node].value != kNone) match = {i + 1, nodes[node].value};
+    match.may_be_longer = i == text.size();
     return match;
   }
 
@@ -53,8 +56,30 @@ struct Trie {
   u32 last;  // A node without parent or children.
 };
 
+// Aho and Corasick's automaton over reversed keys. Read from a text's end to its start, it knows at
+// each place the longest key that starts there, in time linear in the text.
+struct BackwardKeys {
+  struct State {
+    u32 fallback;     // The node of the longest proper suffix of this node's path that has one.
+    u32 size, value;  // Of the longest key whose reversal ends that path.
+  };
+
+  u32 next(u32 node, Char c) const {
+    for (;; node = states[node].fallback) {
+      if (u32 child = node; trie.step(child, c)) return child;
+      if (node == Trie::kRoot) return node;
+    }
+  }
+
+  Trie trie;
+  std::span<const State> states;  // By node.
+};
+
 // Keys to find in text, leftmost and longest. A key's value is its index.
 struct KeySet {
+  // A search that starts anew at each place reads no further than this.
+  static constexpr size_t kLongestWalk = 64;
+
   size_t longest_at(Chars text) const { return firsts[text[0]] ? trie.longest(text).size : 0; }
   bool spans(Char left, Char right) const {
     return std::ranges::binary_search(inner_pairs, pair_key(left, right));
@@ -63,6 +88,7 @@ struct KeySet {
   Trie trie;
   CharTable<u8> firsts;
   std::span<const u64> inner_pairs;
+  BackwardKeys long_keys;  // Those longer than `kLongestWalk`; without states if there is none.
 };
 
 }  // namespace isotok

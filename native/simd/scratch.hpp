@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "base/text.hpp"
 #include "image/trie.hpp"
@@ -35,6 +36,26 @@ inline size_t next_nonzero(const u8* bytes, size_t start, size_t size) {
   return size;
 }
 
+// The long keys of one text, which is read for them only once one may start.
+struct LongKeyFinder {
+  // Replaces `match` if a long key starts at `start`, which must not be less than the last time.
+  [[gnu::noinline]] void extend(size_t start, Trie::Match& match) {
+    if (keys.states.empty()) return;
+    if (nodes.empty()) {
+      nodes.resize(text.size() - start);
+      u32 node = Trie::kRoot;
+      for (size_t back = 0; back < nodes.size(); ++back)
+        nodes[back] = node = keys.next(node, text[text.size() - 1 - back]);
+    }
+    const BackwardKeys::State& state = keys.states[nodes[text.size() - 1 - start]];
+    if (state.size) match = {state.size, state.value};
+  }
+
+  const BackwardKeys& keys;
+  Chars text;
+  std::vector<u32> nodes = {};  // From the text's end.
+};
+
 // One thread's working memory for the stages that scan text.
 struct Scratch {
   explicit Scratch(const Shortcuts& shortcuts = {})
@@ -49,8 +70,10 @@ struct Scratch {
   void find_keys(const KeySet& keys, const Text& text, Buffer<u8>& firsts, auto found) const {
     if (!classify(keys.firsts, text, firsts)) return;
     const u8* starts = firsts.data();
+    LongKeyFinder long_keys{keys.long_keys, text.view()};
     for (size_t i = 0; (i = next_nonzero(starts, i, text.size)) < text.size;) {
-      const Trie::Match match = keys.trie.longest(text.view().substr(i));
+      Trie::Match match = keys.trie.longest(text.view().substr(i, KeySet::kLongestWalk));
+      if (match.may_be_longer && i + KeySet::kLongestWalk < text.size) long_keys.extend(i, match);
       if (match.size) found(i, i + match.size, match.value);
       i += std::max<size_t>(match.size, 1);
     }

@@ -1,11 +1,11 @@
 """Decoding and streams stay linear, and a fork in the middle of the first call does no harm."""
 
-import multiprocessing
 import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.forks import exit_code_in_a_fork
 from support.streaming import streamed
 
 import isotok
@@ -22,14 +22,6 @@ SPACES, LETTERS = " " * 1000, "a" * 200
 
 def tokenizer_of(token, *decoders):
     return isotok.Tokenizer(spec.Spec(spec.WordLevel({token: 0}, token), decoders=decoders))
-
-
-def exit_code_in_a_fork(work):
-    child = multiprocessing.get_context("fork").Process(target=work)
-    child.start()
-    child.join(60)
-    child.kill()
-    return child.exitcode
 
 
 def replacing(old, dialect="literal"):
