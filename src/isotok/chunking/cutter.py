@@ -7,16 +7,17 @@ otherwise than it did in the text. It fits; if not, the search would start from 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, get_args
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
-from isotok.chunking.breaks import Kind, find_breaks
+from isotok.chunking.breaks import find_break
 from isotok.chunking.clusters import LONGEST_CLUSTER, cluster_start
 from isotok.encoding import Span
 from isotok.errors import InputError
-from isotok.guarded_text import excerpt
+from isotok.guarded_text import GuardedText, excerpt
 
 T = TypeVar("T")
 
@@ -27,7 +28,6 @@ _MARGIN = 128
 _BLOCK = 1 << 17
 # Few words take more tokens.
 _LONG_WORD = 16
-_KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class _Block:
@@ -38,17 +38,30 @@ class _Block:
         # A memoryview gives plain ints, which `bisect` compares far faster than NumPy's.
         flat = np.asarray(np.add(spans, start) if start else spans, np.int64).ravel().data
         self.starts, self.ends = flat[0::2], flat[1::2]
+        # Each end of a chunk is asked about three times.
+        self._tokens_from: dict[int, int] = {}
+
+    def token_from(self, place: int) -> int:
+        """The first token that starts at `place` or later."""
+        if (token := self._tokens_from.get(place)) is None:
+            token = self._tokens_from[place] = bisect_left(self.starts, place)
+        return token
 
     def token_after(self, place: int) -> int:
-        return bisect_right(self.ends, place) if place > self.start else 0
+        """The first token that ends past `place`."""
+        if place <= self.start:
+            return 0
+        token, ends = self._tokens_from.get(place), self.ends
+        if token and token < len(ends) and ends[token - 1] <= place < ends[token]:
+            return token
+        return bisect_right(ends, place)
 
     def before(self, token: int) -> int:
         """Where the token before ends. Some spans leave out a space, and some share a character."""
-        return min(self.ends[token - 1], self.starts[token]) if token else self.start
-
-    def is_inside_token(self, place: int) -> bool:
-        token = bisect_left(self.starts, place)
-        return token > 0 and self.ends[token - 1] > place
+        if not token:
+            return self.start
+        end, start = self.ends[token - 1], self.starts[token]
+        return end if end < start else start
 
 
 class Cutter:
@@ -65,9 +78,10 @@ class Cutter:
         self._count, self._find_spans = count, find_spans
         self._block_size = 5 * room + 2 * _MARGIN
         self._block = _Block(0, 0, ())
+        self._is_guarded = isinstance(text, GuardedText)
 
     def truncate(self) -> str:
-        return excerpt(self._text, 0, self._fit(0, 0, at_breaks=False))
+        return excerpt(self._text, 0, self._fit(0, self._reach_limit(0), 0, at_breaks=False))
 
     def chunks(self, overlap: int) -> list[str]:
         return [excerpt(self._text, start, end) for start, end in self.spans(overlap)]
@@ -81,10 +95,11 @@ class Cutter:
         self._block_size = max(8 * self._block_size, _BLOCK)
         spans, start, done = [], 0, 0
         while done < len(self._text):
-            end = self._fit(start, done, at_breaks=True)
+            first = self._reach_limit(start)
+            end = self._fit(start, first, done, at_breaks=True)
             if end > done:
                 spans.append((start, end))
-                start, done = self._overlap_start(start, end, overlap), end
+                start, done = self._overlap_start(start, first, end, overlap), end
             elif start < done:
                 # The overlap leaves no room for the next character, so half of it gives way.
                 middle = cluster_start(self._text, (start + done + 1) // 2)
@@ -97,18 +112,50 @@ class Cutter:
                 )
         return spans
 
-    def _fit(self, start: int, done: int, at_breaks: bool) -> int:
-        """Where the slice from `start` ends; `done` if nothing more fits."""
-        first = self._reach_limit(start)
-        if start == self._block.start and len(self._block.starts) <= self._room:
-            return len(self._text)
-        tried = set()
-        for end in self._ends(start, done, first, at_breaks):
-            if end > done and end not in tried:
-                if self._on_slice(self._count, start, end) <= self._room:
+    def _fit(self, start: int, first: int, done: int, at_breaks: bool) -> int:
+        """Where the slice from `start`, in token `first`, ends; `done` if nothing more fits."""
+        text, block, room = self._text, self._block, self._room
+        size = len(block.starts)
+        if start == block.start and size <= room:
+            return len(text)
+        tried: list[int] = []
+
+        def fits(end: int) -> bool:
+            if end <= done or end in tried:
+                return False
+            tried.append(end)
+            return self._on_slice(self._count, start, end) <= room
+
+        fresh, last = block.token_after(done), first + room
+        if last >= size:
+            if fits(len(text)):
+                return len(text)
+            last = size - 1
+        places = []
+        for back in _strides(last + 1 - fresh):
+            limit = last - back
+            if at_breaks:
+                new = limit - fresh
+                near = far = block.before(limit - new // 4)
+                if new < 4 * _LONG_WORD:
+                    far = block.before(limit - min(new // 2, _LONG_WORD))
+                if near <= done:
+                    near = done + 1
+                if far <= done:
+                    far = done + 1
+                if end := find_break(text, block.starts[limit], near, far, False, self._may_break):
+                    if fits(end):
+                        return end
+                    continue  # An earlier break is better than this token's start.
+            for place in (block.starts[limit], block.before(limit)):
+                places.append(place)
+                if fits(end := cluster_start(text, place)):
                     return end
-                tried.add(end)
-        return done
+        if start < done:
+            return done
+        # Not even the first cluster fits, so its code points part.
+        places += range(min(start + LONGEST_CLUSTER, len(text)), start, -1)
+        return next(filter(fits, places), done)
 
     def _reach_limit(self, start: int) -> int:
         """Moves the block until it holds all that fits from `start`, and gives the first token."""
@@ -125,78 +172,48 @@ class Cutter:
             stop = min(start + self._block_size, len(self._text))
             self._block = _Block(start, stop, self._on_slice(self._find_spans, start, stop))
 
-    def _ends(self, start: int, done: int, first: int, at_breaks: bool) -> Iterator[int]:
-        """Places to try, the best first."""
-        text, block = self._text, self._block
-        fresh, last = block.token_after(done), min(first + self._room, len(block.starts) - 1)
-        if last < first + self._room:
-            yield len(text)
-        places = []
-        for back in _strides(last + 1 - fresh):
-            limit = last - back
-            if at_breaks:
-                new = limit - fresh
-                near = block.before(limit - new // 4)
-                far = block.before(limit - max(new // 4, min(new // 2, _LONG_WORD)))
-                if end := self._break(block.starts[limit], max(near, done + 1), max(far, done + 1)):
-                    # If it is too long, an earlier break is better than this token's start.
-                    yield end
-                    continue
-            for place in (block.starts[limit], block.before(limit)):
-                places.append(place)
-                yield cluster_start(text, place)
-        if start == done:
-            # Not even the first cluster fits, so its code points part.
-            yield from places
-            yield from range(min(start + LONGEST_CLUSTER, len(text)), start, -1)
-
-    def _overlap_start(self, start: int, end: int, overlap: int) -> int:
-        if overlap == 0 or end == len(self._text):
+    def _overlap_start(self, start: int, first: int, end: int, overlap: int) -> int:
+        text, block, tried = self._text, self._block, start
+        if overlap == 0 or end == len(text):
             return end
-        block, tried = self._block, start
-        stop = bisect_left(block.starts, end)
-        most = min(overlap, stop - block.token_after(start) - 1)
+        stop = block.token_from(end)
+        most = min(overlap, stop - first - 1)
         for fewer in _strides(most):
             shared = most - fewer
             token = stop - shared
-            near = block.starts[token + shared // 2]
-            far = block.starts[token + max(shared // 2, min(shared - 1, _LONG_WORD))]
-            place = self._break(block.before(token), near, far, forwards=True)
-            place = place or cluster_start(self._text, block.starts[token])
+            near = far = block.starts[token + shared // 2]
+            if shared < 2 * _LONG_WORD:
+                far = block.starts[token + min(shared - 1, _LONG_WORD)]
+            place = find_break(text, block.before(token), near, far, True, self._may_break)
+            place = place or cluster_start(text, block.starts[token])
             if tried < place < end:
                 if self._on_slice(self._count, place, end) <= overlap:
                     return place
                 tried = place
         return end
 
-    def _break(self, origin: int, near: int, far: int, forwards: bool = False) -> int | None:
-        """The break closest to `origin`: a sentence or line up to `near`, or a word up to `far`.
-
-        It lies between tokens, so that no control token is cut, and the spans tell what fits.
-        """
-        text = self._text
-        for kind in _KINDS:
-            bound = near if kind in ("sentence", "line") else far
-            low, high = (origin, bound) if forwards else (bound, origin)
-            for place in find_breaks(text, kind, low, high, forwards) if low <= high else ():
-                if not self._block.is_inside_token(place) and cluster_start(text, place) == place:
-                    return place
-        return None
+    def _may_break(self, place: int) -> bool:
+        """Only between tokens, so that no control token is cut, and the spans tell what fits."""
+        token = self._block.token_from(place)
+        if token and self._block.ends[token - 1] > place:
+            return False
+        return cluster_start(self._text, place) == place
 
     def _on_slice(self, method: Callable[[str], T], start: int, end: int) -> T:
+        text = self._text
         try:
-            return method(excerpt(self._text, start, end))
+            return method(excerpt(text, start, end) if self._is_guarded else text[start:end])
         except InputError:
             # The same error again, with an index into the whole text.
-            self._count(self._text)
+            self._count(text)
             raise
 
 
-def _strides(size: int) -> Iterator[int]:
+@lru_cache(maxsize=512)
+def _strides(size: int) -> tuple[int, ...]:
     """From 0 to `size` - 1 in growing strides, so that few are tried even if all fail."""
-    distance = 0
+    distances, distance = [], 0
     while distance < size - 1:
-        yield distance
+        distances.append(distance)
         distance += 1 + distance // 4
-    if size > 0:
-        yield size - 1
+    return (*distances, size - 1) if size > 0 else ()
