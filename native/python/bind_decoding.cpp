@@ -1,7 +1,9 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include "build/token_table.hpp"
-#include "decode/join.hpp"
+#include "decode/stream.hpp"
 #include "python/built.hpp"
 
 namespace isotok {
@@ -66,10 +68,14 @@ ISOTOK_INLINE Id read_small_id(PyObject* item) {
 #endif
 }
 
+bool is_list_or_tuple(nb::handle object) {
+  return PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr());
+}
+
 Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
   Buffer<Id> ids;
-  if (PyList_CheckExact(object.ptr())) {
-    const size_t size = static_cast<size_t>(PyList_GET_SIZE(object.ptr()));
+  if (is_list_or_tuple(object)) {
+    const size_t size = static_cast<size_t>(PySequence_Fast_GET_SIZE(object.ptr()));
     PyObject** items = PySequence_Fast_ITEMS(object.ptr());
     std::transform(items, items + size, ids.resize(size), read_small_id);
     if (std::count(ids.begin(), ids.end(), kNone) == 0) return ids;
@@ -81,52 +87,186 @@ Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
   return ids;
 }
 
+// The bytes of a short list or tuple, joined without an allocation. Empty for anything else, and if
+// an id is no token or a blank.
+class ShortRow {
+ public:
+  ShortRow(const TokenTable& table, nb::handle ids) {
+    if (!is_list_or_tuple(ids) || PySequence_Fast_GET_SIZE(ids.ptr()) > kMostIds) return;
+    size_t size = 0;
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(ids.ptr()); ++i) {
+      const Id id = read_small_id(PySequence_Fast_GET_ITEM(ids.ptr(), i));
+      const std::string_view token = has_token(table, id) ? bytes_of(table, id) : "";
+      if (token.empty() || size + token.size() > kMostBytes) return;
+      if (token.size() <= TokenTable::kInlineBytes)
+        std::memcpy(bytes_ + size, &table.entries[id], sizeof(TokenTable::Entry));
+      else
+        token.copy(bytes_ + size, token.size());
+      size += token.size();
+    }
+    size_ = size;
+  }
+
+  std::string_view bytes() const { return {bytes_, size_}; }
+
+ private:
+  static constexpr Py_ssize_t kMostIds = 32;
+  static constexpr size_t kMostBytes = 512;
+  char bytes_[kMostBytes + sizeof(TokenTable::Entry)];
+  size_t size_ = 0;
+};
+
 nb::bytes joined_bytes(const TokenTable& table, nb::handle ids) {
+  if (const ShortRow row(table, ids); !row.bytes().empty())
+    return nb::bytes(row.bytes().data(), row.bytes().size());
   const Buffer<char> bytes = join(table, read_ids(table, ids));
   return nb::bytes(bytes.data(), bytes.size());
 }
 
 nb::object any_text(const TokenTable& table, nb::handle ids) {
+  if (const ShortRow row(table, ids); !row.bytes().empty())
+    return checked(decode_utf8(row.bytes(), "replace"));
   return checked(decode_utf8(join(table, read_ids(table, ids)), "replace"));
 }
 
+nb::object text_or_none(std::span<const char> bytes) {
+  PyObject* text = decode_utf8(bytes, "strict");
+  if (text || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return checked(text);
+  PyErr_Clear();
+  return nb::none();
+}
+
 nb::object valid_text(const TokenTable& table, nb::handle object) {
+  if (const ShortRow row(table, object); !row.bytes().empty()) return text_or_none(row.bytes());
   const Buffer<Id> ids = read_ids(table, object);
-  PyObject* text = decode_utf8(join(table, ids), "strict");
-  if (!text && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) {
-    PyErr_Clear();
+  const nb::object text = text_or_none(join(table, ids));
+  return has_blank_inside_char(table, ids) ? nb::none() : text;
+}
+
+// The ids after the last anchor, or None if there is no anchor. Every id is checked.
+nb::object after_anchor(const TokenTable& table, nb::handle object) {
+  const Buffer<Id> ids = read_ids(table, object);
+  for (Id id : ids) bytes_of(table, id);
+  for (const Id* rest = ids.end(); rest != ids.begin(); --rest)
+    if (is_anchor(table, rest[-1])) return nb::cast(std::vector(rest, ids.end()));
+  return nb::none();
+}
+
+// Both give null, with Python's error set, if that fails.
+ISOTOK_INLINE PyObject* new_str(std::string_view ascii) {
+  if (ascii.size() == 1) return PyUnicode_FromOrdinal(ascii[0]);
+  PyObject* text = PyUnicode_New(static_cast<Py_ssize_t>(ascii.size()), 0x7F);
+  if (text) std::memcpy(PyUnicode_1BYTE_DATA(text), ascii.data(), ascii.size());
+  return text;
+}
+
+ISOTOK_INLINE PyObject* new_str(const WholeChars& chars) {
+  PyObject* text = PyUnicode_New(static_cast<Py_ssize_t>(chars.count), chars.highest);
+  if (!text || !chars.count) return text;
+  if (chars.highest < 0x100)
+    chars.copy_to(PyUnicode_1BYTE_DATA(text));
+  else if (chars.highest < kPlaneSize)
+    chars.copy_to(PyUnicode_2BYTE_DATA(text));
+  else
+    chars.copy_to(PyUnicode_4BYTE_DATA(text));
+  return text;
+}
+
+// The text of a few ids; "" if it ends amid a character. None if `ShortRow` does not take them, or
+// if the bytes are invalid or spell U+FFFD.
+nb::object step_text(const TokenTable& table, nb::handle ids) {
+  const ShortRow row(table, ids);
+  const WholeChars chars(row.bytes());
+  if (row.bytes().empty() || !chars.is_valid_so_far() ||
+      (chars.highest >= 0xFFFD && chars.bytes.find("\xEF\xBF\xBD") != Chars::npos))
     return nb::none();
+  return checked(new_str(chars.rest.empty() ? chars : WholeChars({})));
+}
+
+struct BoundStream : TableStream {
+  nb::object owner;  // Of the table.
+};
+
+// A plain CPython method, since nanobind's dispatch would cost as much as the work.
+PyObject* push(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* names) {
+  if (count == 1 && !names && nb::inst_ready(self)) {
+    TableStream& stream = *nb::inst_ptr<BoundStream>(self);
+    const Id id = read_small_id(args[0]);
+    if (const std::string_view ascii = stream.ascii(id); !ascii.empty()) return new_str(ascii);
+    try {
+      if (const auto chars = stream.push(id)) return new_str(*chars);
+    } catch (const std::exception&) {
+      return PyErr_NoMemory();
+    }
   }
-  const nb::object held = checked(text);
-  return has_blank_inside_char(table, ids) ? nb::none() : held;
+  static PyObject* const name = PyUnicode_InternFromString("_push");
+  const nb::object other = nb::steal(PyObject_GetAttr(self, name));
+  return other.is_valid()
+             ? PyObject_Vectorcall(other.ptr(), args, static_cast<size_t>(count), names)
+             : nullptr;
 }
 
-TokenTable read_table(Image& image, const nb::list& entries) {
-  return build_token_table(image, entries.size(), [&](Id id) {
-    const nb::handle entry = PyList_GET_ITEM(entries.ptr(), id);
-    return entry.is_none() ? std::nullopt : std::optional(view_of(nb::cast<nb::bytes>(entry)));
-  });
+PyMethodDef stream_methods[] = {
+    {"push", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(push)),
+     METH_FASTCALL | METH_KEYWORDS,
+     "push($self, token_id)\n--\n\n"
+     "The text that is certain after one id or several; empty amid a character."},
+    {}};
+PyType_Slot stream_slots[] = {{Py_tp_methods, stream_methods}, {}};
+
+void follow(BoundStream& stream, nb::pointer_and_handle<TokenTable> table) {
+  stream.table = *table.p;
+  stream.owner = nb::borrow(table.h);
 }
 
-template <auto Build, class... Args>
-nb::object new_table(const Args&... args) {
+nb::bytes leave(BoundStream& stream) {
+  stream.table = {};
+  const std::string held = std::exchange(stream.held, {});
+  return nb::bytes(held.data(), held.size());
+}
+
+TokenTable read_table(Image& image, const Vocabulary& vocabulary,
+                      const std::vector<std::pair<Id, String>>& respelled, bool adds_spaces,
+                      const std::optional<String>& continuing_prefix,
+                      const std::vector<std::pair<String, String>>& replacements,
+                      const std::vector<std::pair<String, nb::bytes>>& fixed,
+                      bool fixed_are_fallback_bytes, bool is_byte_level, u32 space) {
+  Spelling spelling{adds_spaces, continuing_prefix,        replacements,
+                    {},          fixed_are_fallback_bytes, is_byte_level,
+                    space};
+  for (const auto& [old, with] : replacements)
+    if (old.empty()) throw input_error("a replacement needs something to look for");
+  for (const auto& [token, bytes] : fixed) spelling.fixed.emplace_back(token, view_of(bytes));
+  return build_token_table(image, vocabulary, respelled, spelling);
+}
+
+nb::object without(const TokenTable& table, const std::vector<Id>& blanks) {
   Image image;
-  const TokenTable tables = Build(image, args...);
-  const nb::object table = nb::cast(tables);
-  attach(std::move(image), tables, table);
-  return table;
+  const TokenTable tables = build_blanked_table(image, table, blanks);
+  const nb::object blanked = nb::cast(tables);
+  attach(std::move(image), tables, blanked);
+  return blanked;
 }
 
 }  // namespace
 
 void bind_decoding(nb::module_& module) {
-  const auto ids = nb::arg("ids").none();
-  bind_built<TokenTable>(module, "TokenTable", read_table)
-      .def_static("byte_level", new_table<build_byte_level_table, Vocabulary>)
-      .def("without", new_table<build_blanked_table, TokenTable, std::vector<Id>>)
+  using namespace nb::literals;
+  const auto ids = "ids"_a.none();
+  bind_built<TokenTable>(module, "TokenTable", read_table, "vocabulary"_a, "respelled"_a,
+                         "adds_spaces"_a, "continuing_prefix"_a.none(), "replacements"_a, "fixed"_a,
+                         "fixed_are_fallback_bytes"_a, "is_byte_level"_a, "space"_a)
+      .def("without", without)
       .def("join", joined_bytes, ids)
       .def("text", any_text, ids)
-      .def("valid_text", valid_text, ids);
+      .def("valid_text", valid_text, ids)
+      .def("after_anchor", after_anchor, ids)
+      .def("step_text", step_text);
+  nb::class_<BoundStream>(module, "TableStream", nb::type_slots(stream_slots))
+      .def(nb::init<>())
+      .def("_follow", follow)
+      .def("_leave", leave);
+  module.def("ids_spelled_as", ids_spelled_as);
 }
 
 }  // namespace isotok

@@ -1,7 +1,6 @@
 """The decoder steps that put bytes together into characters."""
 
 import codecs
-import copy
 import string
 from collections.abc import Mapping
 from typing import Self
@@ -44,7 +43,11 @@ class Assembler(Step):
 
     def fork(self) -> Self:
         self.verdict = None
-        return copy.copy(self)
+        return super().fork()
+
+    def hold(self, data: bytes) -> None:
+        """Go on from idle as if it had read `data`, and given none of it yet."""
+        self._held = data
 
     def assume(self, valid: bool | None) -> None:
         """Prepare to end as if the held bytes were `valid`, leaving out an unfinished character."""
@@ -104,6 +107,9 @@ class ByteFallback(Assembler):
         twin = super().fork()
         twin._run = self._run.copy()
         return twin
+
+    def hold(self, data: bytes) -> None:
+        self._run += data
 
     def assume(self, valid: bool | None) -> None:
         if valid:

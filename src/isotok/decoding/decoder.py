@@ -5,13 +5,13 @@ from functools import cache, partial
 from typing import Any
 
 from isotok import spec
-from isotok._native import Vocabulary
+from isotok._native import TokenTable, Vocabulary
 from isotok.arguments import listed, switch
 from isotok.decoding import shortcut
 from isotok.decoding.chain import BYTE_LEVEL, FUSE, build_chain
-from isotok.decoding.ids import has_rows, is_row, known_ids, one_row, rereadable
+from isotok.decoding.ids import has_rows, is_row, known_ids, rereadable
 from isotok.decoding.lexicon import Lexicon
-from isotok.decoding.stream import Stream
+from isotok.decoding.stream import Setup, Stream
 from isotok.errors import InputTypeError
 
 # Two noncharacters that stand for the text around a token, since no decoder step looks for them.
@@ -27,13 +27,13 @@ class Decoder:
         # A chain without a shortcut still has its ids checked by a table.
         self._table = shortcut.build_table(plan or shortcut.Plan([], FUSE, []), self._lexicon)
         # Made on first use, without a lock that a fork could leave locked.
-        self._reader = partial(shortcut.reader, plan, self._table, self._lexicon)
+        self.shortcut = cache(partial(shortcut.build, plan, self._table, self._lexicon))
         self._readers: dict[bool, shortcut.Reader] = {}
         chain = partial(build_chain, description.decoders, self._lexicon)
         self._chain = cache(partial(chain, lossless=False))
         self._lossless_chain = cache(partial(chain, lossless=True))
-        # What streams have learnt of single ids, by `skip_special_tokens`.
-        self._pushed: dict[bool, dict[int, str]] = {False: {}, True: {}}
+        # By `skip_special_tokens` and `skip_unknown_ids`.
+        self._stream_setups: dict[tuple[bool, bool], Setup] = {}
 
     def decode(self, ids: Any, skip_special: bool = False, skip_unknown: bool = False) -> str:
         """The text of a row of ids or of one id, or a list with that of each row."""
@@ -41,11 +41,11 @@ class Decoder:
             read = self._readers[skip_special]
         except (KeyError, TypeError):
             skip = switch("skip_special_tokens", skip_special)
-            read = self._readers[skip] = self._readers.get(skip) or self._reader(skip)
+            read = self._readers[skip] = self.shortcut(skip).read
         if skip_unknown is not False:
             skip_unknown = switch("skip_unknown_ids", skip_unknown)
-        if type(ids) is not list and (hasattr(ids, "detach") or hasattr(ids, "__next__")):
-            ids = rereadable(ids)
+        if type(ids) is not list:
+            ids = [ids] if type(ids) is int else rereadable(ids)
         # Other shapes and unknown ids are looked for only once the table has refused them.
         try:
             text = read(ids)
@@ -55,7 +55,7 @@ class Decoder:
             return text
         if has_rows(ids := rereadable(ids)):
             return self.decode_batch(ids, skip_special, skip_unknown)  # type: ignore[return-value]
-        if (known := self._checked(ids, skip_unknown)) is not ids:
+        if (known := _checked(self._table, self._lexicon, skip_unknown, ids)) is not ids:
             return self.decode(known, skip_special)
         return self.join(self._lexicon.tokens(ids, skip_special))
 
@@ -98,21 +98,35 @@ class Decoder:
     def stream(
         self, prompt_ids: Any = (), skip_special: bool = False, skip_unknown: bool = False
     ) -> Stream:
-        skip = switch("skip_special_tokens", skip_special)
-        tokens = partial(self._tokens, skip, switch("skip_unknown_ids", skip_unknown))
-        return Stream(self._chain().fork(), tokens, one_row(prompt_ids), self._pushed[skip])
-
-    def _tokens(self, skip_special: bool, skip_unknown: bool, ids: Sequence[int]) -> list[str]:
-        return self._lexicon.tokens(self._checked(ids, skip_unknown), skip_special)
-
-    def _checked(self, ids: Sequence[int], skip_unknown: bool) -> Sequence[int]:
-        """`ids` itself if each is a token."""
         try:
-            self._table.join(ids)
-        except ValueError:
-            return known_ids(ids, self._lexicon.vocabulary, skip_unknown)
-        return ids
+            setup = self._stream_setups[skip_special, skip_unknown]
+        except (KeyError, TypeError):
+            key = (
+                switch("skip_special_tokens", skip_special),
+                switch("skip_unknown_ids", skip_unknown),
+            )
+            setup = self._stream_setups.get(key) or self._stream_setup(*key)
+            self._stream_setups[key] = setup
+        return Stream(setup, prompt_ids)
+
+    def _stream_setup(self, skip_special: bool, skip_unknown: bool) -> Setup:
+        anchored = self._chain().fork()
+        anchored.feed([_AROUND[0]], final=False)
+        checked = partial(_checked, self._table, self._lexicon, skip_unknown)
+        tokens = partial(self._lexicon.tokens, skip_special=skip_special)
+        return Setup(self._chain(), anchored, checked, tokens, self.shortcut(skip_special), {})
 
     def _lossless(self, tokens: list[str]) -> bytes:
         text = self._lossless_chain().fork().feed(tokens, final=True)
         return text.encode(errors="surrogateescape")
+
+
+def _checked(
+    table: TokenTable, lexicon: Lexicon, skip_unknown: bool, ids: Sequence[int]
+) -> Sequence[int]:
+    """`ids` itself if each is a token."""
+    try:
+        table.join(ids)
+    except ValueError:
+        return known_ids(ids, lexicon.vocabulary, skip_unknown)
+    return ids

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from isotok import spec
 from isotok.arguments import has_surrogate
-from isotok.compile.normalizers import normalizer
 
 Change = Callable[[str], str]
 LocalStep = spec.Replace | spec.Rewrite | spec.Metaspace | spec.StripDecoder | spec.WordPieceDecoder
@@ -26,31 +25,43 @@ RAW_BYTE = re.compile(r"[\udc80-\udcff]")
 _TEXT_RUN = re.compile(r"[^\udc80-\udcff]+")
 
 
+class Recipe(NamedTuple):
+    """A change that the native table can make by itself: a space first, then the replacements."""
+
+    replacements: tuple[tuple[str, str], ...] = ()
+    adds_space: bool = False
+    # A token that has this loses it, and gets no space.
+    continuing_prefix: str | None = None
+
+
 class Edit(NamedTuple):
-    """What a step does to the first token, and to each later one."""
+    """What a step does to the first token, and to each later one; that also as a recipe."""
 
     first: Change
     later: Change
+    recipe: Recipe | None = None
 
 
-SPACED = Edit(str, " ".__add__)
+SPACED = Edit(str, " ".__add__, Recipe(adds_space=True))
 
 
 def edit(step: LocalStep) -> Edit:
     change: Change
+    recipe = None
     match step:
         case spec.WordPieceDecoder():
             return _word_piece(step)
         case spec.Metaspace(replacement=metaspace, prepend_scheme=scheme):
             change = replace(metaspace, " ")
-            return Edit(change if scheme == "never" else replace(metaspace, ""), change)
+            first = change if scheme == "never" else replace(metaspace, "")
+            return Edit(first, change, Recipe(((metaspace, " "),)))
         case spec.StripDecoder():
             change = _strip(step)
         case spec.Replace(spec.Pattern(old, "literal"), new) if old:
-            change = replace(old, new)
+            change, recipe = replace(old, new), Recipe(((old, new),))
         case _:
             change = _native(step)
-    return Edit(change, change)
+    return Edit(change, change, recipe)
 
 
 def cleanup(token: str) -> str:
@@ -65,6 +76,8 @@ def replace(old: str, new: str) -> Change:
 
 
 def _native(step: spec.Replace | spec.Rewrite) -> Change:
+    from isotok.compile.normalizers import normalizer
+
     apply = normalizer([step])
 
     def change(token: str) -> str:
@@ -95,5 +108,5 @@ def _word_piece(step: spec.WordPieceDecoder) -> Edit:
         return token[len(prefix) :] if token.startswith(prefix) else " " + token
 
     if step.cleanup:
-        return Edit(cleanup, lambda token: cleanup(attach(token)))
-    return Edit(str, attach)
+        return Edit(cleanup, lambda token: cleanup(attach(token)), Recipe(CLEANUP, True, prefix))
+    return Edit(str, attach, Recipe((), True, prefix))

@@ -5,7 +5,7 @@ from functools import cache, partial
 from operator import index
 
 from isotok import spec
-from isotok._native import Vocabulary
+from isotok._native import Vocabulary, ids_spelled_as
 from isotok.decoding.characters import BYTE_SPELLINGS, level_bytes
 from isotok.errors import FormatError
 from isotok.spec.byte_alphabet import spell
@@ -26,8 +26,7 @@ def _special_ids(description: spec.Spec, vocabulary: Vocabulary) -> frozenset[in
     special = [token for token in description.added_tokens if token.special]
     if not description.conventions.skips_by_text:
         return frozenset(token.id for token in special)
-    texts = {token.content for token in special}
-    return frozenset(n for n, token in enumerate(vocabulary.tokens()) if token in texts)
+    return frozenset(ids_spelled_as(vocabulary, [token.content for token in special]))
 
 
 class Lexicon:
@@ -40,11 +39,9 @@ class Lexicon:
             for token_id in misread_tokens(description, vocabulary.find)
         }
 
-    def all_tokens(self) -> list[str | None]:
-        tokens = self.vocabulary.tokens()
-        for token_id, token in self.respelled.items():
-            tokens[token_id] = token
-        return tokens
+    def all_tokens(self) -> dict[int, str]:
+        tokens = enumerate(self.vocabulary.tokens())
+        return {n: token for n, token in tokens if token is not None} | self.respelled
 
     def token(self, token_id: int) -> str:
         return self.respelled.get(token_id) or self.vocabulary.token(token_id) or ""

@@ -17,7 +17,7 @@ from isotok import spec
 from isotok._native import TokenTable
 from isotok.decoding import edits
 from isotok.decoding.chain import BYTE_FALLBACK, BYTE_LEVEL, FUSE
-from isotok.decoding.characters import BYTE_SPELLINGS, level_bytes
+from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.decoding.lexicon import Lexicon
 
 # The text of some ids, or None where only the chain can tell.
@@ -59,32 +59,46 @@ def _maps_characters(step: spec.DecoderStep) -> bool:
 
 def build_table(plan: Plan, lexicon: Lexicon) -> TokenTable:
     """What each id adds in the middle of a text, before the edits in `plan.after`."""
-    if plan.join == BYTE_LEVEL and not plan.before and not lexicon.respelled:
-        return TokenTable.byte_level(lexicon.vocabulary)
-    tokens = lexicon.all_tokens()
-    for _, change in plan.before:
-        tokens = [None if token is None else change(token) for token in tokens]
-    if plan.join == BYTE_LEVEL:
-        return TokenTable([None if token is None else level_bytes(token) for token in tokens])
+    respelled, recipe = lexicon.respelled, edits.Recipe()
+    if len(plan.before) == 1 and plan.before[0].recipe:
+        recipe = plan.before[0].recipe
+    elif plan.before:
+        respelled = lexicon.all_tokens()
+        for edit in plan.before:
+            respelled = {n: edit.later(token) for n, token in respelled.items()}
     fixed, space = BYTE_SPELLINGS if plan.join == BYTE_FALLBACK else {}, " "
     if isinstance(plan.join, spec.SentencePieceDecoder):
         surfaces, byte_tokens = lexicon.fixed_tokens(plan.join)
         fixed = {token: text.encode() for token, text in surfaces.items()} | byte_tokens
         space = spec.METASPACE
     return TokenTable(
-        [
-            t if t is None else fixed[t] if t in fixed else t.replace(space, " ").encode()
-            for t in tokens
-        ]
+        vocabulary=lexicon.vocabulary,
+        respelled=sorted(respelled.items()),
+        adds_spaces=recipe.adds_space,
+        continuing_prefix=recipe.continuing_prefix,
+        replacements=recipe.replacements,
+        fixed=list(fixed.items()),
+        fixed_are_fallback_bytes=plan.join == BYTE_FALLBACK,
+        is_byte_level=plan.join == BYTE_LEVEL,
+        space=ord(space),
     )
 
 
-def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, skip_special: bool) -> Reader:
-    """A function with no more layers than the plan needs, since short calls feel each one."""
+class Shortcut(NamedTuple):
+    read: Reader
+    # The table, if the chain adds just a token's entry once it has read an anchor: a token that is
+    # no byte token, blank or lone space, and whose characters are whole.
+    stream_table: TokenTable | None = None
+    # The same, if a lone space will do as an anchor too.
+    step_table: TokenTable | None = None
+
+
+def build(plan: Plan | None, table: TokenTable, lexicon: Lexicon, skip_special: bool) -> Shortcut:
+    """Its reader has no more layers than the plan needs, since short calls feel each one."""
     skipped = lexicon.special_ids() if skip_special else frozenset()
     # A skipped token that divides stays in the chain as an empty one, which an edit may change.
     if plan is None or (skipped and lexicon.skipped_tokens_divide and plan.before):
-        return lambda ids: None
+        return Shortcut(lambda ids: None)
     if skipped:
         table = table.without(sorted(skipped))
     # Only ByteLevel replaces invalid bytes as the table does.
@@ -94,7 +108,21 @@ def reader(plan: Plan | None, table: TokenTable, lexicon: Lexicon, skip_special:
         read = _with_openings(read, plan, table, lexicon, skipped)
     for step in plan.after:
         read = _with_change(read, edits.edit(step).first)
-    return read
+    if not _starts_with_one_token(plan):
+        return Shortcut(read)
+    drops_spaces = (
+        isinstance(plan.join, spec.SentencePieceDecoder) and plan.join.remove_extra_whitespaces
+    )
+    return Shortcut(read, table, None if drops_spaces else table)
+
+
+def _starts_with_one_token(plan: Plan) -> bool:
+    """Whether the edits of the text, if any, are done with after its first character."""
+    match plan.after:
+        case [spec.StripDecoder(start=0 | 1, stop=0)]:
+            return not _has_openings(plan)
+        case steps:
+            return not steps
 
 
 def _with_change(read: Reader, change: edits.Change) -> Reader:
@@ -145,8 +173,8 @@ def _with_openings(
 def _opening(plan: Plan, lexicon: Lexicon, token_id: int, entry: bytes) -> _Opening:
     token = lexicon.token(token_id)
     if not isinstance(plan.join, spec.SentencePieceDecoder):
-        for change, _ in plan.before:
-            token = change(token)
+        for edit in plan.before:
+            token = edit.first(token)
         return _Opening(token, len(entry.decode()), True)
     is_unknown = plan.join.unk_id is not None and token == lexicon.token(plan.join.unk_id)
     if is_unknown or not (token.startswith(spec.METASPACE) and entry.startswith(b" ")):

@@ -4,7 +4,6 @@ Until a step has fused the tokens, every string that passes is one token. From t
 single token, and the strings are its consecutive parts.
 """
 
-import copy
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -25,12 +24,14 @@ class Step(ABC):
 
     def fork(self) -> Self:
         """A step in the same state that goes its own way."""
-        return copy.copy(self)
+        twin = object.__new__(type(self))  # `copy.copy` takes four times as long.
+        twin.__dict__ = self.__dict__.copy()
+        return twin
 
 
 class EachToken(Step):
     def __init__(self, edit: Edit) -> None:
-        self._next, self._later = edit
+        self._next, self._later = edit.first, edit.later
 
     def idle(self) -> bool:
         return self._next is self._later
@@ -180,7 +181,7 @@ class Whole(Step):
         return self._step.fork().feed(["".join(self._held)], final) if final else []
 
     def fork(self) -> Self:
-        twin = copy.copy(self)
+        twin = super().fork()
         twin._held = self._held.copy()
         return twin
 

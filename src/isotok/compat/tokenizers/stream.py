@@ -1,6 +1,6 @@
 """`tokenizers.decoders.DecodeStream`, which itself takes only tokenizers' own Tokenizer."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 from isotok.arguments import wrong_type
@@ -10,8 +10,8 @@ from isotok.compat.tokenizers.tokenizer import Tokenizer
 from isotok.errors import InputError, InputTypeError, brief
 
 _UNFINISHED = "\ufffd"
-# These bound what a tokenizer remembers of steps to about 20 MB.
-_MOST_KNOWN, _MOST_WAITING = 65_536, 6
+# A stream that waits for more ids than this decodes them in full.
+_MOST_WAITING = 16
 
 
 class DecodeStream:
@@ -25,10 +25,11 @@ class DecodeStream:
         self, ids: Iterable[int] | None = None, skip_special_tokens: bool | None = False
     ) -> None:
         self._skips = bool(skip_special_tokens)
-        # Replaced and never changed in place, so that a shallow copy goes its own way.
-        self._ids = [] if ids is None else id_list(ids)
-        # The text of the first `_context_size` ids, which has been given already.
-        self._context, self._context_size = "", 0
+        # Never changed in place, so that a shallow copy goes its own way.
+        self._ids: Sequence[int] = [] if ids is None else id_list(ids)
+        # The text of the first `_context_size` ids, given already; None until it is needed.
+        self._context: str | None = ""
+        self._context_size = 0
         # The ids after those, while they are few and the context ends with a whole character.
         self._waiting: tuple[int, ...] | None = None
 
@@ -36,35 +37,32 @@ class DecodeStream:
         """The text that `id` or a list of ids adds, or None if there is none yet."""
         if not isinstance(tokenizer, Tokenizer):
             raise wrong_type("tokenizer", "an isotok.compat.tokenizers.Tokenizer", tokenizer)
-        compiled = tokenizer._state.compiled(True)
-        if self._waiting is None or type(id) is not int:
+        compiled, waiting = tokenizer._state.compiled(True), self._waiting
+        if waiting is None or type(id) is not int:
             return self._step(compiled, _step_ids(id))
-        # Where texts are concatenated, the same ids do the same behind any such context. Invalid
-        # bytes do not, as they may spoil the bytes before them.
-        known, new = compiled.steps[self._skips], (*self._waiting, id)
-        if found := known.get(new):
-            text, context = found
-            if text:
-                self._ids, self._waiting = [*new], ()
-                self._context, self._context_size = context, len(new)
-            else:
-                self._ids, self._waiting = [*self._ids, id], new
+        # Where texts are concatenated, valid bytes read the same behind any such context. Invalid
+        # ones do not, as they may spoil the bytes before them.
+        own, new = compiled.tokenizer, (*waiting, id) if waiting else (id,)
+        table = (own._decoder or own._made_decoder()).shortcut(self._skips).step_table
+        if text := None if table is None else table.step_text(new):
+            self._ids, self._waiting = new, ()
+            self._context, self._context_size = None, len(new)
             return text
-        text = self._step(compiled, _step_ids(id))
-        if compiled.concatenates and self._waiting is not None and _UNFINISHED not in (text or ""):
-            if len(known) >= _MOST_KNOWN:
-                known.clear()
-            known[new] = text, self._context
-        return text
+        if text is None or len(new) > _MOST_WAITING:
+            return self._step(compiled, _step_ids(id))
+        self._ids, self._waiting = (*self._ids, id), new
+        return None
 
     def _step(self, compiled: Compiled, new: list[int]) -> str | None:
         decode, skips = compiled.decode, self._skips
         waiting, self._waiting = self._waiting, None
+        if self._context is None:
+            self._context = decode(list(self._ids[: self._context_size]), skips)
         if self._ids and not self._context:
-            text = decode(self._ids, skips)
+            text = decode(list(self._ids), skips)
             if not text.endswith(_UNFINISHED):
                 self._context, self._context_size = text, len(self._ids)
-        self._ids = ids = self._ids + new
+        self._ids = ids = [*self._ids, *new]
         text, context = decode(ids, skips), self._context
         if text.endswith(_UNFINISHED):
             if waiting is not None and len(waiting) + len(new) <= _MOST_WAITING:
