@@ -36,6 +36,22 @@ def python_with(*requirements: str) -> Path:
     return python
 
 
+def last_cores(count: int) -> list[int]:
+    """The first one serves most interrupts."""
+    return sorted(os.sched_getaffinity(0))[-count:]
+
+
+def pinned_environment(cores: int) -> dict[str, str]:
+    """Thread counts, and a cache for isotok that is the benchmark's own and of the default size."""
+    return {name: value for name, value in os.environ.items() if name != "ISOTOK_CACHE_MB"} | {
+        "RAYON_NUM_THREADS": str(cores),
+        "FASTOKENS_BPE_THREADS": str(cores),
+        "TOKENIZERS_PARALLELISM": "true" if cores > 1 else "false",
+        "OPENBLAS_NUM_THREADS": "1",
+        "ISOTOK_CACHE_DIR": str(cache_folder("images")),
+    }
+
+
 def run_pinned(
     python: Path,
     module: str,
@@ -44,25 +60,12 @@ def run_pinned(
     cores: int = 1,
     variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run a module of this checkout in a new process that sees only `cores` cores.
-
-    isotok gets a cache of the benchmark's own, whatever the user has done with theirs.
-    """
-    # The last cores, since the first one serves most interrupts.
-    allowed = sorted(os.sched_getaffinity(0))[-cores:]
-    thread_counts = {
-        "RAYON_NUM_THREADS": str(cores),
-        "FASTOKENS_BPE_THREADS": str(cores),
-        "TOKENIZERS_PARALLELISM": "true" if cores > 1 else "false",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    environment = os.environ | thread_counts | {"ISOTOK_CACHE_DIR": str(cache_folder("images"))}
-    environment.pop("ISOTOK_CACHE_MB", None)
+    """Run a module of this checkout in a new process that sees only `cores` cores."""
     return subprocess.run(
         [str(python), "-m", module, *arguments],
         cwd=CHECKOUT,
-        env=environment | dict(variables or {}),
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        env=pinned_environment(cores) | dict(variables or {}),
+        preexec_fn=lambda: os.sched_setaffinity(0, last_cores(cores)),
         capture_output=True,
         text=True,
     )

@@ -117,3 +117,48 @@ def test_scaling_fails_where_a_run_of_either_size_dies(small, large, verdict):
     figures = ", ".join(f"dict(seconds=1, megabytes=float('{size}'))" for size in (small, large))
     program = f"from benchmarks.scaling import grows_linearly; print(grows_linearly({figures}))"
     assert python("-c", program).stdout.strip() == verdict
+
+
+def test_every_public_method_and_command_is_timed():
+    program = """
+from benchmarks.breadth import all_cases
+from isotok import Tokenizer
+from isotok.cli import COMMANDS
+
+titles = {case.name for case in all_cases()}
+timed = [getattr(Tokenizer, t[4:].partition(",")[0]) for t in titles if t.startswith("tok.")]
+for name in dir(Tokenizer):
+    method = getattr(Tokenizer, name)
+    if (name == "__call__" or name[0] != "_") and callable(method) and method not in timed:
+        print(name)
+print(*set(COMMANDS) - {t.split()[1] for t in titles if t.startswith("isotok ")})
+"""
+    run = python("-c", program)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.split() == [], "Add these to benchmarks/breadth_cases.py."
+
+
+def test_calls_are_judged_against_the_best_peer_and_wrong_results_miss():
+    program = """
+from benchmarks.calls import CALLS, markdown
+from benchmarks.results import Cell, Entry
+
+def row(language, seconds, wrong=0):
+    entries = {"isotok": Entry([seconds], wrong=wrong), "tokie": Entry([0.1])}
+    return CALLS[0], Cell("", "qwen3", language, 0, entries | {"fastokens": Entry([1])})
+
+print(markdown([row("en", 0.04), row("hi", 0.08), row("zh", 0.01, wrong=1)]))
+"""
+    table, _, missed = python("-c", program).stdout.partition("Targets missed:")
+    assert "| Start-up | qwen3 | en | 40 ms | tokie: 100 ms | 2.50x | 2x |" in table
+    assert missed.strip().splitlines() == [
+        "- Start-up (qwen3, hi): 1.25x, not 2x",
+        "- Start-up (qwen3, zh): –, not 2x",
+    ]
+
+
+@pytest.mark.parametrize("module", ["benchmarks.calls", "benchmarks.breadth"])
+def test_a_pattern_that_matches_nothing_lists_the_rows(module):
+    run = python("-m", module, "--only", "no such row")
+    assert run.returncode == 2
+    assert "encode_chat" in run.stderr
