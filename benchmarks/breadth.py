@@ -199,7 +199,6 @@ def section(measured: dict[Case, tuple[Figures, Figures]], baseline_title: str =
 
 
 def markdown(measured: dict[Case, tuple[Figures, Figures]]) -> Iterator[str]:
-    yield f"{describe_machine()}. {VOCABULARY}, one core. CPU time, and its ratio to the first row."
     kinds: list[tuple[str, str, Callable[[Case], object]]] = [
         ("Calls", "`encode_batch`", lambda case: case.size and not case.is_command),
         ("Calls that take no text", "", lambda case: not case.size and not case.is_command),
@@ -215,6 +214,7 @@ def main() -> None:
     only = "a regular expression for 'name text size', such as 'chat.* hi large' or '^isotok '"
     parser.add_argument("--only", default="", metavar="PATTERN", help=only)
     cases = matching(parser, parser.parse_args().only, all_cases())
+    print(f"{describe_machine()}. {VOCABULARY}. CPU time, and its ratio to the first row.\n")
     environment = pinned_environment(1)
     os.environ.clear()
     os.environ.update(environment)

@@ -14,7 +14,6 @@ from benchmarks import inputs
 from isotok import cost, formats, morphscore, pack, sarf, train, verify
 from isotok.compat import tiktoken, tokenizers
 from isotok.corpus import Texts
-from isotok.model_inputs import Plan
 
 VOCABULARY = "qwen3"
 SHARDS = 128
@@ -163,7 +162,6 @@ CASES: dict[str, dict[str, Callable[[Tools, Any], Any]]] = {
         "tok.__call__, windows": lambda t, x: t.tok(x, **PADDED, **WINDOWS),
         "tok.__call__, offsets": lambda t, x: t.tok(x, return_offsets_mapping=True, **PADDED),
         "tok.__call__, word_ids": lambda t, x: word_ids(t.tok, x),
-        "tok.lay_out": lambda t, x: t.tok.lay_out(x, None, Plan()),
         "transformers: padded": lambda t, x: t.transformers(x, **PADDED),
         "transformers: windows": lambda t, x: t.transformers(x, **PADDED, **WINDOWS),
         "transformers: offsets": lambda t, x: t.transformers(x, return_offsets_mapping=True),
@@ -273,5 +271,6 @@ COMMANDS = {
     "extend": ("file", "-t {tokenizer} {input} --add 100 --out {out}"),
     "convert": ("nothing", "-t {tokenizer} --to hf --out {out}"),
     "verify --quick": ("nothing", "-t {tokenizer}"),
+    "cache": ("nothing", ""),
 }
 """The form of each one's input, and its arguments."""

@@ -4,6 +4,7 @@ The table goes to standard output, and every library's figure to standard error.
 """
 
 import argparse
+import hashlib
 import json
 import sys
 import sysconfig
@@ -15,10 +16,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs
+from benchmarks import call_worker, inputs
 from benchmarks.call_worker import checksum
-from benchmarks.environments import describe_machine, run_pinned
-from benchmarks.libraries import OURS, REFERENCE, TOKENIZERS_1, applies, interpreter
+from benchmarks.environments import cache_folder, describe_machine, run_pinned
+from benchmarks.libraries import OURS, PEERS, REFERENCE, TOKENIZERS_1, applies, interpreter
 from benchmarks.options import matching
 from benchmarks.report import NONE, duration, table, times
 from benchmarks.results import Cell, Entry
@@ -53,7 +54,7 @@ class Call:
     cells: str
     """Each as vocabulary/language."""
     peers: tuple[str, ...]
-    """Besides the reference, which offers every call."""
+    """The reference is among them only where it comes near the best."""
     target: float = 0
     rival: str | None = None
 
@@ -61,7 +62,7 @@ class Call:
 SENTENCE = partial(slices, 40, 1)
 CALLS = (
     Call("Start-up", "start", SENTENCE, "qwen3/en gemma3/en llama3_1/ru xlmr/ar", ENCODERS, 2),
-    Call("Start-up, empty cache", "first-start", SENTENCE, "qwen3/en gemma3/en", ENCODERS),
+    Call("Start-up, empty cache", "first-start", SENTENCE, "qwen3/en", (*ENCODERS, REFERENCE)),
     Call(
         "Start-up, filling the cache",
         "first-start",
@@ -71,7 +72,7 @@ CALLS = (
         1 / 1.2,
         CACHE_OFF,
     ),
-    Call("Unpickle", "unpickle", SENTENCE, "qwen3/en gemma3/zh", (TOKENIZERS_1,), 10),
+    Call("Unpickle", "unpickle", SENTENCE, "qwen3/en gemma3/zh", (TOKENIZERS_1, REFERENCE), 10),
     Call(
         "Offsets, 2,000 characters",
         "offsets",
@@ -92,7 +93,7 @@ CALLS = (
         "`encode_chat`, 3 turns",
         "chat",
         partial(conversations, 3, 400),
-        "qwen3/en llama3_1/ar gemma3/zh",
+        "qwen3/en llama3_1/ar",
         ENCODERS,
         2,
     ),
@@ -147,10 +148,9 @@ class Row:
         self.scratch = scratch
         self.arguments = self.call.arguments(inputs.whole(self.language)[0])
         self.input = inputs.store(self.arguments)
-        self.expected: list[int] = []
+        self.expected = self.reference_answers()
         warm_cache(self.source(OURS))
-        # The reference goes first, since the others are checked against it.
-        libraries = (REFERENCE, OURS, *self.call.peers)
+        libraries = (OURS, *self.call.peers)
         entries = {library: Entry() for library in libraries if applies(library, self.vocabulary)}
         cell = Cell(self.call.title, self.vocabulary, self.language, 0, entries)
         take_turns(cell, repeats, self.add_repeat, self.call.rival)
@@ -197,20 +197,33 @@ class Row:
         seconds = time.perf_counter() - start
         return {"first": seconds, "checksums": [checksum(outcome_of(process)["ids"])]}
 
+    def run(self, library: str) -> dict[str, Any]:
+        if self.call.work.endswith("start"):
+            return self.run_process(library)
+        saved = self.saved(library, ".pickle") if self.call.work == "unpickle" else None
+        return self.run_worker(library, self.call.work, saved)
+
+    def reference_answers(self) -> list[int]:
+        """Kept between runs, under all that they depend on."""
+        digest = hashlib.sha256(f"{self.call.work} {PEERS[REFERENCE].requirement}".encode())
+        folder = inputs.vocabulary_folder(self.vocabulary)
+        for file in (
+            self.input,
+            Path(call_worker.__file__),
+            *sorted(folder.glob("tokenizer*.json")),
+        ):
+            digest.update(file.read_bytes())
+        path = cache_folder("reference") / f"{digest.hexdigest()[:20]}.calls"
+        if not path.exists():
+            path.write_text(json.dumps(self.run(REFERENCE)["checksums"]))
+        return list(json.loads(path.read_bytes()))
+
     def add_repeat(self, library: str, entry: Entry) -> None:
-        work = self.call.work
         try:
-            if work.endswith("start"):
-                outcome = self.run_process(library)
-            else:
-                saved = self.saved(library, ".pickle") if work == "unpickle" else None
-                outcome = self.run_worker(library, work, saved)
+            outcome = self.run(library)
         except NoOutcome as error:
-            if library == REFERENCE:
-                sys.exit(f"The reference gave nothing to check against: {': '.join(error.args)}")
             entry.problem, entry.detail = error.args
             return
-        self.expected = self.expected or outcome["checksums"]
         if "wrong" not in outcome:
             outcome["wrong"] = share_wrong(outcome["checksums"], self.expected)
         entry.wrong = max(entry.wrong, outcome["wrong"])
@@ -230,7 +243,7 @@ def figure(cell: Cell, library: str) -> str:
 def markdown(measured: list[tuple[Call, Cell]]) -> str:
     rows, missed = [], []
     for call, cell in measured:
-        peer = call.rival or cell.best_peer() or REFERENCE
+        peer = call.rival or cell.best_peer() or list(cell.entries)[-1]
         ratio, target = cell.ratio(peer), f"{call.target:.2g}x" if call.target else NONE
         figures = [figure(cell, OURS), f"{peer}: {figure(cell, peer)}", times(ratio), target]
         rows.append([call.title, cell.vocabulary, cell.language, *figures])
@@ -269,5 +282,7 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
+    except NoOutcome as error:
+        sys.exit(f"The reference gave nothing to check against: {': '.join(error.args)}")
     except OSError as error:
         sys.exit(str(error))
