@@ -173,10 +173,10 @@ def test_the_interval_is_paired_and_covers_the_true_ratio():
     rng = np.random.default_rng(0)
     lengths = rng.integers(5, 60, 80)
     base, double = statistics.resampled_totals([lengths, 2 * lengths])
-    assert statistics.ratio_percentiles(double, base, 2.5, 97.5) == [2, 2]
+    assert statistics.ratio_percentiles([double], base, 2.5, 97.5) == [[2, 2]]
     samples = [rng.poisson(3 * lengths) for _ in range(400)]
     base, *others = statistics.resampled_totals([lengths, *samples])
-    intervals = [statistics.ratio_percentiles(other, base, 2.5, 97.5) for other in others]
+    intervals = statistics.ratio_percentiles(others, base, 2.5, 97.5)
     assert 0.91 < np.mean([low <= 3 <= high for low, high in intervals]) < 0.98
 
 

@@ -13,6 +13,8 @@ from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
 
+_WORD = re.compile(r"[^\s,\[\]]+")
+
 
 def run(
     source: options.Source,
@@ -73,14 +75,28 @@ def run(
 def _sequences(document: Input) -> list[list[int]]:
     name, text = document
     if not text.lstrip().startswith("{"):
-        return [[_id(name, word) for word in re.findall(r"[^\s,\[\]]+", text)]]
+        return [_as_encode_prints(text) or [_id(name, word) for word in _WORD.findall(text)]]
     try:
         rows = [list(json.loads(line)["ids"]) for line in text.split("\n") if line.strip()]
     except (ValueError, RecursionError, KeyError, TypeError):
         raise InputError(
             f'Cannot read {name} as JSON; each line must be an object such as {{"ids": [1, 2]}}.'
         ) from None
-    return [[_id(name, repr(value)) for value in row] for row in rows]
+    return [row if _are_ids(row) else [_id(name, repr(value)) for value in row] for row in rows]
+
+
+def _as_encode_prints(text: str) -> list[int] | None:
+    """Plain numbers with one separator between them, read in one call; else None."""
+    numbers = text.strip("[] \r\n").replace(", ", ",").replace(" ", ",").replace("\n", ",")
+    try:
+        ids: list[int] = json.loads(f"[{numbers}]")
+    except (ValueError, RecursionError):
+        return None
+    return ids if _are_ids(ids) else None
+
+
+def _are_ids(values: list[int]) -> bool:
+    return set(map(type, values)) == {int} and min(values) >= 0 and max(values) < 2**32
 
 
 def _id(name: str, word: str) -> int:

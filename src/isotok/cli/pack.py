@@ -72,7 +72,10 @@ def run(
     if not 0 < shard_mb * 1e6 < math.inf:
         raise InputError(f"--shard-mb takes a finite size above 0, not {shard_mb:g}.")
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
-    if chat_template is not None and chat_template not in tokenizer.spec.config.chat_templates:
+    if (
+        chat_template is not None
+        and chat_template not in tokenizer._skeleton().config.chat_templates
+    ):
         chat_template = read_text(Path(chat_template))
     with progress.by_stage(announced=False, in_bytes=True) as show:
         manifest = write(

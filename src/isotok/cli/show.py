@@ -1,5 +1,7 @@
 import itertools
+import sys
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import Annotated
 
 import typer
@@ -38,12 +40,12 @@ def run(
         )
         groups = token_groups(tokenizer, ids)
         if as_json:
-            tokens = [tokenizer.id_to_token(token_id) for token_id in ids]
-            parts = [group._asdict() for group in groups]
+            tokens = list(map(cache(tokenizer.id_to_token), ids))
+            parts = list(map(cache(Group._asdict), groups))
             print_json({"input": name, "ids": ids, "tokens": tokens, "groups": parts})
             continue
         if as_table:
-            rows = (_row(tokenizer, group) for group in groups)
+            rows = map(cache(partial(_row, tokenizer)), groups)
             print_table(["Text", "Vocabulary entries", "Ids"], rows, text_columns=2)
         else:
             _print_inline(groups)
@@ -51,24 +53,38 @@ def run(
         print(f"{label}{counted(len(ids), 'token')}, {counted(len(text), 'character')}")
 
 
-def _row(tokenizer: isotok.Tokenizer, group: Group) -> list[str]:
+def _row(tokenizer: isotok.Tokenizer, group: Group) -> tuple[str, ...]:
     entries = " ".join(tokenizer.id_to_token(token_id) for token_id in group.ids)
-    return [f'"{group.text}"', entries, " ".join(map(str, group.ids))]
+    return f'"{group.text}"', entries, " ".join(map(str, group.ids))
 
 
 def _print_inline(groups: Iterable[Group]) -> None:
-    from rich.text import Text
-
-    output = console()
-    coloured = output.color_system is not None and not output.no_color
-    line = Text()
-    for group, style in zip(groups, itertools.cycle(_STYLES)):
-        if line and not coloured:
-            line.append("│")
-        count = f"⟨{len(group.ids)}⟩" if len(group.ids) > 1 else ""
-        line.append(printable(group.text) + count, style)
+    paints = _paints()
+    separator = "" if paints else "│"
+    spell = cache(_spell)
+    line: list[str] = []
+    for group, (before, after) in zip(groups, itertools.cycle(paints or [("", "")])):
+        if text := spell(group):
+            line.append(before + text + after)
+        elif line:
+            line.append("")
         if "\n" in group.text:
-            output.print(line, soft_wrap=True)
-            line = Text()
+            sys.stdout.write(separator.join(line) + "\n")
+            line = []
     if line:
-        output.print(line, soft_wrap=True)
+        print(separator.join(line))
+
+
+def _spell(group: Group) -> str:
+    return printable(group.text) + f"⟨{len(group.ids)}⟩" * (len(group.ids) > 1)
+
+
+def _paints() -> list[tuple[str, str]]:
+    """What turns each style on and off here, or nothing if there are no colours."""
+    output = console()
+    if output.color_system is None or output.no_color:
+        return []
+    with output.capture() as samples:
+        for style in _STYLES:
+            output.print("x", style=style)
+    return [(on, off) for on, off in (line.split("x") for line in samples.get().splitlines())]

@@ -1,8 +1,8 @@
 """Printing that keeps users' text from steering the terminal."""
 
-import json
 import sys
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from isotok.display import UNSAFE, printable
@@ -28,14 +28,25 @@ def print_table(
 ) -> None:
     """Print a table whose columns after the first `text_columns` hold numbers."""
     from rich.box import SIMPLE_HEAD
+    from rich.cells import cell_len
     from rich.table import Table
 
+    # rich is slow for each row, so it draws only the head.
+    body = list(map(tuple, rows))
+    cells = {row: list(map(printable, row)) for row in dict.fromkeys(body)}
+    titles = list(map(printable, header))
+    widths = [max(map(cell_len, column)) for column in zip(titles, *cells.values(), strict=True)]
     table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, title in enumerate(header):
-        table.add_column(printable(title), justify="left" if index < text_columns else "right")
-    for row in rows:
-        table.add_row(*map(printable, row))
+
+    def padded(index: int, cell: str) -> str:
+        room = " " * (widths[index] - cell_len(cell))
+        return cell + room if index < text_columns else room + cell
+
+    for index, title in enumerate(titles):
+        table.add_column(padded(index, title))
     print_wide(table)
+    lines = {row: "   ".join(starmap(padded, enumerate(cells[row]))) + "\n" for row in cells}
+    sys.stdout.writelines(map(lines.__getitem__, body))
 
 
 def print_wide(table: "RenderableType") -> None:
@@ -46,6 +57,12 @@ def print_wide(table: "RenderableType") -> None:
 
 
 def print_json(value: object) -> None:
-    """Print one line of JSON, in which other scripts stay readable and controls are escaped."""
+    print(json_line(value))
+
+
+def json_line(value: object) -> str:
+    """One line of JSON, in which other scripts stay readable and controls are escaped."""
+    import json
+
     line = json.dumps(value, ensure_ascii=False)
-    print(UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import threading
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from isotok.cost.fragments import Fragments
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.sentences import Integers, Loss, Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import IsotokError
 from isotok.sources.locate import USUAL_NAMES
-from isotok.spec import Bpe, NamedDecoder, Spec, Unigram
 from isotok.token_groups import token_groups
 from isotok.tokenizer import Tokenizer, load, thread_count
 
@@ -40,27 +39,24 @@ class Counter:
 
     def __init__(self, name: str, label: str, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        origin = tokenizer.spec.origin
+        skeleton = tokenizer._skeleton()
+        origin = skeleton.origin
         self.info = TokenizerInfo(
             name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
         )
-        # Filled in as ids are met, since a small corpus uses few of them.
-        self._is_known = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
-        self._is_fragment = np.zeros(tokenizer.vocab_size, dtype=np.bool_)
-        # numpy corrupts memory if a mask changes while another thread indexes with it.
-        self._lock = threading.Lock()
+        self._fragments = Fragments(tokenizer)
 
     def count(self, sentences: Sentences, threads: int | None) -> Counts:
         batch = self.tokenizer.encode_batch(sentences.texts, threads=threads)
-        uses = np.bincount(batch.ids, minlength=self.info.vocab_size)
+        unk_id = self.tokenizer.unk_id
         pieces = self.tokenizer.count_pieces(sentences.texts, threads=threads)
         by_sentence = np.diff(batch.starts).astype(np.int64)
         composed = self.tokenizer.count_batch([*sentences.composed.values()], threads=threads)
         return Counts(
             by_sentence=by_sentence,
             saved_by_nfc=int(by_sentence[[*sentences.composed]].sum() - np.sum(composed)),
-            unknown=0 if self.tokenizer.unk_id is None else int(uses[self.tokenizer.unk_id]),
-            fragments=self._fragments(uses),
+            unknown=0 if unk_id is None else int(np.count_nonzero(batch.ids == unk_id)),
+            fragments=self._fragments.among(batch.ids),
             floor=None if pieces is None else int(pieces.sum()),
             loss=sentences.loss(self.tokenizer, batch),
         )
@@ -70,22 +66,6 @@ class Counter:
             Shown(group.text, len(group.ids), self.tokenizer.unk_id in group.ids)
             for group in token_groups(self.tokenizer, self.tokenizer.encode(text))
         ]
-
-    def _fragments(self, uses: Integers) -> int:
-        if not _has_bytes(self.tokenizer.spec):
-            return 0
-        with self._lock:
-            for token_id in np.flatnonzero((uses > 0) & ~self._is_known).tolist():
-                data = self.tokenizer.token_bytes(token_id)
-                self._is_fragment[token_id] = data.decode(errors="ignore").encode() != data
-                self._is_known[token_id] = True
-            return int(uses[self._is_fragment].sum())
-
-
-def _has_bytes(spec: Spec) -> bool:
-    """Whether a token can be less than a character."""
-    is_byte_level = NamedDecoder("ByteLevel") in (spec.decoders or ())
-    return is_byte_level or (isinstance(spec.model, Bpe | Unigram) and spec.model.byte_fallback)
 
 
 def count_all(

@@ -170,7 +170,7 @@ def _by_name(tokenizers: Tokenizers) -> dict[str, TokenizerSource]:
     named: dict[str, TokenizerSource] = {}
     for number, source in enumerate(listed("tokenizers", tokenizers, "a tokenizer or a list"), 1):
         if isinstance(source, Tokenizer):
-            name = source.spec.origin.source
+            name = source._skeleton().origin.source
             named[name if name and name not in named else f"tokenizer {number}"] = source
         else:
             check_type("A tokenizer", source, str | os.PathLike, "a name, a path or a Tokenizer")

@@ -50,10 +50,16 @@ def build_grid(
     for tokenizer in tokenizers:
         base = corpus.baseline, tokenizer.name
         gini = statistics.gini([int(counts[lang, base[1]].by_sentence.sum()) for lang in grid])
-        for lang, text in sentences.items():
-            key = lang, tokenizer.name
-            interval = statistics.ratio_percentiles(resampled[key], resampled[base], 2.5, 97.5)
-            row = _row(tokenizer, corpus, lang, text, counts[key], counts[base], interval)
+        keys = [(lang, tokenizer.name) for lang in sentences]
+        intervals = statistics.ratio_percentiles(
+            [resampled[key] for key in keys], resampled[base], 2.5, 97.5
+        )
+        tails = statistics.ratio_percentiles(
+            [counts[key].by_sentence for key in keys], counts[base].by_sentence, 95
+        )
+        for key, interval, tail in zip(keys, intervals, tails, strict=True):
+            lang, spread = key[0], interval + tail
+            row = _row(tokenizer, corpus, lang, sentences[lang], counts[key], counts[base], spread)
             row.gini = round(gini, 6)
             row.limited_by = _limit(row)
             row.cause = _cause(row, corpus)
@@ -75,11 +81,10 @@ def _row(
     text: Sentences,
     counts: Counts,
     base: Counts,
-    interval: Sequence[float | None],
+    spread: Sequence[float | None],
 ) -> Row:
     tokens, base_tokens = int(counts.by_sentence.sum()), int(base.by_sentence.sum())
-    low, high = interval
-    (p95,) = statistics.ratio_percentiles(counts.by_sentence, base.by_sentence, 95)
+    low, high, p95 = spread
     lost_share = counts.loss.chars / text.content_chars
     return Row(
         tokenizer=tokenizer.name,
@@ -164,10 +169,13 @@ def _rank(
     sound = sorted((row for row in rows.values() if not row.lossy), key=lambda row: row.tokens)
     # Losing the baseline's text distorts a ratio as much as losing the language's.
     ratios = {r.tokenizer: r.ratio for r in sound if r.ratio and not baselines[r.tokenizer].lossy}
-    for row in sound:
+    if not sound:
+        return
+    totals = [resampled[row.tokenizer] for row in sound]
+    for row, (low,) in zip(
+        sound, statistics.ratio_percentiles(totals, totals[0], 2.5), strict=True
+    ):
         row.rank_tokens = 1 + sum(other.tokens < row.tokens for other in sound)
         if row.tokenizer in ratios:
             row.rank_ratio = 1 + sum(ratio < ratios[row.tokenizer] for ratio in ratios.values())
-        best = resampled[sound[0].tokenizer]
-        (low,) = statistics.ratio_percentiles(resampled[row.tokenizer], best, 2.5)
         row.close_to_best = row.rank_tokens > 1 and low is not None and low <= 1

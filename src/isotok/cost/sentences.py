@@ -1,13 +1,14 @@
 """One language's sentences as they are measured, and what of them a tokenizer loses."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok.compile.normalizers import normalizer
+from isotok.cost.fragments import is_byte_level
 from isotok.encoding import Batch
 from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import UnicodeForm
@@ -38,21 +39,30 @@ class Sentences:
         self.composed = {n: text for n, text in enumerate(composed) if text != self.texts[n]}
         joined = " ".join(self.texts)
         points = code_points(joined)
-        is_space, is_unspaced = (chars[points] for chars in _masks())
+        is_space, is_unspaced = (chars.take(points) for chars in _masks())
         self.chars = len(joined) - (len(texts) - 1)
-        self.bytes = len(joined.encode()) - (len(texts) - 1)
+        self._utf8 = "".join(self.texts).encode()
+        self.bytes = len(self._utf8)
         self.words = 1 + int(np.count_nonzero(is_space[:-1] & ~is_space[1:]))
         self.content_chars = len(joined) - int(np.count_nonzero(is_space))
         self.spaced = 2 * int(np.count_nonzero(is_unspaced)) < self.content_chars
 
     def loss(self, tokenizer: Tokenizer, batch: Batch) -> Loss:
         """What does not come back from `batch`, spacing and Unicode composition aside."""
-        # The unknown token is skipped, lest the letters of its name pass for survivors.
-        if tokenizer.decode(batch.ids, skip_special_tokens=True) == "".join(self.texts):
+        if self._all_comes_back(tokenizer, batch):
             return Loss()
-        decoded = _contents(tokenizer.decode_batch(batch, skip_special_tokens=True))
-        unequal = (pair for pair in zip(self._contents, decoded, strict=True) if pair[0] != pair[1])
-        pairs = [(ours, back) for ours, theirs in unequal if (back := _nfc(theirs)) != ours]
+        # The unknown token is skipped, lest the letters of its name pass for survivors.
+        decoded = tokenizer.decode_batch(batch, skip_special_tokens=True)
+        rows = [row for row, text in enumerate(self.texts) if decoded[row] != text]
+        contents = _contents([self.texts[row] for row in rows])
+        returned = _contents([decoded[row] for row in rows])
+        # Without its space, a mark may compose with the letter before it.
+        composed = (
+            (_nfc(ours), _nfc(theirs))
+            for ours, theirs in zip(contents, returned, strict=True)
+            if ours != theirs
+        )
+        pairs = [pair for pair in composed if pair[0] != pair[1]]
         if not pairs:
             return Loss()
         points, counts = _missing(*zip(*pairs, strict=True))
@@ -61,10 +71,18 @@ class Sentences:
         commonest = lost[np.argsort(-totals[lost], kind="stable")[:5]]
         return Loss(len(pairs), int(counts.sum()), tuple(map(chr, commonest)))
 
-    @cached_property
-    def _contents(self) -> list[str]:
-        # Without its space, a mark may compose with the letter before it.
-        return [_nfc(text) for text in _contents(self.texts)]
+    def _all_comes_back(self, tokenizer: Tokenizer, batch: Batch) -> bool:
+        """A quick yes for the tokenizers that change nothing, not even spacing."""
+        start = batch.ids[: batch.starts[min(2, len(batch))]]
+        if tokenizer.decode(start, skip_special_tokens=True) != "".join(self.texts[:2]):
+            return False
+        specials = tokenizer.special_tokens.values()
+        # With no special token to skip, bytes say the same as text and need no decoding.
+        if is_byte_level(tokenizer._skeleton()) and (
+            not specials or batch.ids.max(initial=0) < min(specials)
+        ):
+            return tokenizer.decode_bytes(batch.ids) == self._utf8
+        return tokenizer.decode(batch.ids, skip_special_tokens=True) == "".join(self.texts)
 
 
 def _contents(texts: list[str]) -> list[str]:

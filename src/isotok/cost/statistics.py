@@ -39,13 +39,18 @@ def resampled_totals(counts: Sequence[Integers]) -> Floats:
 
 
 def ratio_percentiles(
-    numerators: Floats | Integers, denominators: Floats | Integers, *percents: float
-) -> list[float | None]:
-    """Percentiles of the ratios that exist: a tokenizer may give a sentence no tokens at all."""
+    numerators: Sequence[Floats | Integers], denominators: Floats | Integers, *percents: float
+) -> list[list[float | None]]:
+    """For each of `numerators`, percentiles of the ratios that exist.
+
+    A tokenizer may give a sentence no tokens at all.
+    """
     exists = denominators > 0
     if not exists.any():
-        return [None for _ in percents]
-    return list(np.percentile(numerators[exists] / denominators[exists], percents).tolist())
+        return [[None for _ in percents] for _ in numerators]
+    ratios = np.array(numerators).compress(exists, axis=1) / denominators[exists]
+    ratios.sort()  # Quicker than the partition that `percentile` would need.
+    return list(np.percentile(ratios, percents, axis=1).T.tolist())
 
 
 def gini(totals: Sequence[int]) -> float:

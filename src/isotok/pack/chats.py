@@ -30,7 +30,7 @@ def chat_settings(tokenizer: Tokenizer, template: str | None, variables: Any) ->
     """All that decides the text of a conversation."""
     check_type("chat_template", template, str | None, "Jinja source or a template's name")
     check_type("chat_variables", variables, Mapping | None, "a dict")
-    config = tokenizer.spec.config
+    config = tokenizer._skeleton().config
     named = config.chat_templates
     if template is None and named.keys() & {"default", "tool_use"}:
         sources = [named.get("default", ""), named.get("tool_use", "")]

@@ -47,7 +47,9 @@ class Encoded(NamedTuple):
 def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:
     """The ids that stand before each document's own, and those after them."""
     check_type("tokenizer", tokenizer, Tokenizer, "what isotok.load returns")
-    before, after = tokenizer.spec.post_processor.around_text() if add_special_tokens else ((), ())
+    before, after = (
+        tokenizer._skeleton().post_processor.around_text() if add_special_tokens else ((), ())
+    )
     return list(before), list(after)
 
 

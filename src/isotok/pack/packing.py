@@ -96,7 +96,7 @@ def write(
             tokenizer={
                 "hash": tokenizer_hash(tokenizer.spec),
                 "vocab_size": tokenizer.vocab_size,
-                "source": tokenizer.spec.origin.source,
+                "source": tokenizer._skeleton().origin.source,
             },
             settings=settings,
             inputs=[_entry(source, output) for source in sources],
@@ -174,7 +174,7 @@ def _check_options(
 
 
 def _end_id(tokenizer: Tokenizer, eos: Literal[True] | str) -> int:
-    token = tokenizer.spec.config.named_tokens.get("eos_token") if eos is True else eos
+    token = tokenizer._skeleton().config.named_tokens.get("eos_token") if eos is True else eos
     end = None if token is None else tokenizer.token_to_id(token)
     if end is None:
         problem = "names no end token" if token is None else f"has no token {token!r}"

@@ -50,7 +50,8 @@ class Corpus:
             name = f"{self.name}: {string('A language', language)}"
             check_type(name, sentences, Sized, "a list of strings")
             for sentence in listed(name, sentences, "a list of strings"):
-                string(f"{name}'s sentence", sentence)
+                if type(sentence) is not str:
+                    string(f"{name}'s sentence", sentence)
         if not any(len(sentences) for sentences in self.texts.values()):
             raise InputError(f"{self.name} has no sentences; give at least one in each language.")
         longest = max(self.texts, key=lambda language: len(self.texts[language]))
@@ -128,10 +129,10 @@ class Shelf:
 
 def _complete(rows: Rows, where: str) -> tuple[Rows, tuple[str, ...]]:
     """The rows that every language has, and a note on the others."""
+    if all(map(all, rows.texts.values())):
+        return rows, ()
     gaps = {tag: [n for n, text in enumerate(c) if not text] for tag, c in rows.texts.items()}
     incomplete = {row for found in gaps.values() for row in found}
-    if not incomplete:
-        return rows, ()
     total = len(rows.places)
     if len(incomplete) > _MOST_INCOMPLETE * total:
         worst = max(gaps, key=lambda tag: len(gaps[tag]))

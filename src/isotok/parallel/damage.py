@@ -19,9 +19,13 @@ _HOLE = re.compile(
 
 # What mojibake turns back into: a run of one script, a quote or dash, or an accent in a word.
 _ACCENT = "[\xa0-\u017f\u1e00-\u1eff]"
-_WORD = re.compile(f"[\x80-\ufffc]{{3}}|[\u2010-\u2026]|[A-Za-z]{_ACCENT}|{_ACCENT}[A-Za-z]")
+# Here and below, a pattern opens with one class and looks back, since `re` finds a class quickly.
+_WORD = re.compile(
+    "[\x80-\ufffc]"
+    f"(?:[\x80-\ufffc]{{2}}|(?<=[\u2010-\u2026])|(?<=[A-Za-z]{_ACCENT})|(?<={_ACCENT})[A-Za-z])"
+)
 # Honest text in a double-byte code page often reads as two-byte UTF-8 by chance.
-_LONG_WORD = re.compile("[\u0800-\ufffc]{3}")
+_LONG_WORD = re.compile("[\u0800-\ufffc][\u0800-\ufffc]{2}")
 _CODE_PAGES = {
     "Windows-1252": _WORD,
     "Latin-1": _WORD,
@@ -36,7 +40,7 @@ _CODE_PAGES = {
 # Finnish "Ä”" and Ewe "ƒã" are honest, and yet each reads back as one of these letters.
 _BY_CHANCE = re.compile("[\0-\x7f\ufffd]*([\xc0-\xde\u0100-\u017f])(?:\\1|[\0-\x7f\ufffd])*")
 # Cyrillic or Arabic in its own code page, read as Latin-1: two words with only accented letters.
-_ALL_ACCENTS = re.compile(r"(?<![A-Za-z])[\xc0-\xff]{4,}\W+[\xc0-\xff]{4,}(?![A-Za-z])")
+_ALL_ACCENTS = re.compile(r"[\xc0-\xff](?<![A-Za-z].)[\xc0-\xff]{3,}\W+[\xc0-\xff]{4,}(?![A-Za-z])")
 _ESCAPES = re.compile(r"(?:&#x?[0-9A-Fa-f]{3,5};|\\u[0-9A-Fa-f]{4}){3}")
 _ENGLISH_WORDS = re.compile(r"\b(?:the|and|of|was|were|with|that|have|has|for|from|this|will)\b")
 _BEYOND_LATIN = re.compile("[\u0370-\u1dff\u2c00-\ud7ff]")
@@ -54,6 +58,7 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
     source = next((tag for tag in texts if _code(tag) == "en"), next(iter(texts)))
     # What every language has alike, such as "????" in a chat, is meant to be so.
     alike = [len(texts) > 1 and len({*cells}) == 1 for cells in zip(*texts.values(), strict=True)]
+    originals = {text.lower().rstrip(".") for text in texts[source]}
     for tag, sentences in texts.items():
         own = ["" if same else text for text, same in zip(sentences, alike, strict=True)]
         if found := _mojibake(own):
@@ -63,17 +68,25 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
         elif rows := [row for row, text in enumerate(own) if _ALL_ACCENTS.search(text)]:
             cause = "is mojibake, text in an older code page that was read as Latin-1"
             yield Damage(tag, rows, cause, "open the original in that code page and save as UTF-8")
-        if rows := [row for row, text in enumerate(own) if _ESCAPES.search(text)]:
+        if rows := _with_escapes(own):
             cause = "has escapes such as &#2357; for its letters"
             yield Damage(tag, rows, cause, "export the original again as UTF-8, unescaped")
         if rows := _with_lost_letters(own):
             cause = "has ? or \ufffd for its letters, as when saved in an encoding that lacks them"
             way_out = 'export the original again as UTF-8 (in Excel, "CSV UTF-8" or xlsx)'
             yield Damage(tag, rows, cause, way_out)
-        if _is_translation(tag, source, sentences) and (rows := _copied(sentences, texts[source])):
+        if _is_translation(tag, source, sentences) and (rows := _copied(sentences, originals)):
             cause = f"is the {source} text, left untranslated"
             way_out = f"translate or remove those rows, call it {tag}_mixed if the mix is meant"
             yield Damage(tag, rows, cause, way_out)
+
+
+def _with_escapes(sentences: Sequence[str]) -> list[int]:
+    return [
+        row
+        for row, text in enumerate(sentences)
+        if ("&" in text or "\\" in text) and _ESCAPES.search(text)
+    ]
 
 
 def _with_lost_letters(sentences: Sequence[str]) -> list[int]:
@@ -98,9 +111,12 @@ def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
     "é" is C3 A9 in UTF-8, which Windows-1252 reads as "Ã©". Honest text, written in a code page,
     is hardly ever valid UTF-8.
     """
-    pairs = ((row, text, _TWO_NON_ASCII.search(text)) for row, text in enumerate(sentences))
     # The start of the garbled part is enough to tell, and much quicker.
-    parts = {row: text[max(0, at.start() - 1) : at.start() + 24] for row, text, at in pairs if at}
+    parts = {
+        row: text[max(0, at.start() - 1) : at.start() + 24]
+        for row, text in enumerate(sentences)
+        if not text.isascii() and (at := _TWO_NON_ASCII.search(text))
+    }
     joined = " ".join(parts.values())
     found = {
         code_page: [row for row, part in parts.items() if _is_garbled(part, code_page)]
@@ -151,18 +167,16 @@ def _is_translation(tag: str, source: str, sentences: Sequence[str]) -> bool:
     return tag != source and 4 * len(joined.encode("ascii", "ignore")) < 3 * len(joined)
 
 
-def _copied(sentences: Sequence[str], originals: Sequence[str]) -> list[int]:
+def _copied(sentences: Sequence[str], originals: set[str]) -> list[int]:
     """The rows that equal a source row but for case and full stop, or are English among others."""
-    known = {text.lower().rstrip(".") for text in originals}
-    has_own_script = 4 * sum(bool(_BEYOND_LATIN.search(text)) for text in sentences) > len(
-        sentences
-    )
-
-    def is_copy(text: str) -> bool:
-        is_english = has_own_script and text.isascii() and _ENGLISH_WORDS.search(text)
-        return bool(is_english or text.lower().rstrip(".") in known) and _is_prose(text)
-
-    rows = [row for row, text in enumerate(sentences) if is_copy(text)]
+    found = {row for row, text in enumerate(sentences) if text.lower().rstrip(".") in originals}
+    # Only text beyond ASCII can be in another script, and most Latin text has too little of it.
+    plain = [row for row, text in enumerate(sentences) if text.isascii()]
+    if plain and 4 * len(plain) < 3 * len(sentences):
+        english = [row for row in plain if _ENGLISH_WORDS.search(sentences[row])]
+        if english and 4 * sum(map(bool, map(_BEYOND_LATIN.search, sentences))) > len(sentences):
+            found.update(english)
+    rows = [row for row in sorted(found) if _is_prose(sentences[row])]
     # Two rows may be chance, unless the corpus is tiny.
     tolerated = max(_MOST_UNTRANSLATED * len(sentences), min(2, len(sentences) / 4))
     return rows if len(rows) > tolerated else []
