@@ -44,6 +44,9 @@ _ALL_ACCENTS = re.compile(r"[\xc0-\xff](?<![A-Za-z].)[\xc0-\xff]{3,}\W+[\xc0-\xf
 _ESCAPES = re.compile(r"(?:&#x?[0-9A-Fa-f]{3,5};|\\u[0-9A-Fa-f]{4}){3}")
 _ENGLISH_WORDS = re.compile(r"\b(?:the|and|of|was|were|with|that|have|has|for|from|this|will)\b")
 _BEYOND_LATIN = re.compile("[\u0370-\u1dff\u2c00-\ud7ff]")
+_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN_BY_LETTER = re.compile(f"{_HAN.pattern}(?:[A-Za-z]|(?<=[A-Za-z].))")
+_HAN_IN_WORD = re.compile(f"[A-Za-z]{_HAN.pattern}[a-z]")
 _TWO_NON_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]")
 
 
@@ -61,7 +64,7 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
     originals = {text.lower().rstrip(".") for text in texts[source]}
     for tag, sentences in texts.items():
         own = ["" if same else text for text, same in zip(sentences, alike, strict=True)]
-        if found := _mojibake(own):
+        if found := _mojibake(own) or _latin_through_gbk(own):
             code_page, rows = found
             cause = f"is mojibake, UTF-8 that was once read as {code_page}"
             yield Damage(tag, rows, cause, "open the original as UTF-8 and save it again")
@@ -119,7 +122,7 @@ def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
     }
     joined = " ".join(parts.values())
     found = {
-        code_page: [row for row, part in parts.items() if _is_garbled(part, code_page)]
+        code_page: [row for row, part in parts.items() if _is_garbled(part, code_page, evidence)]
         for code_page, evidence in _CODE_PAGES.items()
         if evidence.search(_read_back(joined, code_page))
     }
@@ -133,17 +136,35 @@ def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
     return None
 
 
+def _latin_through_gbk(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
+    """GBK reads an accented letter as one Chinese character: "café" as "caf茅".
+
+    Chinese has such rows too, as "ok么", but they are few among its rows with those characters.
+    """
+    with_han = [
+        row for row, text in enumerate(sentences) if not text.isascii() and _HAN.search(text)
+    ]
+    rows = [
+        row
+        for row in with_han
+        if _HAN_BY_LETTER.search(sentences[row]) and _is_garbled(sentences[row], "GBK", _WORD)
+    ]
+    if 2 * len(rows) > len(with_han) and (rows[1:] or _HAN_IN_WORD.search(sentences[rows[0]])):
+        return "GBK", rows
+    return None
+
+
 def _read_back(text: str, code_page: str) -> str:
     return text.encode(code_page, "replace").decode(errors="replace")
 
 
-def _is_garbled(text: str, code_page: str) -> bool:
+def _is_garbled(text: str, code_page: str, evidence: re.Pattern[str]) -> bool:
     repaired = _read_back(text, code_page)
     # Not all comes back: a code page has no character for some bytes.
     recovered = _non_ascii_bytes(repaired.replace("\ufffd", "").encode())
     is_mostly_valid = 3 * recovered >= 2 * _non_ascii_bytes(text.encode(code_page, "replace"))
     is_in_code_page = 3 * (repaired.count("?") - text.count("?")) <= recovered
-    return is_mostly_valid and is_in_code_page and bool(_CODE_PAGES[code_page].search(repaired))
+    return is_mostly_valid and is_in_code_page and bool(evidence.search(repaired))
 
 
 def _non_ascii_bytes(data: bytes) -> int:
