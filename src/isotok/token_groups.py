@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from isotok.sarf.steps import escape_of, morpheme_map
+from isotok.spec import Rewrite
 from isotok.tokenizer import Tokenizer
 
 
@@ -18,7 +18,12 @@ class Group(NamedTuple):
 
 def token_groups(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[Group]:
     groups = _character_groups(tokenizer, ids)
-    morphemes = morpheme_map(tokenizer._skeleton())
+    skeleton = tokenizer._skeleton()
+    if not any(isinstance(step, Rewrite) for step in skeleton.normalizers):
+        return groups
+    from isotok.sarf.steps import escape_of, morpheme_map  # It loads the compiler.
+
+    morphemes = morpheme_map(skeleton)
     if morphemes is None:
         return groups
     return _restored(tokenizer, list(groups), escape_of(morphemes))

@@ -4,11 +4,10 @@ import sys
 from collections.abc import Iterable
 from typing import Annotated
 
-import typer
-
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import Input, file_arguments, read_file
+from isotok.cli.parameters import Argument, Option
 from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
@@ -20,22 +19,20 @@ def run(
     source: options.Source,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="ID", help="Ids, or files with --file. Standard input if there are none."
-        ),
+        Argument(metavar="ID", help="Ids, or files with --file. Standard input if there are none."),
     ] = None,
     are_files: Annotated[
-        bool, typer.Option("--file", "-f", help="The arguments name files (- is standard input).")
+        bool, Option("--file", "-f", help="The arguments name files (- is standard input).")
     ] = False,
     skip_special_tokens: Annotated[
-        bool, typer.Option("--skip-special-tokens", help="Leave control tokens out of the text.")
+        bool, Option("--skip-special-tokens", help="Leave control tokens out of the text.")
     ] = False,
     skip_unknown_ids: Annotated[
-        bool, typer.Option("--skip-unknown-ids", help="Pass over ids that are no tokens.")
+        bool, Option("--skip-unknown-ids", help="Pass over ids that are no tokens.")
     ] = False,
     repair_spacing: Annotated[
         bool,
-        typer.Option(
+        Option(
             "--repair-spacing",
             help="Remove the spaces that early SARF models wrote between morphemes.",
         ),

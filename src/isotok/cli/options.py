@@ -2,39 +2,37 @@
 
 from typing import Annotated, Literal
 
-import typer
+from isotok.cli.parameters import Argument, Option
 
 TOKENIZER_HELP = "A hub name, an encoding name such as o200k_base, a folder or a file."
 
-Source = Annotated[str, typer.Option("--tokenizer", "-t", metavar="TOKENIZER", help=TOKENIZER_HELP)]
+Source = Annotated[str, Option("--tokenizer", "-t", metavar="TOKENIZER", help=TOKENIZER_HELP)]
 Revision = Annotated[
     str | None,
-    typer.Option("--revision", metavar="REV", help="The hub branch, tag or commit to load."),
+    Option("--revision", metavar="REV", help="The hub branch, tag or commit to load."),
 ]
 SplitPattern = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--pattern", metavar="REGEX", help="The split pattern of a rank file that is not known."
     ),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each input.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, one line for each input.")]
 ParseSpecial = Annotated[
     bool,
-    typer.Option("--parse-special", help="Read control tokens such as <|endoftext|> in the text."),
+    Option("--parse-special", help="Read control tokens such as <|endoftext|> in the text."),
 ]
 AddSpecialTokens = Annotated[
     bool,
-    typer.Option("--add-special-tokens", help="Apply the tokenizer's template (BOS, [CLS] ...)."),
+    Option("--add-special-tokens", help="Apply the tokenizer's template (BOS, [CLS] ...)."),
 ]
 Inputs = Annotated[
     list[str] | None,
-    typer.Argument(
-        metavar="TEXT", help="Texts, or files with --file. Standard input if there are none."
-    ),
+    Argument(metavar="TEXT", help="Texts, or files with --file. Standard input if there are none."),
 ]
 AreFiles = Annotated[
     bool | None,
-    typer.Option(
+    Option(
         "--file/--text",
         "-f",
         help="The arguments name files (- is standard input), or are texts even if they do.",
@@ -46,7 +44,7 @@ CORPUS_HELP = "Files, folders or globs: text, JSONL, Parquet or CSV, compressed 
 
 Field = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--field",
         metavar="NAME",
         help="The JSONL field, or the Parquet or CSV column, to read. By default: text.",
@@ -54,15 +52,13 @@ Field = Annotated[
 ]
 InputFormat = Annotated[
     Literal["text", "jsonl", "parquet", "csv", "tsv"] | None,
-    typer.Option("--input-format", help="Read every file as this, whatever its name."),
+    Option("--input-format", help="Read every file as this, whatever its name."),
 ]
-SkipBad = Annotated[
-    bool, typer.Option("--skip-bad", help="Leave bad records out instead of stopping.")
-]
-Out = Annotated[str, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
+SkipBad = Annotated[bool, Option("--skip-bad", help="Leave bad records out instead of stopping.")]
+Out = Annotated[str, Option("--out", "-o", metavar="DIR", help="The folder to write.")]
 Force = Annotated[
-    bool, typer.Option("--force", help="Replace the tokenizer in a folder that holds files.")
+    bool, Option("--force", help="Replace the tokenizer in a folder that holds files.")
 ]
 Threads = Annotated[
-    int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
+    int | None, Option("--threads", metavar="N", help="By default, one for each core.")
 ]

@@ -39,8 +39,12 @@ def print_table(
     table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
     def padded(index: int, cell: str) -> str:
-        room = " " * (widths[index] - cell_len(cell))
-        return cell + room if index < text_columns else room + cell
+        if index >= text_columns:
+            return " " * (widths[index] - cell_len(cell)) + cell
+        # Twice, as rich does: to it, a space after a zero-width joiner has no width.
+        for _ in range(2):
+            cell += " " * (widths[index] - cell_len(cell))
+        return cell
 
     for index, title in enumerate(titles):
         table.add_column(padded(index, title))

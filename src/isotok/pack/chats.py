@@ -12,7 +12,6 @@ import xxhash
 from numpy.typing import NDArray
 
 from isotok.arguments import check_type
-from isotok.chat.functions import NOW
 from isotok.corpus import chats
 from isotok.corpus.batches import BadRecord, RecordBatch
 from isotok.errors import InputError, InputTypeError, UnsupportedError, brief
@@ -84,6 +83,8 @@ class ChatEncoder:
             yield Encoded(ids.astype(np.uint32), ends, False, sorted(bad), (), batch.lines, mask)
 
     def _labelled(self, record: bytes) -> NDArray[np.int64] | BadRecord:
+        from isotok.chat.functions import NOW  # It loads Jinja, which only chats need.
+
         chat = chats.parse(record, self._settings["field"])
         if isinstance(chat, BadRecord):
             return chat

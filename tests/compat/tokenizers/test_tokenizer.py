@@ -142,7 +142,9 @@ def test_a_component_that_is_kept_can_be_changed_at_any_time():
 def test_a_run_of_changes_compiles_once(both, monkeypatch):
     _, ours = both
     compiled, compile_ = [], isotok.Tokenizer
-    monkeypatch.setattr(isotok.tokenizer, "Tokenizer", lambda spec: compiled.append(1) or compile_(spec))
+    monkeypatch.setattr(
+        isotok.tokenizer, "Tokenizer", lambda spec: compiled.append(1) or compile_(spec)
+    )
     for n in range(5):
         ours.add_tokens([f"new{n}"])
         assert ours.token_to_id(f"new{n}") == ours.get_vocab_size() - 1
