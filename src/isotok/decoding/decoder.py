@@ -1,6 +1,7 @@
 """Decoding as the spec's reference does it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -63,12 +64,19 @@ class Decoder:
         self, rows: Any, skip_special: bool = False, skip_unknown: bool = False
     ) -> list[str]:
         """Ids that are not in rows count as one row."""
-        rows = listed("rows", rereadable(rows), "a list of lists of ids")
+        rows = rereadable(rows)
+        is_integer_array = getattr(getattr(rows, "dtype", None), "kind", None) in ("i", "u")
+        rows = listed("rows", rows, "a list of lists of ids")
         if rows and hasattr(rows[0], "__index__") and not is_row(rows[0]):
             rows = [rows]
         if rows and has_rows(rows[0]):
             raise InputTypeError("the ids have more than two dimensions; pass a row or rows.")
         decode = self.decode
+        if is_integer_array and skip_unknown is False:
+            # Asking each row for its shape would take as long as decoding it.
+            read = self.shortcut(switch("skip_special_tokens", skip_special)).read
+            with suppress(ValueError):
+                return [read(ids) or decode(ids, skip_special) for ids in rows]
         return [decode(ids, skip_special, skip_unknown) for ids in rows]
 
     def decode_bytes(self, ids: Any) -> bytes:
