@@ -1,5 +1,7 @@
 """The native table gives what the chain gives, in a stream at each push."""
 
+import copy
+import pickle
 import random
 
 import pytest
@@ -92,3 +94,21 @@ def test_the_drop_in_steps_as_tokenizers_does(name, tmp_path):
         )
         found = steps_until_failure(DecodeStream(ids[:cut], skip), ours, ids[cut:])
         assert found == expected, (ids, cut, skip)
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))]
+)
+def test_a_drop_in_stream_is_cloned_amid_a_character(clone, tmp_path):
+    ours = Tokenizer.from_str(build(COMMON["llama"], tmp_path)[1].to_str())
+    stream, (first, second) = DecodeStream(), FALLBACK_RUNS[0]
+    assert [stream.step(ours, n) for n in (0, 1, first)] == ["a", "b", None]
+    assert clone(stream).step(ours, second) == stream.step(ours, second) == "é"
+
+
+def test_a_drop_in_stream_sees_a_token_that_became_special(tmp_path):
+    ours = Tokenizer.from_str(build(COMMON["llama"], tmp_path)[1].to_str())
+    stream = DecodeStream(skip_special_tokens=True)
+    assert [stream.step(ours, n) for n in (0, 1, 0)] == ["a", "b", "a"]
+    ours.add_special_tokens(["b"])
+    assert stream.step(ours, 1) is None

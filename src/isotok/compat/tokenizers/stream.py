@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
+from isotok._native import TokenTable
 from isotok.arguments import wrong_type
 from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.inputs import RangeError, id_list, unsigned
@@ -21,6 +22,10 @@ class DecodeStream:
     a whole step waits while its last character is unfinished.
     """
 
+    # Looked up once for each engine, and left out of copies and pickles.
+    _compiled: Compiled | None = None
+    _table: TokenTable | None = None
+
     def __init__(
         self, ids: Iterable[int] | None = None, skip_special_tokens: bool | None = False
     ) -> None:
@@ -33,6 +38,9 @@ class DecodeStream:
         # The ids after those, while they are few and the context ends with a whole character.
         self._waiting: tuple[int, ...] | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": None, "_table": None}
+
     def step(self, tokenizer: Tokenizer, id: int | Iterable[int]) -> str | None:
         """The text that `id` or a list of ids adds, or None if there is none yet."""
         if not isinstance(tokenizer, Tokenizer):
@@ -42,9 +50,11 @@ class DecodeStream:
             return self._step(compiled, _step_ids(id))
         # Where texts are concatenated, valid bytes read the same behind any such context. Invalid
         # ones do not, as they may spoil the bytes before them.
-        own, new = compiled.tokenizer, (*waiting, id) if waiting else (id,)
-        table = (own._decoder or own._made_decoder()).shortcut(self._skips).step_table
-        if text := None if table is None else table.step_text(new):
+        if compiled is not self._compiled:
+            shortcut = compiled.tokenizer._made_decoder().shortcut(self._skips)
+            self._compiled, self._table = compiled, shortcut.step_table
+        new = (*waiting, id) if waiting else (id,)
+        if text := None if self._table is None else self._table.step_text(new):
             self._ids, self._waiting = new, ()
             self._context, self._context_size = None, len(new)
             return text
