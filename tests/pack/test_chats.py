@@ -307,3 +307,15 @@ def test_the_command():
     assert "takes a JSON object" in isotok_cli(*command, "heading=A").err
     assert isotok_cli(*command, '{"heading": "A"}').out.startswith("12 conversations, ")
     assert stored() == labelled(RECORDS, chat_template=TEMPLATE, heading="A")
+
+
+def test_conversations_laid_out_together_equal_those_laid_out_alone(monkeypatch):
+    plain = [[HELLO[0], {"role": "assistant", "content": "word " * n + "."}] for n in range(150)]
+    refused = [{"role": "user", "content": "refuse"}, HELLO[1]]
+    template = "{{ raise_exception('no') if messages[0].content == 'refuse' }}" + TEMPLATE
+    conversations = [*plain[:70], refused, *plain[70:]]
+    pack(conversations, "together", chat_template=template, skip_bad=True)
+    monkeypatch.setattr("isotok.pack.chats._is_plain", lambda chat: False)
+    pack(conversations, "alone", chat_template=template, skip_bad=True)
+    assert len(stored("together")) == len(plain)
+    assert stored("together") == stored("alone")

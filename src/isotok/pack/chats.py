@@ -1,7 +1,7 @@
 """Conversations to ids, with the mask of those that the assistant writes."""
 
 import inspect
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -23,6 +23,8 @@ from isotok.tokenizer import Tokenizer
 
 # A variable of such a name would be taken for an option, and a record could vouch for itself.
 _OPTIONS = {*inspect.signature(Tokenizer.chat_inputs).parameters, *Options._fields}
+# Enough to share the cost of a call; a bad one has the others laid out again.
+_CHATS_AT_ONCE = 64
 
 
 def chat_settings(tokenizer: Tokenizer, template: str | None, variables: Any) -> ChatSettings:
@@ -63,8 +65,15 @@ def _check_variables(variables: Mapping[str, Any]) -> None:
 
 
 class ChatEncoder:
-    def __init__(self, tokenizer: Tokenizer, settings: Settings, template: str | None) -> None:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        settings: Settings,
+        template: str | None,
+        threads: Callable[[], int],
+    ) -> None:
         self._tokenizer, self._settings, self._template = tokenizer, settings, template
+        self._threads = threads
 
     def encode(self, batches: Iterable[RecordBatch]) -> Iterator[Encoded]:
         after = np.array(self._settings["ids_after"], np.int64)
@@ -72,24 +81,37 @@ class ChatEncoder:
         ending = np.stack([after, np.full_like(after, IGNORED)])
         for batch in batches:
             rows, bad = [], list(batch.bad)
-            for line, record in batch.chats:
-                if isinstance(row := self._labelled(record), BadRecord):
-                    bad.append(row._replace(line=line))
-                else:
-                    rows.append(np.hstack([row, ending]))
-            ids, labels = np.hstack([ending[:, :0], *rows])
-            ends = np.cumsum([row.shape[1] for row in rows], dtype=np.int64)
+            for start in range(0, len(batch.chats), _CHATS_AT_ONCE):
+                lines, records = zip(*batch.chats[start : start + _CHATS_AT_ONCE], strict=True)
+                for line, row in zip(lines, self._labelled_rows(records), strict=True):
+                    if isinstance(row, BadRecord):
+                        bad.append(row._replace(line=line))
+                    else:
+                        rows.append(row)
+            parts = [part for row in rows for part in (row, ending)]
+            ids, labels = np.concatenate([ending[:, :0], *parts], axis=1)
+            ends = np.cumsum([row.shape[1] + len(after) for row in rows], dtype=np.int64)
             mask = labels != IGNORED
             yield Encoded(ids.astype(np.uint32), ends, False, sorted(bad), (), batch.lines, mask)
 
-    def _labelled(self, record: bytes) -> NDArray[np.int64] | BadRecord:
+    def _labelled_rows(self, records: Sequence[bytes]) -> list[NDArray[np.int64] | BadRecord]:
         from isotok.chat.functions import NOW  # It loads Jinja, which only chats need.
 
-        chat = chats.parse(record, self._settings["field"])
-        if isinstance(chat, BadRecord):
-            return chat
+        parsed = [chats.parse(record, self._settings["field"]) for record in records]
+        plain = {n: c for n, c in enumerate(parsed) if isinstance(c, chats.Chat) and _is_plain(c)}
         now = self._settings["chat"].get("now")
         reset = NOW.set(datetime.fromisoformat(now) if now else None)
+        try:
+            done: dict[int, NDArray[np.int64]] = {}
+            with suppress(InputError, InputTypeError, UnsupportedError):
+                done = dict(zip(plain, self._inputs(*plain.values()), strict=True)) if plain else {}
+            return [done[n] if n in done else self._labelled(chat) for n, chat in enumerate(parsed)]
+        finally:
+            NOW.reset(reset)
+
+    def _labelled(self, chat: chats.Chat | BadRecord) -> NDArray[np.int64] | BadRecord:
+        if isinstance(chat, BadRecord):
+            return chat
         try:
             _check_variables(chat.variables)
             row = self._as_the_template_takes_it(chat)
@@ -99,8 +121,6 @@ class ChatEncoder:
             return row
         except (InputError, InputTypeError, UnsupportedError) as error:
             return BadRecord(0, str(error).removesuffix("."))
-        finally:
-            NOW.reset(reset)
 
     def _leaves_out(self, role: str, chat: chats.Chat, row: NDArray[np.int64]) -> bool:
         """Many templates pass over a role that they do not know, whatever it says."""
@@ -117,17 +137,26 @@ class ChatEncoder:
         if (parsed := chats.with_parsed_arguments(chat.messages)) != chat.messages:
             # Some templates, such as DeepSeek's, take arguments only as a string.
             with suppress(InputError):
-                return self._inputs(chat._replace(messages=parsed))
-        return self._inputs(chat)
+                return self._inputs(chat._replace(messages=parsed))[0]
+        return self._inputs(chat)[0]
 
-    def _inputs(self, chat: chats.Chat) -> NDArray[np.int64]:
+    def _inputs(self, first: chats.Chat, *others: chats.Chat) -> list[NDArray[np.int64]]:
+        """All have the tools and variables of the first."""
         inputs = self._tokenizer.chat_inputs(
-            [chat.messages],
+            [chat.messages for chat in (first, *others)],
             labels=True,
-            tools=chat.tools,
+            tools=first.tools,
             chat_template=self._template,
             parse_special=self._settings["parse_special"],
             return_tensors="np",
-            **self._settings["chat"]["variables"] | chat.variables,
+            threads=self._threads(),
+            **self._settings["chat"]["variables"] | first.variables,
         )
-        return np.vstack([inputs["input_ids"], inputs["labels"]])
+        return list(map(np.array, zip(inputs["input_ids"], inputs["labels"], strict=True)))
+
+
+def _is_plain(chat: chats.Chat) -> bool:
+    """Whether it needs no option and no second rendering, and so can share a call with others."""
+    return not (chat.tools or chat.variables) and all(
+        each["role"] in chats.USUAL_ROLES and "tool_calls" not in each for each in chat.messages
+    )

@@ -138,7 +138,7 @@ def _sizes_digest(parts: Sequence[Part]) -> str:
 def _encoder(job: Job, tokenizer: Tokenizer, watcher: Watcher) -> Encoder | ChatEncoder:
     settings = job.settings
     if "chat" in settings:
-        return ChatEncoder(tokenizer, settings, job.chat_template)
+        return ChatEncoder(tokenizer, settings, job.chat_template, watcher.threads)
     around = settings["ids_before"], settings["ids_after"]
     return Encoder(tokenizer, *around, settings["parse_special"], watcher.threads, LONGEST_UNCUT)
 
