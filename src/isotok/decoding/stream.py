@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from operator import index
 from typing import Any, NamedTuple
 
-from isotok._native import TableStream
+from isotok._native import TableStream, TokenTable
 from isotok.decoding.chain import Chain
 from isotok.decoding.characters import Assembler
 from isotok.decoding.ids import one_row
@@ -57,7 +57,7 @@ class Stream(TableStream):
             return
         ids, table = setup.checked(one_row(prompt_ids)), setup.shortcut.stream_table
         if table and (rest := table.after_anchor(ids)) is not None:
-            self._follow_table()
+            self._follow_table(table)
             if not rest:
                 return
             ids = rest
@@ -89,7 +89,7 @@ class Stream(TableStream):
             return "".join(map(self.push, map(index, ids)))
         is_first = not self._follows and self._chain is None
         if is_first and table and table.after_anchor(ids) == [] and (text := read(ids)):
-            self._follow_table()
+            self._follow_table(table)
             return text
         chain = self._own_chain()
         text = chain.feed(setup.tokens(ids), False)
@@ -97,14 +97,14 @@ class Stream(TableStream):
             return text and self._without_prompt(chain, text)
         was_idle, self._idle = self._idle, chain.idle()
         if self._idle and table:
-            self._follow_table()
+            self._follow_table(table)
         elif was_idle and self._idle and is_one and text:
             setup.known[token_id] = text
         return text
 
-    def _follow_table(self) -> None:
+    def _follow_table(self, table: TokenTable) -> None:
         self._chain, self._follows, self._idle = None, True, False
-        self._follow(self._setup.shortcut.stream_table)
+        self._follow(table)
 
     def _own_chain(self) -> Chain:
         if self._chain is None:
