@@ -10,13 +10,16 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate, pairwise, product
+from itertools import accumulate, product
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from isotok.arguments import check_type, strings
 from isotok.corpus.tables import csv_rows, read_text
 from isotok.errors import InputError, brief
+from isotok.model_inputs import Plan
 from isotok.tokenizer import Tokenizer
 
 __all__ = ["Gold", "Score", "read_gold", "score"]
@@ -30,6 +33,7 @@ _BOUNDARIES = [re.compile(sign) for sign in (r"\s+", r"[\s+]+", r"[\s@|/·]+", r
 _PLUS = re.compile(r"(?<=[^+\s]) *\+ *(?=[^+\s])")
 _HEADINGS = {"word", "words", "segments", "segmentation", "segmented", "morphemes", "gold"}
 _LINES_SAMPLED = 500
+_WORDS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Gold:
     def __post_init__(self) -> None:
         check_type("words", self.words, Sequence, "a list of words")
         for word in self.words:
-            strings("a word's morphemes", word, "a list of strings")
+            if type(word) is not list or set(map(type, word)) != {str}:
+                strings("a word's morphemes", word, "a list of strings")
 
 
 @dataclass(frozen=True)
@@ -80,24 +85,33 @@ def score(tokenizer: Tokenizer, gold: str | os.PathLike[str] | Gold) -> Score:
                 stacklevel=2,
             )
     is_space = cache(lambda token_id: not tokenizer.token_bytes(token_id).strip())
-    tokens = found = wanted = correct = 0
-    for morphemes in gold.words:
-        ids, spans = tokenizer.encode_with_offsets(" " + "".join(morphemes))
-        cuts = _cuts(ids, spans, is_space)
-        boundaries = set(accumulate(map(len, morphemes[:-1]), initial=1)) - {1}
-        tokens += len(ids)
-        found += len(cuts)
-        wanted += len(boundaries)
-        correct += len(boundaries.intersection(cuts))
-    return Score(len(gold.words), tokens, found, wanted, correct)
+    totals = np.zeros(4, np.int64)
+    for start in range(0, len(gold.words), _WORDS_AT_ONCE):
+        totals += _counts(tokenizer, gold.words[start : start + _WORDS_AT_ONCE], is_space)
+    return Score(len(gold.words), *totals.tolist())
 
 
-def _cuts(
-    ids: Sequence[int], spans: Sequence[tuple[int, int]], is_space: Callable[[int], bool]
-) -> list[int | None]:
-    """Where neighbouring tokens of a word meet; None inside a character or a SARF morpheme."""
-    in_word = [span for token_id, span in zip(ids, spans, strict=True) if not is_space(token_id)]
-    return [start if end <= start else None for (_, end), (start, _) in pairwise(in_word)]
+def _counts(
+    tokenizer: Tokenizer, words: Sequence[Sequence[str]], is_space: Callable[[int], bool]
+) -> tuple[int, int, int, int]:
+    """The fields of a `Score` after its first."""
+    texts = [" " + "".join(morphemes) for morphemes in words]
+    rows = tokenizer._lay_out(texts, None, Plan(False, False), aligned=True)
+    ids = rows.flat("input_ids")
+    in_word = ~np.fromiter(map(is_space, ids.tolist()), np.bool_, len(ids))
+    numbers = np.repeat(np.arange(len(words)), rows.widths())[in_word]
+    starts, ends = rows.flat("offset_mapping").reshape(-1, 2)[in_word].T
+    meet = numbers[1:] == numbers[:-1]
+    # Tokens that meet inside a character or a SARF morpheme overlap, and match no boundary.
+    clean = meet & (ends[:-1] <= starts[1:])
+    cuts = zip(numbers[1:][clean].tolist(), starts[1:][clean].tolist(), strict=True)
+    boundaries = {
+        (number, length + 1)
+        for number, morphemes in enumerate(words)
+        for length in accumulate(map(len, morphemes[:-1]))
+        if length
+    }
+    return len(ids), int(meet.sum()), len(boundaries), len(boundaries.intersection(cuts))
 
 
 def read_gold(path: str | os.PathLike[str]) -> Gold:
@@ -157,7 +171,8 @@ class _Layout(NamedTuple):
 
     def _readings(self, line: str) -> Iterator[list[str]]:
         """A quote is a spreadsheet's quoting where that makes sense, and else is text."""
-        yield next(csv_rows(iter([line]), self.separator, " *+"))[0]
+        if '"' in line:
+            yield next(csv_rows(iter([line]), self.separator, " *+"))[0]
         yield line.split(self.separator)
 
 

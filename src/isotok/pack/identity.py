@@ -7,6 +7,7 @@ that `Spec` can gain new ones.
 import hashlib
 import struct
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import orjson
 import xxhash
@@ -14,6 +15,9 @@ import xxhash
 from isotok.arguments import check_type
 from isotok.spec import Spec, Unigram, stored
 from isotok.spec.control_tokens import control_tokens
+from isotok.tokenizer import Tokenizer
+
+_known: WeakKeyDictionary[Tokenizer, tuple[str, str | None]] = WeakKeyDictionary()
 
 
 def tokenizer_hash(spec: Spec) -> str:
@@ -42,6 +46,13 @@ def control_checksum(spec: Spec) -> str | None:
     """Of the control tokens that lack the special flag, if any. The hash does not cover them."""
     unflagged = control_tokens(spec) - {each.content for each in spec.added_tokens if each.special}
     return xxhash.xxh3_128_hexdigest(orjson.dumps(sorted(unflagged))) if unflagged else None
+
+
+def hashes_of(tokenizer: Tokenizer) -> tuple[str, str | None]:
+    """Both of the above. A tokenizer is immutable, so a loop of small packs pays for them once."""
+    if tokenizer not in _known:
+        _known[tokenizer] = tokenizer_hash(tokenizer.spec), control_checksum(tokenizer.spec)
+    return _known[tokenizer]
 
 
 def _plain(value: Any) -> Any:

@@ -18,7 +18,7 @@ from isotok.io import uris
 from isotok.pack import cluster, iterables, local, manifest, resuming
 from isotok.pack.chats import chat_settings
 from isotok.pack.encoding import ids_around
-from isotok.pack.identity import control_checksum, tokenizer_hash
+from isotok.pack.identity import hashes_of
 from isotok.pack.layouts import Format, id_type
 from isotok.pack.manifest import InputEntry, Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
@@ -89,19 +89,20 @@ def write(
     report = progress or (lambda done, total: None)
     with _explaining_no_room(output), output.claimed() as earlier:
         sources = [iterables.as_file(source, n, output) for n, source in enumerate(sources)]
+        identity, checksum = hashes_of(tokenizer)
         recipe = Recipe(
             isotok_pack=manifest.CHAT_VERSION if chat else manifest.TEXT_VERSION,
             format=format,
             dtype=id_type(format, tokenizer.vocab_size),
             tokenizer={
-                "hash": tokenizer_hash(tokenizer.spec),
+                "hash": identity,
                 "vocab_size": tokenizer.vocab_size,
                 "source": tokenizer._skeleton().origin.source,
             },
             settings=settings,
             inputs=[_entry(source, output) for source in sources],
         )
-        control = None if parse_special else control_checksum(tokenizer.spec)
+        control = None if parse_special else checksum
         job = Job(output, format, recipe["dtype"], settings, skip_bad, control, chat_template)
         units = _begin(job, recipe, sources, earlier)
 

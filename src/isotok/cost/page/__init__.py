@@ -1,14 +1,18 @@
 """`report.html`: one file that needs no network. Findings and tables need no script either."""
 
 from bisect import bisect_left
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok.cost import findings, wording
 from isotok.cost.appendix import appendix, overview
 from isotok.cost.report import Report, Row, Section
 from isotok.display import printable
 from isotok.parallel import languages
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 # The upper ends of the heat map's shades, as multiples of the baseline.
 _SHADES = (0.9, 1.1, 1.5, 2, 3, 5, 10)
@@ -22,7 +26,8 @@ class Figure(NamedTuple):
     shade: int | None
 
 
-def render_page(report: Report) -> str:
+@cache
+def _template() -> "Template":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -33,7 +38,11 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment.get_template("report.html").render(
+    return environment.get_template("report.html")
+
+
+def render_page(report: Report) -> str:
+    return _template().render(
         report=report,
         words=wording,
         findings=findings.findings,
