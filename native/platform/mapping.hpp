@@ -9,7 +9,8 @@ namespace isotok {
 // thousands can be alive at once. A failure is a std::system_error.
 class Mapping {
  public:
-  explicit Mapping(int descriptor);
+  // A file that is `all_needed` is read in huge pages where the system can.
+  Mapping(int descriptor, bool all_needed);
   Mapping(const Mapping&) = delete;
   ~Mapping();
 

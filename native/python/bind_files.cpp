@@ -41,9 +41,9 @@ nb::list parts_of(const FileLayout& layout) {
   return parts;
 }
 
-void map_file(Mapping* self, int descriptor) {
+void map_file(Mapping* self, int descriptor, bool all_needed) {
   try {
-    new (self) Mapping(descriptor);
+    new (self) Mapping(descriptor, all_needed);
   } catch (const std::system_error& error) {
     errno = error.code().value();
     checked(PyErr_SetFromErrno(PyExc_OSError));

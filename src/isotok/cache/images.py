@@ -53,7 +53,9 @@ def write(key: str, content: object) -> None:
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         if is_private(folder().stat()):
             path = folder() / (key + SUFFIX)
-            write_all({path: [_checksum(key, parts), *parts]}, synced=False, mode=0o600)
+            # Written in one piece, the file stays in memory in huge pages, as its tables were.
+            image = b"".join([_checksum(key, parts), *parts])
+            write_all({path: image}, synced=False, mode=0o600)
             trim()
 
 
@@ -64,7 +66,7 @@ def read(key: str) -> Any:
         with path.open("rb") as file:
             if not is_private(os.fstat(file.fileno())):
                 return None
-            image = memoryview(_native.Mapping(file.fileno()))
+            image = memoryview(_native.Mapping(file.fileno(), True))
     except OSError:
         return None
     if image[:_CHECKSUM] != _checksum(key, [image[_CHECKSUM:]]):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ def move_all(staged: Mapping[Path, Path], *, synced: bool = True) -> None:
 
 
 def write_all(
-    files: Mapping[Path, bytes | Sequence[bytes | memoryview]],
+    files: Mapping[Path, bytes],
     *,
     synced: bool = True,
     mode: int = 0o666,
@@ -43,7 +43,7 @@ def write_all(
                 raise SourceError(f"Cannot write {path}: it is a folder; choose another name.")
             path.parent.mkdir(parents=True, exist_ok=True)
             with open(staged[path], "wb", opener=partial(os.open, mode=mode)) as file:
-                file.writelines([data] if isinstance(data, bytes) else data)
+                file.write(data)
         move_all(staged, synced=synced)
     except SourceError:
         raise

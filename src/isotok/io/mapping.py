@@ -11,4 +11,4 @@ from isotok._native import Mapping
 def mapped(path: Path) -> memoryview:
     """The file's bytes, read-only. They stay mapped for as long as anything views them."""
     with path.open("rb") as file:
-        return memoryview(Mapping(file.fileno()))
+        return memoryview(Mapping(file.fileno(), False))
