@@ -19,7 +19,10 @@ class PieceEncoder {
 
   // Sizes the cache for a job of this many characters.
   void expect(size_t chars) {
-    if (const Buffer<Slot> old = short_.expect(seen_ += chars); !old.empty()) carry_over(old);
+    // A short text cannot hide the wait for a slot behind its others, so for it the cache stays
+    // small enough for the processor's own for longer.
+    seen_ += chars < 1024 ? chars / 8 : chars;
+    if (const Buffer<Slot> old = short_.expect(seen_); !old.empty()) carry_over(old);
   }
   void encode(const SplitText& pieces, bool allow_control, Output& out);
   // Lets go of the memory that one huge piece needed.

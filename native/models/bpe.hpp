@@ -57,10 +57,16 @@ class Bpe final : public Model {
         size = work.symbols.size();
         std::copy_n(work.symbols.data(), std::min<size_t>(size, kMediumWord), symbols);
       }
-      if (size > 0 && size <= kMediumWord)
-        batch.add(index, symbols, size);
-      else
+      if (size == 0 || size > kMediumWord) {
         encode_counted(request, work);
+      } else if (requests.size() > kFewWords || tables_.may_yield_control) {
+        batch.add(index, symbols, size);
+      } else {
+        request.first = static_cast<u32>(work.ids.size());
+        request.count =
+            static_cast<u32>(merge_alone(tables_.pairs, symbols, static_cast<u32>(size)));
+        work.ids.append(symbols, request.count);
+      }
     }
     batch.flush();
   }
@@ -77,7 +83,7 @@ class Bpe final : public Model {
   }
 
  private:
-  static constexpr size_t kWindow = 8192, kWindowMargin = 512;
+  static constexpr size_t kWindow = 8192, kWindowMargin = 512, kFewWords = 3;
 
   // Writes the token that the first symbols from `start` to before `end` have become.
   static void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {

@@ -54,6 +54,42 @@ class MergeBatch {
   Words<kMediumWord> medium_;
 };
 
+// Merges one word of at most kMediumWord symbols in place, and returns how many are left. The
+// kernel fills its vectors with other words' lookups; with none to hand, plain steps are over
+// sooner.
+inline size_t merge_alone(const PairTable pairs, u32* symbols, u32 size) {
+  // Of the pair that starts at each position: its rank above the position, and what it makes.
+  u32 order[kMediumWord], made[kMediumWord];
+  u8 next[kMediumWord], previous[kMediumWord + 1];
+  const auto ask = [&](u32 left, u32 right) {
+    const MergeResult merge = pairs.find(symbols[left], right < size ? symbols[right] : kNoSymbol);
+    order[left] = merge.rank << 6 | left;
+    made[left] = merge.id;
+  };
+  for (u32 i = 0; i < size; ++i) {
+    next[i] = static_cast<u8>(i + 1);
+    previous[i + 1] = static_cast<u8>(i);
+    ask(i, i + 1);
+  }
+  for (;;) {
+    u32 best = kNone;
+    // Volatile, or the compiler loads vectors of what was just stored singly, which stalls.
+    for (u32 i = 0; i < size; ++i) best = std::min(best, +static_cast<volatile u32&>(order[i]));
+    if (best >> 6 >= kNoPair) break;
+    const u32 left = best & 63, absorbed = next[left], right = next[absorbed];
+    symbols[left] = made[left];
+    order[absorbed] = kNone;
+    next[left] = static_cast<u8>(right);
+    previous[right] = static_cast<u8>(left);
+    ask(left, right);
+    // For the first symbol this asks again what was just asked, which is cheaper than a branch.
+    ask(left ? previous[left] : 0, left ? left : right);
+  }
+  size_t count = 0;
+  for (u32 i = 0; i < size; i = next[i]) symbols[count++] = symbols[i];
+  return count;
+}
+
 // A bit for each position of a merged word that holds a token.
 u64 token_positions(const auto& word) { return word.alive & ((u64{2} << word.size) - 2); }
 

@@ -36,6 +36,8 @@ Choice named(const std::string_view (&names)[Count], std::string_view name) {
   return static_cast<Choice>(found - names);
 }
 
+Field field_named(std::string_view name) { return named<Field>(kFieldNames, name); }
+
 size_t values_per_token(Field field) { return field >= kOffsets ? 2 : 1; }
 
 Plan read_plan(const nb::tuple& plan) {
@@ -156,6 +158,32 @@ class Rows {
     return new_array(is_flat ? shape(total) : shape(rows().size(), *even_width), [&](i64* values) {
       for (const Row& row : rows()) values = fill(field, row, values);
     });
+  }
+
+  // Sets an entry for each (name, field), unless the rows are of unequal length. All but spans are
+  // parts of one array, since a part takes a fifth as long to make.
+  bool put_arrays(const nb::dict& entries, const nb::tuple& named_fields) {
+    const std::optional<size_t> even_width = width();
+    if (!even_width) return false;
+    const auto part_of = [&](size_t i, int part) {
+      return nb::handle(PyTuple_GET_ITEM(nb::tuple(named_fields[i]).ptr(), part));
+    };
+    Field fields[std::size(kFieldNames)];
+    const size_t count = std::min(named_fields.size(), std::size(fields));
+    for (size_t i = 0; i < count; ++i)
+      prepare(fields[i] = field_named(nb::cast<std::string_view>(part_of(i, 1))));
+    const size_t plain = static_cast<size_t>(
+        std::find_if(fields, fields + count, [](Field f) { return f >= kOffsets; }) - fields);
+    const nb::object all =
+        new_array(nb::make_tuple(plain, rows().size(), *even_width), [&](i64* values) {
+          for (Field field : std::span(fields, plain))
+            for (const Row& row : rows()) values = fill(field, row, values);
+        });
+    for (size_t i = 0; i < count; ++i)
+      entries[part_of(i, 0)] =
+          i < plain ? checked(PySequence_GetItem(all.ptr(), static_cast<Py_ssize_t>(i)))
+                    : array(fields[i], false);
+    return true;
   }
 
  private:
@@ -289,18 +317,6 @@ class Rows {
   std::optional<Layout> layout_;
 };
 
-Field field_named(std::string_view name) { return named<Field>(kFieldNames, name); }
-
-// Sets an entry for each (name, field), unless the rows are of unequal length.
-bool put_arrays(Rows& self, const nb::dict& entries, const nb::tuple& fields) {
-  if (!self.width()) return false;
-  for (nb::handle named : fields) {
-    const auto pair = nb::borrow<nb::tuple>(named);
-    entries[pair[0]] = self.array(field_named(nb::cast<std::string_view>(pair[1])), false);
-  }
-  return true;
-}
-
 // Options that are the very objects of the last call need no second check.
 bool are_same_objects(const nb::tuple& one, const nb::tuple& other) {
   PyObject** items = PySequence_Fast_ITEMS(one.ptr());
@@ -340,7 +356,7 @@ void bind_rows(nb::module_& module, nb::class_<PythonEngine>& engine) {
       .def("lists", [](Rows& self, Name name) { return self.lists(field_named(name)); })
       .def("array", [](Rows& self, Name name) { return self.array(field_named(name), false); })
       .def("flat", [](Rows& self, Name name) { return self.array(field_named(name), true); })
-      .def("put_arrays", put_arrays)
+      .def("put_arrays", &Rows::put_arrays)
       .def("row", [](Rows& self, Name name, size_t index) {
         if (index >= self.rows().size()) throw nb::index_error("no such row");
         return self.list(field_named(name), self.rows()[index]);

@@ -14,18 +14,18 @@ class ModelInputs(dict[str, Any]):
     """A dict whose entries are attributes too, ready for `model(**inputs)`."""
 
     # Where the tokens came from. Rows work that out when asked; a pickle holds the answers.
-    _origins: Rows | dict[str, list[list[int | None]]] | None = None
+    _origins: Rows | dict[str, list[list[int | None]]]
+    __slots__ = ("__dict__", "_origins")
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
             raise AttributeError(f"the model inputs hold {', '.join(self)}, but no {name}.")
         return self[name]
 
-    def __getstate__(self) -> dict[str, Any]:
-        rows = self._origins
-        if not isinstance(rows, Rows):
-            return vars(self)
-        return vars(self) | {"_origins": {name: rows.lists(name) for name in _ORIGINS}}
+    def __getstate__(self) -> tuple[Any, Any]:
+        rows = getattr(self, "_origins", None)
+        origins = {name: rows.lists(name) for name in _ORIGINS} if isinstance(rows, Rows) else rows
+        return vars(self), {"_origins": origins}
 
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
         """For each token of a row, the number of its word in its text, or None."""
@@ -43,7 +43,7 @@ class ModelInputs(dict[str, Any]):
         return self
 
     def _origin(self, name: str, batch_index: int) -> list[int | None]:
-        rows = self._origins
+        rows: Rows | dict[str, list[Any]] | None = getattr(self, "_origins", None)
         if rows is None:
             raise InputError(f"padded ids have no {name}; ask the result of tok(...) for them.")
         if isinstance(rows, Rows):
