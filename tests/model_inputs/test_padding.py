@@ -32,18 +32,37 @@ def test_every_shape_equals_transformers(options, tensors):
     assert np.array_equal(tok.pad(ids, **options).input_ids, theirs.input_ids)
 
 
-def test_labels_are_padded_out_of_the_loss():
-    rows = [{"input_ids": np.array([5, 6]), "labels": [-100, 6]}, {"input_ids": [7], "labels": [7]}]
+@pytest.mark.parametrize("name", ["labels", "label", "label_ids", "shift_labels"])
+def test_labels_are_padded_out_of_the_loss(name):
+    rows = [{"input_ids": [5, 6], name: np.array([-100, 6])}, {"input_ids": [7], name: [7]}]
     assert load(BERT).pad(rows) == {
         "input_ids": [[5, 6], [7, 0]],
-        "labels": [[-100, 6], [7, -100]],
+        name: [[-100, 6], [7, -100]],
         "attention_mask": [[1, 1], [1, 0]],
     }
 
 
+@pytest.mark.parametrize("lengths", [(1, 2), (3, 3)])
+def test_a_score_for_each_class_is_not_padded(lengths):
+    rows = [{"input_ids": [5] * length, "labels": [0.0, 1.0, 0.5]} for length in lengths]
+    labels = load(BERT).pad(rows, pad_to_multiple_of=8, return_tensors="np").labels
+    assert (labels.tolist(), labels.dtype) == ([[0, 1, 0.5]] * 2, np.float32)
+
+
+def test_arrays_and_tensors_stay_what_they_are():
+    import torch
+
+    for make, kind in ((np.array, np.ndarray), (torch.tensor, torch.Tensor)):
+        rows = [{"input_ids": make(ids), "label": make(1)} for ids in ([5, 6], [7])]
+        batch = load(BERT).pad(rows)
+        assert {type(value) for value in batch.values()} == {kind}
+        assert (batch.input_ids.tolist(), batch.label.tolist()) == ([[5, 6], [7, 0]], [1, 1])
+
+
 def test_the_rows_of_a_batch_and_no_rows():
     tok = load(BERT)
-    assert tok.pad(tok.encode_batch(["a", "a a", ""])).input_ids == [[1037, 0], [1037] * 2, [0, 0]]
+    padded = tok.pad(tok.encode_batch(["a", "a a", ""]))
+    assert padded.input_ids.tolist() == [[1037, 0], [1037] * 2, [0, 0]]
     assert tok.pad([]).input_ids == []
 
 

@@ -14,7 +14,8 @@ from isotok.model_inputs.result import ModelInputs, shaped, tensor
 
 # The label that torch's losses pass over.
 IGNORED = -100
-_FILLERS = {"labels": IGNORED, "special_tokens_mask": 1}
+# The ends of the names that transformers' collators and models give to labels.
+_LABELS = "label", "labels", "label_ids"
 
 
 def pad(engine: Engine, encoded: Any, request: Request) -> ModelInputs:
@@ -23,26 +24,45 @@ def pad(engine: Engine, encoded: Any, request: Request) -> ModelInputs:
     if any(row.ndim != 1 for row in ids):
         raise InputTypeError("input_ids must be a list of rows; put a single row in a list.")
     lengths = [len(row) for row in ids]
+    tensors = request.tensors or _kind_of_rows(columns["input_ids"])
     rows = engine.lay_out_lengths(lengths, None, request.plan)
     inputs = ModelInputs()
     for name, column in columns.items():
         if len(column) != len(ids):
             raise InputError(f"{name} has {len(column):,} rows, but input_ids has {len(ids):,}.")
         values = ids if name == "input_ids" else [_numbers(name, row) for row in column]
-        if values and all(row.ndim == 0 for row in values):
+        if _is_about_whole_rows(name, values):
             each = np.array(values)
-            inputs[name] = tensor(each, request.tensors) if request.tensors else each.tolist()
+            inputs[name] = tensor(each, tensors) if tensors else each.tolist()
         elif [row.shape[:1] for row in values] == [(length,) for length in lengths]:
-            filler = request.plan.pad_id if name == "input_ids" else _FILLERS.get(name, 0)
-            inputs[name] = shaped(spread(values, filler, rows), rows, request.tensors)
+            inputs[name] = shaped(spread(values, _filler(name, request), rows), rows, tensors)
         else:
             raise InputError(
-                f"{name} has neither one number for each row nor one for each id; pad it with a "
-                "call of its own, or leave it out."
+                f"{name} has neither one number for each row nor one for each id. Give each token "
+                "its word's label by word_ids(); collate targets of their own length with "
+                f"transformers' DataCollatorForSeq2Seq; or leave {name} out."
             )
     if "attention_mask" not in inputs and "attention_mask" in dict(request.fields):
-        inputs["attention_mask"] = shaped(rows.flat("attention_mask"), rows, request.tensors)
+        inputs["attention_mask"] = shaped(rows.flat("attention_mask"), rows, tensors)
     return inputs
+
+
+def _kind_of_rows(ids: list[Any]) -> str | None:
+    """As in transformers, arrays and tensors stay what they are."""
+    return {"numpy": "np", "torch": "pt"}.get(type(ids[0]).__module__) if ids else None
+
+
+def _is_about_whole_rows(name: str, values: list[NDArray[Any]]) -> bool:
+    """A number, or a score for each class, even if a row happens to have as many ids."""
+    if len({row.shape for row in values}) != 1:
+        return False
+    return values[0].ndim == 0 or (name.endswith(_LABELS) and values[0].dtype.kind == "f")
+
+
+def _filler(name: str, request: Request) -> int:
+    if name == "input_ids":
+        return request.plan.pad_id
+    return IGNORED if name.endswith(_LABELS) else int(name == "special_tokens_mask")
 
 
 def spread(values: list[NDArray[Any]], filler: int, rows: Rows) -> NDArray[Any]:
