@@ -14,7 +14,7 @@ from support.shared_data import tokenizer_json
 from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers, processors
 
 import isotok
-from isotok.compat.tokenizers import DecodeStream, Encoding, Tokenizer
+from isotok.compat.tokenizers import DecodeStream, Encoding, Tokenizer, layout, state
 
 TEXT = "Ab ab  Köln <s> 12 😀"
 
@@ -190,6 +190,19 @@ def test_threads_share_a_tokenizer_that_gains_tokens(both):
     assert found == [[real.get_vocab_size() + n] for n in range(40)]
 
 
+def test_the_truncation_that_is_told_is_the_one_in_use_after_threads_have_raced(both, monkeypatch):
+    _, ours = both
+
+    def overtaken(**settings):
+        ours.no_truncation()
+        return layout.Truncation(**settings)
+
+    monkeypatch.setattr(state, "Truncation", overtaken)
+    ours.enable_truncation(4)
+    ours.enable_padding()
+    assert ours.truncation["max_length"] == len(ours.encode(TEXT)) == 4
+
+
 def test_async_calls_use_the_state_at_the_time_of_the_call(both):
     async def calls(tokenizer):
         tokenizer.enable_padding(length=40)
@@ -310,7 +323,9 @@ def test_lay_out_gives_windows_as_rows():
         tokenizer.enable_padding()
     encodings = real.encode_batch([(TEXT, "a b c"), TEXT])
     expected = [row for encoding in encodings for row in (encoding, *encoding.overflowing)]
-    batch = ours.lay_out([TEXT, TEXT], ["a b c", None], overflows=True)
+    batch = ours.lay_out(
+        [TEXT, TEXT], ["a b c", None], ours._settings(True)._replace(overflows=True)
+    )
     assert batch.rows.lists("input_ids") == [row.ids for row in expected]
     for found, row in zip(batch.encodings(), expected, strict=True):
         assert fields(found, windows=False) == fields(row, windows=False)

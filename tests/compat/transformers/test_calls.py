@@ -183,6 +183,20 @@ def test_a_max_length_that_cannot_be_kept_is_refused_where_transformers_ignores_
         ours.encode("one two three", max_length=1)
 
 
+def test_a_call_keeps_its_options_when_another_thread_gets_in_between(monkeypatch):
+    stock, ours = fresh_pair(BERT)
+    set_options = ours.set_truncation_and_padding
+
+    def overtaken(*options):
+        set_options(*options)
+        ours.backend_tokenizer.no_truncation()
+        ours.backend_tokenizer.enable_padding(length=99)
+
+    monkeypatch.setattr(ours, "set_truncation_and_padding", overtaken)
+    options = {"truncation": True, "max_length": 4, "padding": True}
+    assert_same((stock, ours), lambda tok: tok(["one two three", "four"], **options).data)
+
+
 @pytest.mark.parametrize("tensors", [None, "np", "pt"])
 def test_a_text_too_long_for_the_model_is_warned_of(tensors):
     for tok in fresh_pair(BERT, model_max_length=4):

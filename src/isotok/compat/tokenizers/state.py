@@ -52,7 +52,8 @@ class State:
         self._recent: dict[bytes | None, Compiled] = {}
         self._size: tuple[int, int] | None = None
         self._adding = threading.Lock()
-        self.read_settings()
+        self.read_truncation()
+        self.read_padding()
 
     def copy(self) -> "State":
         """It shares the vocabulary and the engine, which never change."""
@@ -70,9 +71,12 @@ class State:
         twin._watched = {}
         return twin
 
-    def read_settings(self) -> None:
-        truncation, padding = self.shell.truncation, self.shell.padding
+    def read_truncation(self) -> None:
+        truncation = self.shell.truncation
         self.truncation: Truncation | None = truncation and Truncation(**truncation)
+
+    def read_padding(self) -> None:
+        padding = self.shell.padding
         self.padding: Padding | None = padding and Padding(**padding)
 
     def compiled(self, decodes: bool = False) -> Compiled:

@@ -140,20 +140,20 @@ class Tokenizer:
     def encode_special_tokens(self, value: bool) -> None:
         self._parses_special = not switch("encode_special_tokens", value)
 
+    # These two tell what a call would use. After threads have raced, the shell may hold another's.
+
     @property
     def truncation(self) -> dict[str, Any] | None:
-        settings: dict[str, Any] | None = self._state.shell.truncation
-        return settings
+        return settings._asdict() if (settings := self._state.truncation) else None
 
     @property
     def padding(self) -> dict[str, Any] | None:
-        settings: dict[str, Any] | None = self._state.shell.padding
-        return settings
+        return settings._asdict() if (settings := self._state.padding) else None
 
     def enable_truncation(self, max_length: int, **options: Any) -> None:
         """The options are `stride`, `strategy` and `direction`."""
         checked("enable_truncation", self._state.shell.enable_truncation, max_length, **options)
-        self._state.read_settings()
+        self._state.read_truncation()
 
     def no_truncation(self) -> None:
         self._state.shell.no_truncation()
@@ -162,7 +162,7 @@ class Tokenizer:
     def enable_padding(self, **options: Any) -> None:
         """`direction`, `pad_id`, `pad_type_id`, `pad_token`, `length` and `pad_to_multiple_of`."""
         checked("enable_padding", self._state.shell.enable_padding, **options)
-        self._state.read_settings()
+        self._state.read_padding()
 
     def no_padding(self) -> None:
         self._state.shell.no_padding()
@@ -198,17 +198,14 @@ class Tokenizer:
     def lay_out(
         self,
         firsts: Iterable[Any],
-        seconds: Iterable[Any] | None = None,
-        is_pretokenized: bool = False,
-        add_special_tokens: bool = True,
-        overflows: bool = False,
+        seconds: Iterable[Any] | None,
+        settings: Settings,
         tracks_offsets: bool = True,
     ) -> Batch:
         """The `.rows` of a batch, from which `.encodings()` are made only on request.
 
-        An entry of `seconds` may be None. With `overflows`, each window is a row too.
+        An entry of `seconds` may be None.
         """
-        settings = self._settings(add_special_tokens, is_pretokenized, overflows)
         # Copies, since Encodings read the texts later.
         if settings.is_pretokenized:
             firsts = map(inputs.words, firsts)
@@ -224,20 +221,21 @@ class Tokenizer:
         add_special_tokens: bool = True,
     ) -> Encoding:
         seconds = None if pair is None else [pair]
-        return view(self.lay_out([sequence], seconds, is_pretokenized, add_special_tokens), 0)
+        settings = self._settings(add_special_tokens, is_pretokenized)
+        return view(self.lay_out([sequence], seconds, settings), 0)
 
     def encode_batch(
         self, input: Inputs, is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]:
         texts = inputs.sides(input, is_pretokenized)
-        return self.lay_out(*texts, is_pretokenized, add_special_tokens).encodings()
+        return self.lay_out(*texts, self._settings(add_special_tokens, is_pretokenized)).encodings()
 
     def encode_batch_fast(
         self, input: Inputs, is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]:
         texts = inputs.sides(input, is_pretokenized)
-        batch = self.lay_out(*texts, is_pretokenized, add_special_tokens, tracks_offsets=False)
-        return batch.encodings()
+        settings = self._settings(add_special_tokens, is_pretokenized)
+        return self.lay_out(*texts, settings, tracks_offsets=False).encodings()
 
     def post_process(
         self, encoding: Encoding, pair: Encoding | None = None, add_special_tokens: bool = True
@@ -247,16 +245,13 @@ class Tokenizer:
         texts = [encoding] if pair is None else [encoding, pair]
         return post_process(self._state.compiled(), texts, self._settings(add_special_tokens))
 
-    def _settings(
-        self, add_special_tokens: bool, is_pretokenized: bool = False, overflows: bool = False
-    ) -> Settings:
+    def _settings(self, add_special_tokens: bool, is_pretokenized: bool = False) -> Settings:
         return Settings(
             self._state.truncation,
             self._state.padding,
             switch("add_special_tokens", add_special_tokens),
             self._parses_special,
             switch("is_pretokenized", is_pretokenized),
-            overflows,
         )
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = True) -> str:

@@ -4,6 +4,7 @@ Any other call, and so each of transformers' own errors, takes the inherited way
 backend.
 """
 
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,6 +13,8 @@ import transformers
 from transformers.tokenization_utils_base import TruncationStrategy
 from transformers.utils.generic import PaddingStrategy
 
+from isotok.arguments import switch
+from isotok.compat.tokenizers.layout import Padding, Settings, Truncation
 from isotok.compat.transformers import templates
 from isotok.spec import Bpe, Spec
 from isotok.tokenizer import Tokenizer
@@ -57,25 +60,11 @@ class ShortWays(_Stock):  # type: ignore[misc]
         ):
             return super()._encode_plus(text, text_pair, *more, **options)
 
-        # These stay on the backend after the call, and are saved with it.
-        backend, max_length = self._tokenizer, option("max_length")
-        self.set_truncation_and_padding(
-            option("padding_strategy", PaddingStrategy.DO_NOT_PAD),
-            option("truncation_strategy", TruncationStrategy.DO_NOT_TRUNCATE),
-            max_length,
-            option("stride", 0),
-            option("pad_to_multiple_of"),
-            option("padding_side"),
-        )
-        splits = option("split_special_tokens")
-        splits = self.split_special_tokens if splits is None else splits
-        if backend.encode_special_tokens != splits:
-            backend.encode_special_tokens = splits
-
-        tensors, overflows = option("return_tensors"), bool(option("return_overflowing_tokens"))
+        tensors, max_length = option("return_tensors"), option("max_length")
         firsts, seconds = columns
-        adds = option("add_special_tokens", True)
-        batch = backend.lay_out(firsts, seconds, False, adds, overflows)
+        settings = self._settings_of_call(option)
+        overflows = settings.overflows
+        batch = self._tokenizer.lay_out(firsts, seconds, settings)
         names = self._field_names(options)
         data = _fields(batch.rows, names, tensors)
         ids = data["input_ids"]
@@ -93,6 +82,32 @@ class ShortWays(_Stock):  # type: ignore[misc]
         inputs = transformers.BatchEncoding(None, batch.encodings(), n_sequences=1 + bool(seconds))
         inputs.data = data
         return inputs.convert_to_tensors(tensors)
+
+    def _settings_of_call(self, option: Callable[..., Any]) -> Settings:
+        """The call's own. transformers reads them back from the backend, which threads share."""
+        pads = option("padding_strategy", PaddingStrategy.DO_NOT_PAD)
+        cuts = option("truncation_strategy", TruncationStrategy.DO_NOT_TRUNCATE)
+        max_length, stride = option("max_length"), option("stride", 0)
+        multiple, side = option("pad_to_multiple_of"), option("padding_side")
+        truncation = padding = None
+        if cuts != TruncationStrategy.DO_NOT_TRUNCATE:
+            truncation = Truncation(max_length, stride, cuts.value, self.truncation_side)
+        if pads != PaddingStrategy.DO_NOT_PAD:
+            length = max_length if pads == PaddingStrategy.MAX_LENGTH else None
+            token = self.pad_token_id, self.pad_token, self.pad_token_type_id
+            padding = Padding(length, multiple, *token, self.padding_side if side is None else side)
+        splits = option("split_special_tokens")
+        splits = self.split_special_tokens if splits is None else splits
+
+        # The backend checks them. They stay there after the call, and are saved with it.
+        backend = self._tokenizer
+        if truncation != backend._state.truncation or padding != backend._state.padding:
+            self.set_truncation_and_padding(pads, cuts, max_length, stride, multiple, side)
+        if backend.encode_special_tokens != splits:
+            backend.encode_special_tokens = splits
+        adds = switch("add_special_tokens", option("add_special_tokens", True))
+        overflows = bool(option("return_overflowing_tokens"))
+        return Settings(truncation, padding, adds, not splits, False, overflows)
 
     def _switch_to_input_mode(self) -> None:
         """Where a translation model's class sets its source language."""
