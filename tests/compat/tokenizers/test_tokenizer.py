@@ -14,7 +14,7 @@ from support.shared_data import tokenizer_json
 from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers, processors
 
 import isotok
-from isotok.compat.tokenizers import DecodeStream, Encoding, Tokenizer, layout, state
+from isotok.compat.tokenizers import DecodeStream, Encoding, Tokenizer, document, layout, state
 
 TEXT = "Ab ab  Köln <s> 12 😀"
 
@@ -201,6 +201,17 @@ def test_the_truncation_that_is_told_is_the_one_in_use_after_threads_have_raced(
     ours.enable_truncation(4)
     ours.enable_padding()
     assert ours.truncation["max_length"] == len(ours.encode(TEXT)) == 4
+
+
+def test_the_components_that_are_not_watched_cannot_change(both):
+    for kind in document._UNCHANGING:
+        assert not hasattr(kind, "__getitem__")
+        assert not [name for name, _ in inspect.getmembers(kind, inspect.isgetsetdescriptor)]
+    member = decoders.Strip("a", 0, 0)
+    for tokenizer in both:
+        tokenizer.decoder = decoders.Sequence([member])
+    member.start = 1
+    agree(lambda tokenizer: tokenizer.decode([tokenizer.token_to_id("ab")]), *both)
 
 
 def test_async_calls_use_the_state_at_the_time_of_the_call(both):

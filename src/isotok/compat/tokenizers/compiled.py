@@ -8,7 +8,6 @@ from isotok import spec
 from isotok import tokenizer as own
 from isotok.compat.tokenizers import document
 from isotok.compat.tokenizers.inputs import id_list
-from isotok.decoding import shortcut
 from isotok.errors import InputError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.spec.byte_alphabet import BYTE_TOKENS
@@ -56,13 +55,6 @@ class Compiled:
             for t in tokens
             if t.lstrip or t.rstrip or self._normalized.get(t.id, t.content) != t.content
         )
-        # Whether tokens in the middle of a text are decoded one by one, and their texts joined.
-        plan = shortcut.plan(description.decoders)
-        self.concatenates = plan is not None and all(
-            isinstance(step, spec.StripDecoder) and not step.stop for step in plan.after
-        )
-        # What streams have learnt of ids, by `skip_special_tokens`; see `DecodeStream`.
-        self.steps: tuple[dict[tuple[int, ...], tuple[str | None, str]], ...] = {}, {}
 
     def resets_type_ids(self, add_special_tokens: bool) -> bool:
         """Any other post-processor gives its type ids only to a text's first window."""

@@ -30,6 +30,16 @@ _MODEL_OPTIONS = (
     *("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk"),
     *("byte_fallback", "ignore_merges", "max_input_chars_per_word", "alpha", "nbest_size"),
 )
+# These have no setter, and a Sequence of decoders copies its members. Writing Precompiled's table
+# takes longer than encoding a page, and writing a decoder longer than a stream's step.
+_UNCHANGING = (
+    library.normalizers.Precompiled,
+    library.decoders.ByteFallback,
+    library.decoders.ByteLevel,
+    library.decoders.Fuse,
+    library.decoders.Replace,
+    library.decoders.Sequence,
+)
 
 
 def parse(data: str | bytes) -> Fields:
@@ -95,8 +105,7 @@ def settings_reader(component: Any) -> Callable[[], object]:
     if isinstance(component, library.models.Model):
         options = (option for option in _MODEL_OPTIONS if hasattr(component, option))
         return partial(attrgetter(*options), component)
-    # It has no settings, and its table takes longer to write than a page of text to encode.
-    if component is None or isinstance(component, library.normalizers.Precompiled):
+    if component is None or isinstance(component, _UNCHANGING):
         return lambda: None
     return partial(serialized, component)
 
