@@ -89,6 +89,8 @@ def packed(tools: Tools, text: str) -> Any:
 def corpus(text: str) -> Any:
     """`cost` wants two languages, line for line. Each gets half of the text."""
     sentences = lines(text[: len(text) // 2] + "\n" + text[len(text) // 2 :])
+    # A few lines of the Chinese text have HTML escapes, for which `cost` refuses a corpus.
+    sentences = [sentence for sentence in sentences if "&#" not in sentence]
     half = len(sentences) // 2
     return cost.Corpus("text", {"en": sentences[:half], "hi": sentences[half : 2 * half]})
 
