@@ -31,6 +31,7 @@ class ControlPolicy {
     return guard_ ? passes_guard(token, text, start, end) : parses_ || !token.is_control;
   }
   bool has_guard() const { return guard_; }
+  std::span<const Id> tags() const { return guard_ ? guard_->tags : std::span<const Id>(); }
   bool guards_tag(Id id) const { return guard_ && guard_->has_tag(id); }
 
  private:

@@ -35,9 +35,13 @@ class LongCache {
  public:
   static constexpr size_t kLongestPiece = 128;
 
+  LongCache() = default;
+  // `capacity` counts characters and ids. It is set aside at first use, as it will soon be filled.
+  explicit LongCache(size_t capacity) : capacity_(capacity), reserved_(capacity + capacity / 4) {}
+
   std::span<const Id> find(Chars piece) const {
     if (index_.empty()) return {};
-    const u64 hash = hash_chars(piece);
+    const u64 hash = hash_of(piece);
     const Place place = index_[hash >> (64 - kIndexBits)];
     if (place.check != check_of(hash)) return {};
     const u32* entry = &entries_[place.start];
@@ -47,11 +51,12 @@ class LongCache {
   }
 
   void add(Chars piece, std::span<const Id> ids) {
-    if (index_.empty() || entries_.size() > kCapacity) {
+    if (index_.empty() || entries_.size() > capacity_) {
       index_ = Buffer<Place>::zeros(size_t{1} << kIndexBits);
       entries_.clear();
+      entries_.room(reserved_);
     }
-    const u64 hash = hash_chars(piece);
+    const u64 hash = hash_of(piece);
     index_[hash >> (64 - kIndexBits)] = {check_of(hash), static_cast<u32>(entries_.size())};
     u32* entry = entries_.extend(2 + piece.size() + ids.size());
     entry[0] = static_cast<u32>(piece.size());
@@ -61,13 +66,19 @@ class LongCache {
 
  private:
   static constexpr u32 kIndexBits = 15;
-  static constexpr size_t kCapacity = 500'000;
 
   struct Place {
     u32 check, start;
   };
+  // Entries are compared whole, so the ends of a long one are enough to place it.
+  static u64 hash_of(Chars piece) {
+    if (piece.size() <= kLongestPiece) return hash_chars(piece);
+    return (hash_chars(piece.substr(0, 48)) + piece.size()) * kGolden ^
+           hash_chars(piece.substr(piece.size() - 48));
+  }
   static u32 check_of(u64 hash) { return static_cast<u32>(hash >> 16) | 1; }
 
+  size_t capacity_ = 500'000, reserved_ = 0;
   Buffer<Place> index_;
   Buffer<u32> entries_;
 };

@@ -69,24 +69,30 @@ bool Worker::take_over(const Text& segment) {
   return false;
 }
 
+// Calls `on_text(normalised segment)` and `on_token(id, match)` in order.
+void Worker::for_each_segment(const Text& raw, const ControlPolicy& policy, auto on_text,
+                              auto on_token) {
+  const auto on_raw = [&](const Text& segment) {
+    const Text text = normalize(pipeline_.normalizers, segment, normalized_, scratch_);
+    pipeline_.normalized_tokens->split(text, policy, scratch_, firsts_[1], on_text, on_token);
+  };
+  pipeline_.raw_tokens->split(raw, policy, scratch_, firsts_[0], on_raw, on_token);
+}
+
+inline void Worker::add_segment(const Text& segment) {
+  if (!take_over(segment)) pending_.text.copy(segment, 0, segment.size);
+  u8* flags = pending_.flags.extend(segment.size);
+  std::memset(flags, 0, segment.size);
+  flags[0] = kCut;
+}
+
 void Worker::add_text(const Text& raw, const ControlPolicy& policy,
                       std::vector<String>* token_texts) {
   const auto add_token = [&](Id id, const Text& match) {
     add_event(kEvent | id, {match.span(0).start, match.span(match.size - 1).end});
     if (token_texts) token_texts->emplace_back(match.view());
   };
-  const auto add_normalized = [&](const Text& segment) {
-    if (!take_over(segment)) pending_.text.copy(segment, 0, segment.size);
-    u8* flags = pending_.flags.extend(segment.size);
-    std::memset(flags, 0, segment.size);
-    flags[0] = kCut;
-  };
-  const auto add_raw = [&](const Text& segment) {
-    const Text text = normalize(pipeline_.normalizers, segment, normalized_, scratch_);
-    pipeline_.normalized_tokens->split(text, policy, scratch_, firsts_[1], add_normalized,
-                                       add_token);
-  };
-  pipeline_.raw_tokens->split(raw, policy, scratch_, firsts_[0], add_raw, add_token);
+  for_each_segment(raw, policy, [&](const Text& segment) { add_segment(segment); }, add_token);
 }
 
 void Worker::split_pending() {
@@ -159,17 +165,37 @@ void Worker::encode_guarded(const Document& document, size_t number, EncodeOptio
   const bool parse_special = options.parse_special;
   const ControlPolicy policy(parse_special, document.guard);
   pending_.reset(true);
-  add_text(read(document, 0, document.source.size, number), policy, nullptr);
-  pending_.text.tracked = needs_spans_;
-  const size_t admitted = count_tags(policy), first = out.ids.size();
+  const Text raw = read(document, 0, document.source.size, number);
   options.parse_special = policy.admits_all();
-  flush(options, out);
-  if (options.pieces_only || !yields_tag(policy, admitted, {out.ids.data() + first, out.ids.end()}))
-    return;
-  Alignment alignment;
-  align(document, number, parse_special, alignment);
-  out.ids.resize(first);
-  out.ids.append(alignment.ids.data(), alignment.ids.size());
+  if (options.pieces_only) {
+    add_text(raw, policy, nullptr);
+    flush(options, out);
+  } else if (!encode_segments(raw, policy, options, out)) {
+    Alignment alignment;
+    align(document, number, parse_special, alignment);
+    out.ids.append(alignment.ids.data(), alignment.ids.size());
+  }
+}
+
+// False, and nothing is written, if the model made a tag out of text.
+bool Worker::encode_segments(const Text& raw, const ControlPolicy& policy,
+                             const EncodeOptions& options, Output& out) {
+  segments_.begin(policy);
+  pending_.reset(needs_spans_);
+  const auto add_unknown = [&](const Text& segment) {
+    // All that a pre-tokenizer asks of spans is whether they begin the text.
+    const bool depends_on_place = needs_spans_ && segment.spans[0].start == 0;
+    if (segments_.add(segment.view(), pipeline_.shortcuts.cache && !depends_on_place)) return;
+    add_segment(segment);
+    add_event(kDocumentEnd);
+  };
+  for_each_segment(raw, policy, add_unknown, [&](Id id, const Text&) { segments_.add(id); });
+  unaligned_.ids.clear();
+  unaligned_.document_ends.clear();
+  flush(options, unaligned_);
+  if (yields_tag(policy, 0, unaligned_.ids)) return false;
+  segments_.finish(unaligned_, out.ids);
+  return true;
 }
 
 size_t Worker::count_tags(const ControlPolicy& policy) const {
@@ -315,6 +341,7 @@ void Worker::tidy() {
   scratch_.on_checkpoint = nullptr;
   if (!std::exchange(has_grown_, false)) return;
   pieces_.shrink();
+  segments_.shrink();
   plain_work_ = ModelWork(scratch_);
   unaligned_ = {};
   scratch_ = Scratch(pipeline_.shortcuts);

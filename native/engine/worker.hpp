@@ -7,6 +7,7 @@
 #include "engine/piece_encoder.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/safe_cuts.hpp"
+#include "engine/segment_cache.hpp"
 
 namespace isotok {
 
@@ -55,6 +56,8 @@ class Worker {
  private:
   Text read(const Document& document, size_t start, size_t end, size_t number = kNone);
   bool take_over(const Text& segment);
+  void for_each_segment(const Text& raw, const ControlPolicy& policy, auto on_text, auto on_token);
+  void add_segment(const Text& segment);
   void add_text(const Text& raw, const ControlPolicy& policy, std::vector<String>* token_texts);
   void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut | kKeep); }
   void split_pending();
@@ -67,6 +70,8 @@ class Worker {
   // Inlined, it would slow the encoding of a short text.
   [[gnu::noinline]] void encode_guarded(const Document& document, size_t number,
                                         EncodeOptions options, Output& out);
+  bool encode_segments(const Text& raw, const ControlPolicy& policy, const EncodeOptions& options,
+                       Output& out);
   bool yields_tag(const ControlPolicy& policy, size_t admitted, std::span<const Id> ids) const;
   size_t count_tags(const ControlPolicy& policy) const;
   size_t align_pending(const ControlPolicy& policy, bool is_plain, u32 first_word, Alignment& out);
@@ -77,6 +82,7 @@ class Worker {
   Scratch scratch_;
   SafeCuts cuts_;
   PieceEncoder pieces_;
+  SegmentCache segments_;
   TextBuffer raw_, normalized_[2];
   Buffer<u8> firsts_[2];
   SplitText pending_, spare_;

@@ -9,6 +9,7 @@ void bind_engine(nb::module_& module);
 void bind_decoding(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_corpus(nb::module_& module);
+void bind_chat(nb::module_& module);
 
 namespace {
 
@@ -36,4 +37,5 @@ NB_MODULE(_native, module) {
   isotok::bind_decoding(module);
   isotok::bind_train(module);
   isotok::bind_corpus(module);
+  isotok::bind_chat(module);
 }

@@ -1,10 +1,9 @@
 """What a `Spec` compiles to: all that encoding needs, and no more."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 from isotok import _native
-from isotok.guarded_text import guard_of
+from isotok.guarded_text import guard_reader
 
 
 class Compiled(NamedTuple):
@@ -19,6 +18,6 @@ class Compiled(NamedTuple):
     unspellable: set[str]
 
     def engine(self, shortcuts: _native.Shortcuts | None = None) -> _native.Engine:
-        guard = partial(guard_of, self.ordinary_ids, self.unspellable)
+        guard = guard_reader(self.ordinary_ids, self.unspellable)
         arguments: tuple[Any, ...] = (*self.pipeline, shortcuts or _native.Shortcuts(), guard)
         return _native.Engine(*arguments)

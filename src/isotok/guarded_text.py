@@ -1,7 +1,8 @@
 """A prompt that remembers which of its parts a user wrote."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from operator import index, itemgetter
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ class GuardedText(str):
     tags: tuple[str, ...]
 
     def __new__(cls, text: str, literal: Iterable[Span], tags: Iterable[str]) -> Self:
-        self = super().__new__(cls, text)
+        self = str.__new__(cls, text)
         self.literal, self.tags = tuple(literal), tuple(tags)
         return self
 
@@ -54,18 +55,21 @@ def excerpt(text: str, start: int, end: int) -> str:
     return GuardedText(text[start:end], literal, text.tags)
 
 
-def guard_of(
-    ordinary_ids: Mapping[str, int], unspellable: set[str], text: str
-) -> tuple[tuple[Span, ...], list[int]] | None:
-    """What the engine needs of a text's guard: its literal spans and the ids of its tags.
+def guard_reader(
+    ordinary_ids: Mapping[str, int], unspellable: set[str]
+) -> Callable[[str], tuple[tuple[Span, ...], list[int]] | None]:
+    """Gives what the engine needs of a text's guard: its literal spans and the ids of its tags.
 
     `ordinary_ids` has the added tokens that are not control tokens anyway.
     """
-    if not isinstance(text, GuardedText):
-        return None
-    if lacking := unspellable.intersection(text.tags):
-        raise UnsupportedError(
-            f"the chat template writes {min(lacking)}, but in this tokenizer's format no "
-            "text spells a control token; load the model's tokenizer.json instead."
-        )
-    return text.literal, sorted(ordinary_ids[tag] for tag in text.tags if tag in ordinary_ids)
+
+    @lru_cache(maxsize=16)
+    def ids_of(tags: tuple[str, ...]) -> list[int]:
+        if lacking := unspellable.intersection(tags):
+            raise UnsupportedError(
+                f"the chat template writes {min(lacking)}, but in this tokenizer's format no "
+                "text spells a control token; load the model's tokenizer.json instead."
+            )
+        return sorted(ordinary_ids[tag] for tag in tags if tag in ordinary_ids)
+
+    return lambda text: (text.literal, ids_of(text.tags)) if isinstance(text, GuardedText) else None

@@ -244,7 +244,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         `parse_special` is True, or the roles whose messages may spell any control token.
         """
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
-        return self.encode(self._render(messages, True, *options, variables))
+        return self.encode(self._renderer().render_call(messages, True, *options, variables))
 
     def render_chat(
         self,
@@ -259,7 +259,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     ) -> str:
         """The chat template's text. Passed on unchanged, it gives the ids of `encode_chat`."""
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
-        return self._render(messages, False, *options, variables)
+        return self._renderer().render_call(messages, False, *options, variables)
 
     def chat_inputs(
         self,
@@ -541,11 +541,6 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
             self._chat = ChatRenderer(self._skeleton())
         return self._chat
-
-    def _render(self, messages: Iterable[Any], *options: Any) -> GuardedText:
-        from isotok import chat
-
-        return self._renderer().render(messages, chat.Options(*options))
 
 
 def thread_count(wanted: int | None) -> int:

@@ -1,3 +1,4 @@
+import gc
 import json
 import subprocess
 import sys
@@ -41,6 +42,8 @@ RUNAWAYS = [
     BIG + "{{ (s | safe).replace('a', s) }}",
     BIG + "{{ s.split('a') | length }}",
     BIG + "{{ s | list | length }}",
+    BIG + "{% set t = s + 'b' %}" + often("t.split('b')"),
+    BIG + "{% set t = s.upper() | tojson %}" + often("t.lstrip('\"')"),
     BIG + "{{ range(99999) | join(s) }}",
     BIG + "{{ [s] * 99999 }}",
     BIG + "{% for _ in range(99999) %}{{ s }}{% endfor %}",
@@ -179,6 +182,16 @@ def test_a_template_may_gather_a_long_conversation_in_one_string():
     assert load(SMOL).render_chat(messages, chat_template=template) == expected
 
 
+def test_a_long_text_in_a_list_is_freed_with_its_rendering():
+    def budgets_alive():
+        gc.collect()
+        return sum(type(held) is budget.Budget for held in gc.get_objects())
+
+    template, before = "{{ [messages[0].content + eos_token] | length }}", budgets_alive()
+    assert load(SMOL).render_chat(user("a" * 20_000), chat_template=template) == "1"
+    assert budgets_alive() == before
+
+
 def test_a_runaway_spends_nothing_of_another_thread():
     tok = load(SMOL)
     expected = tok.encode_chat(user("a"))
@@ -191,11 +204,10 @@ def test_a_runaway_spends_nothing_of_another_thread():
 
 def test_one_long_pause_does_not_end_a_template(monkeypatch):
     now = [0]
-    monkeypatch.setattr(budget, "monotonic", lambda: now[0])
     monkeypatch.setattr(budget, "thread_time", lambda: now[0])
     allowance = budget.Budget(0)
-    for now[0] in (100, 102):
-        allowance.spend(0)
+    for now[0] in (0, 100, 102):
+        allowance.look_at_clock()
     now[0] = 104
     with pytest.raises(isotok.UnsupportedError, match="runs too long"):
-        allowance.spend(0)
+        allowance.look_at_clock()

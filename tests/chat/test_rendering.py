@@ -76,6 +76,10 @@ def test_threads_and_long_conversations():
         (SMOL, user("a"), {"chat_template": "{% set x = 1e999 %}"}, "fails on this conversation"),
         (SMOL, user("a"), {"chat_template": "{{ messages.append(1) }}"}, "unsafe"),
         (SMOL, user("a"), {"chat_template": "{{ dict.clear(messages[0]) }}"}, "no attribute"),
+        (SMOL, user("a"), {"chat_template": "{{ namespace().__dict__.a }}"}, "unsafe"),
+        (SMOL, user("a"), {"chat_template": "{{ messages[0]['pop']('role') }}"}, "unsafe"),
+        (SMOL, user("a"), {"chat_template": "{{ messages[0].__class__.a }}"}, "unsafe"),
+        (SMOL, user("a"), {"chat_template": "{{ budget.spend(1) }}"}, "'budget' is undefined"),
         (SMOL, user("a"), {"chat_template": "{{ eos_token._provenance[0] }}"}, "unsafe"),
         (
             SMOL,

@@ -5,10 +5,10 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from isotok import arguments
-from isotok.chat.budget import ITEM_CHARS
+from isotok._native import plain_copy, settle_roles
 from isotok.chat.provenance import GIVEN, SAID, trust_matches, trusted, with_bits
 from isotok.errors import InputError
 from isotok.extras import require
@@ -19,13 +19,16 @@ ROLES = {role: trusted(role) for role in ("assistant", "developer", "system", "t
 # transformers copies a message's reasoning to the names that templates read.
 _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 _SPEECH_KEYS = ("content", *_REASONING_KEYS)
-_SCALARS = (bool, int, float, type(None))
+_as_said, _as_given = partial(with_bits, bits=SAID), partial(with_bits, bits=GIVEN)
 # Stands at the end of a text that is to be continued, to show where its rendering ends. The space
 # shows whether the template trims it.
 _CONTINUE_HERE = "ISOTOK_CONTINUES_HERE "
 
-# Gives a text its provenance; None leaves it untrusted.
-_Trust = Callable[[str], str] | None
+
+class AssistantTags(NamedTuple):
+    pattern: re.Pattern[str]
+    # The first character of each.
+    starts: str
 
 
 class Conversation:
@@ -41,32 +44,31 @@ class Conversation:
         messages: Any,
         tools: Any,
         variables: Mapping[str, Any],
-        *,
         continued: str | None = None,
         vouched: list[str] | bool = False,
-        assistant_tags: re.Pattern[str] | None = None,
+        assistant_tags: AssistantTags | None = None,
     ) -> None:
-        self.size = 0
         self.is_all_vouched = vouched is True
         self._continued = continued
-        listed = _messages(messages)
+        if type(messages) is not list:
+            messages = arguments.listed(
+                "messages", messages, "a list of dicts with a role and content"
+            )
+        if not messages:
+            raise InputError("the conversation is empty; give at least one message.")
+        given = {"documents": None, **variables, "tools": None if tools is None else _tools(tools)}
+        (copies, self.variables), self.size = plain_copy((messages, given), _simplified)
         if continued is not None:
-            listed[-1] = _left_open(listed[-1], continued)
-        roles = _known_roles(vouched, listed) if isinstance(vouched, list) else []
-        usual = trusted if self.is_all_vouched else None
-        spoken = usual or (partial(trust_matches, assistant_tags) if assistant_tags else None)
-        self.messages = [
-            self._message(message, trusted, trusted)
-            if message.get("role") in roles
-            else self._message(message, usual, spoken)
-            for message in listed
-        ]
-        self.variables = {
-            "documents": None,
-            **self._plain(variables, usual),
-            "messages": self.messages,
-            "tools": self._plain(None if tools is None else _tools(tools), usual),
-        }
+            copies[-1] = _left_open(_completed(copies, -1, messages), continued)
+        for index in settle_roles(copies, ROLES, assistant_tags.starts if assistant_tags else ""):
+            copies[index] = _with_trust(_completed(copies, index, messages), assistant_tags)
+        if vouched is True:
+            copies, self.variables = _changed((copies, self.variables), trusted)
+        elif vouched:
+            roles = _known_roles(vouched, copies)
+            copies = [_changed(m, trusted) if m.get("role") in roles else m for m in copies]
+        self.messages: list[dict[Any, Any]] = copies
+        self.variables["messages"] = copies
 
     def mark_origins(self) -> None:
         """Has the provenance of each text say whether an assistant says it, or is given it."""
@@ -74,64 +76,39 @@ class Conversation:
             is_assistant = message.get("role") == "assistant"
             for key, value in message.items():
                 if is_assistant and key in _SPEECH_KEYS:
-                    message[key] = _marked(value, SAID)
+                    message[key] = _changed(value, _as_said)
                 elif is_assistant and key != "tool_responses":
                     # Templates repeat a call's name and id beside its result.
-                    message[key] = _marked(value, SAID, only_under="arguments")
+                    message[key] = _changed(value, _as_said, only_under="arguments")
                 elif key != "role":
-                    message[key] = _marked(value, GIVEN)
+                    message[key] = _changed(value, _as_given)
         for name in ("documents", "tools"):
-            self.variables[name] = _marked(self.variables[name], GIVEN)
+            self.variables[name] = _changed(self.variables[name], _as_given)
 
-    def finish(self, text: str) -> str:
-        """The rendered `text`, up to the end of the continued field if there is one."""
+    def end_in(self, text: str) -> int | None:
+        """Where the continued field ends in the rendered `text`, if there is one."""
         if self._continued is None:
-            return text
+            return None
         end = text.rfind(_CONTINUE_HERE.strip())
         if end < 0:
             raise InputError(
                 f"the chat template leaves out the end of the last message's {self._continued}, so "
                 "that cannot be continued; drop continue_final_message."
             )
-        return text[:end] if text.startswith(_CONTINUE_HERE, end) else text[:end].rstrip()
-
-    def _message(self, message: dict[Any, Any], usual: _Trust, spoken: _Trust) -> dict[Any, Any]:
-        """`spoken` is for an assistant's content and reasoning, and `usual` all else."""
-        role = message.get("role")
-        speech = _SPEECH_KEYS if role == "assistant" else ()
-        copy = {
-            self._plain(key, usual): self._plain(value, spoken if key in speech else usual)
-            for key, value in message.items()
-        }
-        if isinstance(role, str) and role in ROLES:
-            copy["role"] = ROLES[role]
-        return copy
-
-    def _plain(self, value: Any, trust: _Trust) -> Any:
-        self.size += ITEM_CHARS
-        if isinstance(value, str):
-            self.size += len(value)
-            return trust(str.__str__(value)) if trust else str.__str__(value)
-        if type(value) in _SCALARS:
-            return value
-        if (fields := _fields(value)) is not None:
-            return {self._plain(k, trust): self._plain(v, trust) for k, v in fields.items()}
-        if isinstance(value, list | tuple):
-            items = [self._plain(item, trust) for item in value]
-            return items if isinstance(value, list) else tuple(items)
-        return _scalar(value)
+        return end if text.startswith(_CONTINUE_HERE, end) else len(text[:end].rstrip())
 
 
-def _marked(value: Any, bits: int, only_under: str | None = None) -> Any:
+def _changed(value: Any, change: Callable[[str], str], only_under: str | None = None) -> Any:
+    """`value` with each text in it changed, or just those under one key."""
     if isinstance(value, str):
-        return value if only_under else with_bits(value, bits)
+        return value if only_under else change(value)
     if isinstance(value, list | tuple):
-        return type(value)(_marked(item, bits, only_under) for item in value)
+        return type(value)(_changed(item, change, only_under) for item in value)
     if not isinstance(value, dict):
         return value
     return {
-        _marked(key, bits, only_under): _marked(
-            item, bits, None if key == only_under else only_under
+        _changed(key, change, only_under): _changed(
+            item, change, None if key == only_under else only_under
         )
         for key, item in value.items()
     }
@@ -149,7 +126,14 @@ def _fields(value: Any) -> Mapping[Any, Any] | None:
     return dumped if isinstance(dumped, Mapping) else None
 
 
-def _scalar(value: Any) -> Any:
+def _simplified(value: Any) -> Any:
+    """The str, number, list, tuple or dict that stands for an object of any other class."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if (fields := _fields(value)) is not None:
+        return dict(fields.items())
+    if isinstance(value, list | tuple):
+        return list(value) if isinstance(value, list) else tuple(value)
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) else float(value)
     if type(value).__module__ == "numpy" and not hasattr(value, "__len__"):
@@ -158,19 +142,21 @@ def _scalar(value: Any) -> Any:
     return f"<{_kind(value)}>"
 
 
-def _messages(messages: Any) -> list[dict[Any, Any]]:
-    messages = arguments.listed("messages", messages, "a list of dicts with a role and content")
-    listed = [_message(*entry) for entry in enumerate(messages)]
-    if not listed:
-        raise InputError("the conversation is empty; give at least one message.")
-    return listed
+def _with_trust(message: dict[Any, Any], tags: AssistantTags | None) -> dict[Any, Any]:
+    role = message.get("role")
+    if isinstance(role, str) and role in ROLES:
+        message["role"] = ROLES[role]
+    if role == "assistant" and tags:
+        trust = partial(trust_matches, tags.pattern)
+        message |= {key: _changed(message[key], trust) for key in _SPEECH_KEYS if key in message}
+    return message
 
 
-def _message(index: int, message: Any) -> dict[Any, Any]:
-    fields = _fields(message)
-    if fields is None:
-        raise arguments.wrong_type(f"message {index}", "a dict with a role and content", message)
-    kept = {key: value for key, value in fields.items() if value is not None}
+def _completed(copies: list[Any], index: int, given: list[Any]) -> dict[Any, Any]:
+    if not isinstance(message := copies[index], dict):
+        name = f"message {index % len(copies)}"
+        raise arguments.wrong_type(name, "a dict with a role and content", given[index])
+    kept = {key: value for key, value in message.items() if value is not None}
     for key in _REASONING_KEYS:
         if key in kept:
             return {"thinking": kept[key], **kept, "reasoning_content": kept[key]}
@@ -186,8 +172,8 @@ def _left_open(message: dict[Any, Any], field: str) -> dict[Any, Any]:
         return message | {key: value + _CONTINUE_HERE for key in names if message.get(key) == value}
     parts = list(value) if isinstance(value, list | tuple) else []
     for index in reversed(range(len(parts))):
-        part = _fields(parts[index]) or {}
-        if isinstance(part.get("text"), str):
+        part = parts[index]
+        if isinstance(part, dict) and isinstance(part.get("text"), str):
             parts[index] = {**part, "text": part["text"] + _CONTINUE_HERE}
             return message | {field: parts}
     raise InputError(

@@ -5,13 +5,14 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, NoReturn
 
-from jinja2.utils import Cycler, Namespace
+from jinja2 import utils
 
 from isotok.chat.budget import CURRENT, left_out
 from isotok.errors import InputError
 
 # Set by a job whose text must not depend on when it runs.
 NOW: ContextVar[datetime | None] = ContextVar("now", default=None)
+_USUAL_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def tojson(
@@ -22,6 +23,8 @@ def tojson(
     sort_keys: bool = False,
 ) -> str:
     """Unlike Jinja's own filter, transformers' does not escape HTML."""
+    if not (ensure_ascii or sort_keys) and indent is None and separators is None:
+        return _USUAL_JSON.encode(x)
     encoder = json.JSONEncoder(
         ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
@@ -49,8 +52,14 @@ def _lipsum(*args: Any, **kwargs: Any) -> NoReturn:
     raise left_out("`lipsum`")
 
 
-class _Namespace(Namespace):
+class Namespace(utils.Namespace):
     """It can grow after it is measured, so only its attributes may be read, one at a time."""
+
+    # Jinja's own class runs Python for each attribute.
+    __getattribute__ = object.__getattribute__
+
+    def __init__(self, /, *args: Any, **kwargs: Any) -> None:
+        self.__dict__.update(*args, **kwargs)
 
     def __repr__(self) -> NoReturn:
         raise left_out("a whole namespace as a value")
@@ -65,10 +74,10 @@ class _Dict:
 
 GLOBALS = {
     # Its own items would not be measured.
-    "cycler": lambda *items: Cycler(*CURRENT.get().made(items)),
+    "cycler": lambda *items: utils.Cycler(*CURRENT.get().made(items)),
     "dict": _Dict(),
     "lipsum": _lipsum,
-    "namespace": _Namespace,
+    "namespace": Namespace,
     "raise_exception": _raise_exception,
     "strftime_now": _strftime_now,
 }

@@ -7,7 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from isotok.chat.budget import CURRENT, REWRITE
+from isotok._native import survey
+from isotok.chat.budget import CURRENT, FORESEEN, REWRITE, SMALL_VALUE
 from isotok.chat.provenance import (
     TRUSTED,
     TrackedText,
@@ -35,16 +36,24 @@ class Operations:
     def run(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Calls a function whose result comes from its arguments alone."""
         budget = CURRENT.get()
-        values = [list(v) if isinstance(v, Iterator) else v for v in (*args, *kwargs.values())]
+        size_and_tracking = survey((args, kwargs), SMALL_VALUE)
+        is_small = size_and_tracking and name not in FORESEEN
+        values = [*args, *kwargs.values()]
+        if not is_small:
+            values = [list(value) if isinstance(value, Iterator) else value for value in values]
 
         def call(*values: Any) -> Any:
             budget.foresee(name, *values)
             named = dict(zip(kwargs, values[len(args) :], strict=True)) if kwargs else kwargs
             return function(*values[: len(args)], **named)
 
-        result = budget.made(call(*values))
-        if not isinstance(result, str) or has_provenance(result):
+        result = budget.made_from(args[0], function(*args, **kwargs) if is_small else call(*values))
+        is_plain = size_and_tracking and not size_and_tracking[1]
+        if is_plain or not isinstance(result, str) or has_provenance(result):
             return result
+        # Templates ask for `role | lower` again and again.
+        if name in ("lower", "upper") and type(args[0]) is TrackedText and result == args[0]:
+            return args[0]
         if name in _TRACKING and not any(isinstance(value, Markup) for value in values):
             return result
         tracked = tracked_texts(values)
@@ -60,20 +69,12 @@ class Operations:
                     )
         return with_origin(result, operand_bytes) if tracked else result
 
-    def binary(self, symbol: str, function: Callable[..., Any], left: Any, right: Any) -> Any:
-        if type(left) is type(right) is int and symbol != "**":
-            return CURRENT.get().made(function(left, right))
-        return self.run(symbol, function, left, right)
-
     def add(self, *terms: Any) -> Any:
-        """A whole chain `a + b + c`, so that a turn's text is put together once."""
-        if {str, TrackedText}.issuperset(map(type, terms)):
-            return concat(terms)
         return reduce(self._add_two, terms)
 
     def _add_two(self, left: Any, right: Any) -> Any:
         if not isinstance(left, str) or not isinstance(right, str):
-            return self.binary("+", operator.add, left, right)
+            return self.run("+", operator.add, left, right)
         if not isinstance(left, Markup) and not isinstance(right, Markup):
             return concat((left, right))
         # Adding to Markup escapes the other side.

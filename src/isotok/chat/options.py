@@ -1,10 +1,9 @@
 """The keywords of a chat call: its options, those of transformers, and the template's variables."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from isotok.errors import InputError, InputTypeError
 
@@ -42,8 +41,7 @@ _LIKE_AN_OPTION = 0.76
 _LIKE_A_VARIABLE = 0.88
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     # Whether the call gives ids or text.
     tokenize: bool
     add_generation_prompt: bool
@@ -68,7 +66,7 @@ class Options:
     def vouched_roles(self) -> list[str] | bool:
         """The roles whose text may spell control tokens; True if all that the caller passed may."""
         wanted = self.parse_special
-        if not isinstance(wanted, Iterable):
+        if wanted is False or not isinstance(wanted, Iterable):
             return bool(wanted)
         roles = [wanted] if isinstance(wanted, str) else list(wanted)
         if isinstance(wanted, Mapping) or not all(isinstance(role, str) for role in roles):

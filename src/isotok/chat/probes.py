@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from isotok.chat.conversation import Conversation
 from isotok.chat.outline import GIVEN, SAID, outline
+from isotok.chat.provenance import with_provenance
 from isotok.chat.template import ChatTemplate
 from isotok.errors import InputError
 
@@ -98,7 +99,7 @@ class Probes:
             conversation.mark_origins()
             conversation.variables |= variables
             try:
-                text = self._template.render(conversation)
+                text = with_provenance(*self._template.render(conversation))
             except InputError:
                 continue
             if USER["content"] in text:

@@ -20,21 +20,19 @@ For labels, the byte's other bits say whose character it is.
 
 import operator
 import re
-import weakref
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Sequence, ValuesView
 from functools import reduce
 from typing import Any, SupportsIndex
 
 from markupsafe import Markup
 
-from isotok.chat.budget import CURRENT, ITEM_CHARS
+from isotok._native import ITEM_CHARS
+from isotok.chat.budget import CURRENT
 
 TRUSTED = 1
 # Inside `{% generation %}`; from what an assistant says; from what it is given to read.
 GENERATED, SAID, GIVEN = 2, 4, 8
-_LONG_TEXT = 10_000
 _BLANK = "\u2592"
-_UNTRUSTED_RUN = re.compile(b"\0+")
 _TRUST_ALONE = bytes(byte & TRUSTED for byte in range(256))
 _WITH_BITS = [bytes(byte | bits for byte in range(256)) for bits in range(16)]
 
@@ -64,7 +62,9 @@ class TrackedText(str):
         return self[: len(super().rstrip(chars))]
 
     def strip(self, chars: str | None = None, /) -> str:
-        return self.lstrip(chars).rstrip(chars)
+        start = len(self) - len(super().lstrip(chars))
+        kept = len(super().strip(chars))
+        return self if kept == len(self) else self[start : start + kept]
 
     def removeprefix(self, prefix: str, /) -> str:
         return self[len(self) - len(super().removeprefix(prefix)) :]
@@ -121,6 +121,8 @@ def trusted(text: str) -> str:
 
 
 def trust_matches(pattern: re.Pattern[str], text: str) -> str:
+    if not pattern.search(text):
+        return text
     provenance = bytearray(len(text))
     for match in pattern.finditer(text):
         provenance[match.start() : match.end()] = b"\1" * len(match[0])
@@ -143,15 +145,8 @@ def with_bits(text: str, bits: int) -> str:
     return with_provenance(text, provenance_of(text).translate(_WITH_BITS[bits]))
 
 
-def concat(items: Iterable[str]) -> str:
-    parts = list(items)
-    size = sum(map(len, parts))
-    CURRENT.get().spend(size)
-    text = with_provenance("".join(parts), b"".join(map(provenance_of, parts)))
-    # Some templates add each turn to one string, whose old copies would use up the budget.
-    if size > _LONG_TEXT and isinstance(text, TrackedText):
-        weakref.finalize(text, CURRENT.get().refund, size)
-    return text
+def concat(parts: Iterable[str | tuple[str, ...]]) -> str:
+    return CURRENT.get().concat(parts, TrackedText)
 
 
 def join(separator: str, items: Iterable[str]) -> str:
@@ -168,10 +163,6 @@ def replace(text: str, old: str, new: str, count: int = -1) -> str:
     if 0 <= count <= len(text):
         return join(new, ["", *text[: count - 1], text[count - 1 :]]) if count else text
     return join(new, ["", *text, ""])
-
-
-def untrusted_spans(text: str) -> list[tuple[int, int]]:
-    return [run.span() for run in _UNTRUSTED_RUN.finditer(trust_of(text))]
 
 
 def tracked_texts(value: Any) -> list[TrackedText]:

@@ -3,12 +3,13 @@
 from functools import lru_cache, partial
 from typing import Any
 
+from isotok._native import untrusted_spans
 from isotok.arguments import check_type
 from isotok.chat.conversation import Conversation
 from isotok.chat.labels import assistant_spans, generated_spans
 from isotok.chat.options import Options, template_variables
 from isotok.chat.probes import Settings
-from isotok.chat.provenance import untrusted_spans
+from isotok.chat.provenance import with_provenance
 from isotok.chat.template import ChatTemplate
 from isotok.chat.turn_format import learn_turn_format
 from isotok.encoding import Span
@@ -30,7 +31,11 @@ class ChatRenderer:
 
     def render(self, messages: Any, options: Options) -> GuardedText:
         template, conversation = self._prepared(messages, options)
-        return _guarded(conversation.finish(template.render(conversation)), template, conversation)
+        return _guarded(*template.render(conversation), template, conversation)
+
+    def render_call(self, messages: Any, *options: Any) -> GuardedText:
+        """`render`, given the fields of `Options`."""
+        return self.render(messages, tuple.__new__(Options, options))
 
     def render_labelled(self, messages: Any, options: Options) -> tuple[GuardedText, list[Span]]:
         """The text of `render`, and the sorted spans of it that the assistant writes."""
@@ -42,13 +47,14 @@ class ChatRenderer:
                 "be labelled; give the model's messages that role, or leave the conversation out."
             )
         conversation.mark_origins()
-        text = conversation.finish(template.render(conversation))
+        plain, provenance = template.render(conversation)
+        text = with_provenance(plain, provenance)
         if template.has_generation_tags:
             spans = generated_spans(text)
         else:
             settings = Settings.of(conversation, template)
             spans = assistant_spans(text, roles, self._turn_format(template, settings))
-        return _guarded(text, template, conversation), spans
+        return _guarded(plain, provenance, template, conversation), spans
 
     def _prepared(self, messages: Any, options: Options) -> tuple[ChatTemplate, Conversation]:
         template = self._compiled(self._source(options.chat_template, options.tools is not None))
@@ -57,9 +63,9 @@ class ChatRenderer:
                 messages,
                 options.tools,
                 template_variables(options, template.variables),
-                continued=options.continued_field(),
-                vouched=options.vouched_roles(),
-                assistant_tags=template.assistant_tags,
+                options.continued_field(),
+                options.vouched_roles(),
+                template.assistant_tags,
             )
         except RecursionError:
             raise InputError(
@@ -77,9 +83,9 @@ class ChatRenderer:
 
     def _source(self, wanted: str | None, has_tools: bool) -> str:
         """`wanted` is a template's name or its source."""
-        check_type("chat_template", wanted, str | None, "Jinja source or a template's name")
         named = self._named
         if wanted is not None:
+            check_type("chat_template", wanted, str, "Jinja source or a template's name")
             if wanted not in named and "{" not in wanted:
                 raise InputError(
                     f"chat_template={wanted[:60]!r} is neither Jinja source nor the name of one of "
@@ -96,6 +102,8 @@ class ChatRenderer:
         return named[name]
 
 
-def _guarded(text: str, template: ChatTemplate, conversation: Conversation) -> GuardedText:
-    literal = [] if conversation.is_all_vouched else untrusted_spans(text)
-    return GuardedText(str.__str__(text), literal, template.tags)
+def _guarded(
+    text: str, provenance: bytes, template: ChatTemplate, conversation: Conversation
+) -> GuardedText:
+    literal = () if conversation.is_all_vouched else untrusted_spans(provenance)
+    return GuardedText(text, literal, template.tags)

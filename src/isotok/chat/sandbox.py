@@ -7,20 +7,18 @@ from typing import Any
 from jinja2 import Environment, Template, nodes, pass_context
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
-from jinja2.runtime import Context, LoopContext
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from jinja2.utils import Namespace
 from markupsafe import Markup
 
 from isotok.chat.budget import CURRENT, left_out
-from isotok.chat.functions import GLOBALS, tojson
+from isotok.chat.code_generator import NAMES, Generator
+from isotok.chat.functions import GLOBALS, Namespace, tojson
 from isotok.chat.operations import Operations
 from isotok.chat.provenance import GENERATED, concat, join, replace, with_bits
-from isotok.chat.rewriting import Rewriter
 
 # These filters hand on a value that exists, without reading it.
 _PICKING = {"attr", "count", "d", "default", "first", "last", "length"}
-_DICT_ATTRIBUTES = frozenset(dir(dict))
 
 
 class _Generation(Extension):
@@ -36,8 +34,9 @@ class _Generation(Extension):
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """The environment of one template, whose trusted constants it holds as attributes."""
+    """The environment of one template."""
 
+    code_generator_class = Generator
     intercepted_binops = frozenset(("-", "*", "**", "%"))
     concat = staticmethod(concat)
 
@@ -50,27 +49,22 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def build(self, tree: nodes.Template, tags: Sequence[str]) -> Template:
         self._operations = operations = Operations(tags)
-        self.finalize = operations.printed
+        self.constants: dict[str, Any] = {}
+        # The variables that are likely to hold one.
+        self.namespaces = {node.name for node in tree.find_all(nodes.NSRef)}
         self.globals |= GLOBALS
-        self.binop_table = {
-            s: partial(operations.binary, s, f) for s, f in self.binop_table.items()
-        }
+        self.binop_table = {s: partial(operations.run, s, f) for s, f in self.binop_table.items()}
         self.filters |= {"join": self._join, "replace": _replace, "tojson": tojson}
         self.filters |= {
             n: self._checked(n, f) for n, f in self.filters.items() if n not in _PICKING
         }
-        self.filters |= {
-            "#add": operations.add,
-            "#concat": lambda *parts: concat(map(operations.printed, parts)),
-            "#generated": partial(with_bits, bits=GENERATED),
-            "#made": lambda value: CURRENT.get().made(value),
-            "#sliced": lambda part: CURRENT.get().spend(len(part)) and part,
-            # `map` finds any filter by its name, so a template could give a negative count.
-            "#repeat": lambda node_count: CURRENT.get().spend(8 * abs(node_count)),
-        }
+        self.filters["#generated"] = partial(with_bits, bits=GENERATED)
         # On a string, their `%` would format.
         self.tests |= {n: self._checked("%", self.tests[n]) for n in ("divisibleby", "even", "odd")}
-        return self.from_string(Rewriter(self).visit(tree).set_environment(self))
+        template = self.from_string(tree)
+        own = {"add": operations.add, "printed": operations.printed}
+        template.root_render_func.__globals__.update(NAMES | own | self.constants)
+        return template
 
     def _checked(self, name: str, function: Any) -> Callable[..., Any]:
         run = partial(self._operations.run, "%" if name == "format" else name)
@@ -94,13 +88,19 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return CURRENT.get().made(super().call_test(*args, **kwargs))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # These are for functions that ask for the context, and a template reaches none.
+        kwargs.pop("_loop_vars", None)
+        kwargs.pop("_block_vars", None)
+        if type(function) is Macro:
+            return CURRENT.get().made(function(*args, **kwargs))
+        if function is Namespace:
+            return CURRENT.get().read(Namespace(*args, **kwargs))
         # The sandbox hands out `str.format` in a wrapper.
         method = getattr(function, "__wrapped__", function)
         name, subject = getattr(method, "__name__", ""), getattr(method, "__self__", None)
         if isinstance(subject, (str, int)):
-            run = partial(self._operations.run, name, partial(self._method, name), subject)
-            return context.call(run, *args, **kwargs)
-        return CURRENT.get().made(context.call(function, *args, **kwargs))
+            return self._operations.run(name, partial(self._method, name), subject, *args, **kwargs)
+        return CURRENT.get().made(function(*args, **kwargs))
 
     def _method(self, name: str, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
         if name not in ("join", "replace"):
@@ -112,23 +112,16 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         # A key is hashed, and a filter's `attribute=` may be a path of any length.
         CURRENT.get().spend(0)
-        return super().getitem(obj, argument)
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # Jinja would try the attribute first, and pay for an exception at each `message.role`.
-        if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
-            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        return super().getattr(obj, attribute)
+        try:
+            return obj[argument]
+        except (TypeError, LookupError):
+            return super().getitem(obj, argument)
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # Jinja's slow checks are for functions, frames and mutable collections.
         if isinstance(obj, (LoopContext, Namespace, str)):
             return not attr.startswith("_")
         return super().is_safe_attribute(obj, attr, value)
-
-    def make_globals(self, d: Any) -> Any:
-        # Each rendering copies them, which is slow for Jinja's ChainMap.
-        return self.globals
 
 
 def _replace(s: Any, old: Any, new: Any, count: int | None = None) -> str:

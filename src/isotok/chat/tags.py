@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from isotok.chat.conversation import ROLES
+from isotok.chat.conversation import ROLES, AssistantTags
 from isotok.spec.control_tokens import is_tag
 
 # No file says what a tag is for, and templates write `<think>` and the opening of a turn side by
@@ -33,7 +33,7 @@ def spelled_tags(added: set[str], control: frozenset[str], texts: Iterable[str])
 
 def assistant_tags(
     tags: Iterable[str], control: frozenset[str], between_turns: Callable[[], str | None]
-) -> re.Pattern[str] | None:
+) -> AssistantTags | None:
     """Finds those of `tags` that a model writes inside its own turn.
 
     Markup of an unknown name, which plain text may spell anyway, counts unless it is in what the
@@ -45,4 +45,5 @@ def assistant_tags(
     if unknown and (frame := between_turns()) is not None:
         found.update(tag for tag in unknown if tag not in frame)
     longest_first = sorted(found, key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, longest_first))) if found else None
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    return AssistantTags(pattern, "".join({tag[:1] for tag in found})) if found else None

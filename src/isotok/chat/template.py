@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from jinja2 import TemplateSyntaxError, nodes
+from jinja2.runtime import Context
 
 from isotok.chat.budget import CURRENT, Budget, past_limit
 from isotok.chat.conversation import Conversation
-from isotok.chat.provenance import trusted
+from isotok.chat.provenance import TrackedText, trusted
 from isotok.chat.sandbox import Sandbox
 from isotok.chat.tags import assistant_tags, spelled_tags
 from isotok.errors import FormatError, InputError, IsotokError
@@ -41,6 +42,7 @@ class ChatTemplate:
             # The added tokens that structure this template's text, whether or not they are special.
             self.tags = spelled_tags(added_texts(description), control, texts)
             self._template = sandbox.build(tree, self.tags)
+            self._globals = sandbox.globals | self.named_tokens
         except TemplateSyntaxError as error:
             raise FormatError(
                 f"line {error.lineno} of the chat template is not valid Jinja ({error.message}); "
@@ -56,11 +58,14 @@ class ChatTemplate:
         unnamed = control.union(self.tags).difference(named.values())
         self.assistant_tags = assistant_tags(unnamed, control, self._between_turns)
 
-    def render(self, conversation: Conversation) -> str:
-        """The text, with its provenance."""
-        reset = CURRENT.set(Budget(conversation.size))
+    def render(self, conversation: Conversation) -> tuple[str, bytes]:
+        """The text, and its provenance."""
+        budget, template = Budget(conversation.size), self._template
+        variables = self._globals | conversation.variables
+        reset = CURRENT.set(budget)
         try:
-            return self._template.render(self.named_tokens | conversation.variables)
+            context = Context(template.environment, variables, None, template.blocks)
+            text, provenance = budget.join(template.root_render_func(context), TrackedText)
         except IsotokError:
             raise
         except RecursionError:
@@ -71,23 +76,28 @@ class ChatTemplate:
             raise _failure(error) from error
         finally:
             CURRENT.reset(reset)
+        end = conversation.end_in(text)
+        return text[:end], provenance[:end]
 
     def _between_turns(self) -> str | None:
         """What the template writes around plain messages; None if it takes no such conversation."""
         roles = ("user", "assistant", "user", "assistant", "user")
         messages = [{"role": role, "content": _PLAIN_CONTENT} for role in roles]
         try:
-            text = self.render(Conversation(messages, None, {"add_generation_prompt": False}))
+            text, _ = self.render(Conversation(messages, None, {"add_generation_prompt": False}))
         except InputError:
             return None
         # What comes first may be a system prompt that tells the model about its tags.
-        return str.partition(text, _PLAIN_CONTENT)[2] or None
+        return text.partition(_PLAIN_CONTENT)[2] or None
 
 
 def _check_size(tree: nodes.Template) -> None:
     parts = list(islice(tree.find_all(nodes.Node), _MAX_NODES + 1))
     if len(parts) > _MAX_NODES:
         raise past_limit(f"has more than {_MAX_NODES:,} syntax nodes")
+    for part in parts:
+        if isinstance(part, nodes.Const) and isinstance(part.value, int):
+            Budget(0).made(part.value)
     variables = {part.name for part in parts if isinstance(part, nodes.Name | nodes.Macro)}
     statements = sum(isinstance(part, nodes.Stmt) for part in parts)
     if len(variables) * statements > _MAX_VARIABLES_TIMES_STATEMENTS:

@@ -142,7 +142,9 @@ class _Learner:
     def _end(self) -> str:
         """A pattern for all that ends a turn, with an answer or with calls."""
         own = self._template.assistant_tags
-        ends = self._ends(ANSWER, USER, set(filter(own.fullmatch, self._tags)) if own else set())
+        ends = self._ends(
+            ANSWER, USER, set(filter(own.pattern.fullmatch, self._tags)) if own else set()
+        )
         if not ends:
             raise undecided("nothing that it writes ends an assistant's message")
         between_calls = set(self._atoms("".join(self._probes.gaps(TWO_CALLS))))

@@ -1,7 +1,6 @@
 """`tok.chat_inputs`: a batch of conversations, with labels on what the assistant writes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +30,8 @@ def chat_inputs(
     batch = listed("conversations", conversations, "a list of lists of messages")
     is_batch = not batch or isinstance(batch[0], list | tuple | np.ndarray | Iterator)
     # Each conversation reads them again.
-    options = replace(
-        options, tools=_kept(options.tools), parse_special=_kept(options.parse_special)
+    options = options._replace(
+        tools=_kept(options.tools), parse_special=_kept(options.parse_special)
     )
     rendered = []
     for number, messages in enumerate(batch if is_batch else [batch]):
