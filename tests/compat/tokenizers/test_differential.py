@@ -94,12 +94,13 @@ def compare_encoding(draw, real, ours, texts, spans_slip):
 
 
 def compare_decoding(draw, real, ours, texts):
-    configure(real, None, None, False)
+    # The ids are ours, as tokenizers panics on some texts if an added token normalises to nothing.
+    configure(ours, None, None, False)
     size, added = real.get_vocab_size(), sorted(real.get_added_tokens_decoder()) or [0]
     one = st.integers(0, size + 3) | st.integers(0, 300) | st.sampled_from(added)
     ids = (
         draw(st.lists(one, max_size=4))
-        + real.encode(draw(texts)).ids
+        + ours.encode(draw(texts)).ids
         + draw(st.lists(one, max_size=4))
     )
     skips, prompt, stride = draw(st.booleans()), draw(st.integers(0, 3)), draw(st.integers(1, 2))
