@@ -183,7 +183,18 @@ def test_a_max_length_that_cannot_be_kept_is_refused_where_transformers_ignores_
         ours.encode("one two three", max_length=1)
 
 
-def test_a_call_keeps_its_options_when_another_thread_gets_in_between(monkeypatch):
+@pytest.mark.parametrize(
+    ("texts", "are_words"),
+    [
+        (["one two three", "four"], False),
+        ([["one two", "three"], ("four", "")], False),
+        (["one two", "three"], True),
+        ([[], ["one two", "three"], ("four", "five")], True),
+    ],
+)
+def test_a_call_keeps_its_options_when_another_thread_gets_in_between(
+    texts, are_words, monkeypatch
+):
     stock, ours = fresh_pair(BERT)
     set_options = ours.set_truncation_and_padding
 
@@ -193,8 +204,13 @@ def test_a_call_keeps_its_options_when_another_thread_gets_in_between(monkeypatc
         ours.backend_tokenizer.enable_padding(length=99)
 
     monkeypatch.setattr(ours, "set_truncation_and_padding", overtaken)
-    options = {"truncation": True, "max_length": 4, "padding": True}
-    assert_same((stock, ours), lambda tok: tok(["one two three", "four"], **options).data)
+    options = {
+        "truncation": True,
+        "max_length": 4,
+        "padding": True,
+        "is_split_into_words": are_words,
+    }
+    assert_same((stock, ours), lambda tok: tok(texts, **options).data)
 
 
 @pytest.mark.parametrize("tensors", [None, "np", "pt"])

@@ -6,6 +6,7 @@ backend.
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -51,17 +52,12 @@ class ShortWays(_Stock):  # type: ignore[misc]
 
     def _encode_plus(self, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
         option = options.get
-        columns = _columns(text, text_pair)
-        if (
-            not columns
-            or more
-            or option("is_split_into_words")
-            or option("sanitize_control_tokens")
-        ):
+        columns = (_word_columns if option("is_split_into_words") else _columns)(text, text_pair)
+        if not columns or more or option("sanitize_control_tokens"):
             return super()._encode_plus(text, text_pair, *more, **options)
 
         tensors, max_length = option("return_tensors"), option("max_length")
-        firsts, seconds = columns
+        firsts, seconds, is_batch = columns
         settings = self._settings_of_call(option)
         overflows = settings.overflows
         batch = self._tokenizer.lay_out(firsts, seconds, settings)
@@ -75,7 +71,7 @@ class ShortWays(_Stock):  # type: ignore[misc]
         if max_length is None and _longest(ids) > self.model_max_length:
             for row in ids:
                 self._eventual_warn_about_too_long_sequence(row, None, option("verbose", True))
-        if isinstance(text, str) and tensors is None and not overflows:
+        if not is_batch and tensors is None and not overflows:
             for name in names:
                 data[name] = data[name][0]
         # Left to itself, it would copy the data by keys and work out the first row's sequences.
@@ -107,7 +103,8 @@ class ShortWays(_Stock):  # type: ignore[misc]
             backend.encode_special_tokens = splits
         adds = switch("add_special_tokens", option("add_special_tokens", True))
         overflows = bool(option("return_overflowing_tokens"))
-        return Settings(truncation, padding, adds, not splits, False, overflows)
+        are_words = switch("is_split_into_words", option("is_split_into_words", False))
+        return Settings(truncation, padding, adds, not splits, are_words, overflows)
 
     def _switch_to_input_mode(self) -> None:
         """Where a translation model's class sets its source language."""
@@ -180,13 +177,27 @@ class ShortWays(_Stock):  # type: ignore[misc]
         return _WITHOUT_ADDED_TOKENS[whole].encode(text, parse_special=True)
 
 
-def _columns(text: Any, pair: Any) -> tuple[Any, Any] | None:
-    """The first and the second texts, if they come as one `str` each or as lists of them."""
+def _columns(text: Any, pair: Any) -> tuple[Any, Any, bool] | None:
+    """The first and the second texts, and whether they are a batch, if they have a usual shape."""
     if type(text) is str and (pair is None or type(pair) is str):
-        return [text], [pair] if pair else None
+        return [text], [pair] if pair else None, False
     if _is_batch(text) and (pair is None or (_is_batch(pair) and len(pair) == len(text))):
-        return text, pair
+        return text, pair, True
+    if pair is None and _is_table(text) and set(map(len, text)) == {2}:
+        return [first for first, _ in text], [second for _, second in text], True
     return None
+
+
+def _word_columns(text: Any, pair: Any) -> tuple[Any, Any, bool] | None:
+    if pair is None and _is_batch(text):
+        return [text], None, False
+    return (text, None, True) if pair is None and _is_table(text) else None
+
+
+def _is_table(rows: Any) -> bool:
+    if type(rows) is not list or not set(map(type, rows)) <= {list, tuple}:
+        return False
+    return set(map(type, chain.from_iterable(rows))) == _ONLY_STR
 
 
 def _is_batch(texts: Any) -> bool:
