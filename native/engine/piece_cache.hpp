@@ -15,7 +15,7 @@ class ShortCache {
   // Starts small, so that a short-lived tokenizer does not pay for memory that it never fills.
   // Returns the old slots if it has grown.
   Buffer<Slot> expect(size_t chars) {
-    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 17) ? 14 : chars < (1 << 23) ? 17 : 19;
+    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 19) ? 14 : chars < (1 << 23) ? 17 : 19;
     if (bits <= bits_) return {};
     Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>::zeros(size_t{1} << bits));
     bits_ = bits;

@@ -133,6 +133,10 @@ class Rows {
 
   nb::object list(Field field, const Row& row) {
     prepare(field);
+    // Most rows are just a text's ids.
+    if (const Window& text = row.windows[0];
+        field == kIds && !row.is_pair && row.width == text.size)
+      return engine_.lists.ids({tokens_.ids.data() + text.first, text.size});
     // Its own, since making a Python object can run a finaliser, and so any other thread.
     Buffer<i64> values;
     fill(field, row, values.resize(row.width * values_per_token(field)));
