@@ -71,8 +71,10 @@ class Compiled:
         return decode(id_list(ids), skip_special_tokens, True)
 
     def token(self, token_id: int) -> str | None:
+        if token_id in self._normalized:
+            return self._normalized[token_id]
         try:
-            return self._normalized.get(token_id) or self.lookup.text_of(token_id)
+            return self.lookup.text_of(token_id)
         except InputError:
             return None
 
