@@ -4,10 +4,11 @@ import sys
 from collections.abc import Iterable
 from typing import Annotated
 
+import typer
+
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import Input, file_arguments, read_file
-from isotok.cli.parameters import Argument, Option
 from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
@@ -19,20 +20,22 @@ def run(
     source: options.Source,
     inputs: Annotated[
         list[str] | None,
-        Argument(metavar="ID", help="Ids, or files with --file. Standard input if there are none."),
+        typer.Argument(
+            metavar="ID", help="Ids, or files with --file. Standard input if there are none."
+        ),
     ] = None,
     are_files: Annotated[
-        bool, Option("--file", "-f", help="The arguments name files (- is standard input).")
+        bool, typer.Option("--file", "-f", help="The arguments name files (- is standard input).")
     ] = False,
     skip_special_tokens: Annotated[
-        bool, Option("--skip-special-tokens", help="Leave control tokens out of the text.")
+        bool, typer.Option("--skip-special-tokens", help="Leave control tokens out of the text.")
     ] = False,
     skip_unknown_ids: Annotated[
-        bool, Option("--skip-unknown-ids", help="Pass over ids that are no tokens.")
+        bool, typer.Option("--skip-unknown-ids", help="Pass over ids that are no tokens.")
     ] = False,
     repair_spacing: Annotated[
         bool,
-        Option(
+        typer.Option(
             "--repair-spacing",
             help="Remove the spaces that early SARF models wrote between morphemes.",
         ),

@@ -2,37 +2,39 @@
 
 from typing import Annotated, Literal
 
-from isotok.cli.parameters import Argument, Option
+import typer
 
 TOKENIZER_HELP = "A hub name, an encoding name such as o200k_base, a folder or a file."
 
-Source = Annotated[str, Option("--tokenizer", "-t", metavar="TOKENIZER", help=TOKENIZER_HELP)]
+Source = Annotated[str, typer.Option("--tokenizer", "-t", metavar="TOKENIZER", help=TOKENIZER_HELP)]
 Revision = Annotated[
     str | None,
-    Option("--revision", metavar="REV", help="The hub branch, tag or commit to load."),
+    typer.Option("--revision", metavar="REV", help="The hub branch, tag or commit to load."),
 ]
 SplitPattern = Annotated[
     str | None,
-    Option(
+    typer.Option(
         "--pattern", metavar="REGEX", help="The split pattern of a rank file that is not known."
     ),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print JSON, one line for each input.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each input.")]
 ParseSpecial = Annotated[
     bool,
-    Option("--parse-special", help="Read control tokens such as <|endoftext|> in the text."),
+    typer.Option("--parse-special", help="Read control tokens such as <|endoftext|> in the text."),
 ]
 AddSpecialTokens = Annotated[
     bool,
-    Option("--add-special-tokens", help="Apply the tokenizer's template (BOS, [CLS] ...)."),
+    typer.Option("--add-special-tokens", help="Apply the tokenizer's template (BOS, [CLS] ...)."),
 ]
 Inputs = Annotated[
     list[str] | None,
-    Argument(metavar="TEXT", help="Texts, or files with --file. Standard input if there are none."),
+    typer.Argument(
+        metavar="TEXT", help="Texts, or files with --file. Standard input if there are none."
+    ),
 ]
 AreFiles = Annotated[
     bool | None,
-    Option(
+    typer.Option(
         "--file/--text",
         "-f",
         help="The arguments name files (- is standard input), or are texts even if they do.",
@@ -44,7 +46,7 @@ CORPUS_HELP = "Files, folders or globs: text, JSONL, Parquet or CSV, compressed 
 
 Field = Annotated[
     str | None,
-    Option(
+    typer.Option(
         "--field",
         metavar="NAME",
         help="The JSONL field, or the Parquet or CSV column, to read. By default: text.",
@@ -52,13 +54,15 @@ Field = Annotated[
 ]
 InputFormat = Annotated[
     Literal["text", "jsonl", "parquet", "csv", "tsv"] | None,
-    Option("--input-format", help="Read every file as this, whatever its name."),
+    typer.Option("--input-format", help="Read every file as this, whatever its name."),
 ]
-SkipBad = Annotated[bool, Option("--skip-bad", help="Leave bad records out instead of stopping.")]
-Out = Annotated[str, Option("--out", "-o", metavar="DIR", help="The folder to write.")]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave bad records out instead of stopping.")
+]
+Out = Annotated[str, typer.Option("--out", "-o", metavar="DIR", help="The folder to write.")]
 Force = Annotated[
-    bool, Option("--force", help="Replace the tokenizer in a folder that holds files.")
+    bool, typer.Option("--force", help="Replace the tokenizer in a folder that holds files.")
 ]
 Threads = Annotated[
-    int | None, Option("--threads", metavar="N", help="By default, one for each core.")
+    int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
 ]

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import Annotated
 
+import typer
+
 import isotok
 from isotok.cli import options
 from isotok.cli.inputs import read_inputs
-from isotok.cli.parameters import Option
 from isotok.cli.terminal import console, print_json, print_table
 from isotok.display import counted, printable
 from isotok.token_groups import Group, token_groups
@@ -20,7 +21,7 @@ def run(
     inputs: options.Inputs = None,
     are_files: options.AreFiles = None,
     as_table: Annotated[
-        bool, Option("--ids", help="Print a table with the ids and vocabulary entries.")
+        bool, typer.Option("--ids", help="Print a table with the ids and vocabulary entries.")
     ] = False,
     parse_special: options.ParseSpecial = False,
     add_special_tokens: options.AddSpecialTokens = False,
