@@ -5,6 +5,7 @@ import faulthandler
 import json
 import mmap
 import os
+import os
 import random
 import shutil
 import signal
@@ -75,6 +76,8 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"there is no target {min(unknown)}")
+    # No case comes twice, and their images would push out the user's own.
+    os.environ["ISOTOK_CACHE_MB"] = "0"
     seeds.make_all()
     is_clean = True
     for name in options.targets or TARGETS:

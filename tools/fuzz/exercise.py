@@ -54,6 +54,22 @@ def _check_offsets(tok, one, ids, special):
     assert all(0 <= start <= end <= len(one) for start, end in spans), "a span is outside the text"
 
 
+def _check_windows(rng, tok, texts):
+    inputs = tok(
+        texts[0][:60],
+        texts[1][:60],
+        max_length=rng.randint(1, 24),
+        stride=rng.randint(0, 3),
+        truncation=rng.choice([True, "only_first", "only_second"]),
+        truncation_side=rng.choice(["left", "right"]),
+        return_overflowing_tokens=True,
+        return_offsets_mapping=rng.choice([True, "bytes"]),
+        return_tensors=rng.choice([None, "np"]),
+        parse_special=False,
+    )
+    assert len(inputs.word_ids(-1)) == len(inputs.offset_mapping[-1]), "fields differ in length"
+
+
 def _check_cut(rng, tok, one, ids, special):
     cut = tok.safe_cut(one, rng.randint(0, len(one)))
     if cut:
@@ -94,13 +110,15 @@ def exercise(rng, tok, rounds=3, long=False):
     try:
         _check_same_ids(rng, tok, [*encoded], [*encoded.values()], special)
     except UnsupportedError as error:
-        # This limit holds for each stretch, and other chunk sizes make other stretches.
+        # This limit holds for each segment, and other block sizes make other segments.
         if "256 times as long" not in str(error):
             raise
     with tolerant():
         tok.count_pieces(texts, threads=1)
         tok.encode_with_offsets(texts[0], add_special_tokens=True)
         tok.decode(tok.encode(texts[0], texts[1], add_special_tokens=True))
+    with tolerant():
+        _check_windows(rng, tok, texts)
     drawn = [rng.choices(range(min(tok.vocab_size, 1000) + 1), k=8) for _ in range(2)]
     for ids in [*encoded.values(), *drawn]:
         with tolerant():
