@@ -5,7 +5,6 @@ import faulthandler
 import json
 import mmap
 import os
-import os
 import random
 import shutil
 import signal
