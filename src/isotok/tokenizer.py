@@ -81,6 +81,18 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         self._decoder: Decoder | None = None
         self._chat: ChatRenderer | None = None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Recipes for transformers assign these, which would do nothing here.
+        if not name.startswith("_"):
+            from isotok.editing import _SETTINGS
+            from isotok.spec import STANDARD_NAMES
+
+            if name in {*_SETTINGS, *STANDARD_NAMES, *self._skeleton().config.named_tokens}:
+                raise InputError(
+                    f"a Tokenizer never changes; write tok = tok.with_config({name}=...)."
+                )
+        object.__setattr__(self, name, value)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, loading.pickled(self._loaded)
 

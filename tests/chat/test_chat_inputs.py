@@ -83,6 +83,69 @@ def test_a_user_can_put_nothing_into_the_loss():
     assert learned(tok, inputs.labels) == f"No{END}"
 
 
+def calling(name, arguments):
+    call = {"type": "function", "function": {"name": name, "arguments": arguments}}
+    return [*user("Q"), {"role": "assistant", "content": "", "tool_calls": [call]}]
+
+
+def test_records_from_tables_are_labelled_as_they_were_written():
+    import pyarrow as pa
+
+    tok = load(QWEN)
+    calls = {"weather": {"city": "Paris", "days": [1, 2]}, "time": {"zone": "CET"}}
+    records = [
+        {"messages": calling(name, arguments), "tools": [{"name": name}]}
+        for name, arguments in calls.items()
+    ]
+    expected = tok.chat_inputs(records, labels=True)
+    assert expected.input_ids == [tok.encode_chat(**record) for record in records]
+    assert expected.input_ids == tok.chat_inputs(records).input_ids
+    assert expected.labels[1] == tok.chat_inputs(records[1], labels=True).labels
+    table = pa.Table.from_pylist(records)
+    for rows in (table.to_pylist(), table.to_pandas().to_dict("records")):
+        assert tok.chat_inputs(rows, labels=True) == expected
+        bare = tok.chat_inputs([row["messages"] for row in rows], labels=True)
+        assert '{"zone": "CET"}}' in learned(tok, bare.labels[1])
+    with pytest.raises(isotok.InputTypeError, match="pass records"):
+        tok.chat_inputs(BATCH, tools=[[{"name": "a"}], [{"name": "b"}]])
+
+
+def test_arguments_in_a_string_are_not_learned_quoted():
+    tok = load("vocab/llama3_1")
+    template = (data_path("templates") / "meta-llama-Llama-3.3-70B-Instruct.jinja").read_text()
+    inputs = tok.chat_inputs(calling("f", '{"a": 1}'), labels=True, chat_template=template)
+    assert learned(tok, inputs.labels) == '{"name": "f", "parameters": {"a": 1}}<|eot_id|>'
+
+
+ANSWER = BATCH[0][1]
+
+
+@pytest.mark.parametrize(
+    ("name", "messages", "options", "message"),
+    [
+        (QWEN, [*user("Q"), ANSWER | {"weight": 0}], {}, "conversation 1: .* 2 has a weight"),
+        ("vocab/gemma3", [*user("Q"), ANSWER | {"role": "model"}, *BATCH[0]], {}, "role 'model'"),
+        (
+            SMOL,
+            exchange("long " * 99, "A"),
+            {"truncation": True, "max_length": 50},
+            "conversation 1: truncation cuts off all",
+        ),
+        (QWEN, BATCH[0], {"label": True}, "did you mean labels"),
+        (QWEN, BATCH[0], {"return_length": True}, "does not take return_length"),
+    ],
+)
+def test_what_would_teach_the_wrong_thing_is_refused(name, messages, options, message):
+    with pytest.raises(isotok.IsotokError, match=message):
+        load(name).chat_inputs([BATCH[0], messages], labels=True, **options)
+
+
+@pytest.mark.parametrize("name", ["padding_side", "pad_token", "chat_template", "model_max_length"])
+def test_a_setting_cannot_be_assigned(name):
+    with pytest.raises(isotok.InputError, match=rf"tok = tok.with_config\({name}="):
+        setattr(load(SMOL), name, "left")
+
+
 def test_harmony_on_its_own_vocabulary():
     tok = load("vocab/gptoss")
     template = (data_path("templates") / "openai-gpt-oss-120b.jinja").read_text()

@@ -15,6 +15,7 @@ import isotok
 from isotok.chat import ChatRenderer, Options
 from isotok.chat.labels import label_mask
 from isotok.chat.template import ChatTemplate
+from isotok.corpus.chats import with_parsed_arguments
 from isotok.guarded_text import GuardedText
 
 TAG = re.compile(r"<[^<>\s{}'+~(=\\]{1,40}>|\[/?[A-Z_]{3,}\]")
@@ -323,8 +324,9 @@ def test_generation_tags_give_the_mask_of_transformers(name, reply):
         f"{{{{ m.role }}}}: {{% if m.role == 'assistant' %}}{reply}"
         "{% else %}{{ m.content }}{{ eos_token }}{% endif %}"
     ).replace(PROMPT, "")
-    rng = random.Random(1)
-    batch = [random_conversation(rng, ["\n", " ", "नमस्ते 🙂"], True) for _ in range(10)]
+    rng, has_calls = random.Random(1), "tool_calls" in reply
+    batch = [random_conversation(rng, ["\n", " ", "नमस्ते 🙂"], has_calls) for _ in range(10)]
+    batch = [with_parsed_arguments(messages) for messages in batch]
     settings = {"chat_template": template, "padding": True, "truncation": True, "max_length": 40}
     theirs = reference(name).apply_chat_template(
         batch, return_assistant_tokens_mask=True, return_tensors="np", **settings

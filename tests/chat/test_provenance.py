@@ -74,7 +74,7 @@ def test_a_control_token_that_cannot_be_followed_is_refused():
 
 @pytest.mark.parametrize("idiom", IDIOMS)
 def test_no_reworking_hides_a_users_text_from_the_labels(idiom):
-    tok, messages = load(SMOL), [*user(f"a plain {END} one"), {"role": "assistant"}]
+    tok, messages = load(SMOL), [*user(f"a plain {END} one"), {"role": "assistant", "content": ""}]
     opening = f"{{% set c = messages[0].content %}}{{% set e = '{END}' %}}"
     body = idiom.replace("{% generation %}", "").replace("{% endgeneration %}", "")
     outside = f"{opening}{body}{END}{{% generation %}}b{{% endgeneration %}}"

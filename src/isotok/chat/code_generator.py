@@ -12,7 +12,7 @@ template's names and texts reach the source through `repr` alone.
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Undefined, nodes
 from jinja2.compiler import CodeGenerator, Frame, operators
@@ -21,9 +21,6 @@ from isotok._native import are_texts
 from isotok.chat.budget import CURRENT, left_out
 from isotok.chat.functions import Namespace
 from isotok.chat.provenance import TrackedText, trusted
-
-if TYPE_CHECKING:
-    from isotok.chat.sandbox import Sandbox
 
 # What the written code reads, besides Jinja's own names and its constants.
 NAMES = {
@@ -57,7 +54,8 @@ _TESTS = {
 
 
 class Generator(CodeGenerator):
-    environment: "Sandbox"
+    # It gets the `constants`, and names the variables that are likely to be `namespaces`.
+    environment: Any
     # Tests turn it off, and compare.
     takes_shortcuts = True
 

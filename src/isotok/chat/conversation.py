@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from isotok import arguments
 from isotok._native import plain_copy, settle_roles
 from isotok.chat.provenance import GIVEN, SAID, trust_matches, trusted, with_bits
-from isotok.errors import InputError
+from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.extras import require
 
 # Choosing one of these is not writing text, and templates such as Phi's build a control token
@@ -98,6 +98,28 @@ class Conversation:
         return end if text.startswith(_CONTINUE_HERE, end) else len(text[:end].rstrip())
 
 
+def plain_data(value: Any) -> Any:
+    try:
+        return plain_copy(value, _simplified)[0]
+    except (OverflowError, RecursionError, TypeError, ValueError) as error:
+        raise unreadable(error) from None
+
+
+def unreadable(error: Exception) -> IsotokError:
+    """The caller's objects run code of their own as they are compared, iterated and hashed."""
+    if isinstance(error, IsotokError):
+        return error
+    if isinstance(error, RecursionError):
+        return InputError(
+            "the conversation holds itself or is nested too deeply; pass data that json.dumps "
+            "would take."
+        )
+    return InputTypeError(
+        f"an argument of the chat cannot be read ({error}); pass messages, tools and options as "
+        "plain lists, dicts, strings, numbers and booleans."
+    )
+
+
 def _changed(value: Any, change: Callable[[str], str], only_under: str | None = None) -> Any:
     """`value` with each text in it changed, or just those under one key."""
     if isinstance(value, str):
@@ -138,6 +160,9 @@ def _simplified(value: Any) -> Any:
         return int(value) if isinstance(value, int) else float(value)
     if type(value).__module__ == "numpy" and not hasattr(value, "__len__"):
         return value.item()
+    # pandas holds lists so.
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", 0) == 1:
+        return value.tolist()
     # Templates only ask whether an image or a sound is there.
     return f"<{_kind(value)}>"
 
@@ -201,6 +226,11 @@ def _tools(tools: Any) -> list[Any]:
 def _schema(index: int, tool: Any) -> Any:
     if _fields(tool) is not None:
         return tool
+    if isinstance(tool, list):
+        raise InputTypeError(
+            f"tool {index} is a list; for tools that differ by conversation, pass records such as "
+            '{"messages": [...], "tools": [...]} to chat_inputs.'
+        )
     if not (inspect.isfunction(tool) or inspect.ismethod(tool)):
         raise arguments.wrong_type(f"tool {index}", "a JSON schema as a dict, or a function", tool)
     # Models are trained on the schemas of transformers, whose rules change with its versions.

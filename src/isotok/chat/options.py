@@ -24,6 +24,8 @@ _FOREIGN: dict[str, tuple[tuple[Any, ...], str]] = {
     ),
     "padding": ((None, False, "do_not_pad"), _AFTER_RENDERING),
     "truncation": ((None, False, "do_not_truncate"), _AFTER_RENDERING),
+    "labels": ((None, False), _AFTER_RENDERING),
+    "return_length": ((None, False), "leave it out, and take the length of the ids"),
     "return_special_tokens_mask": ((None, False), _AFTER_RENDERING),
     "return_dict": ((None, False), "tok.chat_inputs(messages) gives the dict"),
     "tokenizer_kwargs": ((None, {}), "give its entries to tok.chat_inputs(messages, ...)"),

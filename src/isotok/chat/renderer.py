@@ -5,7 +5,7 @@ from typing import Any
 
 from isotok._native import untrusted_spans
 from isotok.arguments import check_type
-from isotok.chat.conversation import Conversation
+from isotok.chat.conversation import Conversation, unreadable
 from isotok.chat.labels import assistant_spans, generated_spans
 from isotok.chat.options import Options, template_variables
 from isotok.chat.probes import Settings
@@ -13,7 +13,7 @@ from isotok.chat.provenance import with_provenance
 from isotok.chat.template import ChatTemplate
 from isotok.chat.turn_format import learn_turn_format
 from isotok.encoding import Span
-from isotok.errors import InputError, InputTypeError, IsotokError
+from isotok.errors import InputError
 from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
 
@@ -67,19 +67,8 @@ class ChatRenderer:
                 options.vouched_roles(),
                 template.assistant_tags,
             )
-        except RecursionError:
-            raise InputError(
-                "the conversation holds itself or is nested too deeply; pass data that json.dumps "
-                "would take."
-            ) from None
-        except IsotokError:
-            raise
-        # The caller's objects run code of their own as they are compared, iterated and hashed.
-        except (OverflowError, TypeError, ValueError) as error:
-            raise InputTypeError(
-                f"an argument of the chat cannot be read ({error}); pass messages, tools and "
-                "options as plain lists, dicts, strings, numbers and booleans."
-            ) from error
+        except (OverflowError, RecursionError, TypeError, ValueError) as error:
+            raise unreadable(error) from None
 
     def _source(self, wanted: str | None, has_tools: bool) -> str:
         """`wanted` is a template's name or its source."""

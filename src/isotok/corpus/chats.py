@@ -62,7 +62,12 @@ def parse(line: bytes, field: str) -> Chat | BadRecord:
         record = json.loads(line.decode("utf-8-sig"))
         if not isinstance(record, dict):
             record = {field: record}
-        return _chat(record, field) if field in record else field_missing(field, record)
+        if field not in record:
+            return field_missing(field, record)
+        chat = from_record(record, field)
+        if all(message["role"] != "assistant" for message in chat.messages):
+            return BadRecord(0, "it has no message with the role 'assistant', so nothing to learn")
+        return chat
     except UnicodeDecodeError:
         return BadRecord(0, "it is not UTF-8")
     except InputError as error:
@@ -71,7 +76,8 @@ def parse(line: bytes, field: str) -> Chat | BadRecord:
         return BadRecord(0, f"it is not JSON ({getattr(error, 'msg', error)})")
 
 
-def _chat(record: dict[str, Any], field: str) -> Chat:
+def from_record(record: dict[str, Any], field: str) -> Chat:
+    """`record` is plain data. An InputError says what is wrong with "it", and no more."""
     messages = _objects(record[field], f"field {field!r}")
     tools = _objects(record.get("tools"), "field 'tools'")
     # Only a table gives a user a place for tool calls. Elsewhere a null argument is meant.
@@ -85,8 +91,6 @@ def _chat(record: dict[str, Any], field: str) -> Chat:
     if isinstance(documents := _unquoted(record.get("documents")), list):
         variables["documents"] = _without_nulls(documents)
     messages = [_message(number, message) for number, message in enumerate(messages, 1)]
-    if all(message["role"] != "assistant" for message in messages):
-        raise InputError("it has no message with the role 'assistant', so nothing to learn")
     return Chat(messages, _without_nulls(tools, _SCHEMA_VALUES) or None, variables)
 
 
@@ -131,7 +135,7 @@ def with_parsed_arguments(messages: list[dict[str, Any]]) -> list[dict[str, Any]
 
 def _objects(value: Any, name: str) -> list[dict[str, Any]]:
     """The list, or each of its items, may be a string of JSON. pandas writes NaN for none."""
-    items = _unquoted(value)
+    items = list(value) if isinstance(value, tuple) else _unquoted(value)
     if items in (None, "") or items != items:
         return []
     if isinstance(items, list):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from isotok._native import Engine
-from isotok.arguments import listed
 from isotok.chat import ChatRenderer, Options
-from isotok.errors import InputError
+from isotok.errors import InputError, UnsupportedError
+from isotok.model_inputs import chat_records
 from isotok.model_inputs.options import Request
 from isotok.model_inputs.padding import IGNORED, spread
 from isotok.model_inputs.plan import Plan
@@ -27,21 +27,20 @@ def chat_inputs(
 ) -> ModelInputs:
     if request.plan.is_split_into_words:
         raise InputError("a conversation is not split into words; leave is_split_into_words out.")
-    batch = listed("conversations", conversations, "a list of lists of messages")
-    is_batch = not batch or isinstance(batch[0], list | tuple | np.ndarray | Iterator)
+    batch, is_batch = chat_records.batch_of(conversations)
     # Each conversation reads them again.
     options = options._replace(
         tools=_kept(options.tools), parse_special=_kept(options.parse_special)
     )
     rendered = []
-    for number, messages in enumerate(batch if is_batch else [batch]):
+    for number, messages in enumerate(batch):
         try:
             if has_labels:
-                rendered.append(renderer.render_labelled(messages, options))
+                rendered.append(chat_records.render_labelled(renderer, messages, options))
             else:
-                rendered.append((renderer.render(messages, options), []))
-        except InputError as error:
-            if len(batch) > 1 and is_batch:
+                rendered.append((chat_records.render(renderer, messages, options), []))
+        except (InputError, UnsupportedError) as error:
+            if len(batch) > 1:
                 error.args = (f"conversation {number}: {error}",)
             raise
     texts = [text for text, _ in rendered]
@@ -54,10 +53,23 @@ def chat_inputs(
         whole = engine.lay_out(texts, None, Plan(), threads, True)
         offsets = np.split(whole.flat("offset_mapping"), np.cumsum(whole.widths(), dtype=np.int64))
         masks = [label_mask(offsets[i], spans, text) for i, (text, spans) in enumerate(rendered)]
-        labels = np.where(spread(masks, 0, rows), rows.flat("input_ids"), IGNORED)
+        kept = spread(masks, 0, rows)
+        if not request.plan.overflows:
+            _refuse_cut_answers(masks, np.split(kept, np.cumsum(rows.widths(), dtype=np.int64)))
+        labels = np.where(kept, rows.flat("input_ids"), IGNORED)
         is_one_list = not (is_batch or request.tensors or request.plan.overflows)
         inputs["labels"] = labels.tolist() if is_one_list else shaped(labels, rows, request.tensors)
     return inputs
+
+
+def _refuse_cut_answers(masks: list[Any], kept: list[Any]) -> None:
+    """A batch of rows without labels has the loss NaN."""
+    for number, mask in enumerate(masks):
+        if not kept[number].any() and mask.any():
+            raise InputError(
+                f"conversation {number}: truncation cuts off all that the assistant writes; raise "
+                f'max_length to {len(mask):,}, pass truncation_side="left", or leave it out.'
+            )
 
 
 def _kept(value: Any) -> Any:
