@@ -123,6 +123,7 @@ ANSWER = BATCH[0][1]
 @pytest.mark.parametrize(
     ("name", "messages", "options", "message"),
     [
+        (SMOL, calling("Q", {}), {}, "conversation 1: .* leaves out a tool call of message 2"),
         (QWEN, [*user("Q"), ANSWER | {"weight": 0}], {}, "conversation 1: .* 2 has a weight"),
         ("vocab/gemma3", [*user("Q"), ANSWER | {"role": "model"}, *BATCH[0]], {}, "role 'model'"),
         (

@@ -28,7 +28,8 @@ LAYOUTS = ["npy", "megatron", "parquet"]
 HELLO = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
 TEMPLATE = (
     "{{ heading }}{% for message in messages %}"
-    "<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>{% endfor %}"
+    "<|im_start|>{{ message.role }}\n{{ message.content }}{{ message.tool_calls }}<|im_end|>"
+    "{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from isotok.chat import ChatRenderer, Options
 from isotok.chat.conversation import ROLES, plain_data
 from isotok.corpus import chats
 from isotok.encoding import Span
-from isotok.errors import InputError, brief
+from isotok.errors import InputError, UnsupportedError, brief
 from isotok.guarded_text import GuardedText
 
 _FIELD = "messages"
@@ -47,6 +48,7 @@ def render_labelled(
             renderer.render(parsed, options)
             messages = parsed
     text, spans = renderer.render_labelled(messages, options)
+    _refuse_lost_calls(renderer, messages, options)
     _refuse_other_names_of_the_assistant(renderer, messages, options, text)
     return text, spans
 
@@ -64,6 +66,33 @@ def _read(record: Mapping[str, Any], options: Options) -> tuple[list[dict[str, A
         raise InputError(f"{error}; mend the conversation, or leave it out.") from None
     keywords = {**options.keywords, **chat.variables}
     return chat.messages, options._replace(tools=chat.tools or options.tools, keywords=keywords)
+
+
+def _refuse_lost_calls(renderer: ChatRenderer, messages: list[Any], options: Options) -> None:
+    """Gives each call a name and an argument that nothing else spells, and looks for them."""
+    numbers, marks = count(), {}
+
+    def marked(call: dict[str, Any], number: int) -> dict[str, Any]:
+        if isinstance(call.get("function"), dict):
+            return call | {"function": marked(call["function"], number)}
+        marks[mark := f"isotok{next(numbers)}call"] = number
+        arguments = f'{{"{mark}": 1}}' if isinstance(call.get("arguments"), str) else {mark: 1}
+        return call | {"name": mark, "arguments": arguments}
+
+    probe = [
+        each | {"tool_calls": [marked(call, number) for call in each["tool_calls"]]}
+        if "tool_calls" in each
+        else each
+        for number, each in enumerate(messages, 1)
+    ]
+    if marks and (text := _text_or_none(renderer, probe, options)) is not None:
+        for mark, number in marks.items():
+            if mark not in text:
+                raise UnsupportedError(
+                    f"the chat template leaves out a tool call of message {number}, so the model "
+                    "would learn to answer without it; pass a chat_template= that writes each "
+                    "call, or put the call in the message's content."
+                )
 
 
 def _refuse_other_names_of_the_assistant(
