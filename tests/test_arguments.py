@@ -58,7 +58,7 @@ CALLS = {
     "token_to_id": [{"token": "a"}],
     "id_to_token": [{"token_id": 200}],
 }
-ON_A_TINY_ONE = {"save", "with_tokens"}
+ON_A_TINY_ONE = {"save", "save_pretrained", "with_tokens"}
 GPT2, BERT = "openai-community/gpt2", "google-bert/bert-base-uncased"
 NAMES = [GPT2, BERT, "google-t5/t5-small/spiece.model"]
 

@@ -428,6 +428,9 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
         return formats.save(self.spec, folder)
 
+    # What transformers' Trainer calls at each checkpoint.
+    save_pretrained = save
+
     @property
     def spec(self) -> "Spec":
         return self._loaded.description.whole()

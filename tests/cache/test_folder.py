@@ -74,7 +74,7 @@ def test_options_and_the_build_are_part_of_the_key(tmp_path, compiled, monkeypat
         assert isotok.load(ranks, pattern=".+").encode("ab") == [256]
         assert isotok.load(ranks, pattern=".", special_tokens={"<x>": 300}).vocab_size == 301
     assert len(compiled) == 3
-    monkeypatch.setattr(keys, "_build", lambda: b"another")
+    monkeypatch.setattr(keys, "_BUILD", b"another")
     isotok.load(ranks, pattern=".")
     assert len(compiled) == 4
 

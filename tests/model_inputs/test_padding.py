@@ -80,3 +80,19 @@ def test_the_rows_of_a_batch_and_no_rows():
 def test_bad_rows(encoded, message):
     with pytest.raises(isotok.IsotokError, match=message):
         load(BERT).pad(encoded)
+
+
+def test_a_trainer_collates_with_it_and_writes_a_checkpoint(tmp_path):
+    import transformers
+
+    tok = load(BERT)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
+    config = transformers.BertConfig(num_hidden_layers=1, **sizes)
+    arguments = transformers.TrainingArguments(
+        tmp_path, max_steps=1, report_to="none", use_cpu=True
+    )
+    rows = [dict(tok(text), label=1) for text in TEXTS]
+    model = transformers.BertForSequenceClassification(config)
+    transformers.Trainer(model, arguments, transformers.DataCollatorWithPadding(tok), rows).train()
+    saved = transformers.AutoTokenizer.from_pretrained(tmp_path / "checkpoint-1")
+    assert dict(saved(TEXTS)) == tok(TEXTS)

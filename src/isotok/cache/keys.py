@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 
 from blake3 import blake3
@@ -16,7 +15,7 @@ _CODE = (".py", ".json")
 
 
 def key_of(*facts: object, data: Iterable[bytes] = ()) -> str:
-    digest = blake3(_build() + ascii(facts).encode())
+    digest = blake3(_BUILD + ascii(facts).encode())
     for part in data:
         digest.update(len(part).to_bytes(8, "little"))
         digest.update(part)
@@ -45,7 +44,6 @@ def _content(path: Path) -> bytes | None:
     return digest.digest()
 
 
-@cache
 def _build() -> bytes:
     """As for Python's own bytecode, code is known by its size and time, so an edit counts too."""
     native = os.stat(_native.__file__)  # noqa: PTH116
@@ -59,3 +57,7 @@ def _code_files(folder: str) -> Iterator[tuple[str, int, int]]:
             yield entry.name, entry.stat().st_size, entry.stat().st_mtime_ns
         elif entry.name != "__pycache__" and entry.is_dir():
             yield from _code_files(entry.path)
+
+
+# On import: an upgrade after that must not lend its key to the code that is running.
+_BUILD = _build()

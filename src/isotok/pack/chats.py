@@ -114,7 +114,7 @@ class ChatEncoder:
             return chat
         try:
             _check_variables(chat.variables)
-            row = self._as_the_template_takes_it(chat)
+            row = self._inputs(chat)[0]
             for role in sorted({each["role"] for each in chat.messages} - {*chats.USUAL_ROLES}):
                 if self._leaves_out(role, chat, row):
                     return BadRecord(0, f"the chat template leaves out its role {brief(role)}")
@@ -129,16 +129,9 @@ class ChatEncoder:
             for each in chat.messages
         ]
         with suppress(InputError, UnsupportedError):
-            other = self._as_the_template_takes_it(chat._replace(messages=changed))
+            other = self._inputs(chat._replace(messages=changed))[0]
             return np.array_equal(row, other)
         return False
-
-    def _as_the_template_takes_it(self, chat: chats.Chat) -> NDArray[np.int64]:
-        if (parsed := chats.with_parsed_arguments(chat.messages)) != chat.messages:
-            # Some templates, such as DeepSeek's, take arguments only as a string.
-            with suppress(InputError):
-                return self._inputs(chat._replace(messages=parsed))[0]
-        return self._inputs(chat)[0]
 
     def _inputs(self, first: chats.Chat, *others: chats.Chat) -> list[NDArray[np.int64]]:
         """All have the tools and variables of the first."""
@@ -156,7 +149,7 @@ class ChatEncoder:
 
 
 def _is_plain(chat: chats.Chat) -> bool:
-    """Whether it needs no option and no second rendering, and so can share a call with others."""
+    """Whether it needs no option of its own, and so can share a call with others."""
     return not (chat.tools or chat.variables) and all(
-        each["role"] in chats.USUAL_ROLES and "tool_calls" not in each for each in chat.messages
+        each["role"] in chats.USUAL_ROLES for each in chat.messages
     )
