@@ -1,26 +1,43 @@
 // Where each token came from: its span in the caller's string, and the number of its piece.
 #pragma once
 
+#include "engine/pipeline.hpp"
 #include "image/extents.hpp"
-#include "split/pre_tokenizers.hpp"
 
 namespace isotok {
+
+// How many spaces a token begins and ends with.
+struct OuterSpaces {
+  u32 leading, trailing;
+};
+
+inline OuterSpaces outer_spaces(const Pipeline& pipeline, Chars token) {
+  const auto is_space = [&](Char c) {
+    return c == kByteAlphabet.chars[' '] || pipeline.raw_tokens->space[c];
+  };
+  return {
+      static_cast<u32>(std::find_if_not(token.begin(), token.end(), is_space) - token.begin()),
+      static_cast<u32>(std::find_if_not(token.rbegin(), token.rend(), is_space) - token.rbegin())};
+}
 
 struct Alignment {
   Buffer<Id> ids;
   Buffer<Span> spans;
   Buffer<u32> words;
-  Buffer<u64> document_ends;  // In ids.
+  Buffer<OuterSpaces> spaces;  // Only if the post-processor trims spans.
+  Buffer<u64> document_ends;   // In ids.
 
   void resize(size_t size) {
     ids.resize(size);
     spans.resize(size);
     words.resize(size);
+    if (spaces.size() > size) spaces.resize(size);
   }
   void append(const Alignment& other) {
     for (u64 end : other.document_ends) document_ends.push_back(ids.size() + end);
     ids.append(other.ids.data(), other.ids.size());
     spans.append(other.spans.data(), other.spans.size());
+    spaces.append(other.spaces.data(), other.spaces.size());
     words.append(other.words.data(), other.words.size());
   }
 };

@@ -257,6 +257,8 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
   size_t next = out.ids.size();
   out.ids.append(rest.data(), rest.size());
   out.resize(out.ids.size());
+  const bool trims = !pipeline_.post_processor.trims.empty();
+  auto added_text = added_texts_.begin();
   ModelWork& work = plain_work_;
   work.allow_control = policy.admits_all();
   work.wants_spans = true;
@@ -265,7 +267,8 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
     const bool is_added = text.chars[start] >= kEvent;
     size_t count =
         is_plain || is_added ? 0 : lay_over(extents, rest, text, {start, end}, &out.spans[next]);
-    if (count == 0) {
+    const bool is_laid_over = count > 0;
+    if (!is_laid_over) {
       if (!is_plain && !is_added && extents.may_drop) return kNone;
       if (piece % 1024 == 0) scratch_.checkpoint();
       work.ids.clear();
@@ -285,6 +288,16 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
                                text.spans[start + work.spans[i].end - 1].end};
       }
     }
+    // An added token may have taken spaces along, and Unigram's unknown one is spelled by its text.
+    for (size_t i = 0; i < count && trims; ++i) {
+      const Id id = out.ids[next + i];
+      const bool is_spelled = !is_laid_over && pipeline_.model->is_spelled_by_text(id);
+      out.spaces.push_back(outer_spaces(
+          pipeline_, is_added ? Chars(*added_text++)
+                     : is_spelled
+                         ? text.view().substr(start + work.spans[i].start, work.spans[i].size())
+                         : pipeline_.model->vocabulary()[id]));
+    }
     std::fill_n(&out.words[next], count, first_word + piece);
     next += count;
     if (!is_plain) rest = rest.subspan(count);
@@ -303,7 +316,9 @@ void Worker::align(const Document& document, size_t number, bool parse_special, 
     const bool divides = !document.guard && size - start > 2 * block;
     stop = divides ? next_cut(document.source, start + block, size, true) : size;
     pending_.reset(true);
-    add_text(read(document, start, stop, number), policy, nullptr);
+    added_texts_.clear();
+    add_text(read(document, start, stop, number), policy,
+             pipeline_.post_processor.trims.empty() ? nullptr : &added_texts_);
     split_pending();
     if (pending_.flags.empty()) continue;
     const size_t first = out.ids.size();
@@ -344,6 +359,7 @@ void Worker::tidy() {
   segments_.shrink();
   plain_work_ = ModelWork(scratch_);
   unaligned_ = {};
+  added_texts_ = {};
   scratch_ = Scratch(pipeline_.shortcuts);
   for (TextBuffer* buffer : {&raw_, &normalized_[0], &normalized_[1]}) *buffer = {};
   for (Buffer<u8>& buffer : firsts_) buffer = {};

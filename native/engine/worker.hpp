@@ -87,6 +87,7 @@ class Worker {
   Buffer<u8> firsts_[2];
   SplitText pending_, spare_;
   Output single_, unaligned_;
+  std::vector<String> added_texts_;
   ModelWork plain_work_{scratch_};
 };
 

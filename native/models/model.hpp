@@ -65,6 +65,8 @@ class Model {
   // Null unless pieces may be cut further.
   virtual const CutTable* cut_table() const { return nullptr; }
   virtual const WholeTokens* whole_tokens() const { return nullptr; }
+  // True if tokenizers gives this token the text that it stands for as its spelling.
+  virtual bool is_spelled_by_text(Id) const { return false; }
   // True if a piece divided between these characters always gives the same ids.
   virtual bool separates(Char, Char) const { return false; }
 

@@ -46,6 +46,8 @@ class Unigram final : public Model {
     }
   }
 
+  bool is_spelled_by_text(Id id) const override { return id == tables_.unknown; }
+
  private:
   // sentencepiece moves its sums back to 0 when they pass this size, which changes their rounding.
   static constexpr float kRebaseAt = 100000.0f;

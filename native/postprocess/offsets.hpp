@@ -6,37 +6,6 @@
 
 namespace isotok {
 
-// How many spaces a token begins and ends with.
-struct OuterSpaces {
-  u32 leading, trailing;
-};
-
-inline OuterSpaces outer_spaces(const Pipeline& pipeline, const auto& text, Span span) {
-  const auto is_space = [&](u32 i) {
-    return text[i] == kByteAlphabet.chars[' '] || pipeline.raw_tokens->space[text[i]];
-  };
-  u32 leading = 0, trailing = 0;
-  while (leading < span.size() && is_space(span.start + leading)) ++leading;
-  while (trailing < span.size() && is_space(span.end - 1 - trailing)) ++trailing;
-  return {leading, trailing};
-}
-
-inline Buffer<OuterSpaces> find_outer_spaces(const Pipeline& pipeline,
-                                             std::span<const Document> documents,
-                                             const Alignment& alignment) {
-  const Vocabulary& vocabulary = pipeline.model->vocabulary();
-  Buffer<OuterSpaces> spaces;
-  for (size_t i = 0, document = 0; i < alignment.ids.size(); ++i) {
-    while (i == alignment.document_ends[document]) ++document;
-    const Id id = alignment.ids[i];
-    // An added token may have taken spaces along, which its own text does not show.
-    spaces.push_back(std::ranges::binary_search(vocabulary.added, id, {}, &Vocabulary::Added::id)
-                         ? outer_spaces(pipeline, documents[document].source, alignment.spans[i])
-                         : outer_spaces(pipeline, vocabulary.chars, vocabulary.places[id]));
-  }
-  return spaces;
-}
-
 inline Span trimmed(const PostProcessor& post_processor, Span span, OuterSpaces spaces,
                     bool is_first) {
   for (bool add_prefix_space : post_processor.trims) {

@@ -248,8 +248,6 @@ class Rows {
     tokens_ = std::move(alignment);
     for (size_t word = 0, i = 0; word < word_numbers_.size(); ++word)
       for (; i < tokens_.document_ends[word]; ++i) tokens_.words[i] = word_numbers_[word];
-    if (!pipeline().post_processor.trims.empty())
-      spaces_ = find_outer_spaces(pipeline(), documents_.list, tokens_);
   }
 
   void prepare(Field field) {
@@ -297,8 +295,8 @@ class Rows {
   i64* fill_spans(Field field, const Window& window, i64* out) const {
     for (size_t i = window.first; i < window.first + window.size; ++i) {
       Span span = tokens_.spans[i];
-      if (!spaces_.empty())
-        span = trimmed(pipeline().post_processor, span, spaces_[i], i == window.first);
+      if (!tokens_.spaces.empty())
+        span = trimmed(pipeline().post_processor, span, tokens_.spaces[i], i == window.first);
       if (field == kBytes) span = bytes_->of(i, span);
       *out++ = span.start;
       *out++ = span.end;
@@ -316,7 +314,6 @@ class Rows {
   // Spans and words are missing until someone asks for them.
   Alignment tokens_;
   bool is_aligned_ = false;
-  Buffer<OuterSpaces> spaces_;
   std::optional<BytePlaces> bytes_;
   std::optional<Layout> layout_;
 };
@@ -340,9 +337,8 @@ std::vector<std::pair<u32, u32>> trim_spans(const PythonEngine& self,
                                             std::vector<std::pair<u32, u32>> spans) {
   const Pipeline& pipeline = self.engine.pipeline();
   for (size_t i = 0; i < std::min(tokens.size(), spans.size()); ++i) {
-    const Span span =
-        trimmed(pipeline.post_processor, {spans[i].first, spans[i].second},
-                outer_spaces(pipeline, tokens[i], {0, static_cast<u32>(tokens[i].size())}), i == 0);
+    const Span span = trimmed(pipeline.post_processor, {spans[i].first, spans[i].second},
+                              outer_spaces(pipeline, tokens[i]), i == 0);
     spans[i] = {span.start, span.end};
   }
   return spans;

@@ -197,11 +197,7 @@ def test_random_pipeline(charsmap, seed, post_processor, data):
     deletes = "Precompiled" in repr(real.normalizer) or model.get("unk_token", "") is None
     # tokenizers counts the bytes of a word's prefix or suffix as bytes of the text.
     has_affix = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
-    # Where a token is spelled by the text, tokenizers trims its normalised spaces, and isotok
-    # those of the text itself.
-    respells = real.normalizer.normalize_str(" a\t\n") != " a\t\n" or model["type"] == "Unigram"
-    trims = "trim_offsets=True" in repr(post_processor)
-    slips = bool(deletes or (has_affix and model.get("byte_fallback")) or (trims and respells))
+    slips = bool(deletes or (has_affix and model.get("byte_fallback")))
     compare_encoding(data.draw, real, ours, texts, lambda _: slips)
     compare_decoding(data.draw, real, ours, texts)
 
