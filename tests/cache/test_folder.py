@@ -132,6 +132,11 @@ def test_a_cache_that_cannot_be_written_or_is_off_costs_only_time(folder, monkey
     with monkeypatch.context() as patch:
         patch.setenv("ISOTOK_CACHE_MB", "0")
         assert pickle.loads(pickle.dumps(isotok.load(folder))).encode(TEXT) == ids
+    with monkeypatch.context() as patch:
+        patch.setenv("ISOTOK_CACHE_DIR", "~no-such-user")
+        patch.chdir(folder)
+        assert isotok.load(folder).encode(TEXT) == ids
+        assert not list(folder.glob("~*"))
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10**6,) * 2)"
     assert in_a_process(f"{full}; print(isotok.load({str(folder)!r}).encode({TEXT!r}))") == str(ids)
     assert images() == []

@@ -47,7 +47,8 @@ def write(key: str, content: object) -> None:
     writer.dump(content)
     size = pickled.tell().to_bytes(8, "little").ljust(_HEADER - _CHECKSUM, b"\0")
     parts = [memoryview(size), *writer.layout.parts(), pickled.getbuffer()]
-    if _CHECKSUM + sum(map(len, parts)) > limit():
+    # A user without a home must not get a folder called ~.
+    if _CHECKSUM + sum(map(len, parts)) > limit() or str(folder()).startswith("~"):
         return
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)

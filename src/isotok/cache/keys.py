@@ -11,6 +11,7 @@ from isotok import _native
 from isotok.sources.locate import Located
 
 _BLOCK = 1 << 17
+_LARGEST_FILE = 1 << 29
 _CODE = (".py", ".json")
 
 
@@ -34,8 +35,8 @@ def key_of_files(found: Located, *facts: object) -> str | None:
 def _content(path: Path) -> bytes | None:
     if not os.path.lexists(path):
         return None
-    # Reading a pipe would use it up.
-    if not path.is_file():
+    # Reading a pipe would use it up, and a model's weights that were named by mistake take minutes.
+    if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
         raise OSError
     digest, block = blake3(), memoryview(bytearray(_BLOCK))
     with path.open("rb", buffering=0) as file:
