@@ -94,7 +94,8 @@ def test_many_shards_stay_open_without_descriptors_until_nothing_views_them(layo
 
 
 def test_a_model_learns_from_a_shuffling_loader_with_workers():
-    windows = opened(SMOL, records(8), chat=True, shard_bytes=500).windows(16)
+    # SmolLM2's template writes no tool calls.
+    windows = opened(SMOL, records(10)[2:], chat=True, shard_bytes=500).windows(16)
     torch.manual_seed(0)
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 1}
     model = LlamaForCausalLM(LlamaConfig(vocab_size=49152, num_hidden_layers=1, **sizes))
