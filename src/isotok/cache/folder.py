@@ -21,7 +21,7 @@ def folder() -> Path:
 
 
 def _user_cache() -> Path:
-    # Importing platformdirs would add a quarter to a warm start.
+    # Importing platformdirs would add a tenth or more to a warm start.
     if sys.platform == "win32":
         root = os.environ.get("LOCALAPPDATA") or "~/AppData/Local"
     elif sys.platform == "darwin":

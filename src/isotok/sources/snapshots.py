@@ -1,6 +1,6 @@
 """What the hub's cache holds of a repo's present commit, found without the hub's client.
 
-Importing that client takes five times as long as a warm start.
+Importing that client takes longer than a whole warm start.
 """
 
 import re

@@ -6,6 +6,7 @@ from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import Any
 
+from isotok.arguments import has_surrogate
 from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.encoding import Encoding, view
 from isotok.compat.tokenizers.inputs import SurrogateError, Text
@@ -32,7 +33,7 @@ class Batch:
         try:
             self.rows = compiled.tokenizer._lay_out(firsts, seconds, plan, threads=threads)
         except InputError as error:
-            if "lone surrogate" in str(error):
+            if any(isinstance(part, str) and has_surrogate(part) for part in self._parts()):
                 raise SurrogateError(*error.args) from None
             raise
         self._samples: list[int] | None = None
@@ -113,12 +114,18 @@ class Batch:
                 tokens.append(compiled.tokenizer.id_to_token(token_id))
         return tokens
 
+    def _parts(self) -> list[Any]:
+        """Each text, or each of its words, in the order of the rows."""
+        pairs = zip_longest(self._firsts, self._seconds or ())
+        texts = [text for pair in pairs for text in pair if text is not None]
+        return [
+            part for text in texts for part in (text if isinstance(text, list | tuple) else [text])
+        ]
+
     def _spell(self) -> dict[int, str]:
         """The tokens that the text spells, by their index among those of all the whole texts."""
         compiled, parses = self._compiled, self._settings.parse_special
-        pairs = zip_longest(self._firsts, self._seconds or ())
-        texts = [text for pair in pairs for text in pair if text is not None]
-        parts = [part for text in texts for part in ([text] if isinstance(text, str) else text)]
+        parts = self._parts()
         rows = compiled.tokenizer._lay_out(parts, None, plan_for(Settings(parse_special=parses)), 1)
         spelled: dict[int, str] = {}
         for n, part in enumerate(parts):
