@@ -5,13 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from subprocess import CalledProcessError
 
 from benchmarks import chart, report
 from benchmarks.environments import cache_folder, describe_machine
 from benchmarks.libraries import LIBRARIES, PEERS
+from benchmarks.options import add_repeats, with_plain_errors
 from benchmarks.results import Results, read_results
-from benchmarks.runner import NoOutcome, measure
+from benchmarks.runner import measure
 from benchmarks.suites import SUITES, Suite
 
 CELLS = [(suite, *cell) for suite in SUITES.values() for cell in suite.cells]
@@ -46,13 +46,25 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(
             flag, type=names_among(known), default=known, metavar="A,B", help=choices
         )
-    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="default: 3")
+    add_repeats(parser)
+    parser.add_argument(
+        "--contenders-from",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="JSON",
+        help="leave a peer out of the cells where these saved runs show it far behind the best",
+    )
+    parser.add_argument(
+        "--clock",
+        choices=["wall", "cpu"],
+        default="wall",
+        help="cpu is steadier on a busy machine, and says nothing of two threads",
+    )
     parser.add_argument("--out", type=Path, metavar="JSON", help="default: a file in the cache")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the batch suites")
     parser.add_argument("--report", type=Path, metavar="JSON", help="show a saved run instead")
     arguments = parser.parse_args()
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
     if not chosen_cells(arguments):
         parser.error("no suite has a cell with these vocabularies and languages")
     return arguments
@@ -73,7 +85,9 @@ def run(arguments: argparse.Namespace) -> Results:
     out = arguments.out or cache_folder("results") / time.strftime("%Y%m%d-%H%M%S.json")
     peers = (PEERS[name] for name in arguments.libraries if name in PEERS)
     versions = [peer.requirement.replace("==", " ") for peer in peers]
-    results = Results(describe_machine(), versions, arguments.repeats)
+    machine = describe_machine() + ("; CPU time" if arguments.clock == "cpu" else "")
+    results = Results(machine, versions, arguments.repeats)
+    saved = [cell for path in arguments.contenders_from for cell in read_results(path).cells]
     cells, start = chosen_cells(arguments), time.monotonic()
     for count, (suite, vocabulary, language) in enumerate(cells, start=1):
         cell = measure(
@@ -82,7 +96,9 @@ def run(arguments: argparse.Namespace) -> Results:
             language,
             libraries=arguments.libraries,
             repeats=arguments.repeats,
+            clock=arguments.clock,
             earlier=results.cells,
+            saved=saved,
         )
         results.cells.append(cell)
         # Saved after every cell, so that an interrupted run keeps what it has.
@@ -96,18 +112,13 @@ def run(arguments: argparse.Namespace) -> Results:
 
 def main() -> None:
     arguments = parse_arguments()
-    try:
-        results = read_results(arguments.report) if arguments.report else run(arguments)
-        print(report.markdown(results))
-        if arguments.chart:
-            arguments.chart.write_text(chart.svg(results), encoding="utf-8")
-    except NoOutcome as error:
-        sys.exit(f"The reference gave nothing to check against: {': '.join(error.args)}")
-    except (OSError, ValueError, CalledProcessError) as error:
-        sys.exit(str(error))
+    results = read_results(arguments.report) if arguments.report else run(arguments)
+    print(report.markdown(results))
+    if arguments.chart:
+        arguments.chart.write_text(chart.svg(results), encoding="utf-8")
     if any(cell.ours_failed for cell in results.cells):
         sys.exit("isotok failed, or differed from the reference, in at least one cell.")
 
 
 if __name__ == "__main__":
-    main()
+    with_plain_errors(main)

@@ -127,6 +127,35 @@ class Fastokens(Adapter):
         return self.tokenizer.decode_batch(rows)
 
 
+class Snaptokens(Fastokens):
+    def load(self, path: str) -> Any:
+        import snaptokens
+
+        # Its saved form loads sooner and gives the same encoder.
+        return snaptokens.Tokenizer.from_file(path, tkz_cache=True)
+
+
+class Splintr(Fastokens):
+    """Its batch calls always apply the template, so `rows` takes those ids off again."""
+
+    def load(self, path: str) -> Any:
+        import splintr
+
+        return splintr.from_json(path)
+
+    def rows(self, batch: Any) -> Iterable[Any]:
+        whole, bare = self.tokenizer.encode("x"), self.tokenizer.encode_raw("x")
+        before = whole.index(bare[0])
+        after = len(whole) - len(bare) - before
+        return (row[before : len(row) - after] for row in super().rows(batch))
+
+    def line(self, text: str) -> Any:
+        return self.tokenizer.encode_raw(text)
+
+    def decode_lists(self, rows: list[Any]) -> Any:
+        return [self.tokenizer.decode_with_special(row) for row in rows]
+
+
 class Gigatoken(Adapter):
     def load(self, path: str) -> Any:
         import gigatoken
@@ -231,6 +260,8 @@ class Tiktoken(Adapter):
 ADAPTERS: dict[str, type[Adapter]] = {
     "isotok": Isotok,
     "fastokens": Fastokens,
+    "snaptokens": Snaptokens,
+    "splintr": Splintr,
     "gigatoken": Gigatoken,
     "tokenizers-1.0": Tokenizers1,
     "tokie": Tokie,

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from benchmarks import inputs
 from benchmarks.breadth_cases import BASELINE, CASES, COMMANDS, FORMS, VOCABULARY, Tools
 from benchmarks.environments import describe_machine, last_cores, pinned_environment
-from benchmarks.options import matching
+from benchmarks.options import matching, with_plain_errors
 from benchmarks.report import NONE, duration, number, table, times
 
 LANGUAGES = "en", "hi", "zh"
@@ -232,7 +232,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except OSError as error:
-        sys.exit(str(error))
+    with_plain_errors(main)

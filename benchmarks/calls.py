@@ -20,10 +20,11 @@ from benchmarks import call_worker, inputs
 from benchmarks.call_worker import checksum
 from benchmarks.environments import cache_folder, describe_machine, run_pinned
 from benchmarks.libraries import OURS, PEERS, REFERENCE, TOKENIZERS_1, applies, interpreter
-from benchmarks.options import matching
+from benchmarks.options import add_repeats, matching, with_plain_errors
 from benchmarks.report import NONE, duration, table, times
 from benchmarks.results import Cell, Entry
-from benchmarks.runner import NoOutcome, outcome_of, share_wrong, take_turns, warm_cache
+from benchmarks.runner import warm_cache
+from benchmarks.turns import outcome_of, recorded, share_wrong, take_turns
 
 ENCODERS = (TOKENIZERS_1, "fastokens", "gigatoken", "tokie")
 CACHE_OFF = "isotok with its cache off"
@@ -153,7 +154,9 @@ class Row:
         libraries = (OURS, *self.call.peers)
         entries = {library: Entry() for library in libraries if applies(library, self.vocabulary)}
         cell = Cell(self.call.title, self.vocabulary, self.language, 0, entries)
-        take_turns(cell, repeats, self.add_repeat, self.call.rival)
+        take_turns(
+            cell, repeats, lambda library, _: partial(self.checked, library), self.call.rival
+        )
         return cell
 
     def source(self, library: str) -> Path:
@@ -214,20 +217,13 @@ class Row:
         ):
             digest.update(file.read_bytes())
         path = cache_folder("reference") / f"{digest.hexdigest()[:20]}.calls"
-        if not path.exists():
-            path.write_text(json.dumps(self.run(REFERENCE)["checksums"]))
-        return list(json.loads(path.read_bytes()))
+        return recorded(path, lambda: self.run(REFERENCE)["checksums"])
 
-    def add_repeat(self, library: str, entry: Entry) -> None:
-        try:
-            outcome = self.run(library)
-        except NoOutcome as error:
-            entry.problem, entry.detail = error.args
-            return
+    def checked(self, library: str) -> dict[str, Any]:
+        outcome = self.run(library)
         if "wrong" not in outcome:
             outcome["wrong"] = share_wrong(outcome["checksums"], self.expected)
-        entry.wrong = max(entry.wrong, outcome["wrong"])
-        entry.first.append(outcome["first"])
+        return outcome
 
 
 ROWS = [Row(call, *cell.split("/")) for call in CALLS for cell in call.cells.split()]
@@ -260,10 +256,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calls", description=__doc__)
     only = "a regular expression for 'call vocabulary text', such as 'offsets.*qwen3 en'"
     parser.add_argument("--only", default="", metavar="PATTERN", help=only)
-    parser.add_argument("--repeats", type=int, default=3, metavar="N", help="default: 3")
+    add_repeats(parser)
     options = parser.parse_args()
-    if options.repeats < 1:
-        parser.error("--repeats must be at least 1")
     measured = []
     for row in matching(parser, options.only, ROWS):
         with tempfile.TemporaryDirectory() as scratch:
@@ -280,9 +274,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except NoOutcome as error:
-        sys.exit(f"The reference gave nothing to check against: {': '.join(error.args)}")
-    except OSError as error:
-        sys.exit(str(error))
+    with_plain_errors(main)

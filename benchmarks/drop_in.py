@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from benchmarks.environments import describe_machine, run_pinned
 from benchmarks.inputs import HUB_NAMES, data_path, whole
 from benchmarks.libraries import OURS, interpreter
+from benchmarks.options import add_repeats
 
 STOCK, SHIM = "stock", "fastokens"
 
@@ -143,7 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--vocabularies", default="qwen3,llama3_1,gemma3,mbert")
     parser.add_argument("--languages", default="en,hi")
-    parser.add_argument("--repeats", type=int, default=5)
+    add_repeats(parser, 5)
     parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:

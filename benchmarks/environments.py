@@ -52,6 +52,33 @@ def pinned_environment(cores: int) -> dict[str, str]:
     }
 
 
+def start_pinned(
+    python: Path,
+    module: str,
+    arguments: Sequence[str],
+    cores: list[int],
+    *,
+    variables: Mapping[str, str] | None = None,
+    stderr: int = subprocess.STDOUT,
+) -> subprocess.Popen[str]:
+    """Start a module of this checkout in a new process that sees only these cores."""
+    # A child inherits the cores of the thread that starts it.
+    own = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    try:
+        return subprocess.Popen(
+            [str(python), "-m", module, *arguments],
+            cwd=CHECKOUT,
+            env=pinned_environment(len(cores)) | dict(variables or {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            text=True,
+        )
+    finally:
+        os.sched_setaffinity(0, own)
+
+
 def run_pinned(
     python: Path,
     module: str,
@@ -60,15 +87,11 @@ def run_pinned(
     cores: int = 1,
     variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run a module of this checkout in a new process that sees only `cores` cores."""
-    return subprocess.run(
-        [str(python), "-m", module, *arguments],
-        cwd=CHECKOUT,
-        env=pinned_environment(cores) | dict(variables or {}),
-        preexec_fn=lambda: os.sched_setaffinity(0, last_cores(cores)),
-        capture_output=True,
-        text=True,
+    process = start_pinned(
+        python, module, arguments, last_cores(cores), variables=variables, stderr=subprocess.PIPE
     )
+    printed, complaints = process.communicate()
+    return subprocess.CompletedProcess(process.args, process.returncode, printed, complaints)
 
 
 def describe_machine() -> str:

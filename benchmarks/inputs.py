@@ -13,7 +13,9 @@ from benchmarks.environments import cache_folder
 
 DOCUMENT_CHARACTERS = 4_000
 TURN_CHARACTERS = 300
-MIXED_BYTES = 8_000_000
+BATCH_BYTES = 8_000_000
+# How often a text of a single batch is cut anew, to stand in for a long one.
+RECUTS = 8
 HUB_NAMES = {
     "gpt2": "openai-community/gpt2",
     "xlmr": "FacebookAI/xlm-roberta-base",
@@ -35,12 +37,16 @@ def data_path(relative: str) -> Path:
     return path
 
 
-def store(value: object) -> Path:
-    """Pickle a value into the cache, under a name that changes when the value does."""
-    content = pickle.dumps(value)
-    path = cache_folder("inputs") / hashlib.sha256(content).hexdigest()[:20]
-    path.write_bytes(content)
+def store_bytes(content: bytes, suffix: str = "") -> Path:
+    """A file of the cache, under a name that changes when the content does."""
+    path = cache_folder("inputs") / (hashlib.sha256(content).hexdigest()[:20] + suffix)
+    if not path.exists() or path.stat().st_size != len(content):
+        path.write_bytes(content)
     return path
+
+
+def store(value: object) -> Path:
+    return store_bytes(pickle.dumps(value))
 
 
 @cache
@@ -74,9 +80,17 @@ def tiktoken_file(vocabulary: str) -> Path:
     return store((pattern, ranks, file["normalizer"] == {"type": "NFC"}))
 
 
+@cache
+def private_copy(vocabulary: str) -> Path:
+    """For a library that saves its own form beside the file."""
+    return store_bytes(vocabulary_file(vocabulary).read_bytes(), ".json")
+
+
 def file_for(library: str, vocabulary: str) -> Path:
     if library == "tiktoken":
         return tiktoken_file(vocabulary)
+    if library == "snaptokens":
+        return private_copy(vocabulary)
     if library == "sentencepiece":
         return vocabulary_file(vocabulary, "sentencepiece.bpe.model")
     return vocabulary_file(vocabulary)
@@ -95,6 +109,26 @@ def documents(language: str) -> list[str]:
     return cut_into_documents(whole(language)[0])
 
 
+def long_text(language: str) -> list[str]:
+    """The documents of the longest text that there is of a language."""
+    if language in ("en", "code", "ko", "ar"):
+        folder = "train" if language == "ar" else "large"
+        return cut_into_documents(data_path(f"{folder}/{language}.txt").read_bytes().decode())
+    text, step = whole(language)[0], DOCUMENT_CHARACTERS // RECUTS
+    return [document for i in range(RECUTS) for document in cut_into_documents(text[i * step :])]
+
+
+def in_batches(texts: list[str]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    size = 0
+    for text in texts:
+        if size >= BATCH_BYTES * len(batches):
+            batches.append([])
+        batches[-1].append(text)
+        size += len(text.encode())
+    return batches
+
+
 def lines(language: str) -> list[str]:
     return list(dict.fromkeys(line for line in whole(language)[0].split("\n") if line.strip()))
 
@@ -108,7 +142,7 @@ def mixed_documents(_: str) -> list[str]:
     for count, file in enumerate(files, start=1):
         candidates = cut_into_documents(file.read_text(encoding="utf-8-sig"))
         generator.shuffle(candidates)
-        while candidates and size < MIXED_BYTES * count / len(files):
+        while candidates and size < BATCH_BYTES * count / len(files):
             chosen.append(candidates.pop())
             size += len(chosen[-1].encode())
     generator.shuffle(chosen)

@@ -23,6 +23,8 @@ class Peer:
 
 PEERS = {
     "fastokens": Peer("fastokens==0.3.5"),
+    "snaptokens": Peer("snaptokens==0.2.6"),
+    "splintr": Peer("splintr-rs==0.22.0"),
     "gigatoken": Peer("gigatoken==0.10.0"),
     TOKENIZERS_1: Peer("tokenizers==1.0.1"),
     "tokie": Peer("tokie==0.1.4"),

@@ -1,9 +1,10 @@
 """Results as Markdown."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from statistics import geometric_mean
 
-from benchmarks.libraries import REFERENCE
+from benchmarks.libraries import OURS, PEERS, REFERENCE
 from benchmarks.results import TIMED_OUT, Cell, Results
 from benchmarks.suites import SUITES, Suite
 from benchmarks.targets import TARGETS, Target, judge
@@ -49,7 +50,7 @@ def figure(cell: Cell, library: str, measure: str) -> str:
     cost = cell.cost(library, measure)
     if entry is None or cost is None:
         return NONE
-    if entry.resident:
+    if entry.resident or measure == "megabytes":
         text = number(cost)
     else:
         text = number(cost * 1000 if shows_time(suite) else cell.speed(library, measure))
@@ -58,17 +59,29 @@ def figure(cell: Cell, library: str, measure: str) -> str:
 
 def comparisons(
     suite: Suite, cells: list[Cell], measure: str
-) -> dict[str, Callable[[Cell], str | None]]:
-    """The ratio columns: each one's heading, and whom it compares isotok with in a cell."""
-    columns: dict[str, Callable[[Cell], str | None]] = {}
+) -> dict[str, Callable[[Cell], float | None]]:
+    """The ratio columns: each one's heading, and its figure in a cell."""
+
+    def to_best(cell: Cell, *, ours: str = OURS, exact: bool = False) -> float | None:
+        return cell.ratio(cell.best_peer(measure, exact=exact), measure, ours)
+
+    columns: dict[str, Callable[[Cell], float | None]] = {}
     if suite.rival:
-        columns[f"to {suite.rival}"] = lambda _: suite.rival
-    columns["to best peer"] = lambda cell: cell.best_peer(measure)
+        columns[f"to {suite.rival}"] = lambda cell: cell.ratio(suite.rival, measure)
+    if any(name in PEERS for name in suite.libraries):
+        columns["to best peer"] = to_best
+    for name in kernel_sets(suite, cells):
+        columns[f"{name} to best peer"] = partial(to_best, ours=name)
     if any(cell.best_peer(measure) != cell.best_peer(measure, exact=True) for cell in cells):
-        columns["to best exact"] = lambda cell: cell.best_peer(measure, exact=True)
+        columns["to best exact"] = partial(to_best, exact=True)
     if any(cell.cost(REFERENCE, measure) for cell in cells):
-        columns[f"to {REFERENCE}"] = lambda _: REFERENCE
+        columns[f"to {REFERENCE}"] = lambda cell: cell.ratio(REFERENCE, measure)
     return columns
+
+
+def kernel_sets(suite: Suite, cells: list[Cell]) -> list[str]:
+    names = (name for cell in cells for name in cell.entries if name not in suite.libraries)
+    return list(dict.fromkeys(names))
 
 
 def mean(ratios: Iterable[float | None]) -> float | None:
@@ -77,9 +90,10 @@ def mean(ratios: Iterable[float | None]) -> float | None:
 
 
 def suite_table(suite: Suite, cells: list[Cell], measure: str) -> str:
-    libraries = [name for name in suite.libraries if any(name in cell.entries for cell in cells)]
+    known = OURS, *kernel_sets(suite, cells), *suite.libraries[1:]
+    libraries = [name for name in known if any(name in cell.entries for cell in cells)]
     columns = comparisons(suite, cells, measure)
-    ratios = [[cell.ratio(whom(cell), measure) for whom in columns.values()] for cell in cells]
+    ratios = [[ratio(cell) for ratio in columns.values()] for cell in cells]
     rows = [
         [
             cell.vocabulary,
@@ -101,12 +115,24 @@ def memory_table(cell: Cell) -> str:
     return table(["After", *(f"{10 * tenth} MB" for tenth in range(1, 11))], rows)
 
 
+def thread_memory_table(suite: Suite, cells: list[Cell]) -> str:
+    rows = []
+    for cell in cells:
+        one, two = (cell.cost(name, "megabytes") for name in (suite.rival or "", OURS))
+        added = two - one if one and two else None
+        rows.append([cell.vocabulary, cell.language, *map(number, (one, two, added))])
+    return table(["Vocabulary", "Text", "One thread", "Two threads", "A thread adds"], rows)
+
+
 def suite_sections(suite: Suite, cells: list[Cell]) -> list[str]:
     unit = "MB" if suite.work == "memory" else "ms" if shows_time(suite) else "MB/s"
     which = ", first pass" if suite.warm_pass else ""
     sections = [f"### {suite.title}{which} ({unit})", suite_table(suite, cells, "first")]
     if suite.warm_pass:
         sections += [f"### {suite.title}, warm pass ({unit})", suite_table(suite, cells, "warm")]
+    if suite.work == "steady":
+        sizes = thread_memory_table if suite.rival else partial(suite_table, measure="megabytes")
+        sections += [f"### {suite.title}, resident at the end (MB)", sizes(suite, cells)]
     if suite.work == "memory":
         sections += map(memory_table, cells)
     return sections

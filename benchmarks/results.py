@@ -19,6 +19,8 @@ class Entry:
     first: list[float] = field(default_factory=list)
     warm: list[float] = field(default_factory=list)
     """Like `first`, the seconds of each repeat."""
+    megabytes: list[float] = field(default_factory=list)
+    """The resident size at the end of each steady repeat."""
     resident: list[float] = field(default_factory=list)
     """Megabytes after each tenth of the memory suite."""
     wrong: float = 0
@@ -35,6 +37,10 @@ class Cell:
     size: int
     """Bytes of UTF-8."""
     entries: dict[str, Entry] = field(default_factory=dict)
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        return self.suite, self.vocabulary, self.language
 
     def cost(self, library: str, measure: str = "first") -> float | None:
         """Median seconds, or the last resident size: less is better. None if there is none."""
@@ -59,11 +65,21 @@ class Cell:
         }
         return min(costs, key=costs.__getitem__, default=None)
 
-    def ratio(self, library: str | None, measure: str = "first") -> float | None:
+    def contends(self, peer: str, factor: float) -> bool:
+        """Whether it is the best exact peer of either pass, or within `factor` of the best."""
+        for measure in "first", "warm":
+            cost = self.cost(peer, measure)
+            best = self.cost(self.best_peer(measure) or peer, measure)
+            leads = peer == self.best_peer(measure, exact=True)
+            if cost and best and (leads or cost <= factor * best):
+                return True
+        return False
+
+    def ratio(self, library: str | None, measure: str = "first", ours: str = OURS) -> float | None:
         """How many times better isotok is. Wrong ids earn it no ratio."""
-        ours = self.cost(OURS, measure)
+        cost = self.cost(ours, measure)
         theirs = self.cost(library, measure) if library else None
-        return theirs / ours if ours and theirs and not self.ours_failed else None
+        return theirs / cost if cost and theirs and not self.ours_failed else None
 
     @property
     def ours_failed(self) -> bool:

@@ -1,164 +1,144 @@
-"""Measures one cell: the reference's answer first, then the libraries in turn, round by round."""
+"""Measures one cell: the reference's answer first, then the libraries in turn."""
 
 import hashlib
 import json
-import signal
+import os
+import subprocess
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import partial
-from itertools import zip_longest
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from subprocess import CompletedProcess
-from typing import Any
+from typing import Any, NamedTuple
 
-from benchmarks import inputs
-from benchmarks.environments import cache_folder, run_pinned
+from benchmarks import inputs, kernels
+from benchmarks.environments import cache_folder, last_cores, run_pinned, start_pinned
 from benchmarks.libraries import (
     OURS,
     OURS_ON_ONE_THREAD,
     PEERS,
+    REFERENCE,
     applies,
     interpreter,
 )
-from benchmarks.results import CANNOT_LOAD, FAILED, TIMED_OUT, Cell, Entry
+from benchmarks.results import CANNOT_LOAD, TIMED_OUT, Cell, Entry
 from benchmarks.suites import Suite
+from benchmarks.targets import NEED_THE_REFERENCE
+from benchmarks.turns import Outcome, outcome_of, recorded, share_wrong, take_turns
 
-# A peer that takes over this many times as long as the best one is not run again.
-CONTENDER_FACTOR = 1.3
 SLOW_PEER_STRIDE = 4
-
-
-class NoOutcome(Exception):
-    """A library gave no result. The arguments are the kind of problem and its detail."""
-
-
-def outcome_of(process: CompletedProcess[str]) -> dict[str, Any]:
-    printed = process.stdout.splitlines()
-    if process.returncode == 0:
-        return dict(json.loads(printed[-1]))
-    if process.returncode == -signal.SIGALRM:
-        raise NoOutcome(TIMED_OUT, "")
-    last_words = process.stderr.strip().splitlines() or [f"exit status {process.returncode}"]
-    # Some libraries append a Rust backtrace to their message.
-    message = next((line for line in reversed(last_words) if "Error: " in line), last_words[-1])
-    raise NoOutcome(FAILED if "loaded" in printed else CANNOT_LOAD, message[:200])
+# Wider than the factor within a run, since the two runs may have met different noise.
+EARLIER_CONTENDER_FACTOR = 1.5
 
 
 def warm_cache(source: Path) -> None:
     run_pinned(interpreter(OURS), "benchmarks.startup", [OURS, str(source), "x"])
 
 
-def share_wrong(checksums: list[int], expected: list[int]) -> float:
-    wrong = sum(theirs != right for theirs, right in zip_longest(checksums, expected))
-    return wrong / len(expected)
+class Batch(NamedTuple):
+    file: Path
+    sizes: list[int]
+    """Each text's bytes of UTF-8."""
 
 
-@dataclass
+@cache
+def stored_batches(texts_of: Callable[[str], list[str]], language: str, work: str) -> list[Batch]:
+    texts = texts_of(language)
+    batches = inputs.in_batches(texts) if work == "steady" else [texts]
+    return [Batch(inputs.store(batch), [len(text.encode()) for text in batch]) for batch in batches]
+
+
+@cache
+def reference_key(vocabulary: str, reference: str) -> str:
+    content = inputs.vocabulary_file(vocabulary).read_bytes()
+    return hashlib.sha256(content + PEERS[reference].requirement.encode()).hexdigest()[:20]
+
+
 class Task:
     """The work of one cell, ready to be handed to any library."""
 
-    suite: Suite
-    vocabulary: str
-    texts: list[str]
+    def __init__(self, suite: Suite, vocabulary: str, language: str, clock: str) -> None:
+        self.suite, self.vocabulary, self.clock = suite, vocabulary, clock
+        self.decodes = suite.work.startswith("decode")
+        batches = stored_batches(suite.texts, language, suite.work)
+        self.files = [batch.file for batch in batches]
+        timed = batches[1:] if suite.work == "steady" else batches
+        self.sizes = [size for batch in timed for size in batch.sizes]
+        self.expected = self.reference_answers()
 
-    def __post_init__(self) -> None:
-        self.input = inputs.store(self.texts)
-        self.decodes = self.suite.work.startswith("decode")
-        vocabulary = inputs.vocabulary_file(self.vocabulary).read_bytes()
-        version = PEERS[self.suite.reference].requirement.encode()
-        digest = hashlib.sha256(vocabulary + version).hexdigest()
-        stem = cache_folder("reference") / f"{digest[:20]}-{self.input.name}"
-        self.checksum_file = stem.with_suffix(".decoded" if self.decodes else ".encoded")
-        if self.decodes:
-            self.input = self.reference_ids(stem.with_suffix(".ids"))
+    def reference_answers(self) -> list[int]:
+        """In decoding, the reference's ids also take the place of the texts."""
+        texts = self.files[0].name if len(self.files) == 1 else inputs.store(self.files).name
+        key = reference_key(self.vocabulary, self.suite.reference)
+        stem = cache_folder("reference") / f"{key}-{texts}"
 
-    def reference_ids(self, path: Path) -> Path:
-        if not path.exists():
-            self.run_worker(self.suite.reference, work="save_ids", threads=2, output=str(path))
-        return path
+        def ask(work: str, **changes: Any) -> Outcome:
+            settings = {"work": work, "threads": 2, "cap_seconds": 0} | changes
+            return self.start(self.suite.reference, 0, **settings)()
 
-    def run_worker(self, library: str, **changes: Any) -> dict[str, Any]:
+        if not self.decodes:
+            work = "steady" if self.suite.work == "steady" else "batch"
+            return recorded(stem.with_suffix(".encoded"), lambda: ask(work)["checksums"][0])
+        ids = stem.with_suffix(".ids")
+        if not ids.exists():
+            ask("save_ids", output=str(ids))
+        self.files = [ids]
+        return recorded(stem.with_suffix(".decoded"), lambda: ask("decode_lists")["checksums"][0])
+
+    def start(self, library: str, core: int, **changes: Any) -> Callable[[], Outcome]:
+        """Return when the worker has loaded. It then sleeps until its standard input closes."""
         job: dict[str, Any] = {
             "library": library,
+            "kernels": None,
             "vocabulary": str(inputs.file_for(library, self.vocabulary)),
-            "input": str(self.input),
+            "inputs": list(map(str, self.files)),
             "work": self.suite.work,
             "threads": self.suite.threads,
             "stride": 1,
             "warm_pass": False,
             "cap_seconds": self.suite.cap_seconds,
+            "clock": self.clock,
         } | changes
-        python, arguments = interpreter(library), [json.dumps(job)]
-        return outcome_of(run_pinned(python, "benchmarks.worker", arguments, cores=job["threads"]))
+        cores = last_cores(job["threads"])
+        # A library sizes its pools by the cores that it sees as it loads.
+        loading = [core] if job["threads"] == 1 else cores
+        worker = start_pinned(interpreter(library), "benchmarks.worker", [json.dumps(job)], loading)
+        assert worker.stdout
+        printed = []
+        for line in worker.stdout:
+            printed.append(line)
+            if line == "ready\n":
+                break
 
-    def stride(self, library: str) -> int:
-        """The library is given every n-th text. In decoding, no peer is slow enough for that."""
-        slow = library in PEERS and PEERS[library].slow
-        return SLOW_PEER_STRIDE if slow and not self.decodes else 1
+        def finish() -> Outcome:
+            with suppress(FileNotFoundError, ProcessLookupError):
+                for thread in Path(f"/proc/{worker.pid}/task").iterdir():
+                    os.sched_setaffinity(int(thread.name), cores)
+            text = "".join(printed) + worker.communicate()[0]
+            return outcome_of(subprocess.CompletedProcess([], worker.returncode, text, text))
 
-    def run(self, library: str) -> dict[str, Any]:
+        return finish
+
+    def prepare(self, library: str, core: int) -> Callable[[], Outcome]:
+        # A slow peer is given every n-th text. In decoding, none is slow enough for that.
+        slow = library in PEERS and PEERS[library].slow and not self.decodes
+        stride = SLOW_PEER_STRIDE if slow else 1
+        changes: dict[str, Any] = {"stride": stride, "warm_pass": self.suite.warm_pass and not slow}
         if library == OURS_ON_ONE_THREAD:
-            return self.run_worker(OURS, threads=1)
-        if library == OURS and self.suite.work == "memory":
-            warm_cache(inputs.vocabulary_file(self.vocabulary))
-        stride = self.stride(library)
-        warm_pass = self.suite.warm_pass and stride == 1
-        return self.run_worker(library, stride=stride, warm_pass=warm_pass)
+            changes["threads"] = 1
+        elif library not in (OURS, *PEERS):
+            changes["kernels"] = library.removeprefix(f"{OURS}-")
+        finish = self.start(library if library in PEERS else OURS, core, **changes)
 
-    def expected(self) -> list[int]:
-        if not self.checksum_file.exists():
-            work = "decode_lists" if self.decodes else "batch"
-            outcome = self.run_worker(self.suite.reference, work=work, threads=2, cap_seconds=0)
-            self.checksum_file.write_text(json.dumps(outcome["checksums"][0]))
-        return list(json.loads(self.checksum_file.read_bytes()))
+        def measure() -> Outcome:
+            """The output that is checked is the output that was timed."""
+            outcome = finish()
+            expected = self.expected[::stride]
+            outcome["wrong"] = max(share_wrong(each, expected) for each in outcome["checksums"])
+            if slow:
+                outcome["first"] *= sum(self.sizes) / sum(self.sizes[::stride])
+            return outcome
 
-
-def size_of(texts: list[str]) -> int:
-    return sum(len(text.encode()) for text in texts)
-
-
-def sample(task: Task, library: str, entry: Entry) -> None:
-    """Add one repeat to `entry`. The output that is checked is the output that was timed."""
-    stride = task.stride(library)
-    expected = task.expected()[::stride]
-    try:
-        outcome = task.run(library)
-    except NoOutcome as error:
-        entry.problem, entry.detail = error.args
-        return
-    for checksums in outcome["checksums"]:
-        entry.wrong = max(entry.wrong, share_wrong(checksums, expected))
-    entry.resident = outcome.get("resident", [])
-    to_whole = size_of(task.texts) / size_of(task.texts[::stride]) if stride > 1 else 1
-    for measure, seconds in (("first", entry.first), ("warm", entry.warm)):
-        if measure in outcome:
-            seconds.append(outcome[measure] * to_whole)
-
-
-def worth_repeating(cell: Cell, library: str, rival: str | None) -> bool:
-    """Only the figures that can decide a ratio are repeated."""
-    cost = cell.cost(library)
-    if cost is None:
-        return False
-    if library in (OURS, rival):
-        return True
-    if rival:
-        return False
-    leaders = (cell.best_peer(), cell.best_peer(exact=True))
-    best = cell.cost(leaders[0] or library) or cost
-    return library in leaders or cost <= CONTENDER_FACTOR * best
-
-
-def take_turns(
-    cell: Cell, repeats: int, add_repeat: Callable[[str, Entry], None], rival: str | None = None
-) -> None:
-    turn = [library for library, entry in cell.entries.items() if not entry.problem]
-    for _ in range(repeats):
-        for library in turn:
-            add_repeat(library, cell.entries[library])
-        turn = [library for library in turn if worth_repeating(cell, library, rival)]
-        # No library always runs after the same one.
-        turn.reverse()
+        return measure
 
 
 def known_problem(earlier: list[Cell], cell: Cell, library: str) -> Entry:
@@ -173,6 +153,15 @@ def known_problem(earlier: list[Cell], cell: Cell, library: str) -> Entry:
     return Entry()
 
 
+def outclassed(saved: list[Cell], cell: Cell, suite: Suite, library: str) -> bool:
+    """Whether saved runs show that this peer decides nothing here. Its version is pinned."""
+    named = suite.rival, REFERENCE if suite.name in NEED_THE_REFERENCE else None
+    if library not in PEERS or library in named:
+        return False
+    same = [other for other in saved if other.place == cell.place and library in other.entries]
+    return bool(same) and not any(c.contends(library, EARLIER_CONTENDER_FACTOR) for c in same)
+
+
 def measure(
     suite: Suite,
     vocabulary: str,
@@ -180,14 +169,23 @@ def measure(
     *,
     libraries: Collection[str],
     repeats: int,
+    clock: str,
     earlier: list[Cell],
+    saved: list[Cell],
 ) -> Cell:
-    task = Task(suite, vocabulary, suite.texts(language))
-    cell = Cell(suite.name, vocabulary, language, size_of(task.texts))
-    for library in suite.libraries:
+    task = Task(suite, vocabulary, language, clock)
+    cell = Cell(suite.name, vocabulary, language, sum(task.sizes))
+    sets = [f"{OURS}-{name}" for name in kernels.other_sets()] if suite.kernel_sets else []
+    for library in OURS, *sets, *suite.libraries[1:]:
         chosen = (library if library in PEERS else OURS) in libraries
-        if chosen and applies(library, vocabulary):
+        if chosen and applies(library, vocabulary) and not outclassed(saved, cell, suite, library):
             cell.entries[library] = known_problem(earlier, cell, library)
+    # Here and not in a worker's thread, where two might make the same file.
+    for library in cell.entries:
+        interpreter(library)
+        inputs.file_for(library, vocabulary)
+    if OURS in cell.entries and all(other.vocabulary != vocabulary for other in earlier):
+        warm_cache(inputs.vocabulary_file(vocabulary))
     # Memory does not vary.
-    take_turns(cell, 1 if suite.work == "memory" else repeats, partial(sample, task), suite.rival)
+    take_turns(cell, 1 if suite.work == "memory" else repeats, task.prepare, suite.rival)
     return cell

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import Any
 
 from benchmarks import inputs
 from benchmarks.libraries import (
@@ -14,7 +15,7 @@ from benchmarks.libraries import (
     TOKENIZERS_1,
 )
 
-FAST = (OURS, "fastokens", "gigatoken", TOKENIZERS_1, "tokie")
+FAST = (OURS, "fastokens", "snaptokens", "splintr", "gigatoken", TOKENIZERS_1, "tokie")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Suite:
     reference: str = REFERENCE
     threads: int = 1
     warm_pass: bool = False
+    kernel_sets: bool = False
+    """Whether isotok also runs with each of its other sets of kernels."""
     cap_seconds: int = 60
 
 
@@ -40,7 +43,14 @@ def grid(vocabularies: str, languages: str) -> tuple[tuple[str, str], ...]:
 
 
 def batch(name: str, title: str, cells: tuple[tuple[str, str], ...]) -> Suite:
-    return Suite(f"batch-{name}", title, "batch", inputs.documents, cells, warm_pass=True)
+    return Suite(
+        f"batch-{name}", title, "batch", inputs.documents, cells, warm_pass=True, kernel_sets=True
+    )
+
+
+def steady(name: str, title: str, cells: tuple[tuple[str, str], ...], **settings: Any) -> Suite:
+    # tokenizers 0.23 would need a minute for each cell.
+    return Suite(name, title, "steady", inputs.long_text, cells, reference=TOKENIZERS_1, **settings)
 
 
 def decode(form: str) -> Suite:
@@ -84,6 +94,13 @@ _SUITES = (
         grid("gpt2 qwen3 gptoss deepseek_v3", "zh hi ar ru th"),
     ),
     batch("families", "Other families", grid("gemma3 xlmr mbert", "en zh hi ar")),
+    steady(
+        "steady",
+        "Steady, English and code",
+        grid("gpt2 qwen3 gptoss", "en code"),
+        libraries=FAST,
+        kernel_sets=True,
+    ),
     Suite(
         "mixed",
         "All NTREX languages in one batch",
@@ -97,13 +114,22 @@ _SUITES = (
         "One call per line, lists out",
         "lines",
         inputs.lines,
-        grid("qwen3", "en hi zh"),
+        grid("qwen3", "en code hi zh"),
         warm_pass=True,
+        kernel_sets=True,
     ),
     decode("lists"),
     decode("arrays"),
     two_threads("batch", "a batch", inputs.documents, "en zh hi"),
     two_threads("document", "one 8 MB document", inputs.whole, "zh hi"),
+    steady(
+        "threads-steady",
+        "Two threads, steady",
+        grid("qwen3", "en code ko ar zh hi ru th"),
+        libraries=(OURS, OURS_ON_ONE_THREAD),
+        rival=OURS_ON_ONE_THREAD,
+        threads=2,
+    ),
     Suite(
         "memory",
         "Resident memory on words that never repeat",

@@ -18,6 +18,10 @@ def against_best_peer(cell: Cell, _: Results) -> float | None:
     return cell.ratio(cell.best_peer())
 
 
+def warm_against_best_peer(cell: Cell, _: Results) -> float | None:
+    return cell.ratio(cell.best_peer("warm"), "warm")
+
+
 def against_reference(cell: Cell, _: Results) -> float | None:
     return cell.ratio(REFERENCE)
 
@@ -51,6 +55,11 @@ class Target:
     mean_bound: float | None = None
     at_most: bool = False
     unit: str = "x"
+    language: str | None = None
+    """Where the target is for one of the suites' languages."""
+
+    def covers(self, language: str) -> bool:
+        return self.language in (None, language)
 
     def met_by(self, figure: float) -> bool:
         return figure <= self.bound if self.at_most else figure >= self.bound
@@ -60,13 +69,23 @@ BYTE_LEVEL = ("batch-english", "batch-scripts")
 THREADS = ("threads-batch", "threads-document")
 TARGETS = (
     Target("Byte-level BPE, to tokenizers 0.23", BYTE_LEVEL, against_reference, 20),
-    Target("English and code, to the best peer", ("batch-english",), against_best_peer, 1.2),
-    Target("Other scripts, to the best peer", ("batch-scripts",), against_best_peer, 1.5, 2),
-    Target("Other families, to the best peer", ("batch-families",), against_best_peer, 2, 3),
+    Target("English and code, to the best peer", ("batch-english",), against_best_peer, 2, 2.5),
+    Target("Steady, to the best peer", ("steady",), against_best_peer, 1.7, 2),
+    Target("Other scripts, to the best peer", ("batch-scripts",), against_best_peer, 3, 5),
+    Target("Other families, to the best peer", ("batch-families",), against_best_peer, 3, 7),
+    Target("Warm byte-level BPE, to the best peer", BYTE_LEVEL, warm_against_best_peer, 1.2),
+    Target(
+        "Other warm passes, to the best peer",
+        ("batch-families", "mixed", "lines"),
+        warm_against_best_peer,
+        1.2,
+    ),
     Target("Mixed languages, to the best peer", ("mixed",), against_best_peer, 1.5),
     Target("One call per line, to the best peer", ("lines",), against_best_peer, 1.5),
+    Target("The same in English", ("lines",), against_best_peer, 2, language="en"),
     Target("Decoding, to the best peer", ("decode-lists", "decode-arrays"), against_best_peer, 1.2),
-    Target("Two threads, to one", THREADS, against_rival, 1.7),
+    Target("Two threads to one, first pass", THREADS, against_rival, 1.7),
+    Target("Two threads to one, steady", ("threads-steady",), against_rival, 1.85),
     Target("Memory, tokenizers 1.0's to ours", ("memory",), against_rival, 1),
     Target(
         "Memory growth after the first 20 MB",
@@ -79,6 +98,9 @@ TARGETS = (
     Target("10 MB runs, to tokenizers 1.0", ("runs-10mb",), against_rival, 1),
     Target("10 MB runs, time to that of 1 MB", ("runs-10mb",), tenfold_time, 13, at_most=True),
 )
+NEED_THE_REFERENCE = {
+    suite for target in TARGETS if target.figure is against_reference for suite in target.suites
+}
 
 
 @dataclass(frozen=True)
@@ -89,7 +111,7 @@ class Verdict:
 
 
 def judge(target: Target, results: Results) -> Verdict:
-    cells = results.of(*target.suites)
+    cells = [cell for cell in results.of(*target.suites) if target.covers(cell.language)]
     if any(cell.ours_failed for cell in cells):
         return Verdict("**no**: isotok failed or was wrong")
     pairs = ((target.figure(cell, results), cell) for cell in cells)
@@ -99,7 +121,7 @@ def judge(target: Target, results: Results) -> Verdict:
     worst = (max if target.at_most else min)(figures, key=lambda pair: pair[0])
     mean = None if target.at_most else geometric_mean(figure for figure, _ in figures)
     missed = sum(not target.met_by(figure) for figure, _ in figures)
-    total = sum(len(SUITES[name].cells) for name in target.suites)
+    total = sum(target.covers(text) for name in target.suites for _, text in SUITES[name].cells)
     if missed:
         text = f"**no**: {missed} of {len(figures)} cells fall short"
     elif mean and target.mean_bound and mean < target.mean_bound:

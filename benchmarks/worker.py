@@ -1,5 +1,6 @@
 """One measurement, in a process of its own: a job as JSON in, the outcome as JSON out."""
 
+import ctypes
 import gc
 import json
 import os
@@ -14,18 +15,26 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import words
+from benchmarks import kernels, words
 from benchmarks.adapters import ADAPTERS, Adapter
 
 Job = dict[str, Any]
 Outcome = dict[str, Any]
 
 MEMORY_MEGABYTES = 100
+CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
 
 
-def read(job: Job) -> Any:
+def read(job: Job, batch: int = 0) -> Any:
     """New objects each time: a `str` that was encoded before carries a UTF-8 copy of itself."""
-    return pickle.loads(Path(job["input"]).read_bytes())[:: job["stride"]]
+    return pickle.loads(Path(job["inputs"][batch]).read_bytes())[:: job["stride"]]
+
+
+def await_turn(call: Callable[[Any], Any], trifle: Any) -> None:
+    # Libraries import and set up on their first call; `calls` times that, as start-up.
+    call(trifle)
+    print("ready", flush=True)
+    sys.stdin.read()
 
 
 def id_checksums(rows: Iterable[Any]) -> list[int]:
@@ -40,9 +49,10 @@ def timed(job: Job, call: Callable[[Any], Any], argument: Any) -> tuple[float, A
     gc.collect()
     # With no handler the alarm ends the process, even in the middle of native code.
     signal.alarm(job["cap_seconds"])
-    start = time.perf_counter()
+    clock = CLOCKS[job["clock"]]
+    start = clock()
     result = call(argument)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     signal.alarm(0)
     return seconds, result
 
@@ -50,8 +60,7 @@ def timed(job: Job, call: Callable[[Any], Any], argument: Any) -> tuple[float, A
 def encode_passes(
     job: Job, call: Callable[[list[str]], Any], rows: Callable[[Any], Iterable[Any]]
 ) -> Outcome:
-    # Libraries import and set up on their first call; `calls` times that, as start-up.
-    call(["x"])
+    await_turn(call, ["x"])
     first, result = timed(job, call, read(job))
     outcome: Outcome = {"first": first, "checksums": [id_checksums(rows(result))]}
     del result
@@ -70,7 +79,7 @@ def lines(adapter: Adapter, job: Job) -> Outcome:
 
 
 def decode_pass(job: Job, call: Callable[[list[Any]], Any], rows: list[Any]) -> Outcome:
-    call([rows[0][:1]])
+    await_turn(call, [rows[0][:1]])
     first, texts = timed(job, call, rows)
     return {"first": first, "checksums": [text_checksums(texts)]}
 
@@ -92,8 +101,25 @@ def resident_megabytes() -> float:
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def steady(adapter: Adapter, job: Job) -> Outcome:
+    """The first batch is a first pass, so its time is left out."""
+    await_turn(adapter.batch, ["x"])
+    # What loading left need not be looked through before every batch.
+    gc.freeze()
+    seconds, checksums = [], []
+    for index in range(len(job["inputs"])):
+        took, result = timed(job, adapter.batch, read(job, index))
+        seconds.append(took)
+        checksums += id_checksums(adapter.rows(result))
+        del result
+    # Otherwise the freed texts would count as the library's.
+    ctypes.CDLL(None).malloc_trim(0)
+    return {"first": sum(seconds[1:]), "megabytes": resident_megabytes(), "checksums": [checksums]}
+
+
 def memory(adapter: Adapter, job: Job) -> Outcome:
     """Resident size after each tenth of the text. Only the first megabyte's ids are checked."""
+    await_turn(adapter.batch, ["x"])
     checksums = id_checksums(adapter.rows(adapter.batch(read(job))))
     resident = []
     signal.alarm(job["cap_seconds"])
@@ -115,15 +141,20 @@ def save_ids(adapter: Adapter, job: Job) -> Outcome:
 
 
 WORK = {
-    work.__name__: work for work in (batch, lines, decode_lists, decode_arrays, memory, save_ids)
+    work.__name__: work
+    for work in (batch, steady, lines, decode_lists, decode_arrays, memory, save_ids)
 }
 
 
 def main() -> None:
     job = json.loads(sys.argv[1])
     adapter = ADAPTERS[job["library"]](job["vocabulary"], job["threads"])
+    if job["kernels"]:
+        adapter.tokenizer = kernels.with_set(adapter.tokenizer, job["kernels"])
     print("loaded", flush=True)
-    print(json.dumps(WORK[job["work"]](adapter, job)))
+    print(json.dumps(WORK[job["work"]](adapter, job)), flush=True)
+    # Freeing a vocabulary token by token only keeps the next library waiting.
+    os._exit(0)
 
 
 if __name__ == "__main__":

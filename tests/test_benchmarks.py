@@ -77,6 +77,66 @@ def test_growing_memory_and_quadratic_runs_miss_their_targets(report):
     assert "| 5.00x (qwen3, han) | 5.00x | so far" in printed
 
 
+def test_the_warm_pass_and_each_kernel_set_meet_their_own_best_peer(report):
+    entries = {
+        "isotok": {"first": [0.1], "warm": [0.1]},
+        "isotok-avx2": {"first": [0.2], "warm": [0.2]},
+        "snaptokens": {"first": [0.3], "warm": [0.3]},
+        "gigatoken": {"first": [0.4], "warm": [0.11]},
+    }
+    printed = report([cell("batch-english", "gpt2", "en", entries)]).stdout
+    assert "| to best peer | isotok-avx2 to best peer |" in printed
+    assert "| gpt2 | en | 80 | 40 | 27 | 20 | 3.00x | 1.50x |" in printed
+    assert "| at least 1.2x | 1.10x (gpt2, en) | 1.10x | **no**" in printed
+
+
+def test_english_lines_have_a_target_of_their_own(report):
+    entries = {"isotok": {"first": [0.1]}, "tokie": {"first": [0.18]}}
+    printed = report([cell("lines", "qwen3", text, entries) for text in ("hi", "en")]).stdout
+    assert "| at least 2x | 1.80x (qwen3, en) | 1.80x | **no**: 1 of 1 cells" in printed
+
+
+def test_steady_threads_report_what_a_thread_gains_and_holds(report):
+    entries = {
+        "isotok": {"first": [0.5], "megabytes": [130]},
+        "isotok-1-thread": {"first": [0.9], "megabytes": [100]},
+    }
+    printed = report([cell("threads-steady", "qwen3", "th", entries)]).stdout
+    assert "| qwen3 | th | 100 | 130 | 30 |" in printed
+    assert "| at least 1.85x | 1.80x (qwen3, th) | 1.80x | **no**" in printed
+
+
+def test_a_saved_run_leaves_out_only_the_peers_that_decide_nothing():
+    program = """
+from benchmarks.results import Cell, Entry
+from benchmarks.runner import outclassed
+from benchmarks.suites import SUITES
+
+saved = Cell("batch-english", "gpt2", "en", 0, {
+    "isotok": Entry([9], [9]),
+    "fastokens": Entry([1], [1], wrong=0.1),
+    "gigatoken": Entry([5], [1.2]),
+    "tokenizers-1.0": Entry([3], [3]),
+    "tokie": Entry([4], [4]),
+    "tiktoken": Entry(problem="timed out"),
+    "tokenizers-0.23": Entry([50]),
+})
+suite = SUITES[saved.suite]
+for cell in saved, Cell(saved.suite, "gpt2", "code", 0):
+    print([name for name in suite.libraries if outclassed([saved], cell, suite, name)])
+"""
+    assert python("-c", program).stdout.splitlines() == ["['tokie', 'tiktoken']", "[]"]
+
+
+def test_the_code_corpus_has_each_file_once_and_no_data(tmp_path):
+    files = {"a.py": b"a = 1\n", "b.py": b"a = 1\n", "c.h": b"int c;\n", "d.txt": b"prose"}
+    for name, content in (files | {"e.js": b"e" * 2000, "f.c": b"\xff\n"}).items():
+        (tmp_path / name).write_bytes(content)
+    run = python("-m", "benchmarks.code_corpus", tmp_path, "-o", tmp_path / "out")
+    assert "These hold 13 bytes of distinct code" in run.stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_the_chart_draws_bars_to_scale(report, tmp_path):
     seconds = {"isotok": 0.1, "tokie": 0.2, "tokenizers-0.23": 1}
     entries = {library: {"first": [time]} for library, time in seconds.items()}
