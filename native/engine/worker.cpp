@@ -108,7 +108,10 @@ void Worker::split_pending() {
 void Worker::flush(const EncodeOptions& options, Output& out) {
   if (pending_.flags.empty()) return;
   split_pending();
-  if (options.pieces_only) {
+  if (options.on_pieces) {
+    (*options.on_pieces)(pending_.text.text().view(),
+                         scratch_.find_pieces(pending_.flags.data(), pending_.flags.size()));
+  } else if (options.pieces_only) {
     for_each_piece([&](u32 start, u32 end) {
       if (options.each_piece && pending_.text.chars[start] < kEvent)
         (*options.each_piece)({&pending_.text.chars[start], end - start});

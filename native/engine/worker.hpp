@@ -25,6 +25,8 @@ struct EncodeOptions {
   bool pieces_only = false;
   // With `pieces_only`, is shown each piece that is not an added token.
   const std::function<void(Chars)>* each_piece = nullptr;
+  // With `pieces_only`, is shown the text and its pieces, events too, and no ids are written.
+  const std::function<void(Chars, Scratch::Pieces)>* on_pieces = nullptr;
 };
 
 // A place in a list of documents.
