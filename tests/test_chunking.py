@@ -1,10 +1,11 @@
 import random
-from functools import partial
+from functools import partialmethod
 
 import pytest
 from support.shared_data import load, ntrex_lines
 
 import isotok
+from isotok.chunking.cutter import Cutter
 
 FAMILIES = [
     "openai-community/gpt2",
@@ -161,12 +162,12 @@ def test_a_cluster_past_the_limit_parts_between_code_points():
 def test_each_character_is_encoded_a_bounded_number_of_times(name, unit, monkeypatch):
     tok, text, seen = load(name), unit * (60_000 // len(unit)), []
 
-    def counted(method, part, *arguments, **options):
+    def counted(cutter, method, part):
         seen.append(len(part))
-        return method(part, *arguments, **options)
+        return method(cutter, part)
 
-    for method in ("count", "_aligned"):
-        monkeypatch.setattr(tok, method, partial(counted, getattr(tok, method)))
+    for method in ("_count", "_find_spans"):
+        monkeypatch.setattr(Cutter, method, partialmethod(counted, getattr(Cutter, method)))
     assert "".join(tok.chunks(text, 200)) == text
     assert sum(seen) < 8 * len(text)
 

@@ -66,6 +66,13 @@ class Description:
         tokens = pickle.dumps(self._compiled.vocabulary.model_tokens(), pickle.HIGHEST_PROTOCOL)
         return Portable(*self.packed(), tokens, self._merges())
 
+    def with_settings(self, compiled: Compiled, edited: "Spec") -> "Description":
+        """`edited` is the whole `Spec` or the skeleton, changed in anything but its model."""
+        if self._whole and edited.model is self._whole.model:
+            return Description(compiled, self.origin, edited)
+        packed = _without_tokens(edited)._replace(scores=self.packed().scores)
+        return Description(compiled, self.origin, skeleton=packed)
+
     def _merges(self) -> bytes:
         model = self._compiled.model
         return model.listed_merges() if isinstance(model, _native.Bpe) else b""

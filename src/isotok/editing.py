@@ -10,9 +10,7 @@ from itertools import count
 from typing import Any, get_args
 
 from isotok import arguments
-from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import InputError, brief
-from isotok.sarf.steps import ahead_of_morphemes
 from isotok.spec import STANDARD_NAMES, AddedToken, Side, Spec, Unigram, ids_by_token
 from isotok.spec.byte_alphabet import reads_as_other_bytes
 from isotok.spec.config import length_limit
@@ -40,9 +38,21 @@ def with_tokens(
     return replace(result, config=replace(config, extra_special_tokens=extra))
 
 
+def setting_names(spec: Spec) -> list[str]:
+    """What `with_config` takes."""
+    return [*_token_names(spec), *_SETTINGS]
+
+
+def adds_tokens(spec: Spec, settings: Mapping[str, Any]) -> bool:
+    """Unless it does, `with_config` reads none of the model's tokens."""
+    added = {token.content for token in spec.added_tokens}
+    texts = map(settings.get, _token_names(spec))
+    return any(isinstance(text, str) and text not in added for text in texts)
+
+
 def with_config(spec: Spec, settings: Mapping[str, Any]) -> Spec:
     """`settings` have the names of tokenizer_config.json. None takes a token or a limit away."""
-    token_names = dict.fromkeys([*STANDARD_NAMES, *spec.config.named_tokens])
+    token_names, choices = _token_names(spec), setting_names(spec)
     for name, value in settings.items():
         if name in token_names:
             spec = _with_named_token(spec, name, value)
@@ -51,13 +61,20 @@ def with_config(spec: Spec, settings: Mapping[str, Any]) -> Spec:
             spec = replace(spec, config=replace(spec.config, **{field: checked(name, value)}))
         else:
             raise InputError(
-                f"{brief(name)} is no setting of this tokenizer; choose from "
-                f"{', '.join([*token_names, *_SETTINGS])}."
+                f"{brief(name)} is no setting of this tokenizer; choose from {', '.join(choices)}."
             )
     return spec
 
 
+def _token_names(spec: Spec) -> list[str]:
+    return list(dict.fromkeys([*STANDARD_NAMES, *spec.config.named_tokens]))
+
+
 def _as_added(spec: Spec, tokens: Iterable[object], special: bool) -> list[AddedToken]:
+    # They bring the compiler along, which only a new token needs.
+    from isotok.compile.pre_tokenizers import model_spells_bytes
+    from isotok.sarf.steps import ahead_of_morphemes
+
     # Behind a normaliser that puts a metaspace first, a token would be found only after a space.
     normalized = not (special or adds_prefix(spec.normalizers))
     spelled = ids_by_token(spec.model) if model_spells_bytes(spec) else {}

@@ -6,25 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from isotok import _native
 from isotok.cache import images
 from isotok.cache.folder import limit
-from isotok.cache.keys import key_of, key_of_files
+from isotok.cache.keys import FileKeys, key_of
 from isotok.compiled import Compiled
+from isotok.core import Core
 from isotok.description import Description, Portable, Skeleton, from_portable
 from isotok.errors import SourceError
 from isotok.sources.locate import Located, check_source, is_encoding, locate
 
 if TYPE_CHECKING:
-    from isotok.spec import PostProcessor, Spec
-
-
-class Loaded(NamedTuple):
-    compiled: Compiled
-    engine: _native.Engine
-    description: Description
-    # That of its image, if it may have one.
-    key: str | None = None
+    from isotok.spec import Spec
 
 
 class _Image(NamedTuple):
@@ -35,24 +27,28 @@ class _Image(NamedTuple):
     files: tuple[str, ...]
 
 
-def from_spec(spec: "Spec", skeleton: Skeleton | None = None) -> Loaded:
+def from_spec(spec: "Spec", skeleton: Skeleton | None = None) -> Core:
     from isotok.compile.engine import compile_spec
 
     compiled, engine = compile_spec(spec)
     origin = spec.origin.source, spec.origin.format, spec.origin.files, spec.origin.revision
-    return Loaded(compiled, engine, Description(compiled, origin, spec, skeleton))
+    return Core(compiled, engine, Description(compiled, origin, spec, skeleton))
 
 
-def with_post_processor(loaded: Loaded, post_processor: "PostProcessor") -> Loaded:
-    from dataclasses import replace
+def edited(core: Core, spec: "Spec") -> Core:
+    """`spec` is `core`'s, or its skeleton, with other added tokens, config or post-processor."""
+    from isotok.spec.control_tokens import control_tokens
 
-    from isotok.compile import engine
+    compiled, old = core.compiled, core.skeleton
+    if spec.post_processor != old.post_processor:
+        from isotok.compile.engine import with_post_processor
 
-    compiled = engine.with_post_processor(loaded.compiled, post_processor)
-    spec = replace(loaded.description.whole(), post_processor=post_processor)
-    return Loaded(
-        compiled, compiled.engine(), Description(compiled, loaded.description.origin, spec)
-    )
+        compiled = with_post_processor(compiled, spec.post_processor)
+    description = core.description.with_settings(compiled, spec)
+    # All that the tables take from a config is which tokens are control tokens.
+    if spec.added_tokens != old.added_tokens or control_tokens(spec) != control_tokens(old):
+        return from_spec(description.whole())
+    return Core(compiled, compiled.engine(), description)
 
 
 def from_source(
@@ -60,45 +56,47 @@ def from_source(
     revision: str | None,
     pattern: str | None,
     special_tokens: Mapping[str, int] | None,
-) -> Loaded:
+) -> Core:
     check_source(source, revision, pattern)
-    name = os.fspath(source)
+    name, file_keys = os.fspath(source), FileKeys()
     options = (pattern, special_tokens) if limit() and _is_plain(special_tokens) else None
     for found in [None] if is_encoding(source) else _places(source, revision, bool(options)):
-        key = options and _key(name, found, options)
-        if loaded := _mapped(key, name, found):
-            return loaded
+        key = options and _key(file_keys, name, found, options)
+        if core := _mapped(key, name, found):
+            return core
     from isotok.formats.reading import read_located
 
-    loaded = from_spec(read_located(source, found, pattern, special_tokens))
-    settled = options and _key(name, found, options)
+    core = from_spec(read_located(source, found, pattern, special_tokens))
+    settled = options and _key(file_keys, name, found, options)
     # Reading fetches more of a commit's files. A local file that changed meanwhile is of no key.
     if not settled or (settled != key and not (found and found.folder.revision)):
-        return loaded
-    return _kept(settled, loaded, found)
+        return core
+    core.key = settled
+    _keep(settled, core, found)
+    return core
 
 
-def pickled(loaded: Loaded) -> tuple[Portable, tuple[Any, ...]]:
+def pickled(core: Core) -> tuple[Portable, tuple[Any, ...]]:
     """The arguments of `from_pickle`, which need no cache."""
-    portable = loaded.description.portable()
-    if loaded.key and limit() and images.read(key := key_of(data=portable)) != loaded.key:
+    portable = core.description.portable()
+    if core.key and limit() and images.read(key := key_of(data=portable)) != core.key:
         # So that workers map the image that this process has.
-        images.write(key, loaded.key)
-    return portable, loaded.description.origin
+        images.write(key, core.key)
+    return portable, core.description.origin
 
 
-def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Loaded:
+def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Core:
     key, skeleton = key_of(data=portable), Skeleton(portable.skeleton, portable.scores)
     image = images.read(key) if limit() else None
     if isinstance(image, str):
         image = images.read(image)
     if image:
         description = Description(image.compiled, origin, skeleton=skeleton)
-        return Loaded(image.compiled, image.compiled.engine(), description)
-    loaded = from_spec(from_portable(portable, origin), skeleton)
+        return Core(image.compiled, image.compiled.engine(), description)
+    core = from_spec(from_portable(portable, origin), skeleton)
     if limit():
-        _kept(key, loaded, None)
-    return loaded
+        _keep(key, core, None)
+    return core
 
 
 def _places(
@@ -125,26 +123,27 @@ def _is_plain(special_tokens: Any) -> bool:
     )
 
 
-def _key(name: str, found: Located | None, options: tuple[Any, ...]) -> str | None:
+def _key(
+    file_keys: FileKeys, name: str, found: Located | None, options: tuple[Any, ...]
+) -> str | None:
     if found:
-        return key_of_files(found, found.folder.revision, *options)
+        return file_keys.of(found, found.folder.revision, *options)
     # The build holds the hash of each encoding's file; the settings say where the origin's is.
     places = [os.environ.get(setting) for setting in ("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR")]
     return key_of(name, places, *options)
 
 
-def _mapped(key: str | None, name: str, found: Located | None) -> Loaded | None:
+def _mapped(key: str | None, name: str, found: Located | None) -> Core | None:
     if not key or not (image := images.read(key)):
         return None
     files = tuple(str(found.path.parent / file) for file in image.files) if found else image.files
     origin = name, image.format, files, found and found.folder.revision
     description = Description(image.compiled, origin, skeleton=image.skeleton)
-    return Loaded(image.compiled, image.compiled.engine(), description, key)
+    return Core(image.compiled, image.compiled.engine(), description, key)
 
 
-def _kept(key: str, loaded: Loaded, found: Located | None) -> Loaded:
-    _, format_name, files, _ = loaded.description.origin
+def _keep(key: str, core: Core, found: Located | None) -> None:
+    _, format_name, files, _ = core.description.origin
     if found:
         files = tuple(str(Path(file).relative_to(found.path.parent)) for file in files)
-    images.write(key, _Image(loaded.compiled, loaded.description.packed(), format_name, files))
-    return loaded._replace(key=key)
+    images.write(key, _Image(core.compiled, core.description.packed(), format_name, files))

@@ -2,31 +2,30 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from isotok import _native, loading
-from isotok.arguments import check_type, has_surrogate, integer, string, switch
+from isotok.arguments import check_type, integer, string, switch
+from isotok.chunking.blocks import blocks
+from isotok.core import Core
 from isotok.encoding import Batch, Span
 from isotok.errors import InputError
-from isotok.guarded_text import GuardedText, guarded
-from isotok.model_inputs import ModelInputs, Options, Plan, Requests, Rows, columns, gather
-from isotok.token_lookup import TokenLookup
+from isotok.guarded_text import guarded
+from isotok.model_inputs import ModelInputs, Options, Plan, columns, gather
+from isotok.threads import checked_threads
+from isotok.threads import thread_count as thread_count
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from isotok.chat import ChatRenderer
-    from isotok.chunking import Cutter
-    from isotok.decoding import Decoder, Stream
-    from isotok.model_inputs.lost_guard import ChatOpenings
-    from isotok.spec import AddedToken, PostProcessor, Spec
+    from isotok.chunking.cutter import Cutter
+    from isotok.decoding import Stream
+    from isotok.spec import AddedToken, Spec
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
-
-_BLOCK = 1 << 17
 
 
 def load(
@@ -37,16 +36,21 @@ def load(
     special_tokens: Mapping[str, int] | None = None,
 ) -> "Tokenizer":
     """Load a tokenizer from a hub name, an encoding name, a folder or a file."""
-    return _holding(loading.from_source(source, revision, pattern, special_tokens))
+    return with_core(loading.from_source(source, revision, pattern, special_tokens))
 
 
 def _unpickled(*arguments: Any) -> "Tokenizer":
-    return _holding(loading.from_pickle(*arguments))
+    return with_core(loading.from_pickle(*arguments))
 
 
-def _holding(loaded: loading.Loaded) -> "Tokenizer":
+def core_of(tokenizer: "Tokenizer") -> Core:
+    """For isotok's own tools, which need more than users are promised."""
+    return tokenizer._core
+
+
+def with_core(core: Core) -> "Tokenizer":
     tokenizer = Tokenizer.__new__(Tokenizer)
-    tokenizer._hold(loaded)
+    tokenizer._core = core
     return tokenizer
 
 
@@ -68,41 +72,35 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         from isotok.spec import Spec
 
         check_type("spec", spec, Spec, "a Spec (isotok.load takes names and paths)")
-        self._hold(loading.from_spec(spec))
+        self._core = loading.from_spec(spec)
 
-    def _hold(self, loaded: loading.Loaded) -> None:
-        self._loaded, self._engine = loaded, loaded.engine
-        self._skeleton = loaded.description.skeleton
-        # Made on first use. Python 3.11's `cached_property` would hold a lock meanwhile, which a
-        # fork leaves locked for good.
-        self._lookup: TokenLookup | None = None
-        self._requests: Requests | None = None
-        self._openings: ChatOpenings | None = None
-        self._decoder: Decoder | None = None
-        self._chat: ChatRenderer | None = None
+    def _skeleton(self) -> "Spec":
+        return self._core.skeleton
+
+    def _lay_out(self, firsts: Any, seconds: Any, plan: Plan, aligned: bool) -> _native.Rows:
+        return self._core.engine.lay_out(firsts, seconds, plan, None, aligned)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Recipes for transformers assign these, which would do nothing here.
         if not name.startswith("_"):
-            from isotok.editing import _SETTINGS
-            from isotok.spec import STANDARD_NAMES
+            from isotok.editing import setting_names
 
-            if name in {*_SETTINGS, *STANDARD_NAMES, *self._skeleton().config.named_tokens}:
+            if name in setting_names(self._core.skeleton):
                 raise InputError(
                     f"a Tokenizer never changes; write tok = tok.with_config({name}=...)."
                 )
         object.__setattr__(self, name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, loading.pickled(self._loaded)
+        return _unpickled, loading.pickled(self._core)
 
     def __deepcopy__(self, _: object = None) -> "Tokenizer":
-        return _holding(self._loaded)
+        return with_core(self._core)
 
     __copy__ = __deepcopy__
 
     def __repr__(self) -> str:
-        skeleton = self._skeleton()
+        skeleton = self._core.skeleton
         model = type(skeleton.model).__name__
         return f"<Tokenizer {skeleton.origin.source!r}: {model}, {self.vocab_size} ids>"
 
@@ -137,13 +135,14 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             return_tensors, return_token_type_ids, return_attention_mask,
             return_special_tokens_mask, return_overflowing_tokens, return_offsets_mapping,
         )  # fmt: skip
-        request = (self._requests or self._made_requests()).resolve(options)
+        core = self._core
+        request = core.requests.resolve(options)
         plan = request.plan
         firsts, seconds, is_batch = columns(texts, pairs, plan.is_split_into_words)
-        if parse_special is None and self._openings:
-            self._openings.refuse_among(firsts, self.render_chat)
-        threads = None if threads is None else _threads(threads)
-        rows = self._engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
+        if parse_special is None and (openings := core.chat_openings):
+            openings.refuse_among(firsts, self.render_chat)
+        threads = None if threads is None else checked_threads(threads)
+        rows = core.engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
         return gather(rows, request, is_batch)
 
     def pad(
@@ -162,17 +161,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         from isotok.model_inputs.padding import pad
 
         options = Options(add_special_tokens=False, truncation=False, **_options_among(locals()))
-        return pad(self._engine, encoded, self._made_requests().resolve(options))
-
-    def _lay_out(
-        self,
-        firsts: Iterable[Any],
-        seconds: Iterable[Any] | None,
-        plan: Plan,
-        threads: int | None = None,
-        aligned: bool = False,
-    ) -> Rows:
-        return self._engine.lay_out(firsts, seconds, plan, _threads(threads), aligned)
+        return pad(self._core.engine, encoded, self._core.requests.resolve(options))
 
     def encode(
         self,
@@ -183,9 +172,10 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         parse_special: bool = False,
     ) -> list[int]:
         if pair is None:
-            return self._engine.encode(text, add_special_tokens, parse_special)
+            return self._core.engine.encode(text, add_special_tokens, parse_special)
         texts = [string("text", text)], [string("pair", pair)]
-        return self._lay_out(*texts, Plan(add_special_tokens, parse_special), 1).row("input_ids", 0)
+        plan = Plan(add_special_tokens, parse_special)
+        return self._core.engine.lay_out(*texts, plan, 1, False).row("input_ids", 0)
 
     def encode_batch(
         self,
@@ -200,15 +190,15 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
         Where `continues[i]` is true, text `i` is the rest of a document after a `safe_cut`.
         """
-        ids, starts = self._engine.encode_batch(
-            texts, add_special_tokens, parse_special, _threads(threads), continues
+        ids, starts = self._core.engine.encode_batch(
+            texts, add_special_tokens, parse_special, checked_threads(threads), continues
         )
         return Batch(ids, starts)
 
     def count(
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> int:
-        return self._engine.count(text, add_special_tokens, parse_special)
+        return self._core.engine.count(text, add_special_tokens, parse_special)
 
     def count_batch(
         self,
@@ -219,11 +209,11 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         parse_special: bool = False,
         continues: Sequence[bool] = (),
     ) -> "NDArray[np.int64]":
-        _, starts = self._engine.encode_batch(
+        _, starts = self._core.engine.encode_batch(
             texts,
             add_special_tokens,
             parse_special,
-            _threads(threads),
+            checked_threads(threads),
             continues,
             keep_ids=False,
         )
@@ -233,7 +223,8 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         self, text: str, *, add_special_tokens: bool = False, parse_special: bool = False
     ) -> tuple[list[int], list[Span]]:
         """The ids, and for each the (start, end) in `text` that it came from."""
-        rows = self._aligned(text, Plan(add_special_tokens, parse_special))
+        plan = Plan(add_special_tokens, parse_special)
+        rows = self._core.engine.lay_out((string("text", text),), None, plan, 1, True)
         return rows.row("input_ids", 0), rows.row("offset_mapping", 0)
 
     def encode_guarded(self, text: str, literal: Iterable[Span]) -> list[int]:
@@ -256,7 +247,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         `parse_special` is True, or the roles whose messages may spell any control token.
         """
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
-        return self.encode(self._renderer().render_call(messages, True, *options, variables))
+        return self.encode(self._core.renderer.render_call(messages, True, *options, variables))
 
     def render_chat(
         self,
@@ -271,7 +262,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
     ) -> str:
         """The chat template's text. Passed on unchanged, it gives the ids of `encode_chat`."""
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
-        return self._renderer().render_call(messages, False, *options, variables)
+        return self._core.renderer.render_call(messages, False, *options, variables)
 
     def chat_inputs(
         self,
@@ -297,13 +288,13 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         variables = {name: value for name, value in keywords.items() if name not in layout}
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
         return chat_inputs(
-            self._engine,
-            self._renderer(),
+            self._core.engine,
+            self._core.renderer,
             conversations,
             chat.Options(True, *options, variables),
-            self._made_requests().resolve(Options(**layout)),
+            self._core.requests.resolve(Options(**layout)),
             switch("labels", labels),
-            _threads(threads),
+            checked_threads(threads),
         )
 
     def truncate(
@@ -344,14 +335,14 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         return cutter.spans(integer("overlap", overlap, least=0))
 
     def normalize(self, text: str) -> str:
-        steps = self._loaded.compiled.normalizers
-        return "".join([_native.normalize(steps, *block) for block in self._blocks(text, False)])
+        steps, parts = self._core.compiled.normalizers, blocks(self._core.engine, text, False)
+        return "".join([_native.normalize(steps, *block) for block in parts])
 
     def split(self, text: str, *, parse_special: bool = False) -> list[str]:
         """The pieces of the normalised text that merges never cross, added tokens among them."""
         pieces = []
-        for block, continues in self._blocks(text, True):
-            pieces += self._engine.split(block, parse_special, continues)
+        for block, continues in blocks(self._core.engine, text, True):
+            pieces += self._core.engine.split(block, parse_special, continues)
         return pieces
 
     def count_pieces(
@@ -360,10 +351,10 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         """How many pieces `split` gives for each text; None if the tokenizer makes no pieces."""
         from isotok.compile.pre_tokenizers import has_pieces
 
-        if not has_pieces(self._skeleton()):
+        if not has_pieces(self._core.skeleton):
             return None
-        _, starts = self._engine.encode_batch(
-            texts, False, False, _threads(threads), (), keep_ids=False, pieces_only=True
+        _, starts = self._core.engine.encode_batch(
+            texts, False, False, checked_threads(threads), (), keep_ids=False, pieces_only=True
         )
         return starts[1:] - starts[:-1]
 
@@ -373,7 +364,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         It stays safe however the text goes on. Encode the rest with `continues`. None if no such
         place was found.
         """
-        index = self._engine.next_cut(
+        index = self._core.engine.next_cut(
             text, min(max(integer("start", start), 0), sys.maxsize), False
         )
         return index if index < len(text) else None
@@ -390,12 +381,11 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         self, ids: Any, *, skip_special_tokens: bool = False, skip_unknown_ids: bool = False
     ) -> Any:
         """The text of one id or of a row of them; for several rows, a list of texts."""
-        decoder = self._decoder or self._made_decoder()  # Short calls feel one more method call.
-        return decoder.decode(ids, skip_special_tokens, skip_unknown_ids)
+        return self._core.decoder.decode(ids, skip_special_tokens, skip_unknown_ids)
 
     def decode_bytes(self, ids: "Ids") -> bytes:
         """Like `decode`, but bytes that are not UTF-8 stay as they are."""
-        return self._made_decoder().decode_bytes(ids)
+        return self._core.decoder.decode_bytes(ids)
 
     def decode_batch(
         self,
@@ -404,13 +394,13 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         skip_special_tokens: bool = False,
         skip_unknown_ids: bool = False,
     ) -> list[str]:
-        return self._made_decoder().decode_batch(rows, skip_special_tokens, skip_unknown_ids)
+        return self._core.decoder.decode_batch(rows, skip_special_tokens, skip_unknown_ids)
 
     batch_decode = decode_batch
 
     def token_bytes(self, token_id: int) -> bytes:
         """What one token adds in the middle of a text."""
-        return self._made_decoder().token_bytes(token_id)
+        return self._core.decoder.token_bytes(token_id)
 
     def stream(
         self,
@@ -420,7 +410,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         skip_unknown_ids: bool = False,
     ) -> "Stream":
         """A decoder that takes one id at a time and gives only the text after the prompt."""
-        return self._made_decoder().stream(prompt_ids, skip_special_tokens, skip_unknown_ids)
+        return self._core.decoder.stream(prompt_ids, skip_special_tokens, skip_unknown_ids)
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write files that load with the same ids, and return their paths."""
@@ -433,44 +423,46 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     @property
     def spec(self) -> "Spec":
-        return self._loaded.description.whole()
+        return self._core.description.whole()
 
     @property
     def vocab_size(self) -> int:
         """One more than the highest id, added tokens included."""
-        return self._loaded.compiled.vocabulary.size
+        return self._core.compiled.vocabulary.size
 
     @property
     def unk_id(self) -> int | None:
-        return self._loaded.compiled.unk_id
+        return self._core.compiled.unk_id
 
     @property
     def bos_token_id(self) -> int | None:
-        return self._made_lookup().named_id("bos_token")
+        return self._core.lookup.named_id("bos_token")
 
     @property
     def eos_token_id(self) -> int | None:
-        return self._made_lookup().named_id("eos_token")
+        return self._core.lookup.named_id("eos_token")
 
     @property
     def pad_token_id(self) -> int | None:
-        return self._made_lookup().named_id("pad_token")
+        return self._core.lookup.named_id("pad_token")
 
     @property
     def mask_token_id(self) -> int | None:
-        return self._made_lookup().named_id("mask_token")
+        return self._core.lookup.named_id("mask_token")
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        return {token.content: token.id for token in self._skeleton().added_tokens if token.special}
+        return {
+            token.content: token.id for token in self._core.skeleton.added_tokens if token.special
+        }
 
     def token_to_id(self, token: str) -> int | None:
         """The id of a token as the vocabulary spells it, or None."""
-        return self._made_lookup().id_of(string("token", token))
+        return self._core.lookup.id_of(string("token", token))
 
     def get_vocab(self) -> dict[str, int]:
         """Every token with its id, added ones included."""
-        return self._made_lookup().all_ids()
+        return self._core.lookup.all_ids()
 
     def with_tokens(
         self, tokens: "Iterable[str | AddedToken]", *, special: bool = False
@@ -484,87 +476,20 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         """A tokenizer with other named tokens, sides, length, input names or chat template."""
         from isotok import editing
 
-        return Tokenizer(editing.with_config(self.spec, settings))
+        core = self._core
+        spec = self.spec if editing.adds_tokens(core.skeleton, settings) else core.skeleton
+        return with_core(loading.edited(core, editing.with_config(spec, settings)))
 
     def id_to_token(self, token_id: int) -> str:
         """A token as the vocabulary spells it."""
-        return self._made_lookup().text_of(integer("token_id", token_id))
-
-    def _with_post_processor(self, post_processor: "PostProcessor") -> "Tokenizer":
-        return _holding(loading.with_post_processor(self._loaded, post_processor))
-
-    def _blocks(self, text: str, between_pieces: bool) -> Iterator[tuple[str, bool]]:
-        """Each part, and whether it continues the one before. Ctrl-C takes effect between them."""
-        # An error must name a surrogate's index in the whole text.
-        if type(text) is not str or len(text) < 2 * _BLOCK or has_surrogate(text):
-            yield text, False
-            return
-        start = 0
-        while start < len(text):
-            end = self._engine.next_cut(text, start + _BLOCK, between_pieces)
-            yield text[start:end], start > 0
-            start = end
-
-    def _made_lookup(self) -> TokenLookup:
-        if self._lookup is None:
-            self._lookup = TokenLookup(self._skeleton(), self._loaded.compiled.vocabulary)
-        return self._lookup
-
-    def _made_requests(self) -> Requests:
-        if self._requests is None:
-            from isotok.model_inputs.lost_guard import ChatOpenings
-
-            skeleton = self._skeleton()
-            self._openings = ChatOpenings(skeleton) if skeleton.config.chat_templates else None
-            self._requests = Requests(skeleton.config, self._made_lookup().id_of)
-        return self._requests
-
-    def _aligned(self, text: str, plan: Plan) -> Rows:
-        return self._engine.lay_out((string("text", text),), None, plan, 1, True)
+        return self._core.lookup.text_of(integer("token_id", token_id))
 
     def _cutter(
         self, text: str, max_tokens: int, add_special_tokens: bool, parse_special: bool
     ) -> "Cutter":
-        from isotok.chunking import Cutter
+        from isotok.chunking.cutter import Cutter
 
-        limit = integer("max_tokens", max_tokens, least=0)
-        # A rendered chat is a whole prompt, which has its own BOS.
-        adds = switch("add_special_tokens", add_special_tokens) and type(text) is not GuardedText
-        added = sum(map(len, self._skeleton().post_processor.around_text())) if adds else 0
-        if added > limit:
-            raise InputError(
-                f"max_tokens={limit} is less than the {added} tokens that the template adds; "
-                "raise it, or pass add_special_tokens=False."
-            )
-        return Cutter(
-            string("text", text),
-            limit - added,
-            lambda part: self.count(part, parse_special=parse_special),
-            lambda part: self._aligned(part, Plan(False, parse_special)).flat("offset_mapping"),
-        )
-
-    def _made_decoder(self) -> "Decoder":
-        if self._decoder is None:
-            from isotok.decoding import Decoder
-
-            self._decoder = Decoder(self._skeleton(), self._loaded.compiled.vocabulary)
-        return self._decoder
-
-    def _renderer(self) -> "ChatRenderer":
-        if self._chat is None:
-            from isotok.chat import ChatRenderer
-
-            self._chat = ChatRenderer(self._skeleton())
-        return self._chat
-
-
-def thread_count(wanted: int | None) -> int:
-    """`wanted`, checked; by default the cores that this process may use."""
-    return _threads(wanted) or _native.usable_cores()
-
-
-def _threads(wanted: int | None) -> int | None:
-    return None if wanted is None else min(integer("threads", wanted, least=1), sys.maxsize)
+        return Cutter(self._core.engine, text, max_tokens, add_special_tokens, parse_special)
 
 
 def _options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from isotok import _native
 from isotok.chat import ChatRenderer, Options
 from isotok.chat.code_generator import Generator
 from isotok.guarded_text import GuardedText
+from isotok.tokenizer import core_of
 
 WORDS = ["Hi", " ", "\n", "e\u0301", "नमस्ते", "🙂", '"', "<|im_", "end|>", "<think>", "</think>"]
 TEMPLATES = sorted(data_path("templates").glob("*.jinja"))
@@ -113,7 +114,7 @@ def test_kept_turns_give_the_ids_of_new_ones(name):
     tok, rng = load(name), random.Random(3)
     shortcuts = _native.Shortcuts()
     shortcuts.cache = False
-    forgetful = tok._loaded.compiled.engine(shortcuts)
+    forgetful = core_of(tok).compiled.engine(shortcuts)
     added = [token.content for token in tok.spec.added_tokens]
     tokens = added[:3] + added[-3:]
     # Long segments that differ only in their middle share a place in the cache.

@@ -16,6 +16,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import isotok
 from isotok.model_inputs import Plan
+from isotok.tokenizer import core_of
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +56,15 @@ def test_tokenizer_json(seed, charsmap, tmp_path, monkeypatch):
     for parse_special in (False, True):
         plan = Plan(parse_special=parse_special)
         for variant in (tok, with_shortcuts(tok, block=1)):
-            rows, plain_rows = (each._lay_out(texts, None, plan) for each in (variant, plain))
+            rows, plain_rows = (
+                core_of(each).engine.lay_out(texts, None, plan, None, False)
+                for each in (variant, plain)
+            )
             for field in ("offset_mapping", "word_ids"):
                 assert rows.lists(field) == plain_rows.lists(field), field
     assert rows.lists("word_ids")[:30] == [reference.encode(text).word_ids for text in texts[:30]]
     whole = [(tok.normalize(text), tok.split(text)) for text in texts[-9:]]
-    monkeypatch.setattr("isotok.tokenizer._BLOCK", 1)
+    monkeypatch.setattr("isotok.chunking.blocks._BLOCK", 1)
     assert [(tok.normalize(text), tok.split(text)) for text in texts[-9:]] == whole
     flags = {"add_special_tokens": True, "parse_special": True}
     assert tok.encode(texts[0], **flags) == reference.encode(texts[0]).ids

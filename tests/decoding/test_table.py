@@ -12,12 +12,13 @@ from support.shared_data import data_path
 import isotok
 from isotok.compat.tokenizers import DecodeStream, Tokenizer
 from isotok.decoding import Decoder, shortcut
+from isotok.tokenizer import core_of
 
 
 def without_table(tokenizer, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(shortcut, "plan", lambda decoders: None)
-        return Decoder(tokenizer.spec, tokenizer._loaded.compiled.vocabulary)
+        return Decoder(tokenizer.spec, core_of(tokenizer).compiled.vocabulary)
 
 
 def pushes(stream, ids, stride):

@@ -20,6 +20,7 @@ from support.shortcuts import with_shortcuts
 
 import isotok
 from isotok.model_inputs import Plan
+from isotok.tokenizer import core_of
 
 BERT = "google-bert/bert-base-uncased"
 WORDS = ["the", "Tokenizers", "naïve", "नमस्ते", "中文", "🙂", "don't", "12345", "  ", "\n", "<0x41>"]
@@ -135,9 +136,11 @@ def test_spans_from_the_ids_equal_those_of_the_plain_algorithm(name):
     odd = "a\x04b \U000f0000x <0x41><0x80>\U0001fae8 ¿ ##a \u0378\u0378 " + " " * 70 + "é́"
     texts = [*ntrex_documents(every=400), odd, *(f"{odd[n:]} word" for n in range(len(odd)))]
     texts.append("".join(texts))
-    plain = with_shortcuts(tok, extents=False, block=2**40)._lay_out(texts, None, Plan())
+    plain = core_of(with_shortcuts(tok, extents=False, block=2**40)).engine.lay_out(
+        texts, None, Plan(), None, False
+    )
     for variant in (tok, with_shortcuts(tok, block=1)):
-        rows = variant._lay_out(texts, None, Plan(), aligned=True)
+        rows = core_of(variant).engine.lay_out(texts, None, Plan(), None, True)
         for field in ("input_ids", "offset_mapping", "word_ids"):
             assert np.array_equal(rows.flat(field), plain.flat(field)), field
 

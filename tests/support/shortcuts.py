@@ -1,8 +1,8 @@
 """Tokenizers with some of the engine's shortcuts turned off."""
 
 from isotok import _native
-from isotok.loading import Loaded
-from isotok.tokenizer import _holding
+from isotok.core import Core
+from isotok.tokenizer import core_of, with_core
 
 _SWITCHES = (
     "vectors",
@@ -25,5 +25,5 @@ def with_shortcuts(tok, **settings):
     shortcuts = _native.Shortcuts()
     for name, value in settings.items():
         setattr(shortcuts, name, value)
-    compiled, _, description, _ = tok._loaded
-    return _holding(Loaded(compiled, compiled.engine(shortcuts), description))
+    core = core_of(tok)
+    return with_core(Core(core.compiled, core.compiled.engine(shortcuts), core.description))

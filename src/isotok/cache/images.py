@@ -18,6 +18,7 @@ import xxhash
 
 from isotok import _native
 from isotok.cache.folder import SUFFIX, folder, is_private, limit, trim
+from isotok.io.mapping import mapped
 
 _CHECKSUM, _HEADER = 16, 64
 
@@ -31,10 +32,10 @@ class _Writer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if type(value).__module__ != _native.__name__ or not hasattr(type(value), "place"):
             return NotImplemented
-        return _mapped, (type(value), value.place(self.layout), pickle.PickleBuffer(b""))
+        return _view, (type(value), value.place(self.layout), pickle.PickleBuffer(b""))
 
 
-def _mapped(kind: Any, placed: bytes, tables: memoryview) -> Any:
+def _view(kind: Any, placed: bytes, tables: memoryview) -> Any:
     return kind.mapped(placed, tables)
 
 
@@ -64,10 +65,7 @@ def read(key: str) -> Any:
     """What `write` stored under the key, or None."""
     path = folder() / (key + SUFFIX)
     try:
-        with path.open("rb") as file:
-            if not is_private(os.fstat(file.fileno())):
-                return None
-            image = memoryview(_native.Mapping(file.fileno(), True))
+        image = mapped(path, whole=True, only_if=is_private)
     except OSError:
         return None
     if image[:_CHECKSUM] != _checksum(key, [image[_CHECKSUM:]]):

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from stat import S_ISREG
 
 from blake3 import blake3
 
@@ -12,6 +14,8 @@ from isotok.sources.locate import Located
 
 _BLOCK = 1 << 17
 _LARGEST_FILE = 1 << 29
+# No file system's clock is coarser, so a later change gives a file this old another time.
+_SETTLED_NANOSECONDS = 3 * 10**9
 _CODE = (".py", ".json")
 
 
@@ -23,21 +27,36 @@ def key_of(*facts: object, data: Iterable[bytes] = ()) -> str:
     return digest.hexdigest()
 
 
-def key_of_files(found: Located, *facts: object) -> str | None:
-    """By the content of each file that a reader may open; None if one cannot be read."""
-    try:
-        contents = [(name, _content(found.path.parent / name)) for name in found.read_names()]
-    except OSError:
-        return None
-    return key_of(found.name, found.whole_folder, contents, *facts)
+class FileKeys:
+    """For one load, which asks before and after it reads. A file at rest is hashed only once."""
+
+    def __init__(self) -> None:
+        self._hashes: dict[tuple[object, ...], bytes] = {}
+
+    def of(self, found: Located, *facts: object) -> str | None:
+        """By the content of each file that a reader may open; None if one cannot be read."""
+        try:
+            hashes = [(name, self._hash(found.path.parent / name)) for name in found.read_names()]
+        except OSError:
+            return None
+        return key_of(found.name, found.whole_folder, hashes, *facts)
+
+    def _hash(self, path: Path) -> bytes | None:
+        if not os.path.lexists(path):
+            return None
+        now, status = time.time_ns(), path.stat()
+        # Reading a pipe would use it up, and a model's weights, named by mistake, take minutes.
+        if not S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+            raise OSError
+        times = status.st_mtime_ns, status.st_ctime_ns
+        state = path, status.st_ino, status.st_size, times
+        digest = self._hashes.get(state) or _content_hash(path)
+        if now - max(times) > _SETTLED_NANOSECONDS:
+            self._hashes[state] = digest
+        return digest
 
 
-def _content(path: Path) -> bytes | None:
-    if not os.path.lexists(path):
-        return None
-    # Reading a pipe would use it up, and a model's weights that were named by mistake take minutes.
-    if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
-        raise OSError
+def _content_hash(path: Path) -> bytes:
     digest, block = blake3(), memoryview(bytearray(_BLOCK))
     with path.open("rb", buffering=0) as file:
         while size := file.readinto(block):

@@ -1,3 +1,1 @@
-"""Cutting a text to a number of tokens."""
-
-from isotok.chunking.cutter import Cutter as Cutter
+"""Cutting a text: to a number of tokens, or into blocks."""

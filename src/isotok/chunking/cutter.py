@@ -13,11 +13,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from isotok._native import Engine
+from isotok.arguments import integer, string
 from isotok.chunking.breaks import find_break
 from isotok.chunking.clusters import LONGEST_CLUSTER, cluster_start
 from isotok.encoding import Span
 from isotok.errors import InputError
 from isotok.guarded_text import GuardedText, excerpt
+from isotok.model_inputs.plan import Plan
 
 T = TypeVar("T")
 
@@ -65,18 +68,26 @@ class _Block:
 
 
 class Cutter:
-    """Cuts `text` into slices of at most `room` tokens, by a tokenizer's methods."""
+    """Cuts `text` into slices that encode to at most `max_tokens` ids."""
 
     def __init__(
         self,
+        engine: Engine,
         text: str,
-        room: int,
-        count: Callable[[str], int],
-        find_spans: Callable[[str], Any],
+        max_tokens: int,
+        add_special_tokens: bool,
+        parse_special: bool,
     ) -> None:
-        self._text, self._room = text, room
-        self._count, self._find_spans = count, find_spans
-        self._block_size = 5 * room + 2 * _MARGIN
+        limit = integer("max_tokens", max_tokens, least=0)
+        added = engine.count(excerpt(string("text", text), 0, 0), add_special_tokens, False)
+        if added > limit:
+            raise InputError(
+                f"even an empty text takes {added} tokens, which is more than max_tokens={limit}; "
+                "raise it, or pass add_special_tokens=False."
+            )
+        self._engine, self._parse_special = engine, parse_special
+        self._text, self._room = text, limit - added
+        self._block_size = 5 * self._room + 2 * _MARGIN
         self._block = _Block(0, 0, ())
         self._is_guarded = isinstance(text, GuardedText)
 
@@ -198,6 +209,13 @@ class Cutter:
         if token and self._block.ends[token - 1] > place:
             return False
         return cluster_start(self._text, place) == place
+
+    def _count(self, part: str) -> int:
+        return self._engine.count(part, False, self._parse_special)
+
+    def _find_spans(self, part: str) -> Any:
+        plan = Plan(False, self._parse_special)
+        return self._engine.lay_out((part,), None, plan, 1, True).flat("offset_mapping")
 
     def _on_slice(self, method: Callable[[str], T], start: int, end: int) -> T:
         text = self._text

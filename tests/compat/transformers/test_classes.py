@@ -15,6 +15,7 @@ from support.shared_data import load, source
 from isotok.compat.tokenizers import Tokenizer as Backend
 from isotok.compat.transformers import AutoTokenizer, wrap
 from isotok.errors import InputTypeError, UnsupportedError
+from isotok.tokenizer import core_of
 
 TEXT = "Héllo  wörld, 12345 <new> नमस्ते"
 WORDS = ["<s>", "<pad>", "</s>", "<unk>", "▁", "a", "b", "▁a", "▁b"]
@@ -184,7 +185,8 @@ def test_nllb_compiles_no_engine_for_a_language_that_it_has_just_had():
         ours.src_lang = language
         assert ours("a").input_ids[0] == ours.convert_tokens_to_ids(language)
         assert (
-            ours.backend_tokenizer.current()._loaded.compiled.model is engine._loaded.compiled.model
+            core_of(ours.backend_tokenizer.current()).compiled.model
+            is core_of(engine).compiled.model
         )
     ours.add_tokens("ab")
     assert ours.tokenize("ab") == ["ab"]

@@ -31,7 +31,7 @@ class Batch:
         threads = None if len(firsts) > 1 and _may_use_threads() else 1
         plan = plan_for(settings, not compiled.resets_type_ids(settings.add_special_tokens))
         try:
-            self.rows = compiled.tokenizer._lay_out(firsts, seconds, plan, threads=threads)
+            self.rows = compiled.core.engine.lay_out(firsts, seconds, plan, threads, False)
         except InputError as error:
             if any(isinstance(part, str) and has_surrogate(part) for part in self._parts()):
                 raise SurrogateError(*error.args) from None
@@ -126,7 +126,8 @@ class Batch:
         """The tokens that the text spells, by their index among those of all the whole texts."""
         compiled, parses = self._compiled, self._settings.parse_special
         parts = self._parts()
-        rows = compiled.tokenizer._lay_out(parts, None, plan_for(Settings(parse_special=parses)), 1)
+        plan = plan_for(Settings(parse_special=parses))
+        rows = compiled.core.engine.lay_out(parts, None, plan, 1, False)
         spelled: dict[int, str] = {}
         for n, part in enumerate(parts):
             columns = [rows.row(name, n) for name in ("word_ids", "input_ids", "token_indices")]

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from isotok import spec
-from isotok import tokenizer as own
+from isotok import loading, spec
 from isotok.compat.tokenizers import document
 from isotok.compat.tokenizers.inputs import id_list
+from isotok.core import Core
 from isotok.errors import InputError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.spec.byte_alphabet import BYTE_TOKENS
+from isotok.tokenizer import with_core
 
 _CONVENTIONS = replace(spec.TOKENIZERS, verbatim_added_tokens=True)
 
@@ -34,12 +35,10 @@ class Compiled:
             config=spec.Config(),
             origin=spec.Origin(source, "tokenizer.json", (source,)),
         )
-        self.tokenizer: own.Tokenizer = (
-            kin.tokenizer._with_post_processor(description.post_processor)
-            if kin
-            else own.Tokenizer(description)
+        self.core: Core = (
+            loading.edited(kin.core, description) if kin else loading.from_spec(description)
         )
-        self.lookup = self.tokenizer._made_lookup()
+        self.tokenizer = with_core(self.core)
         self.has_post_processor = "post_processor" in root
         steps = document.processors(root.values["post_processor"])
         self.template_tokens = document.template_tokens(steps)
@@ -62,7 +61,7 @@ class Compiled:
 
     def decode(self, ids: Any, skip_special_tokens: bool) -> str:
         """An id that no token has is passed over, but a label such as -100 is an error."""
-        decode = self.tokenizer._made_decoder().decode
+        decode = self.core.decoder.decode
         try:
             if type(ids) is list and type(text := decode(ids, skip_special_tokens)) is str:
                 return text
@@ -74,7 +73,7 @@ class Compiled:
         if token_id in self._normalized:
             return self._normalized[token_id]
         try:
-            return self.lookup.text_of(token_id)
+            return self.core.lookup.text_of(token_id)
         except InputError:
             return None
 

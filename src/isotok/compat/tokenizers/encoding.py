@@ -94,7 +94,7 @@ class Encoding:
 
     @property
     def overflowing(self) -> list["Encoding"]:
-        return [window._with() for window in self._kept("overflowing")]
+        return [changed(window) for window in self._kept("overflowing")]
 
     def token_to_sequence(self, token_index: int) -> int | None:
         ranges: dict[int, range] = self._kept("ranges") or {0: range(len(self) + 1)}
@@ -152,7 +152,7 @@ class Encoding:
         windows = self.overflowing
         for window in windows:
             window.pad(length, direction, pad_id, pad_type_id, pad_token)
-        bare = self._with(overflowing=[])
+        bare = changed(self, overflowing=[])
         padded = pads._joined(bare, False) if is_left(direction) else bare._joined(pads, False)
         self.__setstate__(padded._fields | {"overflowing": windows})
 
@@ -162,11 +162,11 @@ class Encoding:
         if limit >= len(self):
             return
         if limit == 0:
-            self.__setstate__(Encoding()._fields | {"overflowing": [self._with()]})
+            self.__setstate__(Encoding()._fields | {"overflowing": [changed(self)]})
             return
         settings = Settings(Truncation(limit, stride, "only_first", direction), overflows=True)
         first, *others = (
-            Encoding()._with(**{name: self._kept(name)[p[0] : p[-1] + 1] for name in COLUMNS})
+            changed(Encoding(), **{name: self._kept(name)[p[0] : p[-1] + 1] for name in COLUMNS})
             for p in lay_out_lengths([len(self)], settings).lists("token_indices")
         )
         self.__setstate__(first._fields | {"overflowing": others})
@@ -193,17 +193,12 @@ class Encoding:
             sequence: range(places.start + len(self), places.stop + len(self))
             for sequence, places in other._kept("ranges").items()
         }
-        return Encoding()._with(
+        return changed(
+            Encoding(),
             **fields,
             ranges=self._kept("ranges") | moved,
             overflowing=[left._joined(right, growing_offsets) for left, right in pairs],
         )
-
-    def _with(self, **fields: Any) -> "Encoding":
-        """A copy with other `fields`. It may share lists, since none is ever changed in place."""
-        twin = view(self._source, self._row)
-        twin._fields = self._fields | fields
-        return twin
 
     def _kept(self, name: str) -> Any:
         if name not in self._fields and self._source:
@@ -234,10 +229,18 @@ def view(source: Source | None, row: int) -> Encoding:
     return encoding
 
 
+def changed(encoding: Encoding, **fields: Any) -> Encoding:
+    """A copy with other `fields`. It may share lists, since none is ever changed in place."""
+    twin = view(encoding._source, encoding._row)
+    twin._fields = encoding._fields | fields
+    return twin
+
+
 def own_tokens(ids: list[int], tokens: list[str], type_id: int, *, attended: bool) -> Encoding:
     """Tokens that come from no text: a template's, or padding."""
     count = len(ids)
-    return Encoding()._with(
+    return changed(
+        Encoding(),
         input_ids=ids,
         tokens=tokens,
         token_type_ids=[type_id] * count,

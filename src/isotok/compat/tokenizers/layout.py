@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from isotok import spec
-from isotok import tokenizer as own
-from isotok._native import Rows
+from isotok import loading, spec
+from isotok._native import Engine, Rows
 from isotok.model_inputs.plan import Plan
 
 
@@ -59,14 +58,14 @@ def plan_for(settings: Settings, windows_keep_type_ids: bool = False) -> Plan:
 
 
 def lay_out_lengths(
-    lengths: Sequence[int], settings: Settings, tokenizer: own.Tokenizer | None = None
+    lengths: Sequence[int], settings: Settings, engine: Engine | None = None
 ) -> Rows:
-    """The rows of one text or a pair that is encoded already, in `tokenizer`'s template or none."""
+    """The rows of one text or a pair that is encoded already, in `engine`'s template or none."""
     first, *second = lengths
-    engine = (tokenizer or _without_template())._engine
+    engine = engine or _without_template()
     return engine.lay_out_lengths([first], second or None, plan_for(settings))
 
 
 @cache
-def _without_template() -> own.Tokenizer:
-    return own.Tokenizer(spec.Spec(spec.WordLevel({"": 0}, "")))
+def _without_template() -> Engine:
+    return loading.from_spec(spec.Spec(spec.WordLevel({"": 0}, ""))).engine

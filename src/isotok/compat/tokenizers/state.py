@@ -136,7 +136,7 @@ class State:
             return token.id
         # A stale engine knows the model as well, so a loop that adds tokens compiles no other.
         _, compiled = self._compiled or (0, self.compiled())
-        return compiled.lookup.id_of(text)
+        return compiled.core.lookup.id_of(text)
 
     def model_size(self) -> int:
         model = self._model

@@ -45,13 +45,13 @@ class DecodeStream:
         """The text that `id` or a list of ids adds, or None if there is none yet."""
         if not isinstance(tokenizer, Tokenizer):
             raise wrong_type("tokenizer", "an isotok.compat.tokenizers.Tokenizer", tokenizer)
-        compiled, waiting = tokenizer._state.compiled(True), self._waiting
+        compiled, waiting = tokenizer.state.compiled(True), self._waiting
         if waiting is None or type(id) is not int:
             return self._step(compiled, _step_ids(id))
         # Where texts are concatenated, valid bytes read the same behind any such context. Invalid
         # ones do not, as they may spoil the bytes before them.
         if compiled is not self._compiled:
-            shortcut = compiled.tokenizer._made_decoder().shortcut(self._skips)
+            shortcut = compiled.core.decoder.shortcut(self._skips)
             self._compiled, self._table = compiled, shortcut.step_table
         new = (*waiting, id) if waiting else (id,)
         if text := None if self._table is None else self._table.step_text(new):

@@ -29,8 +29,8 @@ Inputs = Iterable[Input | Sequence[Input]]
 
 def _component(name: str) -> Any:
     return property(
-        lambda self: self._state.component(name),
-        lambda self, component: self._state.assign(name, component),
+        lambda self: self.state.component(name),
+        lambda self, component: self.state.assign(name, component),
         doc=f"tokenizers' own object for the {name}. It may be replaced or changed in place.",
     )
 
@@ -47,8 +47,8 @@ class Tokenizer:
 
     def __init__(self, model: Any) -> None:
         described, shell = read_model(model)
-        self._state = State(described, (), shell)
-        self._state.watch("model", model)
+        self.state = State(described, (), shell)
+        self.state.watch("model", model)
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
@@ -93,9 +93,9 @@ class Tokenizer:
     @classmethod
     def _read(cls, root: Fields, *, exact: bool, special: Iterable[str] = ()) -> Self:
         self = cls.__new__(cls)
-        self._state = State(*document.read(root, exact=exact), str(root.path), special)
+        self.state = State(*document.read(root, exact=exact), str(root.path), special)
         # What cannot run is refused now, and not in the middle of a job.
-        self._state.compiled()
+        self.state.compiled()
         return self
 
     def to_str(self, pretty: bool = False) -> str:
@@ -105,32 +105,32 @@ class Tokenizer:
         write_all({_path(path): self._json(pretty)})
 
     def _json(self, pretty: bool) -> bytes:
-        state = self._state
+        state = self.state
         written = document.write(state.shell, state.model(), state.added.values())
         return orjson.dumps(written, option=orjson.OPT_INDENT_2 if pretty else None)
 
     def __getstate__(self) -> tuple[bytes, list[str], bool]:
-        return self._json(False), sorted(self._state.special), self._parses_special
+        return self._json(False), sorted(self.state.special), self._parses_special
 
     def __setstate__(self, state: tuple[bytes, list[str], bool]) -> None:
         data, special, self._parses_special = state
-        self._state = State(*document.read(document.parse(data), exact=True), special=special)
+        self.state = State(*document.read(document.parse(data), exact=True), special=special)
 
     def __copy__(self) -> Self:
         twin = type(self).__new__(type(self))
-        twin._state, twin._parses_special = self._state.copy(), self._parses_special
+        twin.state, twin._parses_special = self.state.copy(), self._parses_special
         return twin
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
 
     def __repr__(self) -> str:
-        model = type(self._state.shell.model).__name__
+        model = type(self.state.shell.model).__name__
         return f"<isotok.compat.tokenizers.Tokenizer: {model}, {self.get_vocab_size()} tokens>"
 
     def current(self) -> own.Tokenizer:
         """The engine for the present state, compiled anew at the first use after a change."""
-        return self._state.compiled().tokenizer
+        return self.state.compiled().tokenizer
 
     @property
     def encode_special_tokens(self) -> bool:
@@ -144,56 +144,56 @@ class Tokenizer:
 
     @property
     def truncation(self) -> dict[str, Any] | None:
-        return settings._asdict() if (settings := self._state.truncation) else None
+        return settings._asdict() if (settings := self.state.truncation) else None
 
     @property
     def padding(self) -> dict[str, Any] | None:
-        return settings._asdict() if (settings := self._state.padding) else None
+        return settings._asdict() if (settings := self.state.padding) else None
 
     def enable_truncation(self, max_length: int, **options: Any) -> None:
         """The options are `stride`, `strategy` and `direction`."""
-        checked("enable_truncation", self._state.shell.enable_truncation, max_length, **options)
-        self._state.read_truncation()
+        checked("enable_truncation", self.state.shell.enable_truncation, max_length, **options)
+        self.state.read_truncation()
 
     def no_truncation(self) -> None:
-        self._state.shell.no_truncation()
-        self._state.truncation = None
+        self.state.shell.no_truncation()
+        self.state.truncation = None
 
     def enable_padding(self, **options: Any) -> None:
         """`direction`, `pad_id`, `pad_type_id`, `pad_token`, `length` and `pad_to_multiple_of`."""
-        checked("enable_padding", self._state.shell.enable_padding, **options)
-        self._state.read_padding()
+        checked("enable_padding", self.state.shell.enable_padding, **options)
+        self.state.read_padding()
 
     def no_padding(self) -> None:
-        self._state.shell.no_padding()
-        self._state.padding = None
+        self.state.shell.no_padding()
+        self.state.padding = None
 
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
-        count: int = self._state.shell.num_special_tokens_to_add(switch("is_pair", is_pair))
+        count: int = self.state.shell.num_special_tokens_to_add(switch("is_pair", is_pair))
         return count
 
     def get_vocab(self, with_added_tokens: bool = True) -> dict[str, int]:
-        return self._state.vocab(switch("with_added_tokens", with_added_tokens))
+        return self.state.vocab(switch("with_added_tokens", with_added_tokens))
 
     def get_vocab_size(self, with_added_tokens: bool = True) -> int:
         with_added = switch("with_added_tokens", with_added_tokens)
-        return self._state.size() if with_added else self._state.model_size()
+        return self.state.size() if with_added else self.state.model_size()
 
     def get_added_tokens_decoder(self) -> dict[int, Any]:
-        tokens = sorted(self._state.added.values(), key=lambda token: token.id)
+        tokens = sorted(self.state.added.values(), key=lambda token: token.id)
         return {token.id: library.AddedToken(**document.token_fields(token)) for token in tokens}
 
     def token_to_id(self, token: str) -> int | None:
-        return self._state.token_id(string("token", token))
+        return self.state.token_id(string("token", token))
 
     def id_to_token(self, id: int) -> str | None:
-        return self._state.compiled(decodes=True).token(unsigned("id", id))
+        return self.state.compiled(decodes=True).token(unsigned("id", id))
 
     def add_tokens(self, tokens: Iterable[Any]) -> int:
-        return self._state.add(_added_tokens(tokens, special=False))
+        return self.state.add(_added_tokens(tokens, special=False))
 
     def add_special_tokens(self, tokens: Iterable[Any]) -> int:
-        return self._state.add(_added_tokens(tokens, special=True))
+        return self.state.add(_added_tokens(tokens, special=True))
 
     def lay_out(
         self,
@@ -211,7 +211,7 @@ class Tokenizer:
             firsts = map(inputs.words, firsts)
             seconds = seconds and (text if text is None else inputs.words(text) for text in seconds)
         pairs = None if seconds is None else list(seconds)
-        return Batch(self._state.compiled(), list(firsts), pairs, settings, tracks_offsets)
+        return Batch(self.state.compiled(), list(firsts), pairs, settings, tracks_offsets)
 
     def encode(
         self,
@@ -243,19 +243,19 @@ class Tokenizer:
         check_type("encoding", encoding, Encoding, "an Encoding of isotok's")
         check_type("pair", pair, Encoding | None, "an Encoding of isotok's")
         texts = [encoding] if pair is None else [encoding, pair]
-        return post_process(self._state.compiled(), texts, self._settings(add_special_tokens))
+        return post_process(self.state.compiled(), texts, self._settings(add_special_tokens))
 
     def _settings(self, add_special_tokens: bool, is_pretokenized: bool = False) -> Settings:
         return Settings(
-            self._state.truncation,
-            self._state.padding,
+            self.state.truncation,
+            self.state.padding,
             switch("add_special_tokens", add_special_tokens),
             self._parses_special,
             switch("is_pretokenized", is_pretokenized),
         )
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = True) -> str:
-        return self._state.compiled(decodes=True).decode(ids, skip_special_tokens)
+        return self.state.compiled(decodes=True).decode(ids, skip_special_tokens)
 
     def decode_batch(
         self, sequences: Iterable[Sequence[int]], skip_special_tokens: bool = True
@@ -283,7 +283,7 @@ class Tokenizer:
 
         loop = asyncio.get_running_loop()
         twin = type(self).__new__(type(self))
-        twin._state, twin._parses_special = self._state.frozen(), self._parses_special
+        twin.state, twin._parses_special = self.state.frozen(), self._parses_special
         return loop.run_in_executor(None, lambda: method(twin, *arguments, **options))
 
     def train(self, *arguments: Any, **options: Any) -> NoReturn:

@@ -18,7 +18,7 @@ from isotok.arguments import switch
 from isotok.compat.tokenizers.layout import Padding, Settings, Truncation
 from isotok.compat.transformers import templates
 from isotok.spec import Bpe, Spec
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 _Stock: Any = transformers.TokenizersBackend
 _ONLY_STR = frozenset((str,))
@@ -97,7 +97,7 @@ class ShortWays(_Stock):  # type: ignore[misc]
 
         # The backend checks them. They stay there after the call, and are saved with it.
         backend = self._tokenizer
-        if truncation != backend._state.truncation or padding != backend._state.padding:
+        if truncation != backend.state.truncation or padding != backend.state.padding:
             self.set_truncation_and_padding(pads, cuts, max_length, stride, multiple, side)
         if backend.encode_special_tokens != splits:
             backend.encode_special_tokens = splits
@@ -165,8 +165,7 @@ class ShortWays(_Stock):  # type: ignore[misc]
         return super()._decode(token_ids, skip_special_tokens, cleans, **options)
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
-        engine: Tokenizer = self._tokenizer.current()
-        return engine._made_decoder().join(list(tokens))
+        return core_of(self._tokenizer.current()).decoder.join(list(tokens))
 
     def _encode_without_added_tokens(self, text: str) -> list[int]:
         whole = self._tokenizer.current()
