@@ -125,6 +125,13 @@ class Rows {
 
   std::span<const Row> rows() const { return layout_->rows(); }
 
+  // The same tokens, cut and padded by `plan`. So far, each row must hold its whole texts.
+  void rearrange(const Plan& plan) {
+    std::vector<Row> samples(rows().begin(), rows().end());
+    Layout layout(pipeline().post_processor, plan, std::move(samples));
+    layout_.emplace(std::move(layout));
+  }
+
   std::optional<size_t> width() const {
     const size_t width = rows().empty() ? 0 : rows()[0].width;
     const bool is_even = std::ranges::all_of(rows(), [&](auto& row) { return row.width == width; });
@@ -356,6 +363,7 @@ void bind_rows(nb::module_& module, nb::class_<PythonEngine>& engine) {
       .def("lists", [](Rows& self, Name name) { return self.lists(field_named(name)); })
       .def("array", [](Rows& self, Name name) { return self.array(field_named(name), false); })
       .def("flat", [](Rows& self, Name name) { return self.array(field_named(name), true); })
+      .def("rearrange", [](Rows& self, const nb::tuple& plan) { self.rearrange(read_plan(plan)); })
       .def("put_arrays", &Rows::put_arrays)
       .def("row", [](Rows& self, Name name, size_t index) {
         if (index >= self.rows().size()) throw nb::index_error("no such row");
