@@ -2,12 +2,14 @@
 
 import copy
 import pickle
+from dataclasses import FrozenInstanceError, asdict, replace
 
 import pytest
 from support.tokenizer_files import document, write_json
 
 import isotok
 from isotok import spec
+from isotok.spec import Config, Digits, FixedLength, Split
 
 
 @pytest.fixture
@@ -42,3 +44,19 @@ def test_what_a_spec_was_made_from_or_gave_out_is_not_part_of_it(loaded):
     assert model == spec.Bpe({"a": 0, "aa": 1}, [("a", "a")])
     loaded.config["own"]["a"].clear()
     assert loaded.config["own"] == {"a": [1]}
+
+
+def test_a_record_acts_as_a_frozen_dataclass():
+    step = Split("a", invert=True)
+    assert asdict(step) == {"pattern": "a", "behavior": "Isolated", "invert": True}
+    assert {step} == {replace(Split("a"), invert=True)} != {Split("a")}
+    assert Digits(True) != FixedLength(True)
+    assert Config(other={"a": 1}) == Config()
+    assert repr(step) == "Split(pattern='a', behavior='Isolated', invert=True)"
+    with pytest.raises(FrozenInstanceError):
+        step.invert = False
+    with pytest.raises(FrozenInstanceError):
+        del step.invert
+    for values, named in [("", {}), ("abcd", {}), ("a", {"pattern": "b"}), ("a", {"other": 1})]:
+        with pytest.raises(TypeError, match="Split"):
+            Split(*values, **named)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from isotok.spec.frozen import Frozen
@@ -20,7 +20,6 @@ def length_limit(stated: float | None) -> int | None:
     return int(stated) if stated and 1 <= stated <= 1e20 else None
 
 
-@dataclass(frozen=True)
 class Config(Frozen, Mapping[str, Any]):
     """Every default of a tokenizer's class is filled in.
 

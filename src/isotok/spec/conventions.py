@@ -1,10 +1,9 @@
 """Where the reference libraries run the same steps differently."""
 
-from dataclasses import dataclass
+from isotok.spec.frozen import Record
 
 
-@dataclass(frozen=True)
-class Conventions:
+class Conventions(Record):
     # For storing, converting and verifying a spec. Encoding and decoding never ask for it.
     library: str
     # BPE without an unknown token leaves out a character that it lacks, rather than fail.

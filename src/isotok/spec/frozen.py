@@ -1,7 +1,9 @@
-"""Containers that cannot be changed, at little cost for half a million entries."""
+"""Records and containers that cannot be changed, at little cost for half a million entries."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NoReturn, TypeVar, overload
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
+from operator import attrgetter
+from typing import Any, ClassVar, NoReturn, TypeVar, dataclass_transform, overload
 
 V = TypeVar("V")
 Pair = tuple[str, str]
@@ -54,8 +56,63 @@ class Merges(Sequence[Pair]):
         return self._listed == other._listed or list(self) == list(other)
 
 
-class Frozen:
-    """A base of frozen dataclasses, which freezes the dicts and lists that they are given too."""
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class Record:
+    """Each subclass is a frozen dataclass.
+
+    They share their methods, since the decorator compiles six for each class: for a `Spec`'s
+    classes, that takes longer than loading a tokenizer from the cache.
+    """
+
+    _defaults: ClassVar[dict[str, Any]]
+    _factories: ClassVar[dict[str, Callable[[], Any]]]
+    _compared: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        own = fields(dataclass(cls, init=False, repr=False, eq=False))  # type: ignore[call-overload]
+        cls._defaults = {each.name: each.default for each in own}
+        cls._factories = {
+            each.name: each.default_factory for each in own if each.default is MISSING
+        }
+        cls._compared = attrgetter("__class__", *(each.name for each in own if each.compare))
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        state = vars(self)
+        state.update(self._defaults)
+        given = dict(zip(state, values, strict=False), **named)
+        state.update(given)
+        if len(given) != len(values) + len(named) or len(state) != len(self._defaults):
+            raise TypeError(f"{type(self).__name__} takes {', '.join(self._defaults)}, each once.")
+        for name, factory in self._factories.items():
+            if name not in given:
+                if factory is MISSING:
+                    raise TypeError(f"{type(self).__name__} needs {name}.")
+                state[name] = factory()
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        pass
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return bool(self._compared(self) == self._compared(other))
+
+    def __hash__(self) -> int:
+        return hash(self._compared(self))
+
+    def __repr__(self) -> str:
+        shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise FrozenInstanceError(f"cannot change {name}; make a copy with dataclasses.replace.")
+
+    __delattr__ = __setattr__
+
+
+class Frozen(Record):
+    """Freezes the dicts and lists that it is given too."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -4,13 +4,12 @@ After a ByteLevel step, a model's tokens are spelled in `byte_alphabet.ALPHABET`
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
-from isotok.spec.frozen import Frozen, Merges, Pair
+from isotok.spec.frozen import Frozen, Merges, Pair, Record
 
 
-@dataclass(frozen=True)
-class AddedToken:
+class AddedToken(Record):
     """A token found in the text before the model runs."""
 
     id: int
@@ -24,7 +23,6 @@ class AddedToken:
     in_text: bool = True
 
 
-@dataclass(frozen=True)
 class Bpe(Frozen):
     """Byte-pair encoding.
 
@@ -53,7 +51,6 @@ class Bpe(Frozen):
         super().__post_init__()
 
 
-@dataclass(frozen=True)
 class Unigram(Frozen):
     """`tokens` holds (text, score) by id."""
 
@@ -65,7 +62,6 @@ class Unigram(Frozen):
     reserved: frozenset[int] = frozenset()
 
 
-@dataclass(frozen=True)
 class WordPiece(Frozen):
     vocab: Mapping[str, int] = field(repr=False)
     unk_token: str = "[UNK]"
@@ -73,7 +69,6 @@ class WordPiece(Frozen):
     max_chars: int = 100
 
 
-@dataclass(frozen=True)
 class WordLevel(Frozen):
     vocab: Mapping[str, int] = field(repr=False)
     unk_token: str = "<unk>"

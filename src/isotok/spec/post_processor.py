@@ -1,28 +1,25 @@
 """What the post-processor puts around encoded texts."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from isotok.errors import UnsupportedError
+from isotok.spec.frozen import Record
 
 
-@dataclass(frozen=True)
-class TemplatePart:
+class TemplatePart(Record):
     """The first text ("A"), the second ("B") or fixed ids."""
 
     content: Literal["A", "B"] | tuple[int, ...]
     type_id: int = 0
 
 
-@dataclass(frozen=True)
-class TrimOffsets:
+class TrimOffsets(Record):
     """Leaves a token's outer spaces out of its span, as the ByteLevel post-processor can."""
 
     add_prefix_space: bool
 
 
-@dataclass(frozen=True)
-class PostProcessor:
+class PostProcessor(Record):
     """A template for one text and one for a pair.
 
     BERT's `pair` is (101,) A (102,) B (102,), so the texts [7] and [8, 9] give 101 7 102 8 9 102.

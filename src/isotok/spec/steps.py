@@ -4,10 +4,10 @@ They mean what they mean in tokenizers 0.23 unless their docstring names another
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
-from isotok.spec.frozen import Frozen
+from isotok.spec.frozen import Frozen, Record
 
 METASPACE = "\u2581"
 
@@ -16,8 +16,7 @@ Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext"
 PrependScheme = Literal["always", "first", "never"]
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Record):
     source: str
     dialect: Dialect
 
@@ -25,54 +24,46 @@ class Pattern:
 # Normaliser steps
 
 
-@dataclass(frozen=True)
-class UnicodeForm:
+class UnicodeForm(Record):
     form: Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 
-@dataclass(frozen=True)
-class CharFilter:
+class CharFilter(Record):
     """A normaliser without options that maps each character on its own."""
 
     name: Literal["Lowercase", "StripAccents", "Nmt", "ByteLevel"]
 
 
-@dataclass(frozen=True)
-class BertNormalizer:
+class BertNormalizer(Record):
     clean_text: bool = True
     handle_chinese_chars: bool = True
     strip_accents: bool | None = None
     lowercase: bool = True
 
 
-@dataclass(frozen=True)
-class Replace:
+class Replace(Record):
     """Both a normaliser step and a decoder step."""
 
     pattern: Pattern
     content: str
 
 
-@dataclass(frozen=True)
-class Prepend:
+class Prepend(Record):
     text: str
 
 
-@dataclass(frozen=True)
-class Strip:
+class Strip(Record):
     left: bool
     right: bool
 
 
-@dataclass(frozen=True)
-class Precompiled:
+class Precompiled(Record):
     """A SentencePiece charsmap, applied grapheme by grapheme as tokenizers does."""
 
     charsmap: bytes = field(repr=False)
 
 
-@dataclass(frozen=True)
-class SentencePieceNormalizer:
+class SentencePieceNormalizer(Record):
     """sentencepiece's own normaliser. `protected` are the user-defined tokens, kept as they are."""
 
     charsmap: bytes = field(repr=False)
@@ -83,7 +74,6 @@ class SentencePieceNormalizer:
     whitespace_as_suffix: bool = False
 
 
-@dataclass(frozen=True)
 class Rewrite(Frozen):
     """Replaces each leftmost-longest key by its value. Both a normaliser and a decoder step.
 
@@ -108,8 +98,7 @@ NormalizerStep = (
 # Pre-tokenizer steps
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(Record):
     """tiktoken keeps only what matches, which is `Removed` with `invert`."""
 
     pattern: Pattern
@@ -117,14 +106,12 @@ class Split:
     invert: bool = False
 
 
-@dataclass(frozen=True)
-class ByteLevel:
+class ByteLevel(Record):
     add_prefix_space: bool = False
     use_regex: bool = False
 
 
-@dataclass(frozen=True)
-class Metaspace:
+class Metaspace(Record):
     """Both a pre-tokenizer step and a decoder step."""
 
     replacement: str = METASPACE
@@ -132,23 +119,19 @@ class Metaspace:
     split: bool = True
 
 
-@dataclass(frozen=True)
-class Digits:
+class Digits(Record):
     individual_digits: bool = False
 
 
-@dataclass(frozen=True)
-class Punctuation:
+class Punctuation(Record):
     behavior: Behavior = "Isolated"
 
 
-@dataclass(frozen=True)
-class FixedLength:
+class FixedLength(Record):
     length: int
 
 
-@dataclass(frozen=True)
-class NamedPreTokenizer:
+class NamedPreTokenizer(Record):
     """A pre-tokenizer step without options."""
 
     name: Literal["Whitespace", "WhitespaceSplit", "BertPreTokenizer", "UnicodeScripts"]
@@ -161,42 +144,36 @@ PreTokenizerStep = (
 # Decoder steps
 
 
-@dataclass(frozen=True)
-class NamedDecoder:
+class NamedDecoder(Record):
     """A decoder step without options."""
 
     name: Literal["ByteLevel", "ByteFallback", "Fuse"]
 
 
-@dataclass(frozen=True)
-class StripDecoder:
+class StripDecoder(Record):
     content: str
     start: int
     stop: int
 
 
-@dataclass(frozen=True)
-class WordPieceDecoder:
+class WordPieceDecoder(Record):
     prefix: str = "##"
     cleanup: bool = True
 
 
-@dataclass(frozen=True)
-class SuffixDecoder:
+class SuffixDecoder(Record):
     """tokenizers' BPEDecoder."""
 
     suffix: str = "</w>"
 
 
-@dataclass(frozen=True)
-class CtcDecoder:
+class CtcDecoder(Record):
     pad_token: str = "<pad>"
     word_delimiter_token: str = "|"
     cleanup: bool = True
 
 
-@dataclass(frozen=True)
-class SentencePieceDecoder:
+class SentencePieceDecoder(Record):
     """sentencepiece's own decoder; the only step where it is used."""
 
     unk_id: int | None

@@ -1,17 +1,16 @@
 """A whole tokenizer."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from isotok.spec.config import Config
 from isotok.spec.conventions import TOKENIZERS, Conventions
-from isotok.spec.frozen import Frozen
+from isotok.spec.frozen import Frozen, Record
 from isotok.spec.models import AddedToken, Model, Unigram
 from isotok.spec.post_processor import PostProcessor
 from isotok.spec.steps import DecoderStep, NormalizerStep, PreTokenizerStep
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Record):
     """Where a spec was read from."""
 
     source: str = ""
@@ -21,7 +20,6 @@ class Origin:
     revision: str | None = None
 
 
-@dataclass(frozen=True)
 class Spec(Frozen):
     model: Model
     added_tokens: tuple[AddedToken, ...] = ()
