@@ -14,6 +14,7 @@ from support.command_line import isotok_cli
 from support.shared_data import load
 
 import isotok
+from isotok import editing
 from isotok.cache import keys
 
 TEXT = "Hello there <|x|>"
@@ -63,6 +64,55 @@ def test_a_file_that_changes_while_it_is_read_is_not_kept(folder, monkeypatch, i
     monkeypatch.setattr(reading, "read_located", read_after_a_change)
     assert isotok.load(folder).spec.config.chat_templates
     assert images() == []
+
+
+def test_a_first_load_hashes_a_file_at_rest_once(folder, monkeypatch):
+    hashed, content_hash = [], keys._content_hash
+    monkeypatch.setattr(keys, "_content_hash", lambda p: hashed.append(p.name) or content_hash(p))
+    # A file this new could change again within the same tick of its clock.
+    monkeypatch.setattr(keys, "_SETTLED_NANOSECONDS", 10**12)
+    isotok.load(folder)
+    assert hashed.count("tokenizer.json") == 2
+    monkeypatch.setattr(keys, "_SETTLED_NANOSECONDS", -(10**12))
+    isotok.cache.clear()
+    isotok.load(folder)
+    assert hashed.count("tokenizer.json") == 3
+
+
+def test_a_file_at_rest_that_changes_while_it_is_read_is_not_kept(folder, monkeypatch, images):
+    from isotok.formats import reading
+
+    def read_after_a_change(*arguments, read=reading.read_located):
+        rewrite(folder / "tokenizer_config.json", lambda text: text.replace("1024", "1025"))
+        return read(*arguments)
+
+    monkeypatch.setattr(keys, "_SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(reading, "read_located", read_after_a_change)
+    assert isotok.load(folder).spec.config.model_max_length == 1025
+    assert images() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "compiles"),
+    [
+        ({"pad_token": "<|endoftext|>", "padding_side": "left"}, False),
+        ({"chat_template": "{{ messages[0].content }}"}, False),
+        ({"chat_template": "<turn>{{ messages[0].content }}"}, True),
+        ({"pad_token": "<turn>"}, True),
+        ({"pad_token": "!"}, True),
+        ({"pad_token": "<pad>"}, True),
+    ],
+)
+def test_a_config_shares_the_tables_that_it_leaves_alone(folder, compiled, settings, compiles):
+    isotok.load(folder).with_tokens(["<turn>"]).save(folder)
+    for tok in (isotok.load(folder), isotok.load(folder)):
+        compiled.clear()
+        changed = tok.with_config(**settings)
+        assert len(compiled) == compiles
+        expected = isotok.Tokenizer(editing.with_config(tok.spec, settings))
+        for each in (changed, pickle.loads(pickle.dumps(changed))):
+            assert each.spec == expected.spec
+            assert each.encode("a<turn><pad>") == expected.encode("a<turn><pad>")
 
 
 def test_options_and_the_build_are_part_of_the_key(tmp_path, compiled, monkeypatch):
