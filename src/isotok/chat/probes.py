@@ -12,7 +12,7 @@ from isotok.chat.template import ChatTemplate
 from isotok.errors import InputError
 
 _SAID_RUN = re.compile(f"{SAID}+")
-_TOOL = {
+TOOL = {
     "type": "function",
     "function": {
         "name": "f",
@@ -91,7 +91,7 @@ class Probes:
     def _render(self, messages: list[Message], add_generation_prompt: bool = False) -> str:
         """Empty if the template takes these messages in none of the usual shapes."""
         variables = self._settings.variables | {"add_generation_prompt": add_generation_prompt}
-        tools = [_TOOL] if self._settings.has_tools else None
+        tools = [TOOL] if self._settings.has_tools else None
         for in_parts, as_json in product((False, True), repeat=2):
             conversation = Conversation(
                 [_shaped(m, in_parts, as_json) for m in messages], tools, {}

@@ -42,12 +42,15 @@ def render_labelled(
             _FIELD: listed(_FIELD, conversation, "a list of dicts with a role and content")
         }
     messages, options = _read(conversation, options)
-    if (parsed := chats.with_parsed_arguments(messages)) != messages:
+    parsed = chats.with_parsed_arguments(messages)
+    try:
+        text, spans = renderer.render_labelled(parsed, options)
+        messages = parsed
+    except InputError:
+        if parsed == messages:
+            raise
         # Some templates, such as DeepSeek's, take arguments only as a string.
-        with suppress(InputError):
-            renderer.render(parsed, options)
-            messages = parsed
-    text, spans = renderer.render_labelled(messages, options)
+        text, spans = renderer.render_labelled(messages, options)
     _refuse_lost_calls(renderer, messages, options)
     _refuse_other_names_of_the_assistant(renderer, messages, options, text)
     return text, spans

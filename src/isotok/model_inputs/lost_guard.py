@@ -14,14 +14,6 @@ from isotok.spec import Spec
 from isotok.spec.control_tokens import control_tokens
 
 _CONTENT = "ISOTOK"
-_TOOL = {
-    "type": "function",
-    "function": {
-        "name": "f",
-        "description": "",
-        "parameters": {"type": "object", "properties": {}},
-    },
-}
 
 
 class ChatOpenings:
@@ -45,10 +37,12 @@ class ChatOpenings:
 
     @staticmethod
     def _find(render: Callable[..., str]) -> tuple[str, ...]:
+        from isotok.chat.probes import TOOL
+
         openings = set()
         for roles in (["user"], ["system", "user"]):
             messages = [{"role": role, "content": _CONTENT} for role in roles]
-            for tools in (None, [_TOOL]):
+            for tools in (None, [TOOL]):
                 # A template may take no system message, or no tools.
                 with suppress(IsotokError):
                     head = render(messages, tools=tools).partition(_CONTENT)[0]
