@@ -1,6 +1,6 @@
 """Records and containers that cannot be changed, at little cost for half a million entries."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from operator import attrgetter
 from typing import Any, ClassVar, NoReturn, TypeVar, dataclass_transform, overload
@@ -64,12 +64,14 @@ class Record:
     classes, that takes longer than loading a tokenizer from the cache.
     """
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
     _defaults: ClassVar[dict[str, Any]]
-    _factories: ClassVar[dict[str, Callable[[], Any]]]
+    # Of the fields without a default; MISSING for those that must be given.
+    _factories: ClassVar[dict[str, Any]]
     _compared: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
-        own = fields(dataclass(cls, init=False, repr=False, eq=False))  # type: ignore[call-overload]
+        own = fields(dataclass(cls, init=False, repr=False, eq=False))
         cls._defaults = {each.name: each.default for each in own}
         cls._factories = {
             each.name: each.default_factory for each in own if each.default is MISSING
