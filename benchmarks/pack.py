@@ -1,181 +1,102 @@
-"""Time packing 1 GB of JSONL beside encode_batch and gigatoken's file interface.
-
-Run `python -m benchmarks.pack` with ISOTOK_DATA set. The corpus is made from 146 MB of
-distinct text: all of mono/, train/ and ntrex/. That text is repeated until the size is reached,
-each time cut into documents of 4,000 characters at other places, and shuffled. So no document
-repeats, but words recur more often than in a real gigabyte, which flatters every piece cache.
-"""
+"""Race `pack` against the peers that read files themselves, on JSONL of distinct documents."""
 
 import argparse
-import json
-import random
-import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Iterable
+from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from statistics import median
 
+import orjson
+
+from benchmarks import inputs
 from benchmarks.environments import describe_machine, run_pinned
+from benchmarks.libraries import PEERS, interpreter
+from benchmarks.options import add_repeats, with_plain_errors
+from benchmarks.pack_worker import CONTENDERS, SEPARATOR
+from benchmarks.report import number, table, times
+from benchmarks.runner import warm_cache
+from benchmarks.turns import NoOutcome, Outcome, outcome_of
 
+TARGET = 2
 MB = 1_000_000
-BATCH = 2000
-# A contender's ids, in flat arrays. The clock stands still while each is checked.
-Run = Callable[[], Iterator[Any]]
 
 
-def documents() -> Iterator[str]:
-    from benchmarks.inputs import DOCUMENT_CHARACTERS, data_path
-
-    # The files of train/ begin with those of the same name in mono/.
-    folders = map(data_path, ["mono", "train", "ntrex"])
-    paths = {path.name: path for folder in folders for path in sorted(folder.glob("*.txt"))}
-    texts = [path.read_bytes().decode() for path in paths.values()]
-    for repeat in count():
-        starts = [
-            (text, start)
-            for text in texts
-            for start in range(repeat * 311, len(text), DOCUMENT_CHARACTERS)
-        ]
-        random.Random(repeat).shuffle(starts)
-        yield from (text[start : start + DOCUMENT_CHARACTERS] for text, start in starts)
-
-
-def write_corpus(path: Path, size: int, *, one_record: bool = False) -> None:
-    import orjson
-
+def write_records(path: Path, texts: Iterable[str]) -> None:
     with path.open("wb") as file:
-        file.write(b'{"text":"' if one_record else b"")
-        for number, text in enumerate(documents()):
-            if file.tell() >= size:
-                break
-            if one_record:
-                file.write(orjson.dumps(text)[1:-1])
-            else:
-                file.write(orjson.dumps({"id": number, "text": text}) + b"\n")
-        file.write(b'"}\n' if one_record else b"")
+        file.writelines(orjson.dumps({"id": n, "text": t}) + b"\n" for n, t in enumerate(texts))
 
 
-def pack(vocabulary: str, corpus: Path, cores: int, scratch: Path) -> Run:
-    import numpy as np
-
-    import isotok.pack
-
-    tokenizer = isotok.load(vocabulary)
-
-    def run() -> Iterator[Any]:
-        isotok.pack.write(tokenizer, corpus, scratch, parse_special=True)
-        return (np.load(path, mmap_mode="r") for path in sorted(scratch.glob("*.ids.npy")))
-
-    return run
+def write_one_record(path: Path, texts: Iterable[str]) -> None:
+    with path.open("wb") as file:
+        file.write(b'{"text":"')
+        file.writelines(orjson.dumps(text)[1:-1] for text in texts)
+        file.write(b'"}\n')
 
 
-def encode_batch(vocabulary: str, corpus: Path, cores: int, scratch: Path) -> Run:
-    import orjson
-
-    import isotok
-
-    tokenizer = isotok.load(vocabulary)
-    with corpus.open("rb") as file:
-        texts = [orjson.loads(line)["text"] for line in file]
-    # One call for everything is slower, since it must touch gigabytes of fresh memory.
-    batches = [texts[start : start + BATCH] for start in range(0, len(texts), BATCH)]
-    return lambda: (tokenizer.encode_batch(batch, parse_special=True).ids for batch in batches)
+def measure(name: str, vocabulary: Path, corpus: Path, cores: int) -> Outcome:
+    python, arguments = interpreter(name), [name, str(vocabulary), str(corpus), str(cores)]
+    start = time.monotonic()
+    try:
+        outcome = outcome_of(run_pinned(python, "benchmarks.pack_worker", arguments, cores=cores))
+    except NoOutcome as error:
+        sys.exit(f"{name} failed: {error.args[1]}")
+    return outcome | {"process": outcome["ended"] - start}
 
 
-def gigatoken(vocabulary: str, corpus: Path, cores: int, scratch: Path) -> Run:
-    import gigatoken
-
-    tokenizer = gigatoken.Tokenizer(vocabulary)
-    tokenizer.encode_batch(["x"], parallel=False)
-    source = gigatoken.JsonlFileSource([corpus])
-    return lambda: iter([tokenizer.encode_files(source, parallel=cores > 1).layout.content.data])
-
-
-CONTENDERS = {"pack": pack, "encode_batch": encode_batch, "gigatoken": gigatoken}
-
-
-def measure_here(name: str, vocabulary: str, corpus: str, cores: str) -> None:
-    import zlib
-
-    with tempfile.TemporaryDirectory(dir=Path(corpus).parent) as scratch:
-        run = CONTENDERS[name](vocabulary, Path(corpus), int(cores), Path(scratch))
-        checksum, peak = 0, ""
-        seconds = -time.perf_counter()
-        for ids in run():
-            seconds += time.perf_counter()
-            peak = peak or Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-            checksum = zlib.crc32(ids.astype("<u4", copy=False), checksum)
-            seconds -= time.perf_counter()
-        seconds += time.perf_counter()
-    print(json.dumps({"seconds": seconds, "peak": int(peak) * 1024, "ids": checksum}))
-
-
-def measure(name: str, vocabulary: Path, corpus: Path, cores: int) -> dict[str, float]:
-    from benchmarks.libraries import interpreter
-
-    arguments = ["--measure", name, str(vocabulary), str(corpus), str(cores)]
-    result = run_pinned(interpreter(name), "benchmarks.pack", arguments, cores=cores)
-    if result.returncode:
-        sys.exit(f"{name} failed:\n{result.stderr}")
-    return json.loads(result.stdout)
-
-
-def compare(vocabulary: Path, corpus: Path, cores: int, repeats: int) -> None:
-    runs: dict[str, list[dict[str, float]]] = {name: [] for name in CONTENDERS}
-    for _ in range(repeats):
-        for name, results in runs.items():
-            results.append(measure(name, vocabulary, corpus, cores))
+def race(
+    language: str, vocabulary: Path, corpus: Path, cores: int, repeats: int
+) -> list[list[str]]:
+    texts = inputs.long_text(language)
+    write_records(corpus, texts)
+    corpus.with_suffix(".txt").write_bytes(SEPARATOR.join(text.encode() for text in texts))
+    runs: dict[str, list[Outcome]] = {name: [] for name in CONTENDERS}
+    for repeat in range(repeats):
+        for name in list(runs)[:: -1 if repeat % 2 else 1]:
+            runs[name].append(measure(name, vocabulary, corpus, cores))
     wanted = runs["encode_batch"][0]["ids"]
-    if any(result["ids"] != wanted for result in runs["pack"]):
+    if any(run["ids"] != wanted for run in runs["pack"]):
         sys.exit("pack's ids differ from encode_batch's.")
-    size = corpus.stat().st_size / MB
-    speeds = {name: sorted(size / run["seconds"] for run in runs[name]) for name in runs}
-    for name, each in speeds.items():
-        median = statistics.median(each)
-        share = median / statistics.median(speeds["encode_batch"])
-        peak = max(run["peak"] for run in runs[name]) / MB
-        label = name if runs[name][0]["ids"] == wanted else f"{name} (other ids)"
-        print(
-            f"| {cores} | {label} | {median:.0f} ({each[0]:.0f}-{each[-1]:.0f}) | {share:.0%} "
-            f"| {peak:,.0f} |",
-            flush=True,
-        )
+    rows, size = [], corpus.stat().st_size / MB
+    for title, key in ("Call", "call"), ("Whole process", "process"):
+        speeds = {name: size / median(run[key] for run in runs[name]) for name in runs}
+        ratio = speeds["pack"] / max(speed for name, speed in speeds.items() if name in PEERS)
+        figures = (number(speeds[name]) + " †" * (runs[name][0]["ids"] != wanted) for name in runs)
+        holds = "yes" if ratio >= TARGET else "**no**"
+        rows.append([language, title, *figures, times(ratio), holds])
+    peaks = (number(max(run["peak"] for run in runs[name]) / MB) for name in runs)
+    return [*rows, [language, "Peak MB", *peaks, "", ""]]
+
+
+def memory_rows(vocabulary: Path, corpus: Path, cores: int) -> Iterable[list[str]]:
+    texts = inputs.long_text("en") + inputs.long_text("ko")
+    for count, write in (1, write_records), (5, write_records), (5, write_one_record):
+        write(corpus, islice(cycle(texts), count * len(texts)))
+        size = f"{corpus.stat().st_size / MB:,.0f} MB"
+        peak = measure("pack", vocabulary, corpus, cores)["peak"] / MB
+        yield [size + " in one record" * (write is write_one_record), number(peak)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.pack", description=__doc__)
     parser.add_argument("--vocabulary", default="qwen3")
-    parser.add_argument("--cores", type=int, nargs="*", default=[1, 2], help="for the speed table")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--no-memory", action="store_true", help="leave the memory table out")
-    parser.add_argument("--measure", nargs=4, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.measure:
-        return measure_here(*arguments.measure)
-    from benchmarks.inputs import vocabulary_file
-
-    vocabulary = vocabulary_file(arguments.vocabulary)
-    print(f"{describe_machine()}; {arguments.vocabulary}\n")
+    parser.add_argument("--languages", nargs="*", default=["en", "code", "ko"])
+    parser.add_argument("--cores", type=int, default=2)
+    add_repeats(parser)
+    parser.add_argument("--memory", action="store_true", help="add pack's peak on 1 GB")
+    options = parser.parse_args()
+    vocabulary = inputs.vocabulary_file(options.vocabulary)
+    warm_cache(vocabulary)
+    print(f"{describe_machine()}; {options.vocabulary}; MB/s of JSONL; † other ids\n")
     with tempfile.TemporaryDirectory() as folder:
-        corpus = Path(folder, "corpus.jsonl")
-        if arguments.cores:
-            write_corpus(corpus, 1000 * MB)
-            print(
-                "| Cores | Call | MB/s (range) | Of encode_batch | Peak MB |\n" + "|---" * 5 + "|"
-            )
-        for cores in arguments.cores:
-            compare(vocabulary, corpus, cores, arguments.repeats)
-        if not arguments.no_memory:
-            print("\n| Input | Peak MB of pack, 2 cores |\n|---|---|")
-            for size, one_record in [(100, False), (1000, False), (1000, True)]:
-                write_corpus(corpus, size * MB, one_record=one_record)
-                peak = measure("pack", vocabulary, corpus, 2)["peak"] / MB
-                print(f"| {size:,} MB{' in one record' * one_record} | {peak:,.0f} |", flush=True)
-    return None
+        place = vocabulary, Path(folder, "corpus.jsonl"), options.cores
+        rows = [row for text in options.languages for row in race(text, *place, options.repeats)]
+        print(table(["Text", "Figure", *CONTENDERS, "To the best peer", f"{TARGET}x"], rows))
+        if options.memory:
+            print("\n" + table(["Input", "Peak MB of pack"], memory_rows(*place)))
 
 
 if __name__ == "__main__":
-    main()
+    with_plain_errors(main)
