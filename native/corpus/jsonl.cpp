@@ -2,14 +2,16 @@
 
 #include <array>
 #include <bit>
+#include <limits>
 
 namespace isotok {
 namespace {
 
 // No single step reads further ahead than this; the longest is an escaped surrogate pair.
 constexpr size_t kLookahead = 16;
+// Plain text is read this much at a time, where the input has twice as much left.
+constexpr size_t kStride = 64;
 constexpr size_t kDeepest = 1024, kLongestScalar = 65536, kKeysShown = 120;
-constexpr u64 kOnes = 0x0101010101010101;
 constexpr Char kNotHex = 0x10000;
 const char kNotJson[] = "it is not valid JSON";
 
@@ -32,19 +34,56 @@ Char read_hex(const u8* at) {
          kHexDigits[at[3]];
 }
 
-// How many of the next eight bytes are ASCII that stands for itself. A borrow can only flag bytes
-// after the first true flag.
-size_t count_plain(const u8* at) {
+// A bit for each of the next 64 bytes that is not ASCII standing for itself.
+u64 find_special(const u8* at) {
   static_assert(std::endian::native == std::endian::little);
-  u64 word;
-  std::memcpy(&word, at, 8);
-  const u64 flags = word | (word - kOnes * ' ') | ((word ^ kOnes * '"') - kOnes) |
-                    ((word ^ kOnes * '\\') - kOnes);
-  return static_cast<size_t>(std::countr_zero(flags & kOnes * 0x80)) / 8;
+  // Signed, so that bytes past ASCII are below the space too.
+  using Bytes [[gnu::vector_size(16)]] = signed char;
+  u64 found = 0;
+  for (size_t i = 0; i < kStride; i += 16) {
+    Bytes bytes;
+    std::memcpy(&bytes, at + i, 16);
+    const auto [low, high] =
+        std::bit_cast<std::array<u64, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+    // Each byte keeps a bit of its own, and the product adds all eight up in the top byte.
+    const auto gather = [](u64 flags) {
+      return (flags & 0x8040201008040201) * 0x0101010101010101 >> 56;
+    };
+    found |= (gather(low) | gather(high) << 8) << i;
+  }
+  return found;
+}
+
+// Reads ASCII and its two-byte escapes, and leaves anything else. Each copy is a whole stride, of
+// which `out` keeps a part, so that no branch depends on the length of a line.
+template <class Unit>
+[[gnu::always_inline]] inline const u8* read_ascii(const u8* at, const u8* end, Unit*& out) {
+  const auto copy = [&](size_t from, size_t to) {
+    u8 bytes[kStride];
+    std::memcpy(bytes, at + from, kStride);
+    std::copy_n(bytes, kStride, out);
+    out += to - from;
+  };
+  while (end - at > std::ptrdiff_t{2 * kStride}) {
+    size_t from = 0;
+    for (u64 special = find_special(at); special;) {
+      const size_t next = static_cast<size_t>(std::countr_zero(special));
+      copy(from, next);
+      const u8 meaning = at[next] == '\\' ? kEscapes[at[next + 1]] : 0;
+      if (!meaning) return at + next;
+      *out++ = meaning;
+      from = next + 2;
+      special &= ~(u64{3} << next);
+    }
+    const size_t to = std::max(from, kStride);
+    copy(from, to);
+    at += to;
+  }
+  return at;
 }
 
 // The readers of one character return its size in bytes, or 0 if it is malformed.
-size_t read_escape(const u8* at, Char& c) {
+[[gnu::always_inline]] inline size_t read_escape(const u8* at, Char& c) {
   if (at[1] != 'u') return (c = kEscapes[at[1]]) ? 2 : 0;
   c = read_hex(at + 2);
   if (c - 0xD800 >= 0x400 || at[6] != '\\' || at[7] != 'u') return c < kNotHex ? 6 : 0;
@@ -54,7 +93,7 @@ size_t read_escape(const u8* at, Char& c) {
   return 12;
 }
 
-size_t read_multibyte(const u8* at, Char& c) {
+[[gnu::always_inline]] inline size_t read_multibyte(const u8* at, Char& c) {
   u32 word;
   std::memcpy(&word, at, 4);
   if ((word & 0xC0C0F0) == 0x8080E0) {
@@ -69,6 +108,47 @@ size_t read_multibyte(const u8* at, Char& c) {
   const size_t size = read_utf8({reinterpret_cast<const char*>(at), 4}, rare);
   c = rare;
   return size;
+}
+
+// Reads a string's characters, up to its quote, a fault, or a character too wide for `Unit`. That
+// one is not taken, but is in `bits`.
+template <class Unit>
+const u8* read_chars(const u8* at, const u8* end, bool is_text, Unit*& out_end, Char& all_bits,
+                     const char*& fault) {
+  // Locals, which a store of a byte cannot alias.
+  Unit* out = out_end;
+  Char bits = all_bits;
+  const char* found = nullptr;
+  while (at < end && *at != '"') {
+    Char c = *at;
+    size_t size;
+    if (c >= 0x80) {
+      if (!(size = read_multibyte(at, c))) found = "it is not UTF-8";
+    } else if (c == '\\') {
+      if (!(size = read_escape(at, c)))
+        found = "a backslash in a string starts no valid escape";
+      else if (is_surrogate(c) && is_text)
+        found = "its text has a lone surrogate, which is not a character";
+    } else if (c < ' ') {
+      found = c == '\n' || (c == '\r' && at[1] == '\n')
+                  ? "the line ends inside a string"
+                  : "a string holds a control character that is not escaped";
+      break;
+    } else if (at[1] >= 0x80 || at[2] >= 0x80 || end - at <= std::ptrdiff_t{2 * kStride}) {
+      // Between two words of another script, a stride would not pay.
+      size = 1;
+    } else {
+      at = read_ascii(at, end, out);
+      continue;
+    }
+    if (found) break;
+    bits |= c;
+    if (c > std::numeric_limits<Unit>::max()) break;
+    at += size;
+    *out++ = static_cast<Unit>(c);
+  }
+  out_end = out, all_bits = bits, fault = found;
+  return at;
 }
 
 bool is_space(u8 byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
@@ -93,25 +173,35 @@ bool is_scalar(std::string_view text) {
 }  // namespace
 
 const JsonlScanner::Found& JsonlScanner::feed(std::string_view block) {
-  found_.chars.clear();
-  found_.ends.clear();
+  found_.texts.clear();
   found_.bad.clear();
   found_.drops_open = false;
-  input_.append(reinterpret_cast<const u8*>(block.data()), block.size());
+  if (has_text_) start_text();
+  // A block's last bytes wait for the next, so that no step meets half a character. They are read
+  // with a copy of its first bytes, and the rest of it is read in place.
+  const u8* const first = reinterpret_cast<const u8*>(block.data());
+  const size_t waited = held_.size();
+  const bool is_long = block.size() > 2 * kLookahead;
+  held_.append(first, is_long ? kLookahead : block.size());
   if (block.empty()) {
-    if (!input_.empty() && input_.back() != '\n') input_.push_back('\n');
-    std::memset(input_.extend(kLookahead), '\n', kLookahead);
+    if (!held_.empty() && held_.back() != '\n') held_.push_back('\n');
+    std::memset(held_.extend(kLookahead), '\n', kLookahead);
   }
-  // The last bytes wait for the next block, so that no step meets half a character.
-  const u8* at = input_.data();
-  const u8* end = at + input_.size() - std::min(input_.size(), kLookahead);
-  while (at < end) at = state_ == State::kString ? read_string(at, end) : step(at);
-  const size_t left = static_cast<size_t>(input_.end() - at);
-  if (left) std::memmove(input_.data(), at, left);
-  input_.resize(block.empty() ? 0 : left);
+  const u8* end = held_.end();
+  const u8* at = scan(held_.data(), end - std::min(held_.size(), kLookahead));
+  if (is_long) {
+    end = first + block.size();
+    at = scan(first + (static_cast<size_t>(at - held_.data()) - waited), end - kLookahead);
+  }
+  const size_t left = block.empty() ? 0 : static_cast<size_t>(end - at);
+  std::memmove(held_.resize(left), at, left);
   found_.is_open = was_open_ = has_text_;
-  if (has_text_) found_.ends.push_back(found_.chars.size());
   return found_;
+}
+
+const u8* JsonlScanner::scan(const u8* at, const u8* end) {
+  while (at < end) at = state_ == State::kString ? read_string(at, end) : step(at);
+  return at;
 }
 
 const u8* JsonlScanner::step(const u8* at) {
@@ -157,6 +247,7 @@ const u8* JsonlScanner::start_value(const u8* at) {
     fail("its field " + quoted(field_) + (has_text_ ? " stands twice" : " is not a string"));
   } else if (*at == '"') {
     has_text_ |= is_text;
+    if (is_text) start_text();
     target_ = is_text ? Target::kText : Target::kOther;
     state_ = State::kString;
   } else if (*at == '{' || *at == '[') {
@@ -181,45 +272,52 @@ const u8* JsonlScanner::read_scalar(const u8* at) {
   return at;
 }
 
-const u8* JsonlScanner::read_string(const u8* at, const u8* end) {
-  const bool is_text = target_ == Target::kText;
-  Buffer<Char>& chars = is_text ? found_.chars : other_;
-  // This much of a key still tells that it is not the field.
-  if (!is_text) other_.resize(std::min(other_.size(), field_.size() + kKeysShown));
-  Char* out = chars.room(static_cast<size_t>(end - at) + kLookahead);
-  const char* fault = nullptr;
-  while (at < end && *at != '"') {
-    Char c = *at;
-    size_t size;
-    if (c >= 0x80) {
-      if (!(size = read_multibyte(at, c))) fault = "it is not UTF-8";
-    } else if (c == '\\') {
-      if (!(size = read_escape(at, c)))
-        fault = "a backslash in a string starts no valid escape";
-      else if (is_surrogate(c) && is_text)
-        fault = "its text has a lone surrogate, which is not a character";
-    } else if (c < ' ') {
-      fault = c == '\n' || (c == '\r' && at[1] == '\n')
-                  ? "the line ends inside a string"
-                  : "a string holds a control character that is not escaped";
-      break;
-    } else {
-      u8 bytes[8];
-      std::memcpy(bytes, at, 8);
-      std::copy_n(bytes, 8, out);
-      // As a branch, the usual case does not wait for the count.
-      if ((size = count_plain(at)) == 8) {
-        at += 8, out += 8;
-        continue;
-      }
-      at += size, out += size;
-      continue;
-    }
-    if (fault) break;
-    at += size;
-    *out++ = c;
+void JsonlScanner::start_text() {
+  const size_t used = found_.texts.empty() ? 0 : found_.texts.back().end();
+  found_.texts.push_back({.offset = (used + sizeof(Char) - 1) / sizeof(Char) * sizeof(Char)});
+}
+
+template <class Unit>
+const u8* JsonlScanner::read_text(const u8* at, const u8* end, const char*& fault) {
+  Text& text = found_.texts.back();
+  // With room to widen it.
+  found_.storage.resize(text.end());
+  found_.storage.room((text.size + static_cast<size_t>(end - at) + kLookahead) * sizeof(Char));
+  u8* const stored = found_.storage.data() + text.offset;
+  Unit* const chars = reinterpret_cast<Unit*>(stored);
+  Unit* out = chars + text.size;
+  at = read_chars(at, end, true, out, text.bits, fault);
+  text.size = static_cast<size_t>(out - chars);
+  if (text.width() > sizeof(Unit)) {
+    narrow_.clear();
+    narrow_.append(stored, text.size * sizeof(Unit));
+    const Unit* const narrow = reinterpret_cast<const Unit*>(narrow_.data());
+    if (text.width() == 2)
+      std::copy_n(narrow, text.size, reinterpret_cast<u16*>(stored));
+    else
+      std::copy_n(narrow, text.size, reinterpret_cast<Char*>(stored));
   }
-  chars.end_at(out);
+  // Growing keeps only what is counted.
+  found_.storage.resize(text.end());
+  return at;
+}
+
+const u8* JsonlScanner::read_string(const u8* at, const u8* end) {
+  const char* fault = nullptr;
+  if (target_ == Target::kText) {
+    const size_t width = found_.texts.back().width();
+    at = width == 1   ? read_text<u8>(at, end, fault)
+         : width == 2 ? read_text<u16>(at, end, fault)
+                      : read_text<Char>(at, end, fault);
+    if (found_.texts.back().width() > width) return at;
+  } else {
+    // This much of a key still tells that it is not the field.
+    other_.resize(std::min(other_.size(), field_.size() + kKeysShown));
+    Char* out = other_.room(static_cast<size_t>(end - at) + kLookahead);
+    Char bits = 0;
+    at = read_chars(at, end, false, out, bits, fault);
+    other_.end_at(out);
+  }
   if (fault) fail(fault);
   if (fault || at >= end) return at;
   state_ = target_ == Target::kKey ? State::kColon : State::kAfterValue;
@@ -241,8 +339,6 @@ void JsonlScanner::end_line() {
     else if (!has_text_)
       fail("it has no field " + quoted(field_) + (keys_.empty() ? "" : ", only " + to_utf8(keys_)),
            true);
-    else
-      found_.ends.push_back(found_.chars.size());
   }
   ++lines_;
   state_ = State::kLineStart;
@@ -253,7 +349,7 @@ void JsonlScanner::end_line() {
 
 void JsonlScanner::fail(const std::string& reason, bool lacks_field) {
   found_.bad.push_back({lines_, reason, lacks_field});
-  found_.chars.resize(text_start());
+  if (has_text_) found_.texts.pop_back();
   found_.drops_open |= was_open_;
   has_text_ = was_open_ = false;
   state_ = State::kBadLine;

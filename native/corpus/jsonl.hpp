@@ -18,11 +18,20 @@ class JsonlScanner {
     bool lacks_field;  // It is sound JSON otherwise.
   };
 
+  // Stored as CPython does, with as few bytes a character as the widest needs.
+  struct Text {
+    size_t offset, size = 0;
+    Char bits = 0;  // Above ASCII's, the union of its characters' bits.
+
+    size_t width() const { return bits < 0x100 ? 1 : bits < kPlaneSize ? 2 : 4; }
+    size_t end() const { return offset + size * width(); }
+  };
+
   struct Found {
-    Buffer<Char> chars;
-    std::vector<size_t> ends;  // Of each text in `chars`. The first goes on with an open text.
-    bool is_open = false;      // The last text's record has not ended.
-    bool drops_open = false;   // The record that the previous block left open is bad.
+    Buffer<u8> storage;
+    std::vector<Text> texts;  // The first goes on with an open text.
+    bool is_open = false;     // The last text's record has not ended.
+    bool drops_open = false;  // The record that the previous block left open is bad.
     std::vector<BadRecord> bad;
   };
 
@@ -47,18 +56,22 @@ class JsonlScanner {
   };
   enum class Target { kKey, kText, kOther };
 
+  const u8* scan(const u8* at, const u8* end);
   const u8* step(const u8* at);
   const u8* start_line(const u8* at);
   const u8* start_value(const u8* at);
   const u8* read_scalar(const u8* at);
   const u8* read_string(const u8* at, const u8* end);
+  void start_text();
+  template <class Unit>
+  const u8* read_text(const u8* at, const u8* end, const char*& fault);
   void end_key();
   void end_line();
   void fail(const std::string& reason, bool lacks_field = false);
-  size_t text_start() const { return found_.ends.empty() ? 0 : found_.ends.back(); }
 
   const String field_;
-  Buffer<u8> input_;
+  Buffer<u8> held_;    // The end of the last block.
+  Buffer<u8> narrow_;  // A text while it is widened.
   Found found_;
   size_t lines_ = 0;
 

@@ -12,10 +12,13 @@ nb::object feed(JsonlScanner& scanner, const nb::bytes& block) {
     found = &scanner.feed(bytes);
   }
   nb::list texts, bad;
-  size_t start = 0;
-  for (size_t end : found->ends) {
-    texts.append(to_str({found->chars.data() + start, end - start}));
-    start = end;
+  for (const JsonlScanner::Text& text : found->texts) {
+    const nb::object made = checked(
+        PyUnicode_New(static_cast<Py_ssize_t>(text.size), std::min<Char>(text.bits, 0x10FFFF)));
+    if (text.size)
+      std::memcpy(PyUnicode_DATA(made.ptr()), &found->storage[text.offset],
+                  text.end() - text.offset);
+    texts.append(made);
   }
   for (const auto& [line, reason, lacks_field] : found->bad)
     bad.append(nb::make_tuple(line, checked(decode_utf8(reason, "replace")), lacks_field));

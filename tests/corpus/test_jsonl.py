@@ -67,6 +67,22 @@ def test_every_character_survives(ensure_ascii):
     assert scan(content, 4099) == ([text], {}, 1)
 
 
+@pytest.mark.parametrize("block_size", [16, 17, 32, 33, 49, 1 << 20])
+def test_texts_that_widen_on_the_way_are_the_strings_that_python_makes(block_size):
+    """Strings of the same characters are unequal if one is stored wider than it need be."""
+    chance = random.Random(block_size)
+    parts = ["a", "plain words of some length ", "\n", "\x7f", "é", "ÿ", "Ā", "\uffff", "😀"]
+    wanted = [
+        "".join(chance.choices(parts[: chance.randint(1, 9)], k=chance.randrange(12)))
+        for _ in range(2000)
+    ]
+    records = ({"a": "中", "text": text, "z": "😀"} for text in wanted)
+    lines = (json.dumps(record, ensure_ascii=chance.random() < 0.5) for record in records)
+    texts, bad, _ = scan("\n".join(lines).encode(), block_size)
+    assert (texts, bad) == (wanted, {})
+    assert [*map(str.isascii, texts)] == [*map(str.isascii, wanted)]
+
+
 def test_marks_blank_lines_and_line_ends_are_not_content():
     content = (
         b'\xef\xbb\xbf{"text":"a"}\r\n\r\n \n\xef\xbb\xbf { "\\u0074ext" : "" } \n{"text":"b"}'
