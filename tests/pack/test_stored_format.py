@@ -112,6 +112,18 @@ def test_the_hash_never_changes(name, pinned):
     assert tokenizer_hash(isotok.load("copy").spec) == tokenizer_hash(load(name).spec)
 
 
+def test_a_warm_load_finds_the_hash_in_the_cache(monkeypatch):
+    write(Path("a.jsonl"), jsonl(TEXTS))
+    first = isotok.pack.write(isotok.load(GPT2), "a.jsonl", "first")["tokenizer"]
+    edited = isotok.pack.write(isotok.load(GPT2).with_tokens(["<new>"]), "a.jsonl", "edited")
+    assert edited["tokenizer"]["hash"] != first["hash"] == tokenizer_hash(load(GPT2).spec)
+    monkeypatch.setattr("isotok.pack.identity.tokenizer_hash", lambda spec: "made anew")
+    assert isotok.pack.write(isotok.load(GPT2), "a.jsonl", "warm")["tokenizer"] == first
+    monkeypatch.setenv("ISOTOK_CACHE_MB", "0")
+    uncached = isotok.pack.write(isotok.load(GPT2), "a.jsonl", "off")
+    assert uncached["tokenizer"]["hash"] == "made anew"
+
+
 def test_the_hash_follows_what_decides_ids():
     spec = load(GPT2).spec
     model = spec.model

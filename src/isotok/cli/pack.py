@@ -12,6 +12,7 @@ from isotok.cli import options, progress
 from isotok.cli.terminal import warn
 from isotok.display import counted, printable
 from isotok.errors import InputError
+from isotok.tokenizer import core_of
 
 
 def run(
@@ -74,7 +75,7 @@ def run(
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
     if (
         chat_template is not None
-        and chat_template not in tokenizer._skeleton().config.chat_templates
+        and chat_template not in core_of(tokenizer).skeleton.config.chat_templates
     ):
         chat_template = read_text(Path(chat_template))
     with progress.by_stage(announced=False, in_bytes=True) as show:

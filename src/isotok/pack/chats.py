@@ -19,7 +19,7 @@ from isotok.model_inputs.options import Options
 from isotok.model_inputs.padding import IGNORED
 from isotok.pack.encoding import Encoded
 from isotok.pack.manifest import ChatSettings, Settings
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 # A variable of such a name would be taken for an option, and a record could vouch for itself.
 _OPTIONS = {*inspect.signature(Tokenizer.chat_inputs).parameters, *Options._fields}
@@ -31,7 +31,7 @@ def chat_settings(tokenizer: Tokenizer, template: str | None, variables: Any) ->
     """All that decides the text of a conversation."""
     check_type("chat_template", template, str | None, "Jinja source or a template's name")
     check_type("chat_variables", variables, Mapping | None, "a dict")
-    config = tokenizer._skeleton().config
+    config = core_of(tokenizer).skeleton.config
     named = config.chat_templates
     if template is None and named.keys() & {"default", "tool_use"}:
         sources = [named.get("default", ""), named.get("tool_use", "")]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from isotok import corpus
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.records import identified, screened
-from isotok.pack.encoding import Encoder, ids_around
+from isotok.pack.encoding import Encoder, ids_around, resolved
 from isotok.pack.local import pack_threads
 from isotok.tokenizer import Tokenizer
 
@@ -33,16 +33,17 @@ def count(
 ) -> Iterator[FileCount]:
     """One result for each file or iterable of the inputs. `-` is standard input."""
     around, usable = ids_around(tokenizer, add_special_tokens), pack_threads(threads)
-    encoder = Encoder(tokenizer, *around, bool(parse_special), lambda: usable)
+    encoder = Encoder(tokenizer, *around, bool(parse_special))
     sources = corpus.find(inputs, field=field, input_format=input_format)
-    return (_count(encoder, identified(source), skip_bad) for source in sources)
+    return (_count(encoder, identified(source), skip_bad, usable) for source in sources)
 
 
-def _count(encoder: Encoder, source: Source, skip_bad: bool) -> FileCount:
+def _count(encoder: Encoder, source: Source, skip_bad: bool, threads: int) -> FileCount:
     documents = skipped = 0
     # So far, and up to the end of the last document: an open one may yet turn out bad.
     tokens = chars = ended_tokens = ended_chars = 0
-    for encoded in encoder.encode(screened(source, skip_bad)):
+    for step in encoder.encode(screened(source, skip_bad)):
+        encoded = resolved(step, threads)
         if encoded.drops_open:
             tokens, chars = ended_tokens, ended_chars
         if ended := len(encoded.ends):

@@ -12,7 +12,6 @@ The tail is what follows the last safe cut. It waits, since more text may change
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +20,14 @@ from numpy.typing import NDArray
 from isotok.arguments import check_type
 from isotok.corpus.batches import BLOCK_BYTES, BadRecord, RecordBatch
 from isotok.encoding import Batch
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 # Text without a cut is encoded in one go, with tens of bytes for each of its characters.
 LONGEST_UNCUT = 1 << 23
 # Less than this of an unfinished document simply waits for the rest.
 _SHORT = 1 << 14
+# For fewer characters than this, a second thread does not pay.
+_WORTH_A_THREAD = 1 << 16
 _one_long_tail_at_a_time = threading.Lock()
 
 
@@ -44,11 +45,19 @@ class Encoded(NamedTuple):
     mask: NDArray[np.bool_] | None = None
 
 
+# The encoding of a batch, which is still to be done. It needs no other's, and takes its threads.
+Deferred = Callable[[int], Encoded]
+
+
+def resolved(step: Encoded | Deferred, threads: int) -> Encoded:
+    return step if isinstance(step, Encoded) else step(threads)
+
+
 def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:
     """The ids that stand before each document's own, and those after them."""
     check_type("tokenizer", tokenizer, Tokenizer, "what isotok.load returns")
     before, after = (
-        tokenizer._skeleton().post_processor.around_text() if add_special_tokens else ((), ())
+        core_of(tokenizer).skeleton.post_processor.around_text() if add_special_tokens else ((), ())
     )
     return list(before), list(after)
 
@@ -60,19 +69,17 @@ class Encoder:
         before: list[int],
         after: list[int],
         parse_special: bool,
-        threads: Callable[[], int],
         longest_uncut: float = math.inf,
     ) -> None:
         self._tokenizer = tokenizer
         self._before, self._after = before, after
         self._parse_special = parse_special
-        self._threads = threads
         self._longest_uncut = longest_uncut
         # The open document's text since its last cut, and whether there has been a cut.
         self._tail = ""
         self._continues = False
 
-    def encode(self, batches: Iterable[RecordBatch]) -> Iterator[Encoded]:
+    def encode(self, batches: Iterable[RecordBatch]) -> Iterator[Encoded | Deferred]:
         is_discarding = False
         for batch in self._coalesced(batches):
             texts, bad, drops_open = list(batch.texts), list(batch.bad), batch.drops_open
@@ -85,7 +92,7 @@ class Encoder:
             if self._tail:
                 texts[0] = self._tail + texts[0]
             is_open = batch.is_open and not is_discarding
-            yield Encoded(*self._encode(texts, is_open), drops_open, bad, texts, batch.lines)
+            yield self._encode(batch._replace(texts=texts, is_open=is_open, bad=bad))
             if len(self._tail) > self._longest_uncut:
                 self._tail, self._continues, is_discarding = "", False, True
                 reason = (
@@ -93,7 +100,7 @@ class Encoder:
                     "allows no cut, too many to encode in bounded memory"
                 )
                 bad = [BadRecord(batch.lines, reason)]
-                yield Encoded(*self._encode([], False), True, bad, [], batch.lines)
+                yield self._encode(RecordBatch([], 0, batch.lines, drops_open=True, bad=bad))
 
     def _coalesced(self, batches: Iterable[RecordBatch]) -> Iterator[RecordBatch]:
         """Lets a tail without a cut double before it is searched again, so time stays linear."""
@@ -110,10 +117,9 @@ class Encoder:
                 batch.texts[0], held = "".join([*held, batch.texts[0]]), []
             yield batch
 
-    def _encode(
-        self, texts: list[str], is_open: bool
-    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        """The end of an open text moves from `texts` to the tail."""
+    def _encode(self, batch: RecordBatch) -> Encoded | Deferred:
+        """The end of an open text moves from the batch's texts to the tail."""
+        texts, is_open, continues = batch.texts, batch.is_open, self._continues
         is_heavy = len(self._tail) > BLOCK_BYTES // 8
         self._tail = ""
         if is_open:
@@ -122,17 +128,23 @@ class Encoder:
             self._tail = last[cut:]
             is_open = cut > 0
             texts += [last[:cut]] if is_open else []
-        with _one_long_tail_at_a_time if is_heavy else nullcontext():
-            encoded = self._tokenizer.encode_batch(
-                texts,
-                threads=self._threads(),
-                parse_special=self._parse_special,
-                continues=[self._continues and not index for index in range(len(texts))],
-            )
-        continues = self._continues
         if texts:
             self._continues = is_open
-        return _wrap(encoded, self._before, self._after, continues, is_open)
+
+        def encode(threads: int) -> Encoded:
+            rows = self._tokenizer.encode_batch(
+                texts,
+                threads=threads,
+                parse_special=self._parse_special,
+                continues=[True, *[False] * (len(texts) - 1)] if continues and texts else (),
+            )
+            ids, ends = _wrap(rows, self._before, self._after, continues, is_open)
+            return Encoded(ids, ends, batch.drops_open, batch.bad, texts, batch.lines)
+
+        if is_heavy:
+            with _one_long_tail_at_a_time:
+                return encode(1)
+        return encode if sum(map(len, texts)) >= _WORTH_A_THREAD else encode(1)
 
     def _late_cut(self, text: str) -> int:
         """A safe cut near the end of the text, or 0."""

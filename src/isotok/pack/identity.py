@@ -13,9 +13,12 @@ import orjson
 import xxhash
 
 from isotok.arguments import check_type
+from isotok.cache import images
+from isotok.cache.folder import limit
+from isotok.cache.keys import key_of
 from isotok.spec import Spec, Unigram, stored
 from isotok.spec.control_tokens import control_tokens
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 _known: WeakKeyDictionary[Tokenizer, tuple[str, str | None]] = WeakKeyDictionary()
 
@@ -49,9 +52,16 @@ def control_checksum(spec: Spec) -> str | None:
 
 
 def hashes_of(tokenizer: Tokenizer) -> tuple[str, str | None]:
-    """Both of the above. A tokenizer is immutable, so a loop of small packs pays for them once."""
+    """Both of the above. They need the whole `Spec`, so they are kept, also beside its image."""
     if tokenizer not in _known:
-        _known[tokenizer] = tokenizer_hash(tokenizer.spec), control_checksum(tokenizer.spec)
+        image = core_of(tokenizer).key
+        key = key_of("hashes of", image) if image and limit() else None
+        hashes = images.read(key) if key else None
+        if hashes is None:
+            hashes = tokenizer_hash(tokenizer.spec), control_checksum(tokenizer.spec)
+            if key:
+                images.write(key, hashes)
+        _known[tokenizer] = hashes
     return _known[tokenizer]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 
 from isotok.pack.units import Job, Outcome, Outcomes, Unit, Watcher, run_unit
-from isotok.tokenizer import Tokenizer, thread_count
+from isotok.threads import thread_count
+from isotok.tokenizer import Tokenizer
 
 # Each thread has its own piece cache, and each unit its buffers. More would pass 1 GB.
 _MOST_THREADS = 12

@@ -24,7 +24,7 @@ from isotok.pack.manifest import InputEntry, Manifest, Recipe, Settings, Shard
 from isotok.pack.output import Output
 from isotok.pack.planning import plan_units
 from isotok.pack.units import Job, Outcome, Outcomes, Stop, Unit, Watcher, still_valid
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 Engine = Literal["local", "ray"]
 
@@ -97,7 +97,7 @@ def write(
             tokenizer={
                 "hash": identity,
                 "vocab_size": tokenizer.vocab_size,
-                "source": tokenizer._skeleton().origin.source,
+                "source": core_of(tokenizer).skeleton.origin.source,
             },
             settings=settings,
             inputs=[_entry(source, output) for source in sources],
@@ -175,7 +175,7 @@ def _check_options(
 
 
 def _end_id(tokenizer: Tokenizer, eos: Literal[True] | str) -> int:
-    token = tokenizer._skeleton().config.named_tokens.get("eos_token") if eos is True else eos
+    token = core_of(tokenizer).skeleton.config.named_tokens.get("eos_token") if eos is True else eos
     end = None if token is None else tokenizer.token_to_id(token)
     if end is None:
         problem = "names no end token" if token is None else f"has no token {token!r}"

@@ -1,6 +1,7 @@
 """A unit of work: some parts of the input become one shard. Every engine runs just this."""
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
 from isotok.io import storage
 from isotok.pack.chats import ChatEncoder
-from isotok.pack.encoding import LONGEST_UNCUT, Encoder
+from isotok.pack.encoding import LONGEST_UNCUT, Deferred, Encoded, Encoder, resolved
 from isotok.pack.layouts import LAYOUTS, Format
 from isotok.pack.manifest import Settings, Shard, Skipped, StoredFile, checksum, is_intact
 from isotok.pack.output import Output
+from isotok.pack.relay import Relay
 from isotok.pack.spool import Spool
 from isotok.tokenizer import Tokenizer
 
@@ -140,39 +142,82 @@ def _encoder(job: Job, tokenizer: Tokenizer, watcher: Watcher) -> Encoder | Chat
     if "chat" in settings:
         return ChatEncoder(tokenizer, settings, job.chat_template, watcher.threads)
     around = settings["ids_before"], settings["ids_after"]
-    return Encoder(tokenizer, *around, settings["parse_special"], watcher.threads, LONGEST_UNCUT)
+    return Encoder(tokenizer, *around, settings["parse_special"], LONGEST_UNCUT)
+
+
+class _Step(NamedTuple):
+    part: Part
+    # None at the part's end.
+    batch: Encoded | Deferred | None
+
+
+class _Stopped(Exception):
+    """Its argument is a `Stop`."""
+
+
+class _Tally:
+    """Puts a unit's batches into its spool, and keeps count of the lines and the bad records."""
+
+    def __init__(self, spool: Spool, skip_bad: bool) -> None:
+        self._spool, self._skip_bad = spool, skip_bad
+        self.skipped: list[Skipped] = []
+        self.skipped_count = self.lines = 0
+        self._begin_part()
+
+    def _begin_part(self) -> None:
+        self._lines_before, self._documents_before = self.lines, self._spool.documents
+        self._first_bad: BadRecord | None = None
+
+    def add(self, step: _Step, encoded: Encoded | None) -> None:
+        source = step.part.source
+        if encoded is None:
+            is_empty = step.part.end is None and self._spool.documents == self._documents_before
+            if self._first_bad and is_empty:
+                raise unreadable(source, self._first_bad.reason)
+            self._begin_part()
+            return
+        if encoded.bad and not self._skip_bad:
+            raise _Stopped(Stop(source, min(encoded.bad)))
+        self._spool.add(encoded)
+        self.lines = self._lines_before + encoded.lines
+        for bad in encoded.bad[: MOST_LISTED - len(self.skipped)]:
+            self.skipped.append(Skipped(file=source.name, line=bad.line + 1, reason=bad.reason))
+        self.skipped_count += len(encoded.bad)
+        self._first_bad = self._first_bad or next(iter(encoded.bad), None)
 
 
 def _encode(job: Job, unit: Unit, tokenizer: Tokenizer, spool: Spool, watcher: Watcher) -> Outcome:
-    encoder = _encoder(job, tokenizer, watcher)
+    encoder, tally = _encoder(job, tokenizer, watcher), _Tally(spool, job.skip_bad)
     digest = xxhash.xxh3_128()
-    skipped: list[Skipped] = []
-    skipped_count = lines = 0
-    for part in unit.parts:
-        lines_before, documents_before, first_bad = lines, spool.documents, None
-        for encoded in encoder.encode(_watched(part, digest.update, watcher)):
-            if encoded.bad and not job.skip_bad:
-                return Stop(part.source, min(encoded.bad))
-            spool.add(encoded)
-            lines = lines_before + encoded.lines
-            for record in encoded.bad[: MOST_LISTED - len(skipped)]:
-                skipped.append(
-                    Skipped(file=part.source.name, line=record.line + 1, reason=record.reason)
-                )
-            skipped_count += len(encoded.bad)
-            first_bad = first_bad or next(iter(encoded.bad), None)
-        if first_bad and part.end is None and spool.documents == documents_before:
-            raise unreadable(part.source, first_bad.reason)
+
+    def read() -> Generator[_Step, None, None]:
+        for part in unit.parts:
+            for batch in encoder.encode(_watched(part, digest.update, watcher)):
+                yield _Step(part, batch)
+            yield _Step(part, None)
+
+    def encode(step: _Step) -> Encoded | None:
+        return None if step.batch is None else resolved(step.batch, 1)
+
+    def threads(step: _Step) -> int:
+        return watcher.threads() if callable(step.batch) else 1
+
+    try:
+        with closing(read()) as steps:
+            Relay(steps, encode, tally.add, threads).run()
+    except _Stopped as stopped:
+        stop: Stop = stopped.args[0]
+        return stop
     return Shard(
         documents=spool.documents,
         tokens=spool.ids.size,
         files=[],
         input_xxh128=digest.hexdigest(),
         sizes_xxh128=_sizes_digest(unit.parts),
-        lines=lines,
+        lines=tally.lines,
         lines_before=0,
-        skipped_count=skipped_count,
-        skipped=skipped,
+        skipped_count=tally.skipped_count,
+        skipped=tally.skipped,
     )
 
 
