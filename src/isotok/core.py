@@ -10,8 +10,8 @@ from isotok.description import Description
 if TYPE_CHECKING:
     from isotok.chat import ChatRenderer
     from isotok.decoding import Decoder
-    from isotok.model_inputs.lost_guard import ChatOpenings
     from isotok.model_inputs.options import Requests
+    from isotok.model_inputs.texts import TextInputs
     from isotok.spec import Spec
     from isotok.token_lookup import TokenLookup
 
@@ -56,10 +56,10 @@ class Core:
         return Requests(self.skeleton.config, self.lookup.id_of)
 
     @_OnFirstUse
-    def chat_openings(self) -> "ChatOpenings | None":
-        from isotok.model_inputs.lost_guard import ChatOpenings
+    def text_inputs(self) -> "TextInputs":
+        from isotok.model_inputs.texts import TextInputs
 
-        return ChatOpenings(self.skeleton) if self.skeleton.config.chat_templates else None
+        return TextInputs(self.engine, self.skeleton, self.requests)
 
     @_OnFirstUse
     def decoder(self) -> "Decoder":

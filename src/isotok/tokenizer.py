@@ -13,7 +13,7 @@ from isotok.core import Core
 from isotok.encoding import Batch, Span
 from isotok.errors import InputError
 from isotok.guarded_text import guarded
-from isotok.model_inputs import ModelInputs, Options, Plan, columns, gather
+from isotok.model_inputs import Plan
 from isotok.threads import checked_threads
 from isotok.threads import thread_count as thread_count
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from isotok.chunking.cutter import Cutter
     from isotok.decoding import Stream
+    from isotok.model_inputs.result import ModelInputs
     from isotok.spec import AddedToken, Spec
 
     Ids = Sequence[int] | NDArray[np.integer[Any]]
@@ -127,7 +128,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         return_overflowing_tokens: bool = False,
         return_offsets_mapping: bool | str = False,
         threads: int | None = None,
-    ) -> ModelInputs:
+    ) -> "ModelInputs":
         """`input_ids`, `attention_mask` and type ids, with the options that transformers has."""
         options = (
             add_special_tokens, parse_special, padding, truncation, max_length, stride,
@@ -135,15 +136,8 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             return_tensors, return_token_type_ids, return_attention_mask,
             return_special_tokens_mask, return_overflowing_tokens, return_offsets_mapping,
         )  # fmt: skip
-        core = self._core
-        request = core.requests.resolve(options)
-        plan = request.plan
-        firsts, seconds, is_batch = columns(texts, pairs, plan.is_split_into_words)
-        if parse_special is None and (openings := core.chat_openings):
-            openings.refuse_among(firsts, self.render_chat)
-        threads = None if threads is None else checked_threads(threads)
-        rows = core.engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
-        return gather(rows, request, is_batch)
+        render_chat = self.render_chat if parse_special is None else None
+        return self._core.text_inputs.encode(texts, pairs, options, threads, render_chat)
 
     def pad(
         self,
@@ -156,11 +150,12 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         pad_token: str | None = None,
         return_tensors: str | None = None,
         return_attention_mask: bool | None = None,
-    ) -> ModelInputs:
+    ) -> "ModelInputs":
         """Pad lists of ids, or dicts of them with their masks and labels. Nothing is cut."""
+        from isotok.model_inputs.options import Options, options_among
         from isotok.model_inputs.padding import pad
 
-        options = Options(add_special_tokens=False, truncation=False, **_options_among(locals()))
+        options = Options(add_special_tokens=False, truncation=False, **options_among(locals()))
         return pad(self._core.engine, encoded, self._core.requests.resolve(options))
 
     def encode(
@@ -276,15 +271,16 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         parse_special: bool | Iterable[str] = False,
         threads: int | None = None,
         **keywords: Any,
-    ) -> ModelInputs:
+    ) -> "ModelInputs":
         """Conversations as a model takes them, with the options of `encode_chat` and `tok(...)`.
 
         `labels` are the ids of what the assistant writes, and -100 elsewhere.
         """
         from isotok import chat
         from isotok.model_inputs.chats import chat_inputs
+        from isotok.model_inputs.options import Options, options_among
 
-        layout = _options_among(keywords)
+        layout = options_among(keywords)
         variables = {name: value for name, value in keywords.items() if name not in layout}
         options = add_generation_prompt, continue_final_message, tools, chat_template, parse_special
         return chat_inputs(
@@ -490,7 +486,3 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         from isotok.chunking.cutter import Cutter
 
         return Cutter(self._core.engine, text, max_tokens, add_special_tokens, parse_special)
-
-
-def _options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name in Options._fields}

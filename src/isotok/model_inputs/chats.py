@@ -12,8 +12,7 @@ from isotok.model_inputs import chat_records
 from isotok.model_inputs.options import Request
 from isotok.model_inputs.padding import IGNORED, spread
 from isotok.model_inputs.plan import Plan
-from isotok.model_inputs.result import ModelInputs, shaped
-from isotok.model_inputs.texts import gather
+from isotok.model_inputs.result import ModelInputs, gather, shaped
 
 
 def chat_inputs(

@@ -50,6 +50,10 @@ class Options(NamedTuple):
     return_offsets_mapping: Any = False
 
 
+def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in Options._fields}
+
+
 class Request(NamedTuple):
     plan: Plan
     tensors: str | None

@@ -6,6 +6,7 @@ from isotok._native import Rows
 from isotok.encoding import row_index
 from isotok.errors import InputError
 from isotok.extras import require
+from isotok.model_inputs.options import Request
 
 _ORIGINS = "word_ids", "sequence_ids"
 
@@ -49,6 +50,27 @@ class ModelInputs(dict[str, Any]):
         if isinstance(rows, Rows):
             return rows.row(name, row_index(batch_index, len(rows)))
         return list(rows[name][row_index(batch_index, len(rows[name]))])
+
+
+def gather(rows: Rows, request: Request, is_batch: bool) -> ModelInputs:
+    plan, tensors, fields, _ = request
+    inputs = ModelInputs()
+    inputs._origins = rows
+    if not tensors:
+        for name, field in fields:
+            inputs[name] = rows.lists(field) if is_batch or plan.overflows else rows.row(field, 0)
+    elif not rows.put_arrays(inputs, fields):
+        inputs.update({name: shaped(rows.flat(field), rows, tensors) for name, field in fields})
+    elif tensors == "pt":
+        inputs.update({name: tensor(array, tensors) for name, array in inputs.items()})
+    if plan.overflows:
+        samples: Any = rows.samples()
+        if tensors:
+            import numpy as np
+
+            samples = tensor(np.array(samples, np.int64), tensors)
+        inputs["overflow_to_sample_mapping"] = samples
+    return inputs
 
 
 def shaped(flat: Any, rows: Rows, tensors: str | None) -> Any:

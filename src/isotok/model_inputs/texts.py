@@ -1,15 +1,43 @@
 """`tok(...)`: from the caller's texts to the model's inputs."""
 
+from collections.abc import Callable
 from typing import Any
 
-from isotok._native import Rows
+from isotok._native import Engine
 from isotok.arguments import listed
 from isotok.errors import InputTypeError
-from isotok.model_inputs.options import Request
-from isotok.model_inputs.result import ModelInputs, shaped, tensor
+from isotok.model_inputs.lost_guard import ChatOpenings
+from isotok.model_inputs.options import Requests
+from isotok.model_inputs.result import ModelInputs, gather
+from isotok.spec import Spec
+from isotok.threads import checked_threads
 
 
-def columns(texts: Any, pairs: Any, are_words: bool) -> tuple[list[Any], list[Any] | None, bool]:
+class TextInputs:
+    def __init__(self, engine: Engine, skeleton: Spec, requests: Requests) -> None:
+        self._engine, self._requests = engine, requests
+        self._openings = ChatOpenings(skeleton) if skeleton.config.chat_templates else None
+
+    def encode(
+        self,
+        texts: Any,
+        pairs: Any,
+        options: tuple[Any, ...],
+        threads: int | None,
+        render_chat: Callable[..., str] | None,
+    ) -> ModelInputs:
+        """Given `render_chat`, it refuses a rendered chat that has lost its guard."""
+        request = self._requests.resolve(options)
+        plan = request.plan
+        firsts, seconds, is_batch = _columns(texts, pairs, plan.is_split_into_words)
+        if self._openings and render_chat:
+            self._openings.refuse_among(firsts, render_chat)
+        threads = None if threads is None else checked_threads(threads)
+        rows = self._engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
+        return gather(rows, request, is_batch)
+
+
+def _columns(texts: Any, pairs: Any, are_words: bool) -> tuple[list[Any], list[Any] | None, bool]:
     """The first texts, the second ones if there are any, and whether they came as a batch."""
     if type(texts) is list and pairs is None and texts and type(texts[0]) is str and not are_words:
         return texts, None, True
@@ -26,27 +54,6 @@ def columns(texts: Any, pairs: Any, are_words: bool) -> tuple[list[Any], list[An
         raise InputTypeError("each of pairs must be a str, not NoneType.")
     # transformers takes an empty second text for none, though not in a batch.
     return firsts, seconds if is_batch or seconds[0] else None, is_batch
-
-
-def gather(rows: Rows, request: Request, is_batch: bool) -> ModelInputs:
-    plan, tensors, fields, _ = request
-    inputs = ModelInputs()
-    inputs._origins = rows
-    if not tensors:
-        for name, field in fields:
-            inputs[name] = rows.lists(field) if is_batch or plan.overflows else rows.row(field, 0)
-    elif not rows.put_arrays(inputs, fields):
-        inputs.update({name: shaped(rows.flat(field), rows, tensors) for name, field in fields})
-    elif tensors == "pt":
-        inputs.update({name: tensor(array, tensors) for name, array in inputs.items()})
-    if plan.overflows:
-        samples: Any = rows.samples()
-        if tensors:
-            import numpy as np
-
-            samples = tensor(np.array(samples, np.int64), tensors)
-        inputs["overflow_to_sample_mapping"] = samples
-    return inputs
 
 
 def _column(name: str, texts: Any, are_words: bool) -> tuple[list[Any], bool]:

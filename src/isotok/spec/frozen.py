@@ -28,11 +28,12 @@ class Merges(Sequence[Pair]):
     __slots__ = ("_listed",)
 
     def __init__(self, listed: list[Any]) -> None:
-        """Takes the list over, since a copy would cost a twentieth of a load.
-
-        Only the compiler reads it, which checks the entries and changes none.
-        """
+        """Takes the list over, since a copy would cost a twentieth of a load."""
         self._listed = listed
+
+    def as_parsed(self) -> list[Any]:
+        """For the compiler alone, which checks the entries and changes none."""
+        return self._listed
 
     def __len__(self) -> int:
         return len(self._listed)
