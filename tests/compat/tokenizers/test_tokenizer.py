@@ -14,6 +14,7 @@ from support.shared_data import tokenizer_json
 from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers, processors
 
 import isotok
+from isotok import loading
 from isotok.compat.tokenizers import DecodeStream, Encoding, Tokenizer, document, layout, state
 
 TEXT = "Ab ab  Köln <s> 12 😀"
@@ -141,10 +142,8 @@ def test_a_component_that_is_kept_can_be_changed_at_any_time():
 
 def test_a_run_of_changes_compiles_once(both, monkeypatch):
     _, ours = both
-    compiled, compile_ = [], isotok.Tokenizer
-    monkeypatch.setattr(
-        isotok.tokenizer, "Tokenizer", lambda spec: compiled.append(1) or compile_(spec)
-    )
+    compiled, compile_ = [], loading.from_spec
+    monkeypatch.setattr(loading, "from_spec", lambda spec: compiled.append(1) or compile_(spec))
     for n in range(5):
         ours.add_tokens([f"new{n}"])
         assert ours.token_to_id(f"new{n}") == ours.get_vocab_size() - 1
