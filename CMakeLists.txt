@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(isotok LANGUAGES CXX)
 
 option(ISOTOK_WERROR "Treat compiler warnings as errors" OFF)
+option(ISOTOK_EMULATE_AVX512 "Run the AVX-512 kernels through SIMDe, to test them with AVX2" OFF)
 set(ISOTOK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -28,16 +29,23 @@ if(ISOTOK_SANITIZE)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/simd/avx2\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/simd/avx[0-9]+\\.cpp$")
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE isotok_options Threads::Threads)
 
 if(CMAKE_OSX_ARCHITECTURES STREQUAL "x86_64"
    OR (NOT CMAKE_OSX_ARCHITECTURES AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64"))
-  target_sources(_native PRIVATE native/simd/avx2.cpp)
-  set_source_files_properties(native/simd/avx2.cpp PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
-  target_compile_definitions(_native PRIVATE ISOTOK_HAS_AVX2)
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  if(ISOTOK_EMULATE_AVX512)
+    set(avx512 -Wno-psabi -DSIMDE_ENABLE_NATIVE_ALIASES -include simde/x86/avx512.h)
+  else()
+    set(avx512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mavx512vbmi)
+  endif()
+  target_sources(_native PRIVATE native/simd/avx2.cpp native/simd/avx512.cpp)
+  set_source_files_properties(native/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "${avx2}")
+  set_source_files_properties(native/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "${avx2};${avx512}")
+  set_source_files_properties(native/simd/choice.cpp PROPERTIES
+    COMPILE_DEFINITIONS "ISOTOK_X86;ISOTOK_EMULATES_AVX512=$<BOOL:${ISOTOK_EMULATE_AVX512}>")
 endif()
 
 install(TARGETS _native LIBRARY DESTINATION isotok)

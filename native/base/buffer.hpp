@@ -9,6 +9,10 @@
 #include "base/types.hpp"
 #include "platform/memory.hpp"
 
+#ifdef ISOTOK_SANITIZE
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace isotok {
 
 template <class T>
@@ -26,6 +30,7 @@ class Buffer {
     Buffer buffer;
     buffer.data_ = static_cast<T*>(allocate(bytes(size), true));
     buffer.size_ = buffer.capacity_ = size;
+    buffer.watch_from(size);
     return buffer;
   }
 
@@ -41,15 +46,20 @@ class Buffer {
   const T& operator[](size_t i) const { return data_[i]; }
   T& back() { return data_[size_ - 1]; }
 
-  void clear() { size_ = 0; }
+  void clear() {
+    size_ = 0;
+    watch_from(0);
+  }
   T* resize(size_t size) {
     if (size > capacity_ || !data_) grow(size);
     size_ = size;
+    watch_from(size);
     return data_;
   }
   // Makes room for `count` more elements and returns where they go. `end_at` then keeps them.
   T* room(size_t count) {
     if (size_ + count > capacity_ || !data_) grow(size_ + count);
+    watch_from(size_ + count, true);
     return end();
   }
   void end_at(const T* end) { size_ = static_cast<size_t>(end - data_); }
@@ -68,11 +78,31 @@ class Buffer {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
+#ifdef ISOTOK_SANITIZE
+    std::swap(unwatched_, other.unwatched_);
+#endif
   }
 
  private:
   static constexpr size_t kSlackBytes = 512;
   static size_t bytes(size_t capacity) { return capacity * sizeof(T) + kSlackBytes; }
+
+  // Has AddressSanitizer report any access past `size` elements and their slack. Otherwise the
+  // capacity that an earlier, longer text left would hide it.
+#ifdef ISOTOK_SANITIZE
+  void watch_from(size_t size, bool keeps_room = false) {
+    const size_t old = std::min(unwatched_, bytes(capacity_)), now = bytes(size);
+    if (!data_ || (keeps_room && now < unwatched_ && unwatched_ != kNew)) return;
+    [[maybe_unused]] char* const first = reinterpret_cast<char*>(data_);
+    if (now > old) ASAN_UNPOISON_MEMORY_REGION(first + old, now - old);
+    if (now < old) ASAN_POISON_MEMORY_REGION(first + now, old - now);
+    unwatched_ = now;
+  }
+  static constexpr size_t kNew = ~size_t{0};
+  size_t unwatched_ = kNew;
+#else
+  void watch_from(size_t, bool = false) {}
+#endif
 
   [[gnu::noinline]] void grow(size_t needed) {
     Buffer larger;

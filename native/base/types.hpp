@@ -1,4 +1,4 @@
-// The plain types that every stage shares. Kernels include this file, so it holds no functions
+// The plain types that every stage shares. Kernels include this file, so it holds no function
 // that a linker could pick an AVX2 copy of.
 #pragma once
 
@@ -36,6 +36,12 @@ enum SplitFlag : u8 {
   kKeep = 16,         // An event, which stays even where a pattern gives it kDrop.
   kImpossible = 128,  // Only in an automaton's table: no text leads to this entry.
 };
+
+// GCC deletes the call of a function that does nothing but prefetch, unless it has a side effect.
+ISOTOK_INLINE void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");
+}
 
 struct Span {
   u32 start, end;

@@ -1,4 +1,5 @@
 #include "build/models.hpp"
+#include "simd/kernel_set.hpp"
 
 namespace isotok {
 namespace {
@@ -53,21 +54,35 @@ bool may_yield_control(const BpeTables& bpe, const std::vector<Merge>& merges) {
   return std::ranges::any_of(merges, [&](Merge merge) { return bpe.control.contains(merge.id); });
 }
 
+// False if the token is no text that the table of whole tokens can hold.
+bool spell_compactly(const BpeTables& bpe, Chars token, u8* bytes) {
+  const auto is_ascii = [](Char c) {
+    return (c > ' ' && c < 0x7F) || c == kByteAlphabet.chars[' '];
+  };
+  String text;
+  // Most tokens are spared the making of a string.
+  if (bpe.byte_level && !std::ranges::all_of(token, is_ascii)) token = text = unspelled_text(token);
+  if (token.empty() || token.size() > WholeTokens::kLongest) return false;
+  for (Char c : token) {
+    const bool is_space = bpe.byte_level && text.empty() && c == kByteAlphabet.chars[' '];
+    if ((*bytes++ = is_space ? ' ' : compact_byte(c)) == kNoByte) return false;
+  }
+  return true;
+}
+
 // An effective merge is the last one that its token's own text makes.
 WholeTokens build_whole_tokens(Image& image, const BpeTables& bpe,
                                const std::vector<Merge>& merges) {
   std::vector<std::pair<WholeTokens::Key, Id>> tokens;
   tokens.reserve(merges.size());
-  std::string bytes;
   for (const Merge& merge : merges) {
     const Chars token = bpe.vocabulary[merge.id];
-    if (token.size() > WholeTokens::kLongest || !kByteAlphabet.unspell(token, bytes) ||
-        std::ranges::any_of(bytes, [](u8 byte) { return byte == 0 || byte >= 0x80; }) ||
-        (bpe.has_unreachable && bpe.unreachable.find(unspelled_text(token)) != kNone))
+    u8 bytes[kKeyChars] = {};
+    if (bpe.control.contains(merge.id) || !spell_compactly(bpe, token, bytes)) continue;
+    if (bpe.has_unreachable &&
+        bpe.unreachable.find(bpe.byte_level ? unspelled_text(token) : String(token)) != kNone)
       continue;
-    u16 chars[16] = {};
-    std::ranges::copy(bytes, chars);
-    tokens.emplace_back(WholeTokens::key_of(chars), merge.id);
+    tokens.emplace_back(WholeTokens::key_of(bytes), merge.id);
   }
   auto buckets = Buffer<WholeTokens::Bucket>::zeros(tokens.size() / 3 + 1);
   // Earlier tokens win where a bucket is full.
@@ -126,8 +141,7 @@ BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> 
   if ((bpe.has_unreachable = !tokens.empty())) bpe.unreachable = build_trie(image, unreachable);
   bpe.cuts = build_cut_table(image, bpe, merges, unreachable);
   bpe.may_yield_control = may_yield_control(bpe, merges);
-  if (bpe.is_plain && bpe.byte_level && !bpe.may_yield_control)
-    bpe.whole_tokens = build_whole_tokens(image, bpe, merges);
+  if (bpe.is_plain) bpe.whole_tokens = build_whole_tokens(image, bpe, merges);
   bpe.extents = build_extents(image, bpe);
   return bpe;
 }

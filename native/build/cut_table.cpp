@@ -1,5 +1,6 @@
 #include <unordered_map>
 
+#include "base/compact.hpp"
 #include "build/models.hpp"
 
 namespace isotok {
@@ -81,12 +82,24 @@ struct Draft {
   void span(Char left, Char right) {
     const u32 bit = CutTable::bit(CutTable::narrow(left), CutTable::narrow(right));
     spanned[bit / 32] |= 1u << (bit % 32);
+    compact[compact_byte(left) | compact_byte(right) << 8] = 0;
     const size_t script = CutTable::narrow(left) / CutTable::kScriptSize;
     if (script == CutTable::narrow(right) / CutTable::kScriptSize)
       is_dense[script] = ++merges_within[script] >= kMergesOfDenseScript;
   }
 
+  void finish_compact() {
+    const CutTable table{chars.data(), nullptr, nullptr, nullptr};
+    for (u32 pair = 0; pair < compact.size(); ++pair) {
+      const u32 left = pair & 255, right = pair >> 8;
+      if (left == kNoByte || right == kNoByte ||
+          !table.are_unbroken(compact_char(left), compact_char(right)))
+        compact[pair] = 0;
+    }
+  }
+
   Buffer<CharEdges> chars;
+  std::vector<u8> compact = std::vector<u8>(256 * 256, kCut);
   std::vector<u32> spanned = std::vector<u32>((size_t{1} << CutTable::kBits) / 32);
   std::array<u32, kPlaneSize / CutTable::kScriptSize> merges_within{};
   std::array<bool, kPlaneSize / CutTable::kScriptSize> is_dense{};
@@ -147,8 +160,9 @@ CutTable build_cut_table(Image& image, const BpeTables& bpe, const std::vector<M
   if (bpe.is_plain) (bpe.byte_level ? study_bytes : study_chars)(bpe, merges, draft);
   for (const auto& [text, id] : uncut)
     for (size_t i = 1; i < text.size(); ++i) draft.span(text[i - 1], text[i]);
+  draft.finish_compact();
   return {image.keep(std::move(draft.chars)).data(), image.keep(std::move(draft.spanned)).data(),
-          image.keep(draft.is_dense).data()};
+          image.keep(draft.is_dense).data(), image.keep(std::move(draft.compact)).data()};
 }
 
 }  // namespace isotok

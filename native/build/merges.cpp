@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "build/models.hpp"
-#include "models/merge_batch.hpp"
 #include "models/merge_queue.hpp"
 
 namespace isotok {
@@ -125,9 +124,13 @@ std::vector<Merge> effective_merges(const Vocabulary& vocabulary, const std::vec
   std::vector<bool> is_effective(merges.size());
   const Scratch scratch;
   ModelWork work(scratch);
-  MergeBatch batch(pairs, *scratch.kernels, [&](Id, const auto& word) {
-    if (token_positions(word) == 2) is_effective[word.last_value] = true;
-  });
+  const auto merge_words = [&] {
+    work.merge_words(pairs);
+    for (const MergeWord& word : work.words)
+      if (word.size == 1) is_effective[word.last_value] = true;
+    work.words.clear();
+    work.ids.clear();
+  };
   for (Id id = 0; id < vocabulary.size(); ++id) {
     if (!vocabulary.has(id) || vocabulary[id].size() < 2) continue;
     const Chars token = vocabulary[id];
@@ -135,14 +138,16 @@ std::vector<Merge> effective_merges(const Vocabulary& vocabulary, const std::vec
     for (size_t i = 0; i < token.size(); ++i)
       symbols[i] = token[i] < kWide ? singles[token[i]] : vocabulary.find(token.substr(i, 1));
     if (std::count(symbols, symbols + token.size(), kNone)) continue;
-    if (token.size() <= kMediumWord) {
-      batch.add(id, symbols, token.size());
+    if (token.size() <= MergeWord::kLongestWord) {
+      std::copy_n(symbols, token.size(), work.ids.room(token.size() + MergeWord::kWordRoom));
+      work.add_word(token.size());
+      if (work.words.size() == kProbeBatch) merge_words();
     } else {
       const u32 last_value = merge_by_queue(pairs, work, [](Id) { return true; });
       if (work.next[0] == token.size()) is_effective[last_value] = true;
     }
   }
-  batch.flush();
+  merge_words();
   std::vector<Merge> effective;
   for (size_t i = 0; i < merges.size(); ++i)
     if (is_effective[i]) effective.push_back(merges[i]);

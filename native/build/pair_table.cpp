@@ -42,7 +42,7 @@ bool place_all(const std::vector<Entry>& entries, const PairTable& table,
   std::vector<Entry> members;
   const auto try_pilot = [&](u16 pilot) {
     const auto place = [&](size_t i) {
-      return table.place(members[i].left, members[i].right, pilot);
+      return table.place(members[i].left, members[i].right, u32{pilot});
     };
     size_t placed = 0;
     while (placed < members.size() && !taken[place(placed)]) taken[place(placed++)] = true;
@@ -90,6 +90,8 @@ PairTable build_pair_table(Image& image, const std::vector<Merge>& merges, bool 
     results.room(merges.size() + 1);
     for (const Merge& merge : merges) results.push_back({merge.rank, merge.id});
     results.push_back({kNoPair, kNoSymbol});
+    table.has_ties =
+        std::ranges::adjacent_find(merges, std::greater_equal(), &Merge::rank) != merges.end();
     table.results = image.keep(std::move(results)).data();
   }
   const u32 bits = static_cast<u32>(std::bit_width(merges.size() * 6 / 5 + 64));

@@ -74,11 +74,13 @@ struct AddedTokens : AddedTokenTables {
       if (start < end) on_token(token.id, text.slice(start, end));
       done = end;
     };
-    if (policy.admits_some() ? !tokens.empty() : has_ordinary)
-      scratch.find_keys(keys, text, firsts, found);
+    if (may_be_found(policy)) scratch.find_keys(keys, text, firsts, found);
     if (done < text.size) on_text(text.slice(done, text.size));
   }
 
+  bool may_be_found(const ControlPolicy& policy) const {
+    return policy.admits_some() ? !tokens.empty() : has_ordinary;
+  }
   bool may_start_with(Char c) const { return keys.firsts[c]; }
   bool may_end_with(Char c) const { return lasts[c]; }
   // True if no token, with the spaces that it takes, can cross or touch the place between these.

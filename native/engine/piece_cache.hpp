@@ -9,76 +9,112 @@
 
 namespace isotok {
 
-// The slots that the probe kernel reads: pieces of up to kKeyChars characters and kSlotIds ids.
+// The slots that the probe kernel reads: for pieces of under kKeyChars characters and a few ids.
+template <class Unit>
 class ShortCache {
  public:
-  // Starts small, so that a short-lived tokenizer does not pay for memory that it never fills.
-  // Returns the old slots if it has grown.
-  Buffer<Slot> expect(size_t chars) {
-    const u32 bits = chars < (1 << 15) ? 11 : chars < (1 << 19) ? 14 : chars < (1 << 23) ? 17 : 19;
-    if (bits <= bits_) return {};
-    Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>::zeros(size_t{1} << bits));
-    bits_ = bits;
-    return old;
+  static constexpr size_t kLeastBytes = 1 << 17;
+
+  // Starts small, so that a short-lived tokenizer does not pay for memory that it never fills. The
+  // size of a job is a first guess; from there it doubles when it has been filled.
+  size_t wanted_bytes(size_t chars) const {
+    const size_t guess = chars < (1 << 15)   ? kLeastBytes
+                         : chars < (1 << 19) ? 1 << 20
+                                             : sizeof(Unit) << 22;
+    return std::max(guess, bytes() << (stored > slots_.size()));
   }
-  Slot* slots() { return slots_.data(); }
-  u32 shift() const { return 32 - bits_; }
+  // Returns the old slots.
+  Buffer<Slot<Unit>> resize(size_t bytes) {
+    shift_ = 32 - static_cast<u32>(__builtin_ctzll(bytes / kCacheLine));
+    stored = 0;
+    return std::exchange(slots_, Buffer<Slot<Unit>>::zeros(bytes / sizeof(Slot<Unit>)));
+  }
+  size_t bytes() const { return slots_.size() * sizeof(Slot<Unit>); }
+  ProbeInput<Unit> input(const Unit* chars, const u32* starts, const u32* ends, size_t pieces) {
+    return {chars, starts, ends, pieces, slots_.data(), shift_};
+  }
+
+  size_t stored = 0;  // Misses since it last grew.
 
  private:
-  Buffer<Slot> slots_;
-  u32 bits_ = 0;
+  Buffer<Slot<Unit>> slots_;
+  u32 shift_ = 0;
 };
 
 // For the pieces that a slot cannot hold. Entries are written one after another, and all are
 // forgotten when the space is used up.
 class LongCache {
  public:
-  static constexpr size_t kLongestPiece = 128;
+  // `capacity` counts characters and ids.
+  explicit LongCache(size_t capacity) : capacity_(capacity) {}
 
-  LongCache() = default;
-  // `capacity` counts characters and ids. It is set aside at first use, as it will soon be filled.
-  explicit LongCache(size_t capacity) : capacity_(capacity), reserved_(capacity + capacity / 4) {}
+  static u64 hash_of(Chars piece) {
+    // Entries are compared whole, so the ends of a long one are enough to place it.
+    if (piece.size() <= 128) return hash_chars(piece);
+    return (hash_chars(piece.substr(0, 48)) + piece.size()) * kGolden ^
+           hash_chars(piece.substr(piece.size() - 48));
+  }
 
-  std::span<const Id> find(Chars piece) const {
-    if (index_.empty()) return {};
-    const u64 hash = hash_of(piece);
-    const Place place = index_[hash >> (64 - kIndexBits)];
-    if (place.check != check_of(hash)) return {};
-    const u32* entry = &entries_[place.start];
-    if (entry[0] != piece.size() || std::memcmp(entry + 2, piece.data(), 4 * piece.size()))
+  // A lookup waits for memory twice. Many are quicker if each step is taken for all of them first.
+  void prefetch_place(u64 hash) const {
+    if (!index_.empty()) prefetch(places(hash));
+  }
+  const u32* candidate(u64 hash) const {
+    if (index_.empty()) return nullptr;
+    for (const Place place : std::span(places(hash), kWays)) {
+      if (place.check != check_of(hash)) continue;
+      prefetch(&entries_[place.start]);
+      prefetch(&entries_[place.start] + kCacheLine / sizeof(u32));
+      return &entries_[place.start];
+    }
+    return nullptr;
+  }
+  static std::span<const Id> ids_in(const u32* entry, Chars piece) {
+    if (!entry || entry[0] != piece.size() ||
+        std::memcmp(entry + 2, piece.data(), 4 * piece.size()))
       return {};
     return {entry + 2 + piece.size(), entry[1]};
   }
+  std::span<const Id> find(Chars piece) const { return ids_in(candidate(hash_of(piece)), piece); }
 
-  void add(Chars piece, std::span<const Id> ids) {
-    if (index_.empty() || entries_.size() > capacity_) {
-      index_ = Buffer<Place>::zeros(size_t{1} << kIndexBits);
+  void add(Chars piece, u64 hash, std::span<const Id> ids) {
+    if (index_.empty() || is_full()) {
+      index_ = Buffer<Place>::zeros(std::max(index_.size(), kFirstPlaces));
       entries_.clear();
-      entries_.room(reserved_);
     }
-    const u64 hash = hash_of(piece);
-    index_[hash >> (64 - kIndexBits)] = {check_of(hash), static_cast<u32>(entries_.size())};
+    enter({check_of(hash), static_cast<u32>(entries_.size())});
     u32* entry = entries_.extend(2 + piece.size() + ids.size());
     entry[0] = static_cast<u32>(piece.size());
     entry[1] = static_cast<u32>(ids.size());
     std::copy(ids.begin(), ids.end(), std::copy(piece.begin(), piece.end(), entry + 2));
   }
 
+  bool is_full() const { return entries_.size() > capacity_; }
+  size_t bytes() const { return capacity_ * sizeof(u32) + index_.size() * sizeof(Place); }
+  // Doubles the capacity.
+  void grow() {
+    capacity_ *= 2;
+    const Buffer<Place> old = std::exchange(index_, Buffer<Place>::zeros(2 * index_.size()));
+    for (const Place place : old)
+      if (place.check) enter(place);
+  }
+
  private:
-  static constexpr u32 kIndexBits = 15;
+  static constexpr size_t kWays = 4, kFirstPlaces = 1 << 15;
 
   struct Place {
     u32 check, start;
   };
-  // Entries are compared whole, so the ends of a long one are enough to place it.
-  static u64 hash_of(Chars piece) {
-    if (piece.size() <= kLongestPiece) return hash_chars(piece);
-    return (hash_chars(piece.substr(0, 48)) + piece.size()) * kGolden ^
-           hash_chars(piece.substr(piece.size() - 48));
+  static u32 check_of(u64 hash) { return static_cast<u32>(hash >> 32) | 1; }
+  size_t first_place(u32 check) const { return (check * (index_.size() / kWays) >> 32) * kWays; }
+  const Place* places(u64 hash) const { return &index_[first_place(check_of(hash))]; }
+  // The newest comes first, and the oldest drops out.
+  void enter(Place place) {
+    Place* first = &index_[first_place(place.check)];
+    for (size_t way = 0; way < kWays; ++way) std::swap(place, first[way]);
   }
-  static u32 check_of(u64 hash) { return static_cast<u32>(hash >> 16) | 1; }
 
-  size_t capacity_ = 500'000, reserved_ = 0;
+  size_t capacity_;
   Buffer<Place> index_;
   Buffer<u32> entries_;
 };

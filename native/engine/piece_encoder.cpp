@@ -5,18 +5,31 @@
 namespace isotok {
 namespace {
 
-constexpr size_t kTokenBatch = 64;
+// What a thread's three caches may take together. Each grows as the text needs it.
+constexpr size_t kCacheBytes = size_t{36} << 20;
+constexpr size_t kLongestKept = 512;
+constexpr size_t kTokenBatch = 16;
 
-// Room for the neighbours that the kernel for vocabulary cuts reads before the first character.
-constexpr size_t kLead = 16;
+// Room for the neighbours that the kernel for vocabulary cuts reads around the text.
+constexpr size_t kLead = 16, kTrail = 64;
 
-// Counts of slots without a key: the piece is in the long cache, or waits for a request.
-constexpr u32 kInLongCache = kNone, kFirstClaim = 1 << 16;
+// Tails of slots without a key: the piece is in the long cache, or waits for a request.
+constexpr u32 kInLongCache = kNone, kFirstClaim = 1u << 31;
 
-bool can_be_stored(const u16 (&key)[kKeyChars]) {
-  u16 wide = 0;
-  for (u16 c : key) wide |= c == kWide ? 0xFFFF : 0;
-  return (wide | key[kKeyChars - 1]) == 0;
+template <class Unit>
+bool can_be_stored(const Unit (&key)[kKeyChars]) {
+  constexpr Unit kOther = sizeof(Unit) == 1 ? kNoByte : Unit(kWide);
+  Unit others = 0;
+  for (Unit c : key) others |= c == kOther ? kOther : 0;
+  return (others | key[kKeyChars - 1]) == 0;
+}
+
+template <class Unit>
+Probed probe(const Kernels& kernels, const ProbeInput<Unit>& input, Id* ids, Miss<Unit>* misses) {
+  if constexpr (sizeof(Unit) == 1)
+    return kernels.probe_compact(input, ids, misses);
+  else
+    return kernels.probe_narrow(input, ids, misses);
 }
 
 // Copies a whole block even for fewer ids, since the counts follow no pattern.
@@ -30,168 +43,226 @@ Id* copy_ids(const Id* from, size_t count, Id* to) {
 
 }  // namespace
 
+bool PieceEncoder::may_take(size_t bytes) const {
+  return compact_.cache.bytes() + narrow_.cache.bytes() + long_.bytes() + bytes <= kCacheBytes;
+}
+
 // Only the probe kernel knows a key's slot, so the old keys are given to it as pieces.
-void PieceEncoder::carry_over(const Buffer<Slot>& old) {
-  constexpr u32 kSlotChars = sizeof(Slot) / sizeof(u16), kBatch = 2048;
+template <class Unit>
+[[gnu::noinline]] void PieceEncoder::grow_cache() {
+  auto& [cache, misses] = probing<Unit>();
+  size_t wanted = cache.wanted_bytes(job_chars_);
+  while (wanted > std::max(cache.bytes(), cache.kLeastBytes) && !may_take(wanted - cache.bytes()))
+    wanted /= 2;
+  if (wanted == cache.bytes()) return;
+  const Buffer<Slot<Unit>> old = cache.resize(wanted);
+  constexpr u32 kSlotChars = sizeof(Slot<Unit>) / sizeof(Unit), kBatch = 2048;
   for (size_t first = 0; first < old.size(); first += kBatch) {
     u32 starts[kBatch + 8] = {}, ends[kBatch + 8] = {};
     size_t count = 0;
     for (u32 i = 0; i < std::min<size_t>(kBatch, old.size() - first); ++i) {
-      const u16* key = old[first + i].key;
+      const Unit* key = old[first + i].key;
       starts[count] = i * kSlotChars;
       ends[count] =
           starts[count] + kKeyChars - static_cast<u32>(std::count(key, key + kKeyChars, 0));
       count += key[0] != 0;
     }
-    const ProbeInput input{old[first].key, starts, ends, count, short_.slots(), short_.shift()};
-    const Probed probed = scratch_.kernels->probe(input, work_.ids.room(kSlotIds * count), misses_);
-    for (const Miss& miss : std::span(misses_, probed.misses))
-      *miss.slot = old[first + starts[miss.piece] / kSlotChars];
+    const Probed probed = probe(*scratch_.kernels, cache.input(old[first].key, starts, ends, count),
+                                hits_.resize(Slot<Unit>::kIds * count), misses);
+    // Two that shared a line may still do so.
+    for (const Miss<Unit>& miss : std::span(misses, probed.misses)) {
+      const bool moves_on = miss.slot == first_way(miss.slot) && miss.slot->tail() != 0;
+      miss.slot[moves_on && Slot<Unit>::kWays > 1] = old[first + starts[miss.piece] / kSlotChars];
+    }
   }
 }
 
-const u8* PieceEncoder::add_vocabulary_cuts(const SplitText& pieces) {
-  const CutTable* cut_table = model_.cut_table();
-  if (!cut_table || !scratch_.shortcuts.vocabulary_cuts) return pieces.flags.data();
-  fine_flags_.clear();
-  fine_flags_.append(pieces.flags.data(), pieces.flags.size());
-  scratch_.kernels->cut_by_vocabulary(*cut_table, &narrow_[kLead], fine_flags_.size(),
-                                      fine_flags_.data());
-  return fine_flags_.data();
+void PieceEncoder::encode(SplitText& pieces, bool allow_control, Output& out) {
+  // A step may have dropped everything.
+  if (pieces.flags.empty()) return;
+  work_.allow_control = allow_control;
+  if (pieces.is_compact) return encode_units(pieces, pieces.bytes.data(), out);
+  const Text text = pieces.text.text();
+  if (scratch_.shortcuts.compact && may_be_compact(text.chars, 0, text.size) &&
+      scratch_.kernels->compact(text.chars, text.size, compact_text_.resize(text.size)) <=
+          most_without_byte(text.size))
+    return encode_units(pieces, compact_text_.data(), out);
+  u16* narrow = narrow_text_.resize(kLead + text.size + kTrail) + kLead;
+  std::fill_n(narrow - kLead, kLead, kWide);
+  scratch_.kernels->narrow(text.chars, text.size, narrow);
+  std::fill_n(narrow + text.size, kTrail, kWide);
+  encode_units(pieces, narrow, out);
 }
 
-void PieceEncoder::encode(const SplitText& pieces, bool allow_control, Output& out) {
+template <class Unit>
+void PieceEncoder::encode_units(SplitText& pieces, const Unit* units, Output& out) {
+  const Kernels& kernels = *scratch_.kernels;
   const size_t size = pieces.flags.size();
-  u16* narrow = narrow_.resize(kLead + size + 64);
-  std::fill_n(narrow, kLead, kWide);
-  scratch_.kernels->narrow(pieces.text.chars.data(), size, narrow + kLead);
-  std::fill_n(narrow + kLead + size, 64, kWide);
-  const auto [starts, ends, count] = scratch_.find_pieces(add_vocabulary_cuts(pieces), size);
-  work_.allow_control = allow_control;
+  const u8* flags = pieces.flags.data();
+  if (const CutTable* cuts = model_.cut_table(); cuts && scratch_.shortcuts.vocabulary_cuts) {
+    u8* fine = static_cast<u8*>(std::memcpy(fine_flags_.resize(size), flags, size));
+    if constexpr (sizeof(Unit) == 1)
+      kernels.cut_compact(*cuts, units, size, fine);
+    else
+      kernels.cut_narrow(*cuts, units, size, fine);
+    flags = fine;
+  }
+  const auto [starts, ends, count] = scratch_.find_pieces(flags, size);
+  auto& [cache, misses] = probing<Unit>();
   for (size_t first = 0; first < count; first += kProbeBatch) {
     scratch_.checkpoint();
-    const ProbeInput input{narrow + kLead, starts + first,
-                           ends + first,   std::min(kProbeBatch, count - first),
-                           short_.slots(), short_.shift()};
+    if (cache.wanted_bytes(job_chars_) > cache.bytes()) grow_cache<Unit>();
+    const ProbeInput<Unit> input =
+        cache.input(units, starts + first, ends + first, std::min(kProbeBatch, count - first));
     const Probed probed =
-        scratch_.kernels->probe(input, hits_.resize(kSlotIds * input.pieces), misses_);
-    resolve(pieces, input, probed, out);
+        probe(kernels, input, hits_.resize(Slot<Unit>::kIds * input.pieces), misses);
+    work_.ids.resize(0);
+    request_count_ = 0;
+    if (probed.misses) ask_for_misses(pieces, input, probed.misses);
+    if (request_count_) model_.encode_many({requests_, request_count_}, work_);
+    for (u32 i = 0; i < request_count_ && scratch_.shortcuts.cache; ++i)
+      if (requests_[i].cacheable) remember<Unit>(i);
+    write<Unit>(probed, out);
   }
 }
 
 // Lists the other misses in `open_`, and returns how many they are.
-size_t PieceEncoder::answer_whole_tokens(size_t misses) {
-  const WholeTokens* tokens = model_.whole_tokens();
-  if (!tokens || !scratch_.shortcuts.cache) {
-    std::iota(open_, open_ + misses, 0);
-    return misses;
-  }
-  Id* ids = work_.ids.resize(misses);
+size_t PieceEncoder::answer_whole_tokens(size_t count) {
+  const WholeTokens tokens = *model_.whole_tokens();
+  const Miss<u8>* misses = compact_.misses;
+  Id* ids = work_.ids.resize(count);
+  const auto expect = [&](size_t i) { tokens.expect(WholeTokens::key_of(misses[i].key)); };
+  for (size_t i = 0; i < std::min(count, kTokenBatch); ++i) expect(i);
   size_t open = 0;
-  for (u32 next = 0; next < misses;) {
-    u32 candidates[kTokenBatch];
-    size_t count = 0;
-    for (; next < misses && count < kTokenBatch; ++next) {
-      const bool looks_ascii = (misses_[next].key[0] | misses_[next].key[1]) < 0x80;
-      candidates[count] = open_[open] = next;
-      count += looks_ascii;
-      open += !looks_ascii;
-    }
-    WholeTokens::Key keys[kTokenBatch];
-    for (size_t k = 0; k < count; ++k)
-      tokens->prefetch(keys[k] = WholeTokens::key_of(misses_[candidates[k]].key));
+  Slot<u8> unused;
+  for (u32 i = 0; i < count; ++i) {
+    if (i + kTokenBatch < count) expect(i + kTokenBatch);
     // Either outcome is about as likely, so both take the same steps.
-    Slot unused;
-    for (size_t k = 0; k < count; ++k) {
-      const u32 i = open_[open] = candidates[k];
-      const Id id = ids[i] = tokens->find(keys[k]);
-      Slot* const slots[2] = {misses_[i].slot, &unused};
-      Slot& slot = *slots[id == kNone];
-      std::memcpy(slot.key, misses_[i].key, sizeof slot.key);
-      slot.ids[0] = id;
-      slot.count = 1;
-      answers_[i] = {kNone, i, 1};
-      open += id == kNone;
-    }
+    const Id id = ids[i] = tokens.find(WholeTokens::key_of(misses[i].key));
+    Slot<u8>* const slots[2] = {misses[i].slot, &unused};
+    Slot<u8>& slot = *slots[id == kNone];
+    std::memcpy(slot.key, misses[i].key, sizeof slot.key);
+    slot.ids[0] = id;
+    slot.tail() = 1 << slot.kCountShift;
+    answers_[i] = {kNone, i, 1};
+    open_[open] = i;
+    open += id == kNone;
   }
+  compact_.cache.stored += count - open;
   return open;
 }
 
-// Answers a miss at once if it can, and otherwise files a request for the model.
-inline PieceEncoder::Answer PieceEncoder::ask(const SplitText& pieces, u32 start, u32 end,
-                                              const Miss& miss) {
-  const Chars text(&pieces.text.chars[start], end - start);
+// Gives each miss its ids or a request for the model.
+template <class Unit>
+void PieceEncoder::ask_for_misses(SplitText& pieces, const ProbeInput<Unit>& input, size_t count) {
+  const Miss<Unit>* misses = probing<Unit>().misses;
+  if (sizeof(Unit) == 1 && model_.whole_tokens() && scratch_.shortcuts.cache)
+    count = answer_whole_tokens(count);
+  else
+    std::iota(open_, open_ + count, 0);
+  const auto piece_of = [&](u32 miss) {
+    return Span{input.starts[misses[miss].piece], input.ends[misses[miss].piece]};
+  };
   const auto answer = [&](std::span<const Id> ids) {
     const u32 first = static_cast<u32>(work_.ids.size());
-    work_.ids.append(ids.data(), ids.size());
+    copy_ids<8>(ids.data(), ids.size(), work_.ids.extend(ids.size()));
     return Answer{kNone, first, static_cast<u32>(ids.size())};
   };
-  if (text[0] == kDocumentEnd) return {kNone, kNone, 0};
-  if (const Id added = text[0] - kEvent; text[0] >= kEvent) return answer({&added, 1});
-
-  Slot& slot = *miss.slot;
-  const bool whole =
-      (pieces.flags[start] & kCut) & ((end == pieces.flags.size()) | (pieces.flags[end] & kCut));
-  const bool is_short = can_be_stored(miss.key);
-  // New words tend to come back within a few lines, before the model has answered.
-  if (const u32 claim = slot.count - kFirstClaim;
-      claim < request_count_ && claims_[claim] && requests_[claim].whole == whole &&
-      std::memcmp(claims_[claim]->key, miss.key, sizeof miss.key) == 0)
-    return {claim, 0, 0};
-  if ((!is_short || slot.count == kInLongCache) && text.size() <= LongCache::kLongestPiece)
-    if (const auto ids = long_.find(text); !ids.empty()) return answer(ids);
-  if (is_short) {
-    std::memset(slot.key, 0, sizeof slot.key);
-    slot.count = kFirstClaim + request_count_;
+  LongMiss* last = long_misses_;
+  for (const u32 i : std::span(open_, count)) {
+    const Span piece = piece_of(i);
+    const Chars text = pieces.expand(piece);
+    Slot<Unit>* const slot = misses[i].slot;
+    if (text[0] >= kEvent) {
+      answers_[i] = {kNone, text[0] == kDocumentEnd ? kNone : static_cast<u32>(work_.ids.size()),
+                     text[0] != kDocumentEnd};
+      work_.ids.push_back(text[0] - kEvent);
+    } else if (text.size() <= kLongestKept &&
+               (!can_be_stored(misses[i].key) | (slot->tail() == kInLongCache) |
+                (first_way(slot)->tail() == kInLongCache))) {
+      *last = {LongCache::hash_of(text), nullptr, i};
+      long_.prefetch_place(last++->hash);
+    } else {
+      answers_[i] = ask<Unit>(pieces, piece, i, 0);
+    }
   }
-  claims_[request_count_] = is_short ? &miss : nullptr;
+  const std::span long_misses(long_misses_, last);
+  for (LongMiss& miss : long_misses) miss.entry = long_.candidate(miss.hash);
+  for (const auto [hash, entry, i] : long_misses) {
+    const Span piece = piece_of(i);
+    const auto ids = LongCache::ids_in(entry, {&pieces.text.chars[piece.start], piece.size()});
+    answers_[i] = ids.empty() ? ask<Unit>(pieces, piece, i, hash) : answer(ids);
+  }
+}
+
+// Files a request for the model, unless there is one for the same word.
+template <class Unit>
+inline PieceEncoder::Answer PieceEncoder::ask(const SplitText& pieces, Span piece, u32 index,
+                                              u64 hash) {
+  const Miss<Unit>* misses = probing<Unit>().misses;
+  const Miss<Unit>& miss = misses[index];
+  Slot<Unit>& slot = *miss.slot;
+  const bool whole = (pieces.flags[piece.start] & kCut) &
+                     ((piece.end == pieces.flags.size()) | (pieces.flags[piece.end] & kCut));
+  const bool has_slot = can_be_stored(miss.key);
+  // New words tend to come back within a few lines, before the model has answered.
+  if (const u32 claim = slot.tail() - kFirstClaim;
+      claim < request_count_ && has_slot && requests_[claim].whole == whole &&
+      std::memcmp(misses[claims_[claim].miss].key, miss.key, sizeof miss.key) == 0)
+    return {claim, 0, 0};
+  if (has_slot) {
+    std::memset(slot.key, 0, sizeof slot.key);
+    slot.tail() = kFirstClaim + request_count_;
+  }
+  claims_[request_count_] = {hash, index, has_slot};
   // Field by field: building the request first and copying it stalls the processor.
   Request& request = requests_[request_count_];
-  request.text = text;
+  request.text = {&pieces.text.chars[piece.start], piece.size()};
   request.whole = whole;
   request.cacheable = true;
   request.first = request.count = 0;
   return {request_count_++, 0, 0};
 }
 
+template <class Unit>
 inline void PieceEncoder::remember(u32 index) {
+  constexpr u32 kIds = Slot<Unit>::kIds;
   const Request& request = requests_[index];
-  const Miss* claim = claims_[index];
+  const Claim& claim = claims_[index];
+  const Miss<Unit>& miss = probing<Unit>().misses[claim.miss];
   const Id* ids = &work_.ids[request.first];
-  if (claim && request.count <= kSlotIds) {
-    std::memcpy(claim->slot->key, claim->key, sizeof claim->key);
-    std::memcpy(claim->slot->ids, ids, kSlotIds * sizeof(Id));
-    claim->slot->count = request.count;
-  } else if (request.text.size() <= LongCache::kLongestPiece) {
-    if (claim) *claim->slot = {{}, {}, kInLongCache};
-    long_.add(request.text, {ids, request.count});
+  probing<Unit>().cache.stored += claim.has_slot;
+  if (claim.has_slot && request.count <= kIds) {
+    std::memcpy(miss.slot->key, miss.key, sizeof miss.key);
+    std::memcpy(miss.slot->ids, ids, sizeof miss.slot->ids);
+    miss.slot->tail() = (ids[kIds - 1] & kNoSymbol) | request.count << Slot<Unit>::kCountShift;
+  } else if (request.text.size() <= kLongestKept) {
+    if (claim.has_slot) {
+      *miss.slot = {};
+      miss.slot->tail() = kInLongCache;
+    }
+    if (long_.is_full() && may_take(long_.bytes())) long_.grow();
+    long_.add(request.text, claim.hash ? claim.hash : LongCache::hash_of(request.text),
+              {ids, request.count});
   }
 }
 
-// Finds the ids of the misses, and writes them out among those of the hits.
-void PieceEncoder::resolve(const SplitText& pieces, const ProbeInput& input, Probed probed,
-                           Output& out) {
-  work_.ids.resize(0);
-  request_count_ = 0;
-  for (u32 i : std::span(open_, answer_whole_tokens(probed.misses))) {
-    const Miss& miss = misses_[i];
-    answers_[i] = ask(pieces, input.starts[miss.piece], input.ends[miss.piece], miss);
-  }
-  if (request_count_) model_.encode_many({requests_, request_count_}, work_);
-  for (u32 i = 0; i < request_count_ && scratch_.shortcuts.cache; ++i)
-    if (requests_[i].cacheable) remember(i);
-
+// Writes the ids of the misses out among those of the hits.
+template <class Unit>
+void PieceEncoder::write(Probed probed, Output& out) {
+  const Miss<Unit>* misses = probing<Unit>().misses;
   size_t total = probed.ids;
-  for (size_t i = 0; i < probed.misses; ++i) {
-    Answer& answer = answers_[i];
-    if (answer.request != kNone)
-      answer = {kNone, requests_[answer.request].first, requests_[answer.request].count};
-    total += answer.count;
+  for (Answer& answer : std::span(answers_, probed.misses)) {
+    // Without a branch, since the two kinds follow no pattern.
+    const u32 is_asked = -u32{answer.request != kNone};
+    const Request& request = requests_[answer.request & is_asked];
+    answer.first |= request.first & is_asked;
+    total += answer.count |= request.count & is_asked;
   }
   Id* next = out.ids.extend(total);
   size_t copied = 0;
   for (size_t i = 0; i < probed.misses; ++i) {
-    const size_t position = misses_[i].position;
+    const size_t position = misses[i].position;
     next = copy_ids<32>(hits_.data() + copied, position - copied, next);
     copied = position;
     if (const Answer answer = answers_[i]; answer.first == kNone)
@@ -204,7 +275,8 @@ void PieceEncoder::resolve(const SplitText& pieces, const ProbeInput& input, Pro
 
 void PieceEncoder::shrink() {
   work_ = ModelWork(scratch_);
-  narrow_ = {};
+  narrow_text_ = {};
+  compact_text_ = {};
   fine_flags_ = {};
 }
 

@@ -1,6 +1,8 @@
 // From split text to ids: cut, look up, and give the model what the cache lacks.
 #pragma once
 
+#include <tuple>
+
 #include "engine/piece_cache.hpp"
 #include "models/model.hpp"
 #include "split/pre_tokenizers.hpp"
@@ -17,14 +19,9 @@ class PieceEncoder {
   PieceEncoder(const Model& model, Scratch& scratch)
       : model_(model), scratch_(scratch), work_(scratch) {}
 
-  // Sizes the cache for a job of this many characters.
-  void expect(size_t chars) {
-    // A short text cannot hide the wait for a slot behind its others, so for it the cache stays
-    // small enough for the processor's own for longer.
-    seen_ += chars < 1024 ? chars / 8 : chars;
-    if (const Buffer<Slot> old = short_.expect(seen_); !old.empty()) carry_over(old);
-  }
-  void encode(const SplitText& pieces, bool allow_control, Output& out);
+  // Says that a job of this many characters is coming.
+  void expect(size_t chars) { job_chars_ = chars; }
+  void encode(SplitText& pieces, bool allow_control, Output& out);
   // Lets go of the memory that one huge piece needed.
   void shrink();
 
@@ -34,31 +31,64 @@ class PieceEncoder {
     u32 request;
     u32 first, count;
   };
+  // A miss that is to be looked up in the long cache.
+  struct LongMiss {
+    u64 hash;
+    const u32* entry;
+    u32 miss;
+  };
+  // Who asked for a request, and where its answer is to be kept.
+  struct Claim {
+    u64 hash;  // In the long cache, or 0 if it was not looked up there.
+    u32 miss;
+    bool has_slot;
+  };
+  template <class Unit>
+  struct Probing {
+    ShortCache<Unit> cache;
+    Miss<Unit> misses[kProbeBatch + 1];
+  };
 
-  void carry_over(const Buffer<Slot>& old);
-  const u8* add_vocabulary_cuts(const SplitText& pieces);
+  template <class Unit>
+  Probing<Unit>& probing() {
+    if constexpr (sizeof(Unit) == 1)
+      return compact_;
+    else
+      return narrow_;
+  }
+  bool may_take(size_t bytes) const;
+  template <class Unit>
+  void grow_cache();
+  template <class Unit>
+  void encode_units(SplitText& pieces, const Unit* units, Output& out);
   size_t answer_whole_tokens(size_t misses);
-  Answer ask(const SplitText& pieces, u32 start, u32 end, const Miss& miss);
+  template <class Unit>
+  void ask_for_misses(SplitText& pieces, const ProbeInput<Unit>& input, size_t misses);
+  template <class Unit>
+  Answer ask(const SplitText& pieces, Span piece, u32 miss, u64 hash);
+  template <class Unit>
   void remember(u32 request);
-  void resolve(const SplitText& pieces, const ProbeInput& input, Probed probed, Output& out);
+  template <class Unit>
+  void write(Probed probed, Output& out);
 
   const Model& model_;
   Scratch& scratch_;
   ModelWork work_;
-  ShortCache short_;
-  LongCache long_;
-  size_t seen_ = 0;
+  LongCache long_{1 << 18};
+  size_t job_chars_ = 0;
 
-  Buffer<u16> narrow_;
-  Buffer<u8> fine_flags_;
+  Buffer<u16> narrow_text_;
+  Buffer<u8> compact_text_, fine_flags_;
   Buffer<Id> hits_;
+  u32 request_count_ = 0;
 
-  Miss misses_[kProbeBatch + 1];
+  Probing<u8> compact_;
+  Probing<u16> narrow_;
   u32 open_[kProbeBatch + 1];  // The misses that still need an answer.
+  LongMiss long_misses_[kProbeBatch];
   Answer answers_[kProbeBatch];
   Request requests_[kProbeBatch];
-  const Miss* claims_[kProbeBatch];  // For each request that a slot can hold.
-  u32 request_count_ = 0;
+  Claim claims_[kProbeBatch];
 };
 
 }  // namespace isotok

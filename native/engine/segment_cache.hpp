@@ -48,8 +48,8 @@ class SegmentCache {
       const std::span ids(encoded.ids.data() + start, encoded.document_ends[i] - start);
       out.append(known_.data() + last.place, gap.place - last.place);
       out.append(ids.data(), ids.size());
-      if (gap.key_end > last.key_end)
-        kept_.add({&keys_[last.key_end], gap.key_end - last.key_end}, ids);
+      if (const Chars key(keys_.data() + last.key_end, gap.key_end - last.key_end); !key.empty())
+        kept_.add(key, LongCache::hash_of(key), ids);
       last = gap;
     }
     out.append(known_.data() + last.place, known_.size() - last.place);

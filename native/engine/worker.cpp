@@ -6,7 +6,9 @@ namespace isotok {
 namespace {
 
 // Short documents wait until this many characters can share a pass.
-constexpr size_t kFlushAt = 10000;
+constexpr size_t kFlushAt = 10000, kFlushCompactAt = 32768;
+// Among texts in other scripts, a shorter one is not worth a pass of its own.
+constexpr size_t kShortestApart = 1000;
 constexpr size_t kHuge = size_t{1} << 18;
 // Positions have 32 bits, and a character may become four symbols.
 constexpr size_t kLongestUndivided = size_t{1} << 29;
@@ -38,6 +40,7 @@ Worker::Worker(const Pipeline& pipeline)
     : pipeline_(pipeline),
       scratch_(pipeline.shortcuts),
       cuts_(pipeline, scratch_),
+      compact_(pipeline, scratch_),
       pieces_(*pipeline.model, scratch_) {
   for (const auto& step : pipeline.pre_tokenizers) needs_spans_ |= step->needs_spans();
 }
@@ -81,9 +84,7 @@ void Worker::for_each_segment(const Text& raw, const ControlPolicy& policy, auto
 
 inline void Worker::add_segment(const Text& segment) {
   if (!take_over(segment)) pending_.text.copy(segment, 0, segment.size);
-  u8* flags = pending_.flags.extend(segment.size);
-  std::memset(flags, 0, segment.size);
-  flags[0] = kCut;
+  pending_.start_segment(segment.size);
 }
 
 void Worker::add_text(const Text& raw, const ControlPolicy& policy,
@@ -93,6 +94,30 @@ void Worker::add_text(const Text& raw, const ControlPolicy& policy,
     if (token_texts) token_texts->emplace_back(match.view());
   };
   for_each_segment(raw, policy, [&](const Text& segment) { add_segment(segment); }, add_token);
+}
+
+inline void Worker::add_block(const Document& document, size_t start, size_t end, size_t number,
+                              const EncodeOptions& options, Output& out) {
+  const ControlPolicy policy(options.parse_special, nullptr);
+  const auto add_template = [&] {
+    if (options.add_special_tokens && start == 0 && !document.continues)
+      for (Id id : pipeline_.before) add_event(kEvent | id);
+  };
+  const bool may_switch = pending_.flags.empty() || end - start >= kShortestApart;
+  if ((pending_.is_compact || may_switch) && compact_.may_read(document.source, start, end)) {
+    check_size(end - start);
+    has_grown_ |= end - start > kHuge;
+    if (!pending_.is_compact) flush(options, out);
+    pending_.is_compact = true;
+    add_template();
+    if (compact_.read(document.source, start, end, policy, pending_)) return;
+  } else {
+    add_template();
+  }
+  // An empty text leaves either form as it is.
+  if (start == end) return;
+  if (pending_.is_compact) pending_.expand_all();
+  add_text(read(document, start, end, number), policy, nullptr);
 }
 
 void Worker::split_pending() {
@@ -109,13 +134,14 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
   if (pending_.flags.empty()) return;
   split_pending();
   if (options.on_pieces) {
+    if (pending_.is_compact) pending_.expand_all();
     (*options.on_pieces)(pending_.text.text().view(),
                          scratch_.find_pieces(pending_.flags.data(), pending_.flags.size()));
   } else if (options.pieces_only) {
     for_each_piece([&](u32 start, u32 end) {
-      if (options.each_piece && pending_.text.chars[start] < kEvent)
+      if (options.each_piece && pending_.expand({start, end})[0] < kEvent)
         (*options.each_piece)({&pending_.text.chars[start], end - start});
-      if (pending_.text.chars[start] == kDocumentEnd)
+      if (pending_.is_document_end(start))
         out.document_ends.push_back(out.ids.size());
       else
         out.ids.push_back(0);
@@ -128,7 +154,6 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
 
 void Worker::encode(std::span<const Document> documents, Position start, Position end,
                     const EncodeOptions& options, Output& out) {
-  const ControlPolicy policy(options.parse_special, nullptr);
   const size_t block = pipeline_.shortcuts.block;
   pending_.reset(needs_spans_);
   for (Position at = start; at < end;) {
@@ -145,9 +170,7 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
     const size_t stop = last - at.offset > 2 * block ? next_cut(document.source, at.offset + block,
                                                                 last, options.pieces_only)
                                                      : last;
-    if (options.add_special_tokens && at.offset == 0 && !document.continues)
-      for (Id id : pipeline_.before) add_event(kEvent | id);
-    add_text(read(document, at.offset, stop, number), policy, nullptr);
+    add_block(document, at.offset, stop, number, options, out);
     at.offset = stop;
     if (stop == document.source.size) {
       at = {at.document + 1, 0};
@@ -156,7 +179,8 @@ void Worker::encode(std::span<const Document> documents, Position start, Positio
         for (Id id : pipeline_.after) add_event(kEvent | id);
       if (documents.size() > 1) add_event(kDocumentEnd);
     }
-    if (pending_.flags.size() >= kFlushAt) flush(options, out);
+    if (pending_.flags.size() >= (pending_.is_compact ? kFlushCompactAt : kFlushAt))
+      flush(options, out);
   }
   flush(options, out);
   // A single document spares the event, which is a noticeable part of encoding one line.
@@ -359,6 +383,7 @@ void Worker::tidy() {
   scratch_.on_checkpoint = nullptr;
   if (!std::exchange(has_grown_, false)) return;
   pieces_.shrink();
+  compact_.shrink();
   segments_.shrink();
   plain_work_ = ModelWork(scratch_);
   unaligned_ = {};

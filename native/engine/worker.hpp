@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "engine/alignment.hpp"
+#include "engine/compact_reader.hpp"
 #include "engine/piece_encoder.hpp"
 #include "engine/pipeline.hpp"
 #include "engine/safe_cuts.hpp"
@@ -61,7 +62,12 @@ class Worker {
   void for_each_segment(const Text& raw, const ControlPolicy& policy, auto on_text, auto on_token);
   void add_segment(const Text& segment);
   void add_text(const Text& raw, const ControlPolicy& policy, std::vector<String>* token_texts);
-  void add_event(Char event, Span span = {}) { pending_.push(event, span, kCut | kKeep); }
+  void add_block(const Document& document, size_t start, size_t end, size_t number,
+                 const EncodeOptions& options, Output& out);
+  void add_event(Char event, Span span = {}) {
+    if (pending_.is_compact) return compact_.add_event(event, pending_);
+    pending_.push(event, span, kCut | kKeep);
+  }
   void split_pending();
   // Calls `found(start, end)` for each piece and event.
   void for_each_piece(auto found) {
@@ -83,6 +89,7 @@ class Worker {
   bool needs_spans_ = false, has_grown_ = false;
   Scratch scratch_;
   SafeCuts cuts_;
+  CompactReader compact_;
   PieceEncoder pieces_;
   SegmentCache segments_;
   TextBuffer raw_, normalized_[2];

@@ -38,6 +38,10 @@ struct CharEdges {
     return thieves & ((kinds_before & kLastMask) | (kinds_after & ~kLastMask));
   }
 
+  // Its kinds, to the character after it and to the one before.
+  ISOTOK_INLINE u32 as_previous() const { return 1u << last | -u32{thieves == kIrregular}; }
+  ISOTOK_INLINE u32 as_next() const { return 1u << first | -u32{thieves == kIrregular}; }
+
   u32 thieves;  // The kinds of neighbour that may merge with a part of this character.
   u32 last : 5, first : 5;
   u32 whole : 22;  // The token to start from, or kNoSymbol.
@@ -49,18 +53,22 @@ struct CutTable {
   const CharEdges* chars;  // For the first plane; kWide is irregular.
   const u32* spanned;      // A bit set over hashed pairs. A false hit only costs a cut.
   const bool* is_dense;    // For each kScriptSize code points: many merges join two of them.
+  // kCut where two characters of compact text are separated, by the left byte + 256 * the right.
+  const u8* compact;
 
   ISOTOK_INLINE static u32 bit(u32 left, u32 right) {
     return (left | right << 16) * kMultiplier >> (32 - kBits);
   }
   ISOTOK_INLINE static u32 narrow(Char c) { return c < kWide ? c : kWide; }
   ISOTOK_INLINE const CharEdges& operator[](Char c) const { return chars[narrow(c)]; }
-  ISOTOK_INLINE bool separates(Char left, Char right) const {
+  ISOTOK_INLINE bool are_unbroken(Char left, Char right) const {
     const u32 left_thieves = (*this)[left].thieves, right_thieves = (*this)[right].thieves;
-    const u32 pair = bit(narrow(left), narrow(right));
     return !CharEdges::near(left_thieves, kNone, CharEdges::own_kinds(right, right_thieves)) &&
-           !CharEdges::near(right_thieves, CharEdges::own_kinds(left, left_thieves), kNone) &&
-           !(spanned[pair / 32] >> pair % 32 & 1);
+           !CharEdges::near(right_thieves, CharEdges::own_kinds(left, left_thieves), kNone);
+  }
+  ISOTOK_INLINE bool separates(Char left, Char right) const {
+    const u32 pair = bit(narrow(left), narrow(right));
+    return are_unbroken(left, right) && !(spanned[pair / 32] >> pair % 32 & 1);
   }
 };
 

@@ -29,28 +29,38 @@ struct PairTable {
   u32 bucket_shift, slot_shift;
   // What each value stands for. Null where the value is both the rank and the merged id.
   const MergeResult* results;
-  u32 absent;  // The value of a pair that does not merge; its rank is kNoPair.
+  u32 absent;     // The value of a pair that does not merge; its rank is kNoPair.
+  bool has_ties;  // Otherwise a lower value is a lower rank.
 
   ISOTOK_INLINE static Slot slot_of(u32 left, u32 right, u32 value) {
     return {right << kValueBits | value, left << (32 - kIdBits) | right >> (32 - kValueBits)};
   }
-  ISOTOK_INLINE u32 hash(u32 left, u32 right) const { return left * seeds[0] + right * seeds[1]; }
-  ISOTOK_INLINE u32 bucket(u32 hash) const { return hash >> bucket_shift; }
-  ISOTOK_INLINE u32 filter_bit(u32 hash) const { return hash >> (bucket_shift - 4) & 15; }
-  ISOTOK_INLINE u32 place(u32 left, u32 right, u32 pilot) const {
+  // `T` is u32 or a vector of them.
+  template <class T>
+  ISOTOK_INLINE T hash(T left, T right) const {
+    return left * seeds[0] + right * seeds[1];
+  }
+  ISOTOK_INLINE auto bucket(auto hash) const { return hash >> bucket_shift; }
+  ISOTOK_INLINE auto filter_bit(auto hash) const { return hash >> (bucket_shift - 4) & 15; }
+  template <class T>
+  ISOTOK_INLINE T place(T left, T right, T pilot) const {
     return ((left * seeds[2] + right * seeds[3]) ^ pilot) * 0x2C1B3C6D >> slot_shift;
   }
-  ISOTOK_INLINE u32 slot(u32 left, u32 right, u32 hash, u32 bucket_entry) const {
+  template <class T>
+  ISOTOK_INLINE T slot(T left, T right, T hash, T bucket_entry) const {
     return place(left, right, bucket_entry >> 16) & -(bucket_entry >> filter_bit(hash) & 1);
   }
-  ISOTOK_INLINE u32 value_in(Slot found, u32 left, u32 right) const {
-    const Slot wanted = slot_of(left, right, 0);
-    const u32 difference = (found.low ^ wanted.low) | -u32{found.high != wanted.high};
+  template <class T>
+  ISOTOK_INLINE T value_in(T low, T high, T left, T right) const {
+    const T stray = high ^ (left << (32 - kIdBits) | right >> (32 - kValueBits));
+    // The top bit of x | -x is set unless x is 0.
+    const T difference = (low ^ right << kValueBits) | stray | -stray;
     return difference < absent ? difference : absent;
   }
   ISOTOK_INLINE u32 value(u32 left, u32 right) const {
     const u32 mixed = hash(left, right);
-    return value_in(slots[slot(left, right, mixed, buckets[bucket(mixed)])], left, right);
+    const Slot found = slots[slot(left, right, mixed, buckets[bucket(mixed)])];
+    return value_in(found.low, found.high, left, right);
   }
   ISOTOK_INLINE MergeResult result(u32 value) const {
     return results ? results[value] : MergeResult{value, value};

@@ -2,7 +2,6 @@
 // until none is left. With the merges (l o), (e r), (lo w): l o w e r, lo w e r, lo w er, low er.
 #pragma once
 
-#include "models/merge_batch.hpp"
 #include "models/merge_queue.hpp"
 
 namespace isotok {
@@ -32,43 +31,24 @@ class Bpe final : public Model {
 
   void encode_many(std::span<Request> requests, ModelWork& work) const override {
     if (!work.scratch->shortcuts.fast_merges) return Model::encode_many(requests, work);
-    MergeBatch batch(tables_.pairs, *work.scratch->kernels, [&](u32 index, const auto& word) {
-      Request& request = requests[index];
-      Id* const first = work.ids.room(word.size);
-      Id* next = first;
-      for (u64 tokens = token_positions(word); tokens; tokens &= tokens - 1)
-        *next++ = word.symbols[__builtin_ctzll(tokens)];
-      if (tables_.may_yield_control &&
-          std::any_of(first, next, [&](Id id) { return control_.contains(id); }))
-        return encode_counted(request, work);
-      request.first = static_cast<u32>(work.ids.size());
-      request.count = static_cast<u32>(next - first);
-      work.ids.end_at(next);
-    });
-    u32 symbols[4 * kMediumWord];
+    work.words.clear();
+    work.word_requests.clear();
     for (u32 index = 0; index < requests.size(); ++index) {
-      Request& request = requests[index];
-      const bool may_batch =
-          request.text.size() <= kMediumWord &&
-          !(tables_.has_unreachable && tables_.unreachable.find(request.text) != kNone);
-      size_t size = may_batch ? spell_quickly(request.text, symbols) : 0;
-      if (may_batch && size == 0) {
-        spell(request.text, work);
-        size = work.symbols.size();
-        std::copy_n(work.symbols.data(), std::min<size_t>(size, kMediumWord), symbols);
-      }
-      if (size == 0 || size > kMediumWord) {
-        encode_counted(request, work);
-      } else if (requests.size() > kFewWords || tables_.may_yield_control) {
-        batch.add(index, symbols, size);
-      } else {
-        request.first = static_cast<u32>(work.ids.size());
-        request.count =
-            static_cast<u32>(merge_alone(tables_.pairs, symbols, static_cast<u32>(size)));
-        work.ids.append(symbols, request.count);
-      }
+      if (add_word(requests[index].text, work))
+        work.word_requests.push_back(index);
+      else
+        encode_counted(requests[index], work);
     }
-    batch.flush();
+    work.merge_words(tables_.pairs);
+    for (size_t i = 0; i < work.words.size(); ++i) {
+      Request& request = requests[work.word_requests[i]];
+      request.first = work.words[i].first;
+      request.count = work.words[i].size;
+      const Id* ids = &work.ids[request.first];
+      if (tables_.may_yield_control &&
+          std::any_of(ids, ids + request.count, [&](Id id) { return control_.contains(id); }))
+        encode_counted(request, work);
+    }
   }
 
   std::span<const Id> listed_merges() const { return tables_.listed_merges; }
@@ -83,7 +63,23 @@ class Bpe final : public Model {
   }
 
  private:
-  static constexpr size_t kWindow = 8192, kWindowMargin = 512, kFewWords = 3;
+  static constexpr size_t kWindow = 8192, kWindowMargin = 512;
+
+  // False if the piece is not for the merge kernel.
+  bool add_word(Chars text, ModelWork& work) const {
+    if (text.size() > MergeWord::kLongestWord ||
+        (tables_.has_unreachable && tables_.unreachable.find(text) != kNone))
+      return false;
+    size_t size = spell_quickly(text, work.ids.room(4 * text.size()));
+    if (size == 0) {
+      spell(text, work);
+      size = work.symbols.size();
+      std::copy_n(work.symbols.data(), size, work.ids.room(size + MergeWord::kWordRoom));
+    }
+    if (size == 0 || size > MergeWord::kLongestWord) return false;
+    work.add_word(size);
+    return true;
+  }
 
   // Writes the token that the first symbols from `start` to before `end` have become.
   static void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {
@@ -245,30 +241,34 @@ class Bpe final : public Model {
   size_t spell_quickly(Chars text, u32* symbols) const {
     const CharEdges* table = tables_.cuts.chars;
     const auto edges = [&](size_t i) { return table[std::min<Char>(text[i], kWide)]; };
-    u32 all_thieves = 0, highest = 0;
-    for (size_t i = 0; i < text.size(); ++i) {
-      all_thieves |= edges(i).thieves;
-      highest = std::max(highest, symbols[i] = edges(i).whole);
-    }
-    if (all_thieves == 0 && highest != kNoSymbol) return text.size();
-
-    // Beside an irregular character, any thief may strike.
-    const u32 always = all_thieves == CharEdges::kIrregular ? kNone : 0;
-    size_t size = 0;
-    u32 before = 0;
-    for (size_t i = 0; i < text.size(); ++i) {
-      const CharEdges current = edges(i);
-      const u32 after = u32{i + 1 < text.size()} << edges(std::min(i + 1, text.size() - 1)).first;
-      if ((current.whole != kNoSymbol) & !(current.thieves & (before | after | always))) {
-        symbols[size++] = current.whole;
-      } else {
-        if (text[i] >= kWide && !tables_.byte_level) return 0;
-        for (u8 byte : Utf8(text[i]))
-          if ((symbols[size++] = tables_.byte_ids[byte]) == kNone) return 0;
+    if (text[0] < 0x80 && text.back() < 0x80) {
+      u32 all_thieves = 0, highest = 0;
+      for (size_t i = 0; i < text.size(); ++i) {
+        all_thieves |= edges(i).thieves;
+        highest = std::max(highest, symbols[i] = edges(i).whole);
       }
-      before = 1u << current.last;
+      if (all_thieves == 0 && highest != kNoSymbol) return text.size();
     }
-    return size;
+    u32* next = symbols;
+    // False if the character cannot be spelled.
+    const auto add = [&](Char c, CharEdges own, u32 neighbours) {
+      if ((own.whole != kNoSymbol) & !(own.thieves & neighbours)) [[likely]] {
+        *next++ = own.whole;
+        return true;
+      }
+      if (c >= kWide && !tables_.byte_level) return false;
+      for (u8 byte : Utf8(c))
+        if ((*next++ = tables_.byte_ids[byte]) == kNone) return false;
+      return true;
+    };
+    CharEdges current = edges(0);
+    u32 before = 0;
+    for (size_t i = 1; i < text.size(); ++i) {
+      const CharEdges after = edges(i);
+      if (!add(text[i - 1], current, before | after.as_next())) return 0;
+      before = std::exchange(current, after).as_previous();
+    }
+    return add(text.back(), current, before) ? static_cast<size_t>(next - symbols) : 0;
   }
 
   const BpeTables tables_;

@@ -29,11 +29,22 @@ struct ModelWork {
     if (wants_spans) spans.push_back({static_cast<u32>(start), static_cast<u32>(end)});
   }
 
+  // Takes the symbols that were written to the room in `ids` as a word for the merge kernel.
+  void add_word(size_t size) {
+    words.push_back({static_cast<u32>(ids.size()), static_cast<u32>(size), 0});
+    ids.extend(std::max<size_t>(size, MergeWord::kWordRoom));
+  }
+  void merge_words(const PairTable& pairs) {
+    scratch->kernels->merge(pairs, ids.data(), words.data(), words.size());
+  }
+
   const Scratch* scratch;
   bool allow_control = false, wants_spans = false;
   Buffer<Id> ids;
   Buffer<Span> spans;  // In characters of the piece.
 
+  Buffer<MergeWord> words;
+  Buffer<u32> word_requests;
   Buffer<u32> symbols, next, previous, codes;
   Buffer<Span> symbol_spans;
   Buffer<double> scores;

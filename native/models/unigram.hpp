@@ -88,8 +88,7 @@ class Unigram final : public Model {
         starts[kept] = start;
         parents[kept] = child;
         const u32 goes_on = exists & (code != 0) & node.may_have(code);
-        __builtin_prefetch(nodes +
-                           (children[kept] = tables_.trie.place(node.base, code) & -goes_on));
+        prefetch(nodes + (children[kept] = tables_.trie.place(node.base, code) & -goes_on));
         kept += goes_on;
       }
       work.edges.end_at(edge);
@@ -98,7 +97,7 @@ class Unigram final : public Model {
     std::partial_sum(places, places + (end - first), places);
     LatticeEdge* sorted = work.sorted_edges.resize(work.edges.size());
     for (const LatticeEdge edge : work.edges) {
-      __builtin_prefetch(&tables_.scores[edge.id & kControl ? 0 : edge.id]);
+      prefetch(&tables_.scores[edge.id & kControl ? 0 : edge.id]);
       sorted[places[edge.start - first]++] = edge;
     }
   }

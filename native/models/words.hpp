@@ -123,7 +123,7 @@ class WordPiece final : public Model {
         walk.at = pick(exists, walk.at + 1, walk.id_end);
         walk.node = pick(exists, walk.child, tables_.continuation);
         walk.child = tables_.trie.place(nodes[walk.node].base, codes[walk.at]);
-        __builtin_prefetch(nodes + walk.child);
+        prefetch(nodes + walk.child);
         const u32 is_done = ~exists & -u32{walk.at == walk.end};
         Request& request = requests[walk.request];
         request.count = (walk.written - request.first) & is_done;

@@ -15,6 +15,8 @@ class Normalizer {
   virtual bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const = 0;
   // True if text divided between these characters always gives the same result as when whole.
   virtual bool separates(Char left, Char right) const = 0;
+  // What a character becomes in any text all of whose characters have an answer; or else kNone.
+  virtual Char map_alone(Char) const { return kNone; }
 };
 
 using Normalizers = std::vector<std::shared_ptr<Normalizer>>;

@@ -25,6 +25,11 @@ class CharMap final : public Normalizer {
     return copied != 0;
   }
   bool separates(Char, Char) const override { return true; }
+  Char map_alone(Char c) const override {
+    if (!tables_.changes[c]) return c;
+    const Chars parts = tables_.replacements[tables_.indexes[c]];
+    return parts.size() != 1 ? kNone : parts[0] == kCodePoints ? c : parts[0];
+  }
 
  private:
   const CharMapTables tables_;
@@ -41,6 +46,7 @@ class Substitute final : public Normalizer {
     return true;
   }
   bool separates(Char, Char) const override { return true; }
+  Char map_alone(Char c) const override { return c == from_ ? to_ : c; }
 
  private:
   Char from_, to_;

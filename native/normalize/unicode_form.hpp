@@ -52,6 +52,7 @@ class UnicodeForm final : public Normalizer {
   }
 
   bool separates(Char, Char right) const override { return tables_.checks[right] == 0; }
+  Char map_alone(Char c) const override { return tables_.checks[c] == 0 ? c : kNone; }
 
   void normalize_span(Chars chars, Parts& parts) const {
     parts.clear();

@@ -106,6 +106,20 @@ void construct(PythonEngine* self, std::shared_ptr<AddedTokens> raw_tokens, Norm
                           std::move(guard_of));
 }
 
+void choose_kernels(Shortcuts& shortcuts, const char* name) {
+  const auto sets = kernel_sets();
+  const auto found = std::ranges::find(sets, std::string_view(name), &Kernels::name);
+  if (found == sets.end())
+    throw input_error(std::string("this processor cannot run the kernels named ") + name);
+  shortcuts.kernels = *found;
+}
+
+std::vector<const char*> kernel_names() {
+  std::vector<const char*> names;
+  for (const Kernels* kernels : kernel_sets()) names.push_back(kernels->name);
+  return names;
+}
+
 }  // namespace
 
 const Guard* PythonEngine::read_guard(nb::handle text, Guards& guards) const {
@@ -122,7 +136,9 @@ void bind_engine(nb::module_& module) {
   bind_built<AddedTokens>(module, "AddedTokens", build_added_tokens);
   nb::class_<Shortcuts>(module, "Shortcuts")
       .def(nb::init<>())
-      .def_rw("vectors", &Shortcuts::vectors)
+      .def_prop_rw(
+          "kernels", [](const Shortcuts& self) { return self.kernels->name; }, choose_kernels)
+      .def_rw("compact", &Shortcuts::compact)
       .def_rw("interleave", &Shortcuts::interleave)
       .def_rw("word_rules", &Shortcuts::word_rules)
       .def_rw("cache", &Shortcuts::cache)
@@ -143,6 +159,7 @@ void bind_engine(nb::module_& module) {
       .def("next_cut", next_cut, text, "start"_a.none(), "between_pieces"_a);
   bind_rows(module, engine);
   module.def("usable_cores", usable_cores);
+  module.def("kernel_sets", kernel_names);
 }
 
 }  // namespace isotok

@@ -2,36 +2,51 @@
 // time. Kernels may read and write up to a `Buffer`'s slack past an array's end.
 #pragma once
 
+#include "base/compact.hpp"
 #include "image/char_table.hpp"
 #include "image/cut_table.hpp"
 #include "image/pair_table.hpp"
 
 namespace isotok {
 
-constexpr u32 kKeyChars = 16, kSlotIds = 7;
-constexpr size_t kProbeBatch = 8192;
+constexpr u32 kKeyChars = 16;
+constexpr size_t kProbeBatch = 8192, kCacheLine = 64;
 
+// `Unit` is u8 for compact text and u16 for narrow text.
+//
 // A key is a piece's characters, none of them 0, and then zeros. A stored key ends with a zero, so
 // no piece of kKeyChars characters or more matches one, and no piece matches a key of only zeros.
-struct alignas(64) Slot {
-  u16 key[kKeyChars];
-  Id ids[kSlotIds];
-  u32 count;
+template <class Unit>
+struct alignas(32 * sizeof(Unit)) Slot {
+  static constexpr u32 kIds = 4 * sizeof(Unit), kWays = 2 / sizeof(Unit), kCountShift = 24;
+
+  // The number of ids lies above the last of them. 0 in a free slot.
+  ISOTOK_INLINE u32& tail() { return ids[kIds - 1]; }
+
+  Unit key[kKeyChars];
+  Id ids[kIds];
 };
 
+template <class Unit>
+ISOTOK_INLINE Slot<Unit>* first_way(Slot<Unit>* slot) {
+  return reinterpret_cast<Slot<Unit>*>(reinterpret_cast<size_t>(slot) & ~(kCacheLine - 1));
+}
+
+template <class Unit>
 struct ProbeInput {
-  const u16* chars;
+  const Unit* chars;
   // Piece i is starts[i] to ends[i]. At most kProbeBatch of them, and seven more that are only
   // read.
   const u32 *starts, *ends;
   size_t pieces;
-  Slot* slots;
-  u32 shift;  // Turns a 32-bit hash into a slot's index.
+  Slot<Unit>* slots;
+  u32 shift;  // Turns a 32-bit hash into the index of a cache line.
 };
 
+template <class Unit>
 struct Miss {
-  u16 key[kKeyChars];
-  Slot* slot;
+  Unit key[kKeyChars];
+  Slot<Unit>* slot;  // Where it is to be stored.
   u32 piece;
   u32 position;  // How many ids the pieces before it gave.
 };
@@ -40,27 +55,31 @@ struct Probed {
   size_t ids, misses;
 };
 
-constexpr u32 kShortWord = 16, kMediumWord = 56;
-constexpr size_t kMergeBatch = 128;
-
-// A word while it merges. Its symbols stand at 1 to `size`, between two that never merge.
-template <u32 Capacity>
+// A word of 1 to kLongestWord symbols in an array, where it has room for kWordRoom at least.
 struct MergeWord {
-  static constexpr u32 kValues = Capacity + 2;
+  static constexpr u32 kLongestWord = 127, kWordRoom = 4;
 
-  // Rank and position of the pair that starts at each position; then each pair's table value.
-  u32 order[2 * kValues];
-  u32 symbols[Capacity + 2];
-  u32 size;
-  u32 last_value;  // Of the last merge made, where the table has `results`.
-  u64 alive;       // A bit for each position that still holds a symbol.
+  u32 first, size;
+  u32 last_value;  // Of the last merge made.
 };
 
+// Marks the characters that `read_ascii` leaves to its caller. Symbols are even, so the bit is
+// free.
+constexpr u8 kUnusual = 1;
+
 struct Kernels {
+  const char* name;
   // Copies 1, 2 or 4 bytes a character, without reading past the source. False on a surrogate.
   bool (*widen)(const void* source, u32 width, size_t size, Char* out);
+  // Copies a source's ASCII to `bytes`, with 0x7F for all else, and looks those up in `table`.
+  // Lists the places that get kUnusual and returns their number, or stops once that is above
+  // `most`.
+  size_t (*read_ascii)(const void* source, u32 width, size_t size, const u8* table, u8* bytes,
+                       u8* symbols, u32* unusual, size_t most);
   // NUL, characters past the first plane and events become kWide.
   void (*narrow)(const Char* chars, size_t size, u16* out);
+  // Returns how many characters have no byte, events aside.
+  size_t (*compact)(const Char* chars, size_t size, u8* out);
   // False only if every value is 0.
   bool (*classify)(const CharTable<u8>& table, const Char* chars, size_t size, u8* out);
   // Copies `flags` to `out` with the rules' cuts added. `symbols` are twice each character's class.
@@ -70,21 +89,15 @@ struct Kernels {
   // Writes where the pieces that are not dropped start and end, and returns how many there are.
   // If none is dropped, `ends` is pointed into `starts`.
   size_t (*find_pieces)(const u8* flags, size_t size, u32* starts, u32*& ends);
-  void (*cut_by_vocabulary)(const CutTable& cut_table, const u16* chars, size_t size, u8* flags);
-  // Writes the ids of the pieces that the cache holds, and lists the others.
-  Probed (*probe)(const ProbeInput& input, Id* ids, Miss* misses);
-  void (*merge_short)(const PairTable& pairs, MergeWord<kShortWord>* words, size_t count);
-  void (*merge_medium)(const PairTable& pairs, MergeWord<kMediumWord>* words, size_t count);
+  void (*cut_narrow)(const CutTable& cut_table, const u16* chars, size_t size, u8* flags);
+  void (*cut_compact)(const CutTable& cut_table, const u8* bytes, size_t size, u8* flags);
+  // These write the ids of the pieces that the cache holds, and list the others.
+  Probed (*probe_narrow)(const ProbeInput<u16>& input, Id* ids, Miss<u16>* misses);
+  Probed (*probe_compact)(const ProbeInput<u8>& input, Id* ids, Miss<u8>* misses);
+  // Leaves each word's tokens in the place of its symbols, and their number as its size.
+  void (*merge)(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count);
 };
 
-extern const Kernels kPortableKernels, kAvx2Kernels;
-
-inline const Kernels& select_kernels([[maybe_unused]] bool vectors) {
-#ifdef ISOTOK_HAS_AVX2
-  if (vectors && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-    return kAvx2Kernels;
-#endif
-  return kPortableKernels;
-}
+extern const Kernels kPortableKernels, kAvx2Kernels, kAvx512Kernels;
 
 }  // namespace isotok

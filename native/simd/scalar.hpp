@@ -35,19 +35,45 @@ ISOTOK_INLINE void by_eights(size_t size, Body body) {
 
 constexpr size_t kGroup = 8;  // Pieces are hashed this many at a time.
 
-struct alignas(32) Key {
-  u16 chars[kKeyChars];
+template <class Unit>
+struct alignas(16 * sizeof(Unit)) Key {
+  Unit chars[kKeyChars];
 };
 
+template <class Unit>
 struct KeyMasks {
   constexpr KeyMasks() {
     for (u32 size = 0; size <= kKeyChars; ++size)
-      for (u32 i = 0; i < size; ++i) masks[size].chars[i] = 0xFFFF;
+      for (u32 i = 0; i < size; ++i) masks[size].chars[i] = static_cast<Unit>(~0);
   }
-  Key masks[kKeyChars + 1] = {};
+  Key<Unit> masks[kKeyChars + 1] = {};
 };
 
-constexpr KeyMasks kKeyMasks;
+template <class Unit>
+constexpr KeyMasks<Unit> kKeyMasks;
+
+// For each pattern of eight bits, the positions of those that are set.
+struct BitPositions {
+  constexpr BitPositions() {
+    for (int bits = 0; bits < 256; ++bits)
+      for (u8 position = 0; position < 8; ++position)
+        if (bits >> position & 1) positions[bits][counts[bits]++] = position;
+  }
+  u8 positions[256][8] = {};
+  u8 counts[256] = {};
+};
+
+// `write_positions` for a processor that cannot pack a vector by a mask. `add(bytes, base, out)`
+// writes eight bytes, each plus `base`.
+ISOTOK_INLINE u32* write_positions_by_table(u64 bits, u32 first, u32* out, auto add) {
+  static constexpr BitPositions kTable;
+#pragma GCC unroll 8
+  for (u32 base = 0; base < 64; base += 8) {
+    add(kTable.positions[bits >> base & 255], first + base, out);
+    out += kTable.counts[bits >> base & 255];
+  }
+  return out;
+}
 
 }  // namespace
 }  // namespace isotok

@@ -5,13 +5,14 @@
 
 #include "base/text.hpp"
 #include "image/trie.hpp"
-#include "simd/kernel_set.hpp"
+#include "simd/choice.hpp"
 
 namespace isotok {
 
 // Every trick that must not change a result, so that tests can turn each off.
 struct Shortcuts {
-  bool vectors = true;
+  const Kernels* kernels = kernel_sets()[0];
+  bool compact = true;
   bool interleave = true;  // Also two characters a step.
   bool word_rules = true;
   bool cache = true;  // Also the table of whole tokens.
@@ -59,7 +60,7 @@ struct LongKeyFinder {
 // One thread's working memory for the stages that scan text.
 struct Scratch {
   explicit Scratch(const Shortcuts& shortcuts = {})
-      : shortcuts(shortcuts), kernels(&select_kernels(shortcuts.vectors)) {}
+      : shortcuts(shortcuts), kernels(shortcuts.kernels) {}
 
   // Looks every character up. False only if every value is 0.
   bool classify(const CharTable<u8>& table, const Text& text, Buffer<u8>& out) const {

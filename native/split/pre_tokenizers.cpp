@@ -4,8 +4,8 @@ namespace isotok {
 
 void Splitter::apply(SplitText& pieces, SplitText&, Scratch& scratch) const {
   const size_t size = pieces.flags.size();
-  scratch.classify(tables_.symbols, pieces.text.text(), scratch.classes);
-  const u8* __restrict classes = scratch.classes.data();
+  if (!pieces.is_compact) scratch.classify(tables_.symbols, pieces.text.text(), pieces.symbols);
+  const u8* __restrict classes = pieces.symbols.data();
   for (const AutomatonLayout& layout : tables_.automata) {
     u8* __restrict flags = pieces.flags.data();
     if (layout.has_words && scratch.shortcuts.word_rules &&

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "base/compact.hpp"
 #include "split/automaton.hpp"
 
 namespace isotok {
@@ -11,10 +12,32 @@ namespace isotok {
 struct SplitText {
   TextBuffer text;
   Buffer<u8> flags;
+  // Compact text is in `bytes`, with its splitter's `symbols`. Of `text` only the characters that
+  // have no byte are then set, until a piece is expanded.
+  bool is_compact = false;
+  Buffer<u8> bytes, symbols;
 
   void reset(bool track) {
     text.reset(track);
     flags.clear();
+    bytes.clear();
+    symbols.clear();
+    is_compact = false;
+  }
+  // Gives the last `size` characters their flags.
+  void start_segment(size_t size) {
+    *static_cast<u8*>(std::memset(flags.extend(size), 0, size)) = kCut;
+  }
+  Chars expand(Span piece) {
+    if (is_compact) expand_compact(&bytes[piece.start], piece.size(), &text.chars[piece.start]);
+    return {&text.chars[piece.start], piece.size()};
+  }
+  void expand_all() {
+    expand({0, static_cast<u32>(bytes.size())});
+    is_compact = false;
+  }
+  bool is_document_end(size_t i) const {
+    return (!is_compact || bytes[i] == kNoByte) && text.chars[i] == kDocumentEnd;
   }
   void push(Char c, Span span, u8 flag) {
     text.push(c, span);

@@ -82,7 +82,7 @@ def test_shortcuts_change_nothing(tok):
     texts.append("".join(texts[::4]))
     plain = with_shortcuts(tok, **SHORTCUTS["none"]).encode_batch(texts, parse_special=True)
     assert tok.encode_batch(texts, parse_special=True).tolist() == plain.tolist()
-    portable = with_shortcuts(tok, vectors=False, block=5)
+    portable = with_shortcuts(tok, kernels="portable", block=5)
     assert portable.encode_batch(texts, parse_special=True).tolist() == plain.tolist()
 
 

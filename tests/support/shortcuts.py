@@ -5,7 +5,7 @@ from isotok.core import Core
 from isotok.tokenizer import core_of, with_core
 
 _SWITCHES = (
-    "vectors",
+    "compact",
     "interleave",
     "word_rules",
     "cache",
@@ -16,9 +16,11 @@ _SWITCHES = (
 
 SHORTCUTS = {
     "all": {},
-    "none": dict.fromkeys(_SWITCHES, False) | {"block": 2**40},
+    "none": dict.fromkeys(_SWITCHES, False) | {"block": 2**40, "kernels": "portable"},
     "small blocks": {"block": 1},
-} | {f"no {name}": {name: False} for name in _SWITCHES}
+}
+SHORTCUTS |= {f"no {name}": {name: False} for name in _SWITCHES}
+SHORTCUTS |= {name: {"kernels": name} for name in _native.kernel_sets()[1:]}
 
 
 def with_shortcuts(tok, **settings):

@@ -7,12 +7,7 @@
 #include "simd/kernels/vocabulary_cuts.hpp"
 #include "simd/kernels/word_rules.hpp"
 
-constexpr Kernels kKernels = {widen,
-                              narrow,
-                              classify,
-                              cut_words,
-                              find_pieces,
-                              cut_by_vocabulary,
-                              probe,
-                              merge<kShortWord>,
-                              merge<kMediumWord>};
+constexpr Kernels kernels_named(const char* name) {
+  return {name,        widen,      read_ascii,  narrow,     compact,   classify, cut_words,
+          find_pieces, cut_narrow, cut_compact, probe<u16>, probe<u8>, merge};
+}

@@ -1,163 +1,249 @@
-// Merges up to kMergeBatch words side by side, one merge of each a round. Within a word every step
-// waits for a table lookup; across words the lookups overlap, and no branch depends on them.
-// For "l o w" and "e r", round 1 asks for (l o), (o w) and (e r); round 2 only for (lo w).
+// Merges words side by side: a word to each lane of a vector, and a row to each position. In a
+// round every word makes its best merge, and the symbols after it move up a row. No branch depends
+// on a word, and while the pairs of one group of words come from memory, the other groups work.
+//
+//   row 0   l  e       lo  er       low  er
+//   row 1   o  r   ->  w   .    ->  .    .
+//   row 2   w  .       .   .
 
-constexpr u32 kPositionBits = 6;
-constexpr u32 kNoMerge = kNoPair << kPositionBits;
-// Two groups take turns, so that one works while the other's slots come from memory.
-constexpr size_t kGroupWords = kMergeBatch / 2;
+using Signed = int __attribute__((vector_size(sizeof(Lanes))));
 
-// Pairs that wait for their lookups. Arithmetic and table reads have loops of their own: the first
-// kind becomes vector code, and in the second many cache misses overlap.
-template <u32 Capacity, bool Direct>
-class Queries {
- public:
-  static constexpr size_t kEnough = 2 * kGroupWords;
+constexpr u32 kPositionBits = 8;
+// As the place of a word's merge, this moves no row.
+constexpr int kNowhere = 1 << kPositionBits;
 
-  // The pair starts at `position` of the word that lies `place` values into the words' memory.
-  ISOTOK_INLINE void set(size_t i, u32 place, u32 position, u32 left, u32 right) {
-    targets_[i] = (place << kPositionBits) + position * ((1 << kPositionBits) + 1);
-    lefts_[i] = left;
-    rights_[i] = right;
+// Plain loads: some processors take ten times as long over their own gather instruction.
+ISOTOK_INLINE Lanes gather(const u32* table, const Lanes& indexes, size_t stride = 1) {
+  Lanes values = {};
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kLanes; ++i) values[i] = table[indexes[i] * stride];
+  return values;
+}
+
+ISOTOK_INLINE void expect(const auto* table, Lanes& indexes) {
+  asm("" : "+m"(indexes));  // Loads are cheaper than taking the vector apart.
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kLanes; ++i) prefetch(table + indexes[i]);
+}
+
+// A pair in each lane, on its way to its value. Each step reads what the one before has prefetched.
+struct Lookup {
+  ISOTOK_INLINE void ask(const PairTable& pairs, Lanes new_left, Lanes new_right) {
+    hash = pairs.hash(left = new_left, right = new_right);
+    expect(pairs.buckets, slots = pairs.bucket(hash));
   }
 
-  // Finds the slots of the first `count` pairs and asks for them.
-  void aim(const PairTable pairs, size_t count) {
-    for (size_t i = count; i < count + 8; ++i) set(i, 0, 0, 0, 0);
-    count_ = count;
-    const size_t padded = (count + 7) / 8 * 8;
-    u32 hashes[kRoom];
-    for (size_t i = 0; i < padded; ++i)
-      found_[i] = pairs.bucket(hashes[i] = pairs.hash(lefts_[i], rights_[i]));
-    by_eights(padded, [&](size_t i) { found_[i] = in_register(pairs.buckets[found_[i]]); });
-    for (size_t i = 0; i < padded; ++i)
-      found_[i] = pairs.slot(lefts_[i], rights_[i], hashes[i], found_[i]);
-    by_eights(padded, [&](size_t i) { __builtin_prefetch(pairs.slots + in_register(found_[i])); });
+  ISOTOK_INLINE void aim(const PairTable& pairs) {
+    expect(pairs.slots, slots = pairs.slot(left, right, hash, gather(pairs.buckets, slots)));
   }
 
-  // Writes each pair's rank into its word.
-  void land(const PairTable pairs, u32* __restrict memory) {
-    const size_t count = count_, padded = (count + 7) / 8 * 8;
-    PairTable::Slot slots[kRoom];
-    u32 places[kRoom], values[kRoom];
-    by_eights(padded, [&](size_t i) {
-      const u64 slot = in_register(load64(pairs.slots + found_[i]));
-      __builtin_memcpy(slots + i, &slot, sizeof slot);
-    });
-    for (size_t i = 0; i < padded; ++i) {
-      values[i] = pairs.value_in(slots[i], lefts_[i], rights_[i]);
-      // Padding goes to the first word's position 0, which nothing reads.
-      places[i] = targets_[i] >> kPositionBits;
-    }
-    if constexpr (!Direct) {
-      by_eights(padded, [&](size_t i) {
-        memory[places[i] + MergeWord<Capacity>::kValues] = values[i];
-        values[i] = in_register(pairs.results[values[i]].rank);
-      });
-    }
-    for (size_t i = 0; i < padded; ++i) values[i] = values[i] << kPositionBits | (targets_[i] & 63);
-    by_eights(padded, [&](size_t i) { memory[places[i]] = values[i]; });
+  ISOTOK_INLINE Lanes answer(const PairTable& pairs) const {
+    return pairs.value_in(gather(&pairs.slots->low, slots, 2), gather(&pairs.slots->high, slots, 2),
+                          left, right);
   }
 
- private:
-  static constexpr size_t kRoom = kEnough + Capacity + 16;
-  u32 targets_[kRoom], lefts_[kRoom], rights_[kRoom], found_[kRoom];
-  size_t count_;
+  Lanes left, right, hash, slots;
 };
 
-template <u32 Capacity, bool Direct>
-class WordGroup {
+// With `HasTies`, values do not tell the order of merges, so ranks are kept beside them.
+template <bool HasTies>
+class WordGroups {
  public:
-  using Word = MergeWord<Capacity>;
-  static_assert(offsetof(Word, order) == 0);
+  WordGroups(const PairTable& pairs, u32* symbols) : pairs_(pairs), symbols_(symbols) {}
 
-  WordGroup(const PairTable& pairs, Word* words, size_t count)
-      : pairs_(pairs), memory_(reinterpret_cast<u32*>(words)), count_(count) {
-    size_t asked = 0;
-    for (u32 i = 0; i < count; ++i) {
-      if (asked >= queries_.kEnough) {
-        queries_.aim(pairs, asked);
-        queries_.land(pairs, memory_);
-        asked = 0;
-      }
-      Word& word = words[i];
-      const u32 place = active_[i] = i * (sizeof(Word) / sizeof(u32));
-      word.symbols[0] = word.symbols[word.size + 1] = kNoSymbol;
-      word.alive = (u64{4} << word.size) - 1;
-      start(word, place, asked);
-      asked += word.size - 1;
+  // Up to kLanes words, the longest last.
+  void add(MergeWord* const* words, size_t count) {
+    const u32 size = words[count - 1]->size;
+    if (used_ + size + 1 > kRows || count_ == kGroups) finish();
+    Group& group = groups_[count_++];
+    Row* rows = group.rows = rows_ + used_;
+    group.words = words;
+    group.count = static_cast<u32>(count);
+    group.size = size;
+    group.merges = group.last_values = Lanes{};
+    for (u32 row = 0; row <= size; ++row) rows[row].symbols = Lanes{} + kNoSymbol;
+    for (size_t lane = 0; lane < count; ++lane) {
+      const u32* word = symbols_ + words[lane]->first;
+      for (u32 row = 0, end = words[lane]->size; row < end; ++row)
+        rows[row].symbols[lane] = word[row];
     }
-    if (count) queries_.aim(pairs, asked);
+    used_ += size + 1;
   }
 
-  // Makes one merge in each word that has one left. False when none has.
-  bool advance() {
-    if (count_ == 0) return false;
-    queries_.land(pairs_, memory_);
-    u32 best[kGroupWords];
-    size_t kept = 0;
-    for (size_t i = 0, count = count_; i < count; ++i) {
-      // The position in the low bits sends ties to the left.
-      const u32 place = active_[i], order = least<Capacity>(memory_ + place + 1);
-      active_[kept] = place;
-      best[kept] = order;
-      kept += order < kNoMerge;
+  void finish() {
+    const PairTable pairs = pairs_;
+    Group* active[kGroups];
+    size_t count = 0;
+    Lookup* lookup = first_lookups_;
+    for (Group* group = groups_; group < groups_ + count_; ++group)
+      for (Row *row = group->rows, *last = row + group->size - 1; row < last; ++row)
+        lookup++->ask(pairs, row[0].symbols, row[1].symbols);
+    for (Lookup* each = first_lookups_; each < lookup; ++each) each->aim(pairs);
+    lookup = first_lookups_;
+    for (Group* group = groups_; group < groups_ + count_; ++group) {
+      active[count] = group;
+      count += start(pairs, *group, lookup);
+      lookup += group->size - 1;
     }
-    for (size_t i = 0; i < kept; ++i) merge(i, best[i]);
-    if (kept) queries_.aim(pairs_, 2 * kept);
-    return (count_ = kept) != 0;
+    while (count) {
+      for (size_t i = 0; i < count; ++i) merge(pairs, *active[i]);
+      for (size_t i = 0; i < count; ++i) {
+        active[i]->before.aim(pairs);
+        active[i]->after.aim(pairs);
+      }
+      size_t kept = 0;
+      for (size_t i = 0; i < count; ++i) {
+        active[kept] = active[i];
+        kept += update(pairs, *active[i]);
+      }
+      count = kept;
+    }
+    for (size_t i = 0; i < count_; ++i) write(groups_[i]);
+    used_ = count_ = 0;
   }
 
  private:
-  // Writes queries for all positions, which is vector code; the caller keeps those that exist.
-  ISOTOK_INLINE void start(Word& __restrict word, u32 place, size_t asked) {
-#pragma GCC unroll 1
-    for (size_t k = 0; k < Capacity; ++k) {
-      word.order[k + 1] = kNone;
-      queries_.set(asked + k, place, static_cast<u32>(k + 1), word.symbols[k + 1],
-                   word.symbols[k + 2]);
-    }
+  // Few enough to stay in the processor's first cache.
+  static constexpr size_t kRows = 2 * MergeWord::kLongestWord, kGroups = 128 / kLanes;
+
+  struct Row {
+    Lanes symbols;
+    // Of the pair that starts here: its rank, with room for a position below it; and its value.
+    Lanes pair[1 + HasTies];
+  };
+  struct Pair {
+    Lanes rank, value;
+  };
+  struct Group {
+    Signed at;     // Where each word merges next.
+    Lanes values;  // Of those merges.
+    Lookup before, after;
+    Lanes merges, last_values;
+    Row* rows;
+    MergeWord* const* words;
+    u32 count, size;
+  };
+
+  ISOTOK_INLINE static Pair pair_of(const PairTable& pairs, Lanes values) {
+    if constexpr (HasTies)
+      return {gather(&pairs.results->rank, values, 2) << kPositionBits, values};
+    return {values << kPositionBits, values};
   }
 
-  ISOTOK_INLINE void merge(size_t i, u32 order) {
-    const u32 place = active_[i], position = order & 63;
-    Word& word = *reinterpret_cast<Word*>(memory_ + place);
-    u32 merged = order >> kPositionBits;
-    if constexpr (!Direct)
-      merged = pairs_.results[word.last_value = word.order[Word::kValues + position]].id;
-    const u64 after = word.alive & (~u64{1} << position);
-    const u32 absorbed = lowest_bit(after), next = lowest_bit(after & (after - 1));
-    const u32 previous = highest_bit(word.alive & ((u64{1} << position) - 1));
-    word.alive ^= u64{1} << absorbed;
-    word.order[absorbed] = kNone;
-    word.symbols[position] = merged;
-    queries_.set(2 * i, place, position, merged, word.symbols[next]);
-    asm("" ::: "memory");  // Six plain stores are cheaper than three assembled pairs.
-    queries_.set(2 * i + 1, place, previous, word.symbols[previous], merged);
+  ISOTOK_INLINE static bool start(const PairTable& pairs, Group& group, const Lookup* lookups) {
+    Lanes best = ~Lanes{};
+    for (u32 row = 0; row < group.size; ++row) {
+      const Pair pair = pair_of(
+          pairs, row + 1 < group.size ? lookups[row].answer(pairs) : Lanes{} + pairs.absent);
+      group.rows[row].pair[0] = pair.rank;
+      if constexpr (HasTies) group.rows[row].pair[1] = pair.value;
+      best = (pair.rank | row) < best ? pair.rank | row : best;
+    }
+    return choose(pairs, group, best);
+  }
+
+  // The position in the low bits of `best` has sent ties to the left. False if no word goes on.
+  ISOTOK_INLINE static bool choose(const PairTable& pairs, Group& group, Lanes best) {
+    const Lanes ranks = best >> kPositionBits;
+    const Signed goes_on = Signed(ranks) < static_cast<int>(HasTies ? kNoPair : pairs.absent);
+    group.at = goes_on ? Signed(best) & (kNowhere - 1) : kNowhere;
+    group.values = ranks;
+    if constexpr (HasTies)
+      for (size_t i = 0; i < kLanes; ++i)
+        group.values[i] = group.rows[best[i] & (kNowhere - 1)].pair[1][i];
+    group.merges -= Lanes(goes_on);
+    group.last_values = goes_on ? group.values : group.last_values;
+    if (pairs.results) expect(pairs.results, group.values);
+    return any_lane(Lanes(goes_on));
+  }
+
+  // `distance` is from a row down to the merge, so its sign says what the row gets.
+  ISOTOK_INLINE static void merge(const PairTable& pairs, Group& group) {
+    const Lanes made = pairs.results ? gather(&pairs.results->id, group.values, 2) : group.values;
+    Lanes left = Lanes{} + kNoSymbol, right = left;
+    Signed distance = group.at, of_last = distance + 1;
+    Lanes own = group.rows->symbols;
+    for (Row *row = group.rows, *end = row + group.size--; row < end; ++row) {
+      const Signed of_next = distance - 1;
+      const Lanes below = row[1].symbols;
+      left = of_next < 0 ? left : own;
+      right = of_last < 0 ? right : below;
+      row->symbols = distance < 0 ? below : of_next < 0 ? made : own;
+      own = below;
+      of_last = distance;
+      distance = of_next;
+    }
+    // Words that are done read the sentinels' slot.
+    left = group.at < kNowhere ? left : kNoSymbol;
+    group.before.ask(pairs, left, made);
+    group.after.ask(pairs, made, right);
+  }
+
+  ISOTOK_INLINE static bool update(const PairTable& pairs, Group& group) {
+    const Pair before = pair_of(pairs, group.before.answer(pairs));
+    const Pair after = pair_of(pairs, group.after.answer(pairs));
+    Signed distance = group.at, of_next = distance - 1;
+    Lanes best = ~Lanes{}, position = {};
+    for (Row *row = group.rows, *end = row + group.size; row < end; ++row, position += 1) {
+      const Signed of_third = of_next - 1;
+      const auto move = [&](size_t part, Lanes at_left, Lanes at_merge) {
+        return row->pair[part] = distance < 0   ? row[1].pair[part]
+                                 : of_next < 0  ? at_merge
+                                 : of_third < 0 ? at_left
+                                                : row->pair[part];
+      };
+      const Lanes order = move(0, before.rank, after.rank) | position;
+      if constexpr (HasTies) move(1, before.value, after.value);
+      best = order < best ? order : best;
+      distance = of_next;
+      of_next = of_third;
+    }
+    return choose(pairs, group, best);
+  }
+
+  ISOTOK_INLINE void write(const Group& group) const {
+    for (size_t lane = 0; lane < group.count; ++lane) {
+      MergeWord& word = *group.words[lane];
+      u32* const to = symbols_ + word.first;
+      const u32 size = word.size -= group.merges[lane];
+      word.last_value = group.last_values[lane];
+      // Most words end as few tokens, and their number follows no pattern.
+      for (u32 row = 0; row < MergeWord::kWordRoom; ++row) to[row] = group.rows[row].symbols[lane];
+      for (u32 row = MergeWord::kWordRoom; row < size; ++row)
+        to[row] = group.rows[row].symbols[lane];
+    }
   }
 
   const PairTable& pairs_;
-  u32* const memory_;
-  size_t count_;
-  u32 active_[kGroupWords];
-  Queries<Capacity, Direct> queries_;
+  u32* const symbols_;
+  size_t used_ = 0, count_ = 0;
+  Group groups_[kGroups];
+  Row rows_[kRows + MergeWord::kWordRoom];
+  Lookup first_lookups_[kRows];
 };
 
-template <u32 Capacity, bool Direct>
-void merge_words(const PairTable& pairs, MergeWord<Capacity>* words, size_t count) {
-  // A few words do not give the other group enough to do.
-  const size_t half = count < 16 ? count : count / 2;
-  WordGroup<Capacity, Direct> first(pairs, words, half), second(pairs, words + half, count - half);
-  for (bool busy = true; busy;) {
-    busy = first.advance();
-    busy |= second.advance();
+// A group takes as long as its longest word, so words are first sorted by size.
+template <bool HasTies>
+void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count) {
+  constexpr size_t kSorted = 1024;
+  WordGroups<HasTies> groups(pairs, symbols);
+  for (size_t first = 0; first < count; first += kSorted) {
+    const size_t some = count - first < kSorted ? count - first : kSorted;
+    MergeWord *const unsorted = words + first, *sorted[kSorted];
+    u32 longest = 0;
+    for (size_t i = 0; i < some; ++i)
+      longest = unsorted[i].size > longest ? unsorted[i].size : longest;
+    u16 places[MergeWord::kLongestWord + 2] = {};
+    for (size_t i = 0; i < some; ++i) ++places[unsorted[i].size + 1];
+    for (size_t size = 1; size <= longest; ++size) places[size] += places[size - 1];
+    for (size_t i = 0; i < some; ++i) sorted[places[unsorted[i].size]++] = unsorted + i;
+    // The group that is not full gets the shortest words.
+    for (size_t start = 0, end = (some - 1) % kLanes + 1; start < some; start = end, end += kLanes)
+      groups.add(sorted + start, end - start);
+    groups.finish();
   }
 }
 
-template <u32 Capacity>
-void merge(const PairTable& pairs, MergeWord<Capacity>* words, size_t count) {
-  if (pairs.results)
-    merge_words<Capacity, false>(pairs, words, count);
-  else
-    merge_words<Capacity, true>(pairs, words, count);
+void merge(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count) {
+  (pairs.has_ties ? merge_words<true> : merge_words<false>)(pairs, symbols, words, count);
 }

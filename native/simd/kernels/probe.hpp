@@ -1,35 +1,49 @@
 // Looks a batch of pieces up in the cache. For a hit with two ids, a miss and a hit with one, it
 // writes three ids in a row, and lists piece 1 as a miss at position 2.
+//
+// A cache line holds two slots of compact text. A new word takes the second if the first is in use,
+// and they change places when it comes again, so the many words that come once push no common one
+// out.
 
 // Slots are asked for this many pieces before they are read: about the time that memory takes.
 constexpr size_t kRing = 64;
 
-Probed probe(const ProbeInput& shared, Id* ids, Miss* misses) {
-  const ProbeInput in = shared;
+template <class Unit>
+Probed probe(const ProbeInput<Unit>& shared, Id* ids, Miss<Unit>* misses) {
+  const ProbeInput<Unit> in = shared;
   const auto slot_at = [slots = reinterpret_cast<char*>(in.slots)](u32 offset) {
-    return reinterpret_cast<Slot*>(slots + offset);
+    return reinterpret_cast<Slot<Unit>*>(slots + offset);
   };
-  Key keys[kRing];
+  typedef Id Ids __attribute__((vector_size(sizeof(Slot<Unit>::ids))));
+  Key<Unit> keys[kRing];
   alignas(32) u32 offsets[kRing];
   Id* next = ids;
-  Miss* miss = misses;
-  const auto emit = [&](size_t piece, size_t at) {
-    Slot* slot = slot_at(offsets[at]);
-    if (holds(*slot, keys[at])) [[likely]] {
-      // All ids are stored, and the next piece overwrites those that are too many.
-      const u32 count = slot->count;
-      copy32(next, slot->ids);
-      next += count;
-    } else {
-      copy32(miss->key, keys + at);
-      miss->slot = slot;
-      miss->piece = static_cast<u32>(piece);
-      miss++->position = static_cast<u32>(next - ids);
+  Miss<Unit>* miss = misses;
+  const auto emit = [&](size_t piece, size_t at) __attribute__((always_inline)) {
+    Slot<Unit>* slot = slot_at(offsets[at]);
+    if (!holds(slot[0], keys[at])) [[unlikely]] {
+      if (Slot<Unit>::kWays == 1 || !holds(slot[1], keys[at])) {
+        __builtin_memcpy(miss->key, keys + at, sizeof *keys);
+        miss->slot = slot + (Slot<Unit>::kWays > 1 && slot->tail() != 0);
+        miss->piece = static_cast<u32>(piece);
+        miss++->position = static_cast<u32>(next - ids);
+        return;
+      }
+      const Slot<Unit> first = slot[0];
+      slot[0] = slot[1];
+      slot[1] = first;
     }
+    // All ids are stored, and the next piece overwrites those that are too many.
+    const size_t count = reinterpret_cast<const u8*>(slot + 1)[-1];
+    Ids found;
+    __builtin_memcpy(&found, slot->ids, sizeof found);
+    found &= kNoSymbol;
+    __builtin_memcpy(next, &found, sizeof found);
+    next += count;
   };
   const auto prefetch_group = [&](size_t first) {
     const u32* group = offsets + first % kRing;
-    by_eights(kGroup, [&](size_t i) { __builtin_prefetch(slot_at(group[i])); });
+    by_eights(kGroup, [&](size_t i) { prefetch(slot_at(group[i])); });
   };
   size_t emitted = 0;
   for (size_t hashed = 0; hashed < in.pieces; hashed += kGroup) {

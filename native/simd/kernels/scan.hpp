@@ -1,5 +1,10 @@
 // Kernels that visit every character once.
 
+// A bit for each of the 64 characters from `block` on that lies before `size`.
+ISOTOK_INLINE u64 inside(size_t block, size_t size) {
+  return size - block < 64 ? (u64{1} << (size - block)) - 1 : ~u64{0};
+}
+
 template <class Unit>
 bool widen_units(const Unit* __restrict source, size_t size, Char* __restrict out) {
   Unit surrogates = 0;
@@ -14,6 +19,56 @@ bool widen(const void* source, u32 width, size_t size, Char* out) {
   if (width == 1) return widen_units(static_cast<const u8*>(source), size, out);
   if (width == 2) return widen_units(static_cast<const u16*>(source), size, out);
   return widen_units(static_cast<const u32*>(source), size, out);
+}
+
+// The last step overlaps the one before, so that only a text of under 32 characters takes a loop.
+template <class Unit>
+ISOTOK_INLINE void keep_ascii(const void* from, size_t size, u8* __restrict bytes) {
+  const Unit* __restrict source = static_cast<const Unit*>(from);
+  const auto keep = [&](size_t first, size_t count) {
+    for (size_t i = first; i < first + count; ++i)
+      bytes[i] = static_cast<u8>(source[i] < 0x7F ? source[i] : Unit{0x7F});
+  };
+  if (size < 32) return keep(0, size);
+  for (size_t first = 0; first < size - 32; first += 32) {
+    prefetch(source + first + 1024 / sizeof(Unit));
+    keep(first, 32);
+  }
+  keep(size - 32, 32);
+}
+
+size_t read_ascii(const void* source, u32 width, size_t size, const u8* table, u8* bytes,
+                  u8* symbols, u32* unusual, size_t most) {
+  if (width == 1) keep_ascii<u8>(source, size, bytes);
+  if (width == 2) keep_ascii<u16>(source, size, bytes);
+  if (width == 4) keep_ascii<u32>(source, size, bytes);
+  size_t count = 0;
+  for (u32 block = 0; block < size && count <= most; block += 64) {
+    look_up_ascii(table, bytes + block, symbols + block);
+    static_assert(kUnusual == 1 << 0);
+    for (u64 bits = flag_bits<0>(symbols + block) & inside(block, size); bits; bits &= bits - 1)
+      unusual[count++] = block + lowest_bit(bits);
+  }
+  return count;
+}
+
+size_t compact(const Char* __restrict chars, size_t size, u8* __restrict out) {
+  u32 without_byte = 0;
+  for (size_t first = 0; first < size; first += 32) {
+    const Char* block = chars + first;
+    u32 highest = 0;
+    for (size_t i = 0; i < 32; ++i) highest = block[i] - 1 > highest ? block[i] - 1 : highest;
+    if (highest < 0x7E) {
+      for (size_t i = 0; i < 32; ++i) out[first + i] = static_cast<u8>(block[i]);
+      continue;
+    }
+    const u32 left = static_cast<u32>(size - first);
+    for (u32 i = 0; i < 32; ++i) {
+      const u8 byte = out[first + i] = compact_byte(block[i]);
+      without_byte += (byte == kNoByte) & (block[i] < kEvent) & (i < left);
+    }
+  }
+  return without_byte;
 }
 
 void narrow(const Char* chars, size_t size, u16* out) {
@@ -54,51 +109,28 @@ bool classify(const CharTable<u8>& shared, const Char* __restrict chars, size_t 
   return any;
 }
 
-// For each pattern of eight bits, the positions of those that are set.
-struct BitPositions {
-  constexpr BitPositions() {
-    for (int bits = 0; bits < 256; ++bits)
-      for (u8 position = 0; position < 8; ++position)
-        if (bits >> position & 1) positions[bits][counts[bits]++] = position;
-  }
-  u8 positions[256][8] = {};
-  u8 counts[256] = {};
-};
-
-// Appends `first` plus the position of each set bit, and writes up to eight values more.
-ISOTOK_INLINE u32* write_positions(u32 bits, u32 first, u32* out) {
-  static constexpr BitPositions kTable;
-#pragma GCC unroll 4
-  for (u32 base = 0; base < 32; base += 8) {
-    add_to_eight(kTable.positions[bits >> base & 255], first + base, out);
-    out += kTable.counts[bits >> base & 255];
-  }
-  return out;
-}
-
 size_t find_pieces(const u8* flags, size_t size, u32* starts, u32*& ends) {
   static_assert(kCut == 1 << 0 && kDrop == 1 << 1 && kKeep == 1 << 4);
-  const auto inside = [&](u32 block) {
-    return size - block < 32 ? (1u << (size - block)) - 1 : kNone;
-  };
   const auto dropped = [&](u32 block) {
-    return flag_bits<1>(flags + block) & ~flag_bits<4>(flags + block) & inside(block);
+    return flag_bits<1>(flags + block) & ~flag_bits<4>(flags + block) & inside(block, size);
   };
+  const auto cuts = [&](u32 block) { return flag_bits<0>(flags + block) & inside(block, size); };
   u32* start = starts;
-  u32 any_dropped = 0;
-  for (u32 block = 0; block < size; block += 32) {
-    any_dropped |= dropped(block);
-    start = write_positions(flag_bits<0>(flags + block) & ~dropped(block) & inside(block), block,
-                            start);
+  u64 any_dropped = 0;
+  for (u32 block = 0; block < size; block += 64) {
+    // Most patterns drop nothing.
+    const u64 skipped = flag_bits<1>(flags + block) ? dropped(block) : 0;
+    any_dropped |= skipped;
+    start = write_positions(cuts(block) & ~skipped, block, start);
   }
   u32* end = start;
   if (any_dropped) {
     end = ends;
-    for (u32 block = 0, carry = 1; block < size; block += 32) {
-      const u32 after_dropped = dropped(block) << 1 | carry;
-      end =
-          write_positions(flag_bits<0>(flags + block) & ~after_dropped & inside(block), block, end);
-      carry = dropped(block) >> 31;
+    u64 carry = 1;
+    for (u32 block = 0; block < size; block += 64) {
+      const u64 skipped = dropped(block);
+      end = write_positions(cuts(block) & ~(skipped << 1 | carry), block, end);
+      carry = skipped >> 63;
     }
   } else {
     ends = starts + 1;

@@ -6,7 +6,7 @@
 ISOTOK_INLINE bool is_split_finely(const CutTable& cut_table, const u16* chars, const u8* flags) {
   const auto is_dense = [&](int i) { return cut_table.is_dense[chars[i] / CutTable::kScriptSize]; };
   const int dense = is_dense(0) + is_dense(7) + is_dense(15) + is_dense(24);
-  return __builtin_popcount(flag_bits<0>(flags)) >= (dense > 2 ? 2 : 9);
+  return __builtin_popcount(static_cast<u32>(flag_bits<0>(flags))) >= (dense > 2 ? 2 : 9);
 }
 
 constexpr size_t kLongestBlock = 256;
@@ -33,7 +33,7 @@ ISOTOK_INLINE void cut_block(const CutTable cut_table, const u16* __restrict cha
 }
 
 // `chars` is readable from two before its start to 64 past its end.
-void cut_by_vocabulary(const CutTable& cut_table, const u16* chars, size_t size, u8* flags) {
+void cut_narrow(const CutTable& cut_table, const u16* chars, size_t size, u8* flags) {
   // A last block that is not full is judged by the last 32 characters.
   const auto judged = [&](size_t block) {
     return block + 32 > size && size >= 32 ? size - 32 : block;
@@ -49,5 +49,22 @@ void cut_by_vocabulary(const CutTable& cut_table, const u16* chars, size_t size,
       fine_blocks = 0;
       cut_block(cut_table, chars + start, (end - start) / 32 * 32, flags + start);
     }
+  }
+}
+
+void cut_compact(const CutTable& cut_table, const u8* __restrict bytes, size_t size,
+                 u8* __restrict flags) {
+  const u8* const table = cut_table.compact;
+  for (size_t block = 0; block < size; block += 64) {
+    // Text that the pattern has split into words is left so.
+    const size_t count = size - block < 64 ? size - block : 64;
+    const u64 cuts = flag_bits<0>(flags + block) & inside(block, size);
+    if (32 * static_cast<size_t>(__builtin_popcountll(cuts)) > count + 32) continue;
+    u8* const after = flags + block + 1;
+    by_eights((count + 7) / 8 * 8, [&](size_t i) {
+      u16 pair;
+      __builtin_memcpy(&pair, bytes + block + i, sizeof pair);
+      after[i] |= in_register(table[pair]);
+    });
   }
 }

@@ -6,8 +6,7 @@
 // A bit for each of 64 bytes that has the bit `Flag`.
 template <u8 Flag>
 ISOTOK_INLINE u64 having(const u8* bytes) {
-  return flag_bits<__builtin_ctz(Flag)>(bytes) | u64{flag_bits<__builtin_ctz(Flag)>(bytes + 32)}
-                                                     << 32;
+  return flag_bits<__builtin_ctz(Flag)>(bytes);
 }
 
 // Moves the cuts around 's, 't, 'd, 'm, 're, 've and 'll, once all other cuts are in `out`.
@@ -74,16 +73,15 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
   size_t block = 0;
   // The end of the text ends a run too, so it needs a place in a block.
   for (; block <= size; block += 64) {
-    const u64 inside = size - block < 64 ? (u64{1} << (size - block)) - 1 : ~u64{0};
+    const u64 present = inside(block, size);
     // Characters whose left neighbour is in the same piece of the earlier steps.
-    const u64 joined = inside & ~having<kCut>(flags + block);
+    const u64 joined = present & ~having<kCut>(flags + block);
     const auto after = [&](Stream& stream, u64 bits) { return stream.after(bits) & joined; };
 
-    alignas(32) u8 kinds[64];
+    alignas(64) u8 kinds[64];
     look_up_symbols(rules.kinds, symbols + block, kinds);
-    look_up_symbols(rules.kinds, symbols + block + 32, kinds + 32);
     const u64 letter = having<Rules::kLetter>(kinds), digit = having<Rules::kDigit>(kinds);
-    if (letter & digit & inside) return false;
+    if (letter & digit & present) return false;
     const u64 blank = having<Rules::kBlank>(kinds);
     const u64 line_break = KnowsLines ? having<Rules::kBreak>(kinds) : 0;
     const u64 after_space = after(spaces, having<Rules::kSpace>(kinds));
@@ -132,8 +130,7 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
       cuts |= ((letter & ~after_letter) | (digit & ~inner_digit)) & ~after_space;
     }
 
-    add_cuts(flags + block, static_cast<u32>(cuts), out + block);
-    add_cuts(flags + block + 32, static_cast<u32>(cuts >> 32), out + block + 32);
+    add_cuts(flags + block, cuts, out + block);
     for (; void_indent_ends; void_indent_ends &= void_indent_ends - 1) {
       size_t start = block + lowest_bit(void_indent_ends) - 1;
       while (rules.kinds[symbols[start - 1] / 2] & Rules::kBlank) --start;
@@ -141,7 +138,7 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
     }
     // A contraction may reach into this block from the one before.
     contractions.mend(block - 64, apostrophes);
-    apostrophes = having<Rules::kApostrophe>(kinds) & (letter >> 1 | u64{1} << 63) & inside &
+    apostrophes = having<Rules::kApostrophe>(kinds) & (letter >> 1 | u64{1} << 63) & present &
                   (rules.joins_contractions ? after_letter : sign_starts);
   }
   contractions.mend(block - 64, apostrophes);

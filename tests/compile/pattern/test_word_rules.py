@@ -64,7 +64,7 @@ def test_the_kernels_split_as_the_regex_of_any_choices(choices):
     source = choices.regex()
     assert has_rules(source)
     tok = tokenizer(source)
-    portable = with_shortcuts(tok, vectors=False)
+    portable = with_shortcuts(tok, kernels="portable")
     for text in texts(random.Random(source), 150):
         assert tok.split(text) == portable.split(text) == reference_pieces(source, text), text
 

@@ -1,0 +1,51 @@
+// Compact text has a byte for each character. English, code and most of western Europe fit it, so a
+// scan covers four times as many characters a step, and a cache line holds two words.
+#pragma once
+
+#include "base/types.hpp"
+
+namespace isotok {
+
+// Stands for every character that has no byte of its own, and for events.
+constexpr u8 kNoByte = 0xFF;
+
+// Latin-1, with the places of its control characters from U+007F on given to the metaspace and to
+// dashes and curly quotes. No character gets 0, which ends a key.
+ISOTOK_INLINE constexpr u8 compact_byte(u32 c) {
+  u32 byte = (c - 1 < 0x7E) | (c - 0xA0 < 0x5F) ? c : kNoByte;
+  byte = c - 0x2010 < 0x20 ? c - 0x2010 + 0x80 : byte;
+  return static_cast<u8>(c == 0x2581 ? 0x7F : byte);
+}
+
+// The character of a byte other than kNoByte.
+ISOTOK_INLINE constexpr Char compact_char(u32 byte) {
+  return byte == 0x7F ? 0x2581 : byte - 0x80 < 0x20 ? byte - 0x80 + 0x2010 : byte;
+}
+
+// Leaves `chars` as they are where a byte is kNoByte. Goes on to the next multiple of 16.
+ISOTOK_INLINE void expand_compact(const u8* __restrict bytes, size_t size, Char* __restrict chars) {
+  for (size_t first = 0; first < size; first += 16, bytes += 16, chars += 16) {
+    u8 highest = 0;
+    for (size_t i = 0; i < 16; ++i) highest = bytes[i] > highest ? bytes[i] : highest;
+    if (highest >= 0x7F) {
+      for (size_t i = 0; i < 16; ++i)
+        chars[i] = bytes[i] == kNoByte ? chars[i] : compact_char(bytes[i]);
+    } else {
+      for (size_t i = 0; i < 16; ++i) chars[i] = bytes[i];
+    }
+  }
+}
+
+// A word with a character that has no byte takes a slow way, so only this many are let in.
+ISOTOK_INLINE constexpr size_t most_without_byte(size_t size) { return size / 64 + 1; }
+
+// A quick look that turns most text in other scripts away: two of three places must have a byte.
+ISOTOK_INLINE bool may_be_compact(const auto& text, size_t start, size_t end) {
+  const auto fits = [&](size_t quarters) {
+    const Char c = text[start + (end - start) * quarters / 4];
+    return c < kNoByte || c >= kEvent || c == 0x2581;
+  };
+  return fits(1) + fits(2) + fits(3) >= 2;
+}
+
+}  // namespace isotok
