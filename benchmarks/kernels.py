@@ -7,10 +7,12 @@ PORTABLE = "portable"
 
 def other_sets() -> list[str]:
     """Those that run here besides the default."""
-    return [PORTABLE]
+    from isotok import _native
+
+    return _native.kernel_sets()[1:]
 
 
 def with_set(tokenizer: Any, name: str) -> Any:
     from tests.support.shortcuts import with_shortcuts
 
-    return with_shortcuts(tokenizer, vectors=name != PORTABLE)
+    return with_shortcuts(tokenizer, kernels=name)
