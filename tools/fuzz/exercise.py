@@ -12,8 +12,10 @@ _ODD = ["\0", "\r\n", "\ud800", "\ufffd", "\U0010ffff", "\ue000", "\U0010fffd", 
 _ODD += ["\u200d", "\u1100\u1161\u11a8", "\ufdfa", "\U0001f1e6", "\u0344", "ß", "\u0600", "\x85"]
 _ODD += ["'s", "'ll", "'RE", " \n", ".\n/"]
 # Around the widths of vectors, cache keys, blocks and small counters.
-_RUNS = [2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257]
-_LONG_RUNS = [1023, 1024, 4095, 4097, 16_385, 33_000, 66_000]
+RUNS = [2, 3, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257]
+LONG_RUNS = [1023, 1024, 4095, 4097, 16_385, 33_000, 66_000]
+# CPython stores one, two or four bytes a character, and each has its own native path.
+WIDEST = "\x7f\xff\uffff\U0010ffff\U0010ffff"
 
 
 def tolerant():
@@ -21,29 +23,36 @@ def tolerant():
     return contextlib.suppress(IsotokError)
 
 
-def text(rng, words, runs=_RUNS):
-    """CPython stores one, two or four bytes a character, and each has its own native path."""
+def text(rng, words, runs=RUNS):
     parts = [random_pipelines.text(rng, 12, words) for _ in range(rng.randint(1, 4))]
     for _ in range(rng.randint(0, 3)):
         unit = rng.choice([*words, *_ODD, *random_pipelines.LETTERS, chr(rng.randrange(0x110000))])
         parts.append(unit[:8] * rng.choice([1, rng.choice(runs)]))
     rng.shuffle(parts)
-    widest = rng.choice("\x7f\xff\uffff\U0010ffff\U0010ffff")
-    return re.sub(f"[^\0-{widest}]+", "", "".join(parts))
+    return narrowed("".join(parts), rng.choice(WIDEST))
 
 
-def _words(rng, tok):
+def narrowed(text, widest):
+    return re.sub(f"[^\0-{widest}]+", "", text)
+
+
+def words_of(rng, tok, count=8):
     model = tok.spec.model
     tokens = [piece[0] for piece in model.tokens] if isinstance(model, Unigram) else [*model.vocab]
-    return [*rng.sample(tokens, min(8, len(tokens))), *(t.content for t in tok.spec.added_tokens)]
+    added = (token.content for token in tok.spec.added_tokens)
+    return [*rng.sample(tokens, min(count, len(tokens))), *added]
 
 
 def _check_same_ids(rng, tok, texts, rows, special):
     plain = with_shortcuts(tok, **SHORTCUTS["none"])
     assert [plain.encode(one, parse_special=special) for one in texts] == rows, "shortcuts differ"
+    for one in texts[:4]:
+        fast, slow = (each.encode_with_offsets(one, parse_special=special) for each in (tok, plain))
+        assert fast == slow, "offsets differ with the shortcuts off"
     other = with_shortcuts(tok, **SHORTCUTS[rng.choice(["small blocks", *SHORTCUTS])])
     batch = other.encode_batch(texts, parse_special=special, threads=rng.randint(1, 3))
     assert batch.tolist() == rows, "a batch differs"
+    assert tok.encode_batch(texts, parse_special=special).tolist() == rows, "a warm batch differs"
     counts = tok.count_batch(texts, parse_special=special, threads=1)
     assert counts.tolist() == [*map(len, rows)], "counts differ"
 
@@ -57,7 +66,7 @@ def _check_offsets(tok, one, ids, special):
 def _check_windows(rng, tok, texts):
     inputs = tok(
         texts[0][:60],
-        texts[1][:60],
+        texts[-1][:60],
         max_length=rng.randint(1, 24),
         stride=rng.randint(0, 3),
         truncation=rng.choice([True, "only_first", "only_second"]),
@@ -101,8 +110,12 @@ def _encode_every_way(rng, tok, one, special):
 
 
 def exercise(rng, tok, rounds=3, long=False):
-    words, special = _words(rng, tok), rng.random() < 0.6
-    texts = [text(rng, words) for _ in range(rounds)] + [text(rng, words, _LONG_RUNS)] * long
+    words, special = words_of(rng, tok), rng.random() < 0.6
+    texts = [text(rng, words) for _ in range(rounds)] + [text(rng, words, LONG_RUNS)] * long
+    check(rng, tok, texts, special)
+
+
+def check(rng, tok, texts, special):
     encoded = {}
     for one in texts:
         with tolerant():
@@ -116,7 +129,7 @@ def exercise(rng, tok, rounds=3, long=False):
     with tolerant():
         tok.count_pieces(texts, threads=1)
         tok.encode_with_offsets(texts[0], add_special_tokens=True)
-        tok.decode(tok.encode(texts[0], texts[1], add_special_tokens=True))
+        tok.decode(tok.encode(texts[0], texts[:2][-1], add_special_tokens=True))
     with tolerant():
         _check_windows(rng, tok, texts)
     drawn = [rng.choices(range(min(tok.vocab_size, 1000) + 1), k=8) for _ in range(2)]
