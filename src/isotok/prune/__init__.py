@@ -1,0 +1,1 @@
+"""Dropping the tokens that a corpus does not need. See docs/prune.md."""
