@@ -4,13 +4,15 @@ Only known kinds carry over. Any other may be a copy of the old weights or the o
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
+from functools import partial
+from operator import concat
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from isotok.errors import FormatError, UnsupportedError, brief
-from isotok.io.files import Fields, not_json, read_text
+from isotok.io.files import Fields, not_json, read_settings, read_text
 from isotok.sources.folder import (
     DEFAULT_TEMPLATE,
     MODEL_CONFIG,
@@ -19,14 +21,12 @@ from isotok.sources.folder import (
     LocalFolder,
 )
 
-GENERATION_CONFIG = "generation_config.json"
-SENTENCE_CONFIG = "config_sentence_transformers.json"
-
+_SENTENCE_CONFIG = "config_sentence_transformers.json"
 _MODULES = "modules.json"
 # These may hold token ids.
-_SETTINGS = (MODEL_CONFIG, GENERATION_CONFIG, "*processor_config.json")
+_SETTINGS = (MODEL_CONFIG, "generation_config.json", "*processor_config.json")
 _COPIED = (
-    *(_MODULES, SENTENCE_CONFIG, "sentence_*_config.json", "normalizer.json"),
+    *(_MODULES, _SENTENCE_CONFIG, "sentence_*_config.json", "normalizer.json"),
     *(DEFAULT_TEMPLATE, "chat_template.json", f"{NAMED_TEMPLATES}/*.jinja"),
     *("README.md", "LICEN[CS]E*", "NOTICE*", "USE_POLICY*", "configuration_*.py", "modeling_*.py"),
 )
@@ -79,6 +79,21 @@ def _module_folders(folder: Folder) -> Iterator[str]:
                 "on the vocabulary in ways that isotok cannot change; work on a copy of the "
                 "folder without that file, and add the module again."
             )
+
+
+def text_changes(copied: Mapping[str, Path], config: Any) -> list[Callable[[str], str]]:
+    """The prompts of sentence-transformers and its lower-casing, and T5's prefixes for tasks."""
+    prompts: list[object] = []
+    if path := copied.get(_SENTENCE_CONFIG):
+        prompts += (read_settings(path).optional("prompts", dict) or {}).values()
+    if isinstance(tasks := config.get("task_specific_params"), dict):
+        prompts += (task.get("prefix") for task in tasks.values() if isinstance(task, dict))
+    texts = {text for text in prompts if text and isinstance(text, str)}
+    changes: list[Any] = [partial(concat, text) for text in sorted(texts)]
+    path = copied.get("sentence_bert_config.json")
+    if path and read_settings(path).get("do_lower_case", False):
+        changes += [lambda text, prompt=prompt: (prompt + text).lower() for prompt in ("", *texts)]
+    return changes
 
 
 def parsed(path: Path) -> Any:

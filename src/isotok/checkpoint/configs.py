@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
-from isotok.errors import UnsupportedError
+from isotok.errors import FormatError, UnsupportedError
 
 Json = dict[str, Any]
 # From an old id to the new one, or to None if its token is gone.
@@ -62,7 +63,7 @@ def _mapped(value: Any, new_id: NewId) -> Any:
     return new_id(value) if type(value) is int and value >= 0 else value
 
 
-def needed_ids(settings: Json, rows: int) -> set[int]:
+def needed_ids(settings: Json, rows: int, path: Path) -> set[int]:
     """Those that `settings` name, other than to suppress them."""
     ids: set[int] = set()
 
@@ -73,6 +74,13 @@ def needed_ids(settings: Json, rows: int) -> set[int]:
             if key not in (*_SUPPRESSED, "bad_words_ids")
         }
 
+    try:
+        renumbered(settings, int, (rows, rows))
+    except (TypeError, ValueError) as error:
+        raise FormatError(
+            f"{path} has a list of token ids that is not nested as transformers wants it; repair "
+            "the file or fetch it again."
+        ) from error
     renumbered(without_bans(settings), ids.add, (rows, rows))
     return ids
 

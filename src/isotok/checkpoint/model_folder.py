@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import filter as matching
 from typing import Any
@@ -11,9 +11,9 @@ from isotok.checkpoint import companions, configs, weights
 from isotok.checkpoint.libraries import library
 from isotok.checkpoint.output import ModelOutput
 from isotok.checkpoint.token_tensors import Architecture, TokenTensor
+from isotok.checkpoint.tokenizer_files import tokenizer_files
 from isotok.errors import FormatError, InputError, SourceError, UnsupportedError, as_source_errors
 from isotok.formats.reading import read_located
-from isotok.formats.writing import saved_files
 from isotok.io.files import Fields
 from isotok.io.progress import Progress, silent
 from isotok.sources.folder import MODEL_CONFIG
@@ -48,7 +48,7 @@ def open_checkpoint(source: str | os.PathLike[str], revision: str | None = None)
 
 class Checkpoint:
     @as_source_errors()
-    def __init__(self, name: str, found: Located) -> None:
+    def __init__(self, name: str, found: Located, pattern: str | None = None) -> None:
         folder = found.folder
         settings = companions.settings_files(folder)
         if MODEL_CONFIG not in settings:
@@ -65,7 +65,7 @@ class Checkpoint:
         self.name = name
         # On this machine. For a hub name, it holds all that `from_pretrained` needs.
         self.path = settings[MODEL_CONFIG].parent
-        self.spec = read_located(name, found, None, None)
+        self.spec = read_located(name, found, pattern, None)
         self._stated = {
             file: Fields(companions.parsed(path), path).values for file, path in settings.items()
         }
@@ -76,7 +76,10 @@ class Checkpoint:
         # Of each table, which may be padded past the tokenizer's last id.
         self.rows = architecture.rows
         self.tensors = architecture.token_tensors(self._weights.tensors)
-        named = (configs.needed_ids(part, self.rows) for part in self._settings.values())
+        named = (
+            configs.needed_ids(self._settings[file], self.rows, path)
+            for file, path in settings.items()
+        )
         # The rows that the model needs whatever the text.
         self.needed_ids = frozenset(
             n for n in set(architecture.fixed_ids).union(*named) if n < self.rows
@@ -92,11 +95,9 @@ class Checkpoint:
                 f"{self.rows:,} rows; put the model's own tokenizer there."
             )
 
-    def sentence_prompts(self) -> list[str]:
-        """What sentence-transformers may put before each text."""
-        path = self._copied.get(companions.SENTENCE_CONFIG)
-        prompts = Fields(companions.parsed(path), path).optional("prompts", dict) if path else None
-        return [text for text in (prompts or {}).values() if text and isinstance(text, str)]
+    def text_changes(self) -> list[Callable[[str], str]]:
+        """What the model's own settings do to a text before the tokenizer gets it."""
+        return companions.text_changes(self._copied, self._stated[MODEL_CONFIG])
 
     def parameters(self, rows: int | None = None) -> int:
         """How many numbers the weights hold, or would with tables of so many `rows`."""
@@ -169,9 +170,11 @@ class Checkpoint:
                 (folder / name).parent.mkdir(exist_ok=True)
                 shutil.copyfile(source, folder / name)
             # After config.json, whose type of model decides how a tokenizer is saved.
-            files = saved_files(spec, folder) | {folder / n: d for n, d in (extras or {}).items()}
-            for path, data in files.items():
-                path.write_bytes(data)
+            for name, data in {
+                **tokenizer_files(spec, self.spec, folder),
+                **(extras or {}),
+            }.items():
+                (folder / name).write_bytes(data)
             self._weights.write(folder, changes, progress)
 
     def _stored_form(

@@ -33,6 +33,7 @@ COMMANDS = [
     "pack",
     "train",
     "extend",
+    "prune",
     "cache",
 ]
 _INTERRUPTED = 128 + signal.SIGINT

@@ -1,11 +1,13 @@
 """Which ids a corpus gives, in each of the ways that people feed it to a model."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from isotok.arguments import check_type
 from isotok.chat import probes
+from isotok.corpus.batches import RecordBatch
 from isotok.corpus.records import identified, screened
 from isotok.encoding import Batch
 from isotok.errors import InputError
@@ -26,50 +28,54 @@ _CHATS = (
 
 
 class Usage:
-    """Counts each document whole, and each of its lines alone, as it is and stripped.
+    """Encodes each document whole, also with LF for its line ends, and each of its lines alone.
 
-    A line's first word often has other tokens than it has after a line break.
-    `prompts` are texts that a caller may put before each line.
+    A line's first word often has other tokens than it has after a line break. `changes` are what a
+    model's library may do to a text first, such as putting a prompt before it.
     """
 
     def __init__(
-        self, tokenizer: Tokenizer, threads: int | None = None, prompts: Sequence[str] = ()
+        self,
+        tokenizer: Tokenizer,
+        threads: int | None = None,
+        changes: Sequence[Callable[[str], str]] = (),
     ) -> None:
-        self._tokenizer, self._threads, self._prompts = tokenizer, threads, prompts
+        self._tokenizer, self._threads, self._changes = tokenizer, threads, changes
         self._dead_ends = DeadEnds(tokenizer)
         self._is_added = np.zeros(tokenizer.vocab_size, bool)
         self._is_added[[token.id for token in tokenizer.spec.added_tokens]] = True
         # By id. A text counts once for each way in which it is encoded.
         self.counts = np.zeros(tokenizer.vocab_size, np.int64)
+        self.has_text = False
 
     def ids(self) -> set[int]:
         return set(np.flatnonzero(self.counts).tolist())
 
     def add_files(self, files: Sequence[TextFile], progress: Progress = silent) -> None:
+        check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
         sizes = [file.source.size for file in files]
         total, done = 0 if None in sizes else sum(filter(None, sizes)), 0
         for file in files:
-            file.skipped = file.text_bytes = 0
+            source, file.skipped = identified(file.source), 0
             # Of the open document: what follows its last safe cut, and its last line break.
             rest, continues, line = "", False, ""
-            for batch in screened(identified(file.source), file.skip_bad):
+            for batch in screened(source, file.skip_bad):
                 file.skipped += len(batch.bad)
                 if batch.drops_open:
                     rest, continues, line = "", False, ""
                 if batch.texts:
-                    file.text_bytes += sum(len(text.strip().encode()) for text in batch.texts)
-                    line = self._add_lines(line, batch.texts, batch.is_open)
-                    rest, continues = self._add_parts(rest, continues, batch.texts, batch.is_open)
+                    self.has_text = self.has_text or any(map(str.strip, batch.texts))
+                    line = self._add_lines(line, batch, is_plain=source.format == "text")
+                    rest, continues = self._add_documents(rest, continues, batch)
                 progress("Reading the corpus", done + batch.position, total)
-            done += file.source.size or 0
+            done += source.size or 0
 
-    def _add_parts(
-        self, rest: str, continues: bool, texts: list[str], is_open: bool
-    ) -> tuple[str, bool]:
-        texts = [rest + texts[0], *texts[1:]]
+    def _add_documents(self, rest: str, continues: bool, batch: RecordBatch) -> tuple[str, bool]:
+        """Gives what is left of an open document, and whether that follows a cut."""
+        texts = [rest + batch.texts[0], *batch.texts[1:]]
         flags = [continues] + [False] * (len(texts) - 1)
         rest, continues = "", False
-        if is_open:
+        if batch.is_open:
             last = texts.pop()
             cut = self._tokenizer.safe_cut(last, max(len(last) - _CUT_WITHIN, 1))
             if cut is None:
@@ -78,15 +84,21 @@ class Usage:
                 texts.append(last[:cut])
                 rest, continues = last[cut:], True
         self._add(texts, flags)
+        for change in self._changes:
+            self._add(list(map(change, texts)), flags)
+        if any("\r" in text for text in texts):
+            self._add([_LINE_END.sub("\n", text) for text in texts], flags)
         return rest, continues
 
-    def _add_lines(self, start: str, texts: list[str], is_open: bool) -> str:
-        lines = _LINE_END.split(start + "\n".join(texts))
-        rest = lines.pop() if is_open else ""
+    def _add_lines(self, start: str, batch: RecordBatch, is_plain: bool) -> str:
+        """Gives the start of a line that has not ended."""
+        lines = _LINE_END.split(start + "\n".join(batch.texts))
+        rest = lines.pop() if batch.is_open else ""
         forms = {*lines, *map(str.strip, lines)}
-        forms.update([prompt + text for prompt in self._prompts for text in (*forms, *texts)])
-        # What is a whole document too is counted as that.
-        self._add(list(forms.difference(texts[1:-1])))
+        if is_plain:
+            forms.update(line + "\n" for line in lines)
+        forms.difference_update(batch.texts[1:-1])  # Those are whole documents.
+        self._add([*forms, *(change(text) for change in self._changes for text in forms)])
         return rest
 
     def add_texts(self, texts: Iterable[str]) -> None:
@@ -96,7 +108,7 @@ class Usage:
         """The words that a template writes itself, such as "assistant" and a system prompt."""
         for name in self._tokenizer.spec.config.chat_templates:
             for messages in _CHATS:
-                for tools in (None, [probes._TOOL]):
+                for tools in (None, [probes.TOOL]):
                     try:
                         text = self._tokenizer.render_chat(
                             messages, add_generation_prompt=True, tools=tools, chat_template=name

@@ -1,4 +1,4 @@
-"""The fields of SentencePiece's ModelProto that decide ids and decoded text."""
+"""The fields of SentencePiece's ModelProto that decide or state ids and decoded text."""
 
 from functools import cache
 from pathlib import Path
@@ -23,8 +23,13 @@ _MESSAGES: dict[str, list[tuple[str, int, str, str | None]]] = {
     "Piece": [("text", 1, "bytes", None), ("score", 2, "float", None), ("kind", 3, "int", "1")],
     "Trainer": [
         ("model_type", 3, "int", "1"),
+        ("vocab_size", 4, "int", None),
         ("whitespace_as_suffix", 24, "bool", None),
         ("byte_fallback", 35, "bool", None),
+        ("unk_id", 40, "int", "0"),
+        ("bos_id", 41, "int", "1"),
+        ("eos_id", 42, "int", "2"),
+        ("pad_id", 43, "int", "-1"),
         ("unk_surface", 44, "bytes", r" \342\201\207 "),
         ("bos_piece", 46, "bytes", "<s>"),
         ("eos_piece", 47, "bytes", "</s>"),
@@ -40,6 +45,7 @@ _MESSAGES: dict[str, list[tuple[str, int, str, str | None]]] = {
         ("pieces", 1, "Piece", None),
         ("trainer", 2, "Trainer", None),
         ("normalizer", 3, "Normalizer", None),
+        ("self_test", 4, "bytes", None),
         ("denormalizer", 5, "Normalizer", None),
     ],
 }
