@@ -11,7 +11,7 @@ from typing import Any
 
 import isotok
 from benchmarks import inputs
-from isotok import cost, formats, morphscore, pack, sarf, train, verify
+from isotok import cost, formats, morphscore, pack, prune, sarf, train, verify
 from isotok.compat import tiktoken, tokenizers
 from isotok.corpus import Texts
 
@@ -238,6 +238,7 @@ CASES: dict[str, dict[str, Callable[[Tools, Any], Any]]] = {
     "file": {
         "train.train": lambda t, x: train.train([x], 256 + x.stat().st_size // 500 + 1),
         "train.extend": lambda t, x: train.extend(t.tok, [x], x.stat().st_size // 5_000 + 1),
+        "prune.prune": lambda t, x: prune.prune(t.tok, [x]),
     },
     "nothing": {
         "isotok.load": lambda t, _: isotok.load(t.folder),
@@ -271,6 +272,7 @@ COMMANDS = {
     "pack": ("records", "-t {tokenizer} {input} --output {out}"),
     "train": ("file", "{input} --vocab-size 2000 --out {out}"),
     "extend": ("file", "-t {tokenizer} {input} --add 100 --out {out}"),
+    "prune": ("file", "{tokenizer} {input} --out {out}"),
     "convert": ("nothing", "-t {tokenizer} --to hf --out {out}"),
     "verify --quick": ("nothing", "-t {tokenizer}"),
     "cache": ("nothing", ""),

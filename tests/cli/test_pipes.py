@@ -25,6 +25,7 @@ RUNS = {
     "pack": (["-t", "tiny", "a.jsonl", "--skip-bad", "-o", "out"], "out/manifest.json"),
     "train": (["text.txt", "--vocab-size", "258", "-o", "out"], "out/tokenizer.json"),
     "extend": (["-t", "tiny", "text.txt", "--add", "1", "-o", "out"], "out/tokenizer.json"),
+    "prune": (["tiny", "text.txt", "-o", "out"], "out/tokenizer.json"),
     "cache": ([], None),
     "--help": ([], None),
 }
@@ -68,7 +69,7 @@ def test_a_closed_pipe_ends_quietly_and_costs_no_file(name):
     assert "pipe" not in result.stderr
 
 
-@pytest.mark.parametrize("name", ["count", "morphscore", "pack", "train", "extend"])
+@pytest.mark.parametrize("name", ["count", "morphscore", "pack", "train", "extend", "prune"])
 def test_the_work_goes_on_when_nobody_reads_its_messages(name):
     with closed_pipe() as pipe:
         result = run(name, stderr=pipe)

@@ -23,7 +23,8 @@ from isotok.prune.sentencepiece_file import pruned_model
 from isotok.prune.usage import Usage
 from isotok.sources.locate import check_source, is_encoding, locate
 from isotok.spec import Origin, Spec
-from isotok.tokenizer import Tokenizer, thread_count
+from isotok.threads import thread_count
+from isotok.tokenizer import Tokenizer
 from isotok.train.files import TextFile, skipped_notes
 from isotok.train.output import OutputFolder
 
