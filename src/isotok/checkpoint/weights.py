@@ -88,7 +88,9 @@ class Weights:
             (folder / INDEX).write_bytes(orjson.dumps(index, option=orjson.OPT_INDENT_2))
 
     def parameters(self, changes: Mapping[str, Rows]) -> int:
-        return sum(math.prod(shape(t, changes.get(name))) for name, t in self.tensors.items())
+        """Older files also store positions and masks, which are no parameters."""
+        learnt = (t for t in self.tensors.values() if t.dtype not in ("I64", "BOOL"))
+        return sum(math.prod(shape(tensor, changes.get(tensor.name))) for tensor in learnt)
 
 
 def _shard(folder: Folder, name: str) -> Path:

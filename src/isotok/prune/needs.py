@@ -59,7 +59,7 @@ def spare_ids(spec: Spec, count: int, used: Iterable[int]) -> list[int]:
             f"by the text that is to be kept, and {count:,} were asked for; ask for fewer."
         )
     parents = Parents(spec, model) if isinstance(model, Bpe) else lambda token: set[str]()
-    made_of = {token: parents(token) & spare.keys() - {token} for token in spare}
+    made_of = {token: [p for p in parents(token) if p in spare and p != token] for token in spare}
     children = Counter(parent for made in made_of.values() for parent in made)
     scores = _scores(model)
 
