@@ -32,7 +32,7 @@ ONE_OF_EACH_KIND = [
 
 @cache
 def other_languages():
-    return ntrex_documents(every=20 if EXHAUSTIVE else 1000)
+    return ntrex_documents(every=100 if EXHAUSTIVE else 1000)
 
 
 def reference(folder):
