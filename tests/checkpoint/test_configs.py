@@ -8,7 +8,7 @@ SETTINGS = {
     "type_vocab_size": 50,
     "pad_token_id": -1,
     "bos_token_id": None,
-    "eos_token_id": [10, 20],
+    "eos_token_id": [10, 20.0],
     "suppress_tokens": [5, 10, 30],
     "bad_words_ids": [[10, 20], [10, 6]],
     "sequence_bias": [[[20], 10.0]],

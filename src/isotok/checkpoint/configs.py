@@ -18,6 +18,7 @@ _NEEDED = re.compile(
     r"(.+_)?token_(id|ids|index)|(bos|eos|pad|unk|mask)_index|(lang|task)_to_id"
     r"|(im|image|slice|vision)_(start|end|patch|newline|low_res)_id|newline_id|force_words_ids"
 )
+_ID = re.compile(r"[0-9]{1,10}(\.0)?")
 # Ids of other vocabularies, which some speech models state beside those of the text.
 _FOREIGN = re.compile(r"(t2u|codebook|codec|tts_codec)_.*")
 # Rules about tokens. A rule about one that is gone has nothing left to do.
@@ -59,8 +60,8 @@ def _mapped(value: Any, new_id: NewId) -> Any:
         return [_mapped(item, new_id) for item in value]
     if isinstance(value, dict):
         return {key: _mapped(item, new_id) for key, item in value.items()}
-    # A negative id stands for none.
-    return new_id(value) if type(value) is int and value >= 0 else value
+    # A negative id stands for none. transformers takes 2.0 for 2, so that must not stay behind.
+    return new_id(int(float(value))) if _ID.fullmatch(str(value)) else value
 
 
 def needed_ids(settings: Json, rows: int, path: Path) -> set[int]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from isotok.errors import SourceError
 from isotok.formats.writing import output_path
 from isotok.io.atomic import is_staging, move_all
+from isotok.io.folders import check_output
 from isotok.sources.folder import MODEL_CONFIG, NAMED_TEMPLATES, SIDE_FILES
 from isotok.sources.locate import USUAL_NAMES
 
@@ -34,17 +35,7 @@ class ModelOutput:
         self._check()
 
     def _check(self) -> None:
-        nearest = next(p for p in (self.path, *self.path.parents) if os.path.lexists(p))
-        if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
-            fault = "writable" if nearest.is_dir() else "a folder"
-            raise SourceError(
-                f"Cannot write to {self.path}: {nearest} is not {fault}; choose another."
-            )
-        if nearest == self.path and not (self._force or all(map(_is_work, nearest.iterdir()))):
-            raise SourceError(
-                f"{self.path} holds files; choose another folder, or replace the model in it with "
-                "force=True (--force on the command line)."
-            )
+        check_output(self.path, self._force, "model", _is_work)
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
