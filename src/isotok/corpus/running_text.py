@@ -42,7 +42,9 @@ def _lines(source: Source, skip: Callable[[BadRecord], None] | None) -> Iterator
         ready: list[str] = []
         for number, raw in enumerate(batch.texts, 1):
             has_ended = number < len(batch.texts) or not batch.is_open
-            held.append(newlines.decode(raw, final=has_ended))
+            # The decoder is many times slower than this search, and changes only returns.
+            has_return = "\r" in raw or newlines.getstate()[1]
+            held.append(newlines.decode(raw, final=has_ended) if has_return else raw)
             last = held[-1][-1:] or last
             if has_ended and last != "\n":
                 held.append(last := "\n")
