@@ -87,7 +87,7 @@ def _check_cut(rng, tok, one, ids, special):
         assert batch.ids.tolist() == ids, "a safe cut changes the ids"
 
 
-def _check_decoding(rng, tok, ids):
+def _check_stream(rng, tok, ids):
     skip = rng.random() < 0.3
     whole = tok.decode(ids, skip_special_tokens=skip)
     assert streaming.streamed(tok, [], ids, skip_special_tokens=skip) == whole, "a stream differs"
@@ -112,11 +112,12 @@ def _encode_every_way(rng, tok, one, special):
 def exercise(rng, tok, rounds=3, long=False):
     words, special = words_of(rng, tok), rng.random() < 0.6
     texts = [text(rng, words) for _ in range(rounds)] + [text(rng, words, LONG_RUNS)] * long
-    check(rng, tok, texts, special)
+    check_decoding(rng, tok, check_encoding(rng, tok, texts, special))
 
 
-def check(rng, tok, texts, special):
-    encoded = {}
+def check_encoding(rng, tok, texts, special):
+    """Returns rows of ids to decode."""
+    encoded, pairs = {}, []
     for one in texts:
         with tolerant():
             encoded[one] = _encode_every_way(rng, tok, one, special)
@@ -129,12 +130,16 @@ def check(rng, tok, texts, special):
     with tolerant():
         tok.count_pieces(texts, threads=1)
         tok.encode_with_offsets(texts[0], add_special_tokens=True)
-        tok.decode(tok.encode(texts[0], texts[:2][-1], add_special_tokens=True))
+        pairs.append(tok.encode(texts[0], texts[:2][-1], add_special_tokens=True))
     with tolerant():
         _check_windows(rng, tok, texts)
+    return [*encoded.values(), *pairs]
+
+
+def check_decoding(rng, tok, rows):
     drawn = [rng.choices(range(min(tok.vocab_size, 1000) + 1), k=8) for _ in range(2)]
-    for ids in [*encoded.values(), *drawn]:
+    for ids in [*rows, *drawn]:
         with tolerant():
-            _check_decoding(rng, tok, ids[:40])
+            _check_stream(rng, tok, ids[:40])
         with tolerant():
             tok.decode(ids)

@@ -79,10 +79,13 @@ def check(data):
     tok, words = loaded
     # A new engine, so that a finding does not depend on what earlier inputs left in a cache.
     kernels = {"kernels": _pick(_native.kernel_sets(), data[1])}
-    tok = with_shortcuts(tok, **_pick(_SETTINGS, data[2]) | kernels)
+    variant = with_shortcuts(tok, **_pick(_SETTINGS, data[2]) | kernels)
     widest = _pick(exercise.WIDEST, data[3])
     texts = [_text(part, words, widest) for part in data[_CHOICES:].split(_NEXT_TEXT, 3)]
-    exercise.check(random.Random(data[4]), tok, texts, special=data[4] % 3 > 0)
+    rng = random.Random(data[4])
+    rows = exercise.check_encoding(rng, variant, texts, special=data[4] % 3 > 0)
+    # Decoding has no part in the engine, and its table takes long to build.
+    exercise.check_decoding(rng, tok, rows)
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t)
