@@ -17,7 +17,6 @@ from benchmarks.libraries import PEERS, interpreter
 from benchmarks.options import add_repeats, with_plain_errors
 from benchmarks.pack_worker import CONTENDERS, SEPARATOR
 from benchmarks.report import number, table, times
-from benchmarks.runner import warm_cache
 from benchmarks.turns import NoOutcome, Outcome, outcome_of
 
 TARGET = 2
@@ -88,10 +87,12 @@ def main() -> None:
     parser.add_argument("--memory", action="store_true", help="add pack's peak on 1 GB")
     options = parser.parse_args()
     vocabulary = inputs.vocabulary_file(options.vocabulary)
-    warm_cache(vocabulary)
     print(f"{describe_machine()}; {options.vocabulary}; MB/s of JSONL; † other ids\n")
     with tempfile.TemporaryDirectory() as folder:
         place = vocabulary, Path(folder, "corpus.jsonl"), options.cores
+        # Fills isotok's cache.
+        write_records(place[1], ["x"])
+        measure("pack", *place)
         rows = [row for text in options.languages for row in race(text, *place, options.repeats)]
         print(table(["Text", "Figure", *CONTENDERS, "To the best peer", f"{TARGET}x"], rows))
         if options.memory:
