@@ -16,6 +16,11 @@ class Group(NamedTuple):
     text: str
 
 
+def is_fragment(token: bytes) -> bool:
+    """Whether a token holds part of a character."""
+    return token.decode(errors="ignore").encode() != token
+
+
 def token_groups(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[Group]:
     groups = _character_groups(tokenizer, ids)
     skeleton = tokenizer._skeleton()

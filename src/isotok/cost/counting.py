@@ -2,16 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from isotok.cost.fragments import Fragments
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
-from isotok.cost.sentences import Integers, Loss, Sentences
+from isotok.cost.round_trip import Loss, RoundTrip
+from isotok.cost.sentences import Integers, Sentences
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import IsotokError
@@ -44,7 +43,7 @@ class Counter:
         self.info = TokenizerInfo(
             name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
         )
-        self._fragments = Fragments(tokenizer)
+        self._round_trip = RoundTrip(tokenizer)
 
     def count(self, sentences: Sentences, threads: int | None) -> Counts:
         batch = self.tokenizer.encode_batch(sentences.texts, threads=threads)
@@ -52,13 +51,14 @@ class Counter:
         pieces = self.tokenizer.count_pieces(sentences.texts, threads=threads)
         by_sentence = np.diff(batch.starts).astype(np.int64)
         composed = self.tokenizer.count_batch([*sentences.composed.values()], threads=threads)
+        loss, fragments = self._round_trip.of(sentences, batch)
         return Counts(
             by_sentence=by_sentence,
             saved_by_nfc=int(by_sentence[[*sentences.composed]].sum() - np.sum(composed)),
             unknown=0 if unk_id is None else int(np.count_nonzero(batch.ids == unk_id)),
-            fragments=self._fragments.among(batch.ids),
+            fragments=fragments,
             floor=None if pieces is None else int(pieces.sum()),
-            loss=sentences.loss(self.tokenizer, batch),
+            loss=loss,
         )
 
     def show(self, text: str) -> list[Shown]:
@@ -69,19 +69,20 @@ class Counter:
 
 
 def count_all(
-    counters: Sequence[Counter], languages: Mapping[str, Sentences]
+    counters: Sequence[Counter], languages: Sequence[str], sentences_of: Callable[[str], Sentences]
 ) -> Generator[tuple[tuple[str, str], Counts], None, None]:
     """The counts by (language, tokenizer).
 
-    Pairs run side by side, so that one's work in Python overlaps another's in the engine.
+    Pairs run side by side, so that one's work in Python overlaps another's in the engine. They
+    start while `sentences_of` prepares the later languages.
     """
-    pairs = list(product(languages, counters))
+    pairs = ((lang, sentences_of(lang), counter) for lang in languages for counter in counters)
     workers = min(thread_count(None), _MOST_WORKERS)
-    threads = 1 if len(pairs) >= workers else None
+    threads = 1 if len(languages) * len(counters) >= workers else None
 
-    def count(pair: tuple[str, Counter]) -> tuple[tuple[str, str], Counts]:
-        lang, counter = pair
-        return (lang, counter.info.name), counter.count(languages[lang], threads)
+    def count(pair: tuple[str, Sentences, Counter]) -> tuple[tuple[str, str], Counts]:
+        lang, sentences, counter = pair
+        return (lang, counter.info.name), counter.count(sentences, threads)
 
     return side_by_side(count, pairs, workers)
 

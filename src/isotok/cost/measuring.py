@@ -20,7 +20,16 @@ from isotok.cost.counting import (
 )
 from isotok.cost.cross_check import Recounter, open_recounters
 from isotok.cost.presets import DEFAULT_TOKENIZERS, PRESETS, Preset
-from isotok.cost.report import CorpusInfo, CrossCheck, Report, Section, Settings, Skipped, Spot
+from isotok.cost.report import (
+    CorpusInfo,
+    CrossCheck,
+    Report,
+    Section,
+    Settings,
+    Shown,
+    Skipped,
+    Spot,
+)
 from isotok.cost.rows import build_grid, method
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
@@ -106,23 +115,28 @@ class _CorpusRun:
     def __init__(self, corpus: Corpus, nfc: bool, progress: Progress) -> None:
         self._corpus = corpus
         self._progress = progress
-        self._sentences = {lang: Sentences(texts, nfc) for lang, texts in corpus.texts.items()}
+        self._nfc = nfc
+        self._sentences: dict[str, Sentences] = {}
         self._counts: dict[tuple[str, str], Counts] = {}
 
+    def _sentences_of(self, lang: str) -> Sentences:
+        if lang not in self._sentences:
+            self._sentences[lang] = Sentences(self._corpus.texts[lang], self._nfc)
+        return self._sentences[lang]
+
     def section(self, counters: Sequence[Counter], settings: Settings, row: int) -> Section:
-        total = len(counters) * len(self._sentences)
-        with closing(count_all(counters, self._sentences)) as results:
-            for done, (key, counts) in enumerate(results, 1):
-                self._counts[key] = counts
-                self._progress(f"Counting {self._corpus.name}", done, total)
+        langs = list(self._corpus.texts)
+        by_name = {counter.info.name: counter for counter in counters}
+        tokens: dict[str, dict[str, list[Shown]]] = {lang: {} for lang in langs}
+        with closing(count_all(counters, langs, self._sentences_of)) as results:
+            for done, ((lang, name), counts) in enumerate(results, 1):
+                self._counts[lang, name] = counts
+                tokens[lang][name] = by_name[name].show(self._sentences[lang].texts[row])
+                self._progress(f"Counting {self._corpus.name}", done, len(counters) * len(langs))
         info = self._info()
         tokenizers = [counter.info for counter in counters]
         grid = build_grid(info, self._sentences, tokenizers, self._counts, settings)
         texts_shown = {lang: sentences.texts[row] for lang, sentences in self._sentences.items()}
-        tokens = {
-            lang: {counter.info.name: counter.show(text) for counter in counters}
-            for lang, text in texts_shown.items()
-        }
         return Section(info, grid, Spot(row + 1, texts_shown, tokens))
 
     def cross_checks(self, recounters: Sequence[Recounter]) -> list[CrossCheck]:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from isotok.parallel import languages
 
 # Honest text has a few rows that look destroyed: "ok?bye", or a quotation kept in English.
@@ -43,11 +46,11 @@ _BY_CHANCE = re.compile("[\0-\x7f\ufffd]*([\xc0-\xde\u0100-\u017f])(?:\\1|[\0-\x
 _ALL_ACCENTS = re.compile(r"[\xc0-\xff](?<![A-Za-z].)[\xc0-\xff]{3,}\W+[\xc0-\xff]{4,}(?![A-Za-z])")
 _ESCAPES = re.compile(r"(?:&#x?[0-9A-Fa-f]{3,5};|\\u[0-9A-Fa-f]{4}){3}")
 _ENGLISH_WORDS = re.compile(r"\b(?:the|and|of|was|were|with|that|have|has|for|from|this|will)\b")
-_BEYOND_LATIN = re.compile("[\u0370-\u1dff\u2c00-\ud7ff]")
-_HAN = re.compile("[\u4e00-\u9fff]")
-_HAN_BY_LETTER = re.compile(f"{_HAN.pattern}(?:[A-Za-z]|(?<=[A-Za-z].))")
-_HAN_IN_WORD = re.compile(f"[A-Za-z]{_HAN.pattern}[a-z]")
-_TWO_NON_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]")
+_HAN = "[\u4e00-\u9fff]"
+_HAN_BY_LETTER = re.compile(f"{_HAN}(?:[A-Za-z]|(?<=[A-Za-z].))")
+_HAN_IN_WORD = re.compile(f"[A-Za-z]{_HAN}[a-z]")
+# The least byte that opens a character of several bytes in UTF-8.
+_LEAD_BYTE = 0xC2
 
 
 class Damage(NamedTuple):
@@ -57,6 +60,29 @@ class Damage(NamedTuple):
     way_out: str
 
 
+class _Column:
+    """One language's sentences, searched all at once: a pattern takes ten times as long."""
+
+    def __init__(self, sentences: Sequence[str]) -> None:
+        self.sentences = sentences
+        self._points = _points("\n".join(sentences))
+        self._starts = np.cumsum([0, *map(len, sentences)]) + np.arange(len(sentences) + 1)
+
+    def runs(self, first: str, last: str, length: int = 1) -> dict[int, int]:
+        """Where each row that has one first has `length` such characters on end."""
+        found = self._points - np.uint32(ord(first)) <= ord(last) - ord(first)
+        for _ in range(length - 1):
+            found = found[:-1] & found[1:]
+        places = np.append(np.flatnonzero(found), self._starts[-1])
+        firsts = places[places.searchsorted(self._starts[:-1])]
+        rows = np.flatnonzero(firsts < self._starts[1:])
+        return dict(zip(rows.tolist(), (firsts - self._starts[:-1])[rows].tolist(), strict=True))
+
+
+def _points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
 def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
     source = next((tag for tag in texts if _code(tag) == "en"), next(iter(texts)))
     # What every language has alike, such as "????" in a chat, is meant to be so.
@@ -64,11 +90,12 @@ def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
     originals = {text.lower().rstrip(".") for text in texts[source]}
     for tag, sentences in texts.items():
         own = ["" if same else text for text, same in zip(sentences, alike, strict=True)]
-        if found := _mojibake(own) or _latin_through_gbk(own):
+        column = _Column(own)
+        if found := _mojibake(column) or _latin_through_gbk(column):
             code_page, rows = found
             cause = f"is mojibake, UTF-8 that was once read as {code_page}"
             yield Damage(tag, rows, cause, "open the original as UTF-8 and save it again")
-        elif rows := [row for row, text in enumerate(own) if _ALL_ACCENTS.search(text)]:
+        elif rows := [n for n in column.runs("\xc0", "\xff", 4) if _ALL_ACCENTS.search(own[n])]:
             cause = "is mojibake, text in an older code page that was read as Latin-1"
             yield Damage(tag, rows, cause, "open the original in that code page and save as UTF-8")
         if rows := _with_escapes(own):
@@ -108,23 +135,25 @@ def _is_mostly_lost(text: str) -> bool:
     return lost > max(3, len(body) / 2) or bool(_LOST_WORDS.search(body))
 
 
-def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
+def _mojibake(column: _Column) -> tuple[str, list[int]] | None:
     """The code page that garbled the most rows, and those rows.
 
     "é" is C3 A9 in UTF-8, which Windows-1252 reads as "Ã©". Honest text, written in a code page,
     is hardly ever valid UTF-8.
     """
+    sentences = column.sentences
     # The start of the garbled part is enough to tell, and much quicker.
     parts = {
-        row: text[max(0, at.start() - 1) : at.start() + 24]
-        for row, text in enumerate(sentences)
-        if not text.isascii() and (at := _TWO_NON_ASCII.search(text))
+        row: sentences[row][at and at - 1 : at + 24]
+        for row, at in column.runs("\x80", "\U0010ffff", 2).items()
     }
     joined = " ".join(parts.values())
+    alphabet = "".join(map(chr, np.flatnonzero(np.bincount(_points(joined))).tolist()))
     found = {
         code_page: [row for row, part in parts.items() if _is_garbled(part, code_page, evidence)]
         for code_page, evidence in _CODE_PAGES.items()
-        if evidence.search(_read_back(joined, code_page))
+        if max(alphabet.encode(code_page, "ignore"), default=0) >= _LEAD_BYTE
+        and evidence.search(_read_back(joined, code_page))
     }
     if not any(found.values()):
         return None
@@ -136,14 +165,12 @@ def _mojibake(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
     return None
 
 
-def _latin_through_gbk(sentences: Sequence[str]) -> tuple[str, list[int]] | None:
+def _latin_through_gbk(column: _Column) -> tuple[str, list[int]] | None:
     """GBK reads an accented letter as one Chinese character: "café" as "caf茅".
 
     Chinese has such rows too, as "ok么", but they are few among its rows with those characters.
     """
-    with_han = [
-        row for row, text in enumerate(sentences) if not text.isascii() and _HAN.search(text)
-    ]
+    sentences, with_han = column.sentences, column.runs("\u4e00", "\u9fff")
     rows = [
         row
         for row in with_han
@@ -195,12 +222,16 @@ def _copied(sentences: Sequence[str], originals: set[str]) -> list[int]:
     plain = [row for row, text in enumerate(sentences) if text.isascii()]
     if plain and 4 * len(plain) < 3 * len(sentences):
         english = [row for row in plain if _ENGLISH_WORDS.search(sentences[row])]
-        if english and 4 * sum(map(bool, map(_BEYOND_LATIN.search, sentences))) > len(sentences):
+        if english and 4 * _rows_beyond_latin(_Column(sentences)) > len(sentences):
             found.update(english)
     rows = [row for row in sorted(found) if _is_prose(sentences[row])]
     # Two rows may be chance, unless the corpus is tiny.
     tolerated = max(_MOST_UNTRANSLATED * len(sentences), min(2, len(sentences) / 4))
     return rows if len(rows) > tolerated else []
+
+
+def _rows_beyond_latin(column: _Column) -> int:
+    return len(column.runs("\u0370", "\u1dff") | column.runs("\u2c00", "\ud7ff"))
 
 
 def _is_prose(text: str) -> bool:
