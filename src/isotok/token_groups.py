@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from isotok.spec import Rewrite
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 
 class Group(NamedTuple):
@@ -23,7 +23,7 @@ def is_fragment(token: bytes) -> bool:
 
 def token_groups(tokenizer: Tokenizer, ids: Sequence[int]) -> Iterator[Group]:
     groups = _character_groups(tokenizer, ids)
-    skeleton = tokenizer._skeleton()
+    skeleton = core_of(tokenizer).skeleton
     if not any(isinstance(step, Rewrite) for step in skeleton.normalizers):
         return groups
     from isotok.sarf.steps import escape_of, morpheme_map  # It loads the compiler.

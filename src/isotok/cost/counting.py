@@ -15,8 +15,9 @@ from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import IsotokError
 from isotok.sources.locate import USUAL_NAMES
+from isotok.threads import thread_count
 from isotok.token_groups import token_groups
-from isotok.tokenizer import Tokenizer, load, thread_count
+from isotok.tokenizer import Tokenizer, core_of, load
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
@@ -38,7 +39,7 @@ class Counter:
 
     def __init__(self, name: str, label: str, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
-        skeleton = tokenizer._skeleton()
+        skeleton = core_of(tokenizer).skeleton
         origin = skeleton.origin
         self.info = TokenizerInfo(
             name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size

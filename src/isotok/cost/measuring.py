@@ -41,7 +41,7 @@ from isotok.parallel.corpus import Corpus
 from isotok.parallel.languages import display_names
 from isotok.parallel.named import BUILT_IN
 from isotok.parallel.reading import CorpusSource, language_list
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 T = TypeVar("T")
 Tokenizers = TokenizerSource | Sequence[TokenizerSource] | Mapping[str, TokenizerSource]
@@ -184,7 +184,7 @@ def _by_name(tokenizers: Tokenizers) -> dict[str, TokenizerSource]:
     named: dict[str, TokenizerSource] = {}
     for number, source in enumerate(listed("tokenizers", tokenizers, "a tokenizer or a list"), 1):
         if isinstance(source, Tokenizer):
-            name = source._skeleton().origin.source
+            name = core_of(source).skeleton.origin.source
             named[name if name and name not in named else f"tokenizer {number}"] = source
         else:
             check_type("A tokenizer", source, str | os.PathLike, "a name, a path or a Tokenizer")

@@ -12,7 +12,7 @@ from isotok.encoding import Batch
 from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import StripDecoder, UnicodeForm
 from isotok.token_groups import is_fragment
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 _NFC = compile_normalizers([UnicodeForm("NFC")])
 _NO_SPACES = dict.fromkeys(map(ord, WHITE_SPACE))
@@ -32,9 +32,9 @@ class RoundTrip:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        steps = tokenizer._skeleton().decoders or ()
+        steps = core_of(tokenizer).skeleton.decoders or ()
         strips_text = any(isinstance(s, StripDecoder) and s.content.strip(" ") for s in steps)
-        self._table = None if strips_text else tokenizer._made_decoder().shortcut(True).stream_table
+        self._table = None if strips_text else core_of(tokenizer).decoder.shortcut(True).stream_table
         self._plain_openers: set[int] = set()
 
     def of(self, sentences: Sentences, batch: Batch) -> tuple[Loss, int]:
