@@ -48,6 +48,12 @@ def run(
         list[str] | None,
         _option("--price", "TOKENIZER=AMOUNT", "A price per million tokens. Repeat it to compare."),
     ] = None,
+    shares: Annotated[
+        list[str] | None,
+        _option(
+            "--share", "LANG=N,...", "Each language's share of your traffic, for a weighted total."
+        ),
+    ] = None,
     volume: Annotated[
         int | None, _option("--volume", "N", "Price N sentences (rows); a million by default.")
     ] = None,
@@ -102,9 +108,10 @@ def run(
             tokenizers or (),
             preset=preset,
             baseline=baseline,
-            langs=[lang for part in langs or () for lang in part.split(",") if lang.strip()],
+            langs=_split(langs),
             limit=limit,
-            prices=_prices(prices or ()),
+            prices=_amounts("price", prices or (), "TOKENIZER=AMOUNT", "o200k_base=2.50"),
+            shares=_amounts("share", _split(shares), "LANG=N", "en=70,hi=30"),
             volume=volume,
             context=context,
             spot=spot,
@@ -138,20 +145,24 @@ def _stored(out: Path | None, check: bool) -> "Stored | None":
     return stored
 
 
-def _prices(arguments: Sequence[str]) -> dict[str, float]:
-    prices: dict[str, float] = {}
+def _split(arguments: Sequence[str] | None) -> list[str]:
+    return [item for part in arguments or () for item in part.split(",") if item.strip()]
+
+
+def _amounts(option: str, arguments: Sequence[str], form: str, example: str) -> dict[str, float]:
+    amounts: dict[str, float] = {}
     for argument in arguments:
-        name, _, amount = argument.rpartition("=")
+        name, _, text = argument.rpartition("=")
         try:
-            price = float(amount if name else "")
+            amount = float((text.removesuffix("%") if option == "share" else text) if name else "")
         except ValueError:
             raise InputError(
-                f"--price {argument} is not TOKENIZER=AMOUNT; write it like o200k_base=2.50."
+                f"--{option} {argument} is not {form}; write it like {example}."
             ) from None
-        if name in prices:
-            raise InputError(f"There are two prices for {name}; give one.")
-        prices[name] = price
-    return prices
+        if name in amounts:
+            raise InputError(f"There are two {option}s for {name}; give one.")
+        amounts[name] = amount
+    return amounts
 
 
 def _verdict(changes: Sequence[str]) -> list[str]:

@@ -12,8 +12,9 @@ from rich.cells import cell_len, chop_cells
 from rich.table import Table
 from rich.text import Text
 
-from isotok.cli.terminal import console, print_wide
+from isotok.cli.terminal import console, print_table, print_wide
 from isotok.cost import findings, wording
+from isotok.cost.appendix import weighted
 from isotok.cost.report import Report, Row, Section, Skipped
 from isotok.display import counted, printable
 
@@ -38,6 +39,10 @@ def print_report(report: Report) -> None:
             title = f"Sentences in {counted(settings.context, 'token')}"
             _print_grid(report, section, list(report.labels), title, _context)
         _print_key(report, section)
+        if section.totals:
+            table = weighted(report, section)
+            print_table([table.title, *table.header[1:]], table.rows)
+            print()
         for finding in findings.findings(report, section):
             _print_finding(finding)
         print()
@@ -65,6 +70,8 @@ def say(text: str, *, title: str = "", style: str = "bold", stderr: bool = False
 
 def _print_finding(finding: findings.Finding) -> None:
     say(finding.text, title=finding.title, style="bold red" if finding.is_warning else "bold")
+    if finding.command:
+        print(f"    {finding.command}")  # On one line, to be copied.
 
 
 def _print_key(report: Report, section: Section) -> None:

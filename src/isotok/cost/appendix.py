@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from isotok.cost.report import Report, Row, Section, versions
-from isotok.cost.wording import times
+from isotok.cost.wording import money, times
 
 
 class Listing(NamedTuple):
@@ -22,6 +22,22 @@ def overview(report: Report, section: Section) -> Listing:
     rows = [[label, *_summary(section.column(name))] for name, label in report.labels.items()]
     header = ["Fewest tokens in", "Median ratio", "Gini", "All tokens", "Lossy in"]
     return Listing("Each tokenizer over all languages", ["Tokenizer", *header], rows)
+
+
+def weighted(report: Report, section: Section) -> Listing:
+    header = ["Tokenizer", "Tokens a sentence", "Ratio"]
+    if volume := report.settings.volume:
+        header.append(f"Cost of {volume:,} sentences")
+    rows = [
+        [
+            report.labels[total.tokenizer] + " !" * total.lossy,
+            f"{total.tokens_per_sentence:,.1f}",
+            times(total.ratio),
+            money(total.cost),
+        ][: len(header)]
+        for total in sorted(section.totals, key=lambda t: (t.lossy, t.tokens_per_sentence))
+    ]
+    return Listing("Weighted by your traffic", header, rows)
 
 
 def _summary(rows: Sequence[Row]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from isotok.cost.remedy import remedy_for
 from isotok.cost.report import Shown, Skipped, TokenizerInfo
 from isotok.cost.round_trip import Loss, RoundTrip
 from isotok.cost.sentences import Integers, Sentences
@@ -42,7 +43,13 @@ class Counter:
         skeleton = core_of(tokenizer).skeleton
         origin = skeleton.origin
         self.info = TokenizerInfo(
-            name, label, origin.revision, _digest(origin.files), tokenizer.vocab_size
+            name,
+            label,
+            origin.revision,
+            _digest(origin.files),
+            tokenizer.vocab_size,
+            printable(origin.source),
+            remedy_for(skeleton),
         )
         self._round_trip = RoundTrip(tokenizer)
 

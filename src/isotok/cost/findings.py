@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from isotok.cost import remedy
 from isotok.cost.report import Report, Row, Section
 from isotok.cost.rows import NOTABLE_RATIO
 from isotok.cost.wording import amount, interval, money, series, times
@@ -13,12 +14,15 @@ class Finding(NamedTuple):
     title: str
     text: str
     is_warning: bool = False
+    # A shell command that ends the text.
+    command: str = ""
 
 
 def findings(report: Report, section: Section) -> list[Finding]:
     writer = _Writer(report, section)
     return [
         *writer.gap(),
+        *writer.traffic(),
         *writer.fewest(),
         *writer.flattery(),
         *writer.cause(),
@@ -60,6 +64,7 @@ class _Writer:
         self._section = section
         self._settings = report.settings
         self._labels = report.labels
+        self._tokenizers = {info.name: info for info in report.tokenizers}
         self._names = section.corpus.languages
         self._base = section.grid[section.corpus.baseline]
         self._base_name = self._names[section.corpus.baseline]
@@ -71,6 +76,9 @@ class _Writer:
     def _pair(self, row: Row) -> str:
         return f"{self._names[row.lang]} with {self._labels[row.tokenizer]}"
 
+    def _keeps_all(self, row: Row) -> bool:
+        return not row.lost_chars and not self._base[row.tokenizer].lossy
+
     def gap(self) -> Iterator[Finding]:
         if not self._sound:
             return
@@ -79,13 +87,27 @@ class _Writer:
             f"{self._pair(worst)} takes {times(worst.ratio)} the tokens of {self._base_name} "
             f"(95% interval {interval(worst)})."
         )
-        best = self._section.best(worst.lang)
+        # A loss too small to unrank a tokenizer is still no ground to recommend it on.
+        whole = (row for row in self._section.grid[worst.lang].values() if self._keeps_all(row))
+        best = min(whole, key=lambda row: row.tokens, default=None)
         if best and best.tokens < worst.tokens:
             text += (
                 f" {self._labels[best.tokenizer]} needs {1 - best.tokens / worst.tokens:.0%} "
                 f"fewer tokens for the same {self._names[worst.lang]} text."
             )
         yield Finding("Widest gap" if _ratio(worst) > 1 else "Highest ratio", text)
+
+    def traffic(self) -> Iterator[Finding]:
+        if whole := [total for total in self._section.totals if not total.lost_chars]:
+            best = min(whole, key=lambda total: total.tokens_per_sentence)
+            text = (
+                f"{self._labels[best.tokenizer]} takes {best.tokens_per_sentence:,.1f} tokens a "
+                f"sentence over your languages, {times(best.ratio)} what {self._base_name} alone "
+                "would take."
+            )
+            if len(self._labels) > 1:
+                text += " No tokenizer that keeps every character takes fewer."
+            yield Finding("Your traffic", text)
 
     def fewest(self) -> Iterator[Finding]:
         if len(self._labels) < 2:
@@ -102,6 +124,18 @@ class _Writer:
             row.lang: self._names[row.lang] for row in self._section.rows() if row.close_to_best
         }
         caveat = f" Too close to call: {series([*close.values()])}." if close else ""
+        if leaky := [
+            row for row in self._section.rows() if row.rank_tokens == 1 and row.lost_chars
+        ]:
+            row = max(leaky, key=lambda row: row.lost_share)
+            others = (
+                f", as do {len(leaky) - 1:,} more of these"
+                if leaky[2:]
+                else ", as does one more of these"
+                if leaky[1:]
+                else ""
+            )
+            caveat += f" But {self._pair(row)} loses characters ({row.lost_chars:,}){others}."
         if parts:
             yield Finding("Fewest tokens", f"{'; '.join(parts)}.{caveat}")
 
@@ -141,7 +175,25 @@ class _Writer:
                 f"{opening} split pattern sets a floor: no vocabulary would bring "
                 f"{self._pair(worst)} below {times(worst.floor_ratio)}."
             )
-        yield Finding("Why", text)
+        yield self._with_remedy(Finding("Why", text), dear)
+
+    def _with_remedy(self, finding: Finding, dear: list[Row]) -> Finding:
+        mendable = [
+            (row, way)
+            for row in dear
+            if row.limited_by != "split" and (way := self._tokenizers[row.tokenizer].remedy)
+        ]
+        if not mendable:
+            return finding
+        row, way = max(mendable, key=lambda case: _ratio(case[0]))
+        return finding._replace(
+            text=f"{finding.text} To give {self._labels[row.tokenizer]} more tokens for "
+            f"{self._names[row.lang]}, put some megabytes of it in "
+            f"{remedy.corpus_name(row.lang)} and run:",
+            command=printable(
+                remedy.command(way, self._tokenizers[row.tokenizer].source, row.lang)
+            ),
+        )
 
     def loss(self) -> Iterator[Finding]:
         parts = []
@@ -174,8 +226,10 @@ class _Writer:
     def bill(self) -> Iterator[Finding]:
         if priced := [row for row in self._sound if row.cost is not None]:
             row = max(priced, key=lambda row: row.cost or 0)
-            rivals = (other for other in priced if other.lang == row.lang)
-            cheapest = min(rivals, key=lambda other: other.cost or 0)
+            rivals = (
+                other for other in priced if other.lang == row.lang and self._keeps_all(other)
+            )
+            cheapest = min(rivals, key=lambda other: other.cost or 0, default=row)
             text = (
                 f"{counted(self._settings.volume or 0, 'sentence')} cost {money(row.cost)} in "
                 f"{self._pair(row)}, against {money(self._base[row.tokenizer].cost)} in "

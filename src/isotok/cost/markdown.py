@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from isotok.cost.appendix import Listing, appendix, overview
+from isotok.cost.appendix import Listing, appendix, overview, weighted
 from isotok.cost.findings import Finding, cross_check_finding, findings
 from isotok.cost.report import Report, Row, Section
-from isotok.cost.wording import amount, badge, describe, interval, money, times
+from isotok.cost.wording import amount, describe, interval, money, ratio_badge, times
 from isotok.display import printable
 
 # An underscore inside a word, as in hin_Deva, is plain text already.
@@ -23,7 +23,8 @@ def render_markdown(report: Report) -> str:
             _text(describe(section.corpus)),
             "\n".join(f"- {_finding(finding)}" for finding in findings(report, section)),
             _table(_ratios(report, section), "###"),
-            _text("* fewest tokens for the language; ! loses over 1% of its characters."),
+            _text("* lowest ratio for the language; ! loses over 1% of its characters."),
+            _table(weighted(report, section), "###") if section.totals else "",
             _table(overview(report, section), "###"),
             _table(_full_results(report, section), "###"),
         ]
@@ -36,7 +37,10 @@ def _text(text: str) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    return f"**{finding.title}:** {_text(finding.text)}"
+    # More backticks on end than the command holds.
+    fence = "`" * (1 + finding.command.count("`"))
+    command = f" {fence}{finding.command}{fence}" if finding.command else ""
+    return f"**{finding.title}:** {_text(finding.text)}{command}"
 
 
 def _table(listing: Listing, level: str) -> str:
@@ -47,7 +51,11 @@ def _table(listing: Listing, level: str) -> str:
 
 def _ratios(report: Report, section: Section) -> Listing:
     rows = [
-        [name, lang, *(f"{times(r.ratio)} {badge(r)}".strip() for r in section.grid[lang].values())]
+        [
+            name,
+            lang,
+            *(f"{times(r.ratio)} {ratio_badge(r)}".strip() for r in section.grid[lang].values()),
+        ]
         for lang, name in section.corpus.languages.items()
     ]
     return Listing("Ratios", ["Language", "Code", *report.labels.values()], rows, 2)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from numbers import Real
 from typing import SupportsFloat, TypeVar
 
@@ -33,6 +34,7 @@ from isotok.cost.report import (
 from isotok.cost.rows import build_grid, method
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
+from isotok.cost.traffic import checked_shares, shares_by_tag, totals
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import InputError, SourceError
@@ -59,6 +61,7 @@ def measure(
     langs: Sequence[str] = (),
     limit: int | None = None,
     prices: Mapping[str, float] | None = None,
+    shares: Mapping[str, float] | None = None,
     volume: int | None = None,
     context: int | None = None,
     spot: int | None = None,
@@ -80,6 +83,7 @@ def measure(
     nfc = chosen.nfc if nfc is None else bool(nfc)
     limit = None if limit is None else min(integer("limit", limit), _LARGEST)
     settings = _settings(list(sources), limit, prices or {}, volume, context, nfc)
+    settings = replace(settings, shares=checked_shares({} if shares is None else shares))
     progress("Reading the corpus", 0, 0)
     if isinstance(corpora, str | os.PathLike | Corpus):
         corpora = [corpora]
@@ -92,6 +96,7 @@ def measure(
         limit=limit,
     )
     spots = [_spot_row(corpus, spot) for corpus in selected]
+    mixes = [shares_by_tag(settings.shares, corpus) for corpus in selected]
     progress("Loading tokenizers", 0, 0)
     counters = _sift(load_counters(sources), skipped)
     if not counters:
@@ -104,9 +109,10 @@ def measure(
             recounters += _sift(found, skipped)
     infos = [counter.info for counter in counters]
     report = Report(infos, [], skipped, [], settings, method(settings))
-    for corpus, row in zip(selected, spots, strict=True):
+    for corpus, row, mix in zip(selected, spots, mixes, strict=True):
         run = _CorpusRun(corpus, nfc, progress)
-        report.sections.append(run.section(counters, settings, row))
+        section = run.section(counters, settings, row)
+        report.sections.append(replace(section, totals=totals(section.grid, mix)))
         report.cross_checks.extend(run.cross_checks(recounters))
     return report
 

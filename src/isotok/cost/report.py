@@ -66,12 +66,26 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Total:
+    """One tokenizer over the languages of a corpus, each weighted by its share of the traffic."""
+
+    tokenizer: str
+    dataset: str
+    tokens_per_sentence: float
+    ratio: float | None
+    cost: float | None
+    lossy: bool
+    lost_chars: int
+
+
+@dataclass(frozen=True)
 class Settings:
     limit: int | None
     prices: dict[str, float]
     volume: int | None
     context: int | None
     nfc: bool
+    shares: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,9 @@ class TokenizerInfo:
     revision: str | None
     sha256: str | None
     vocab_size: int
+    # What it was loaded from, and the command that can enlarge it.
+    source: str = ""
+    remedy: Literal["adapt", "extend"] | None = None
 
     @property
     def version(self) -> str | None:
@@ -144,6 +161,7 @@ class Section:
     # By language, then by tokenizer.
     grid: dict[str, dict[str, Row]]
     spot: Spot
+    totals: list[Total] = field(default_factory=list)
 
     def rows(self) -> Iterator[Row]:
         return (row for by_tokenizer in self.grid.values() for row in by_tokenizer.values())
@@ -176,6 +194,10 @@ class Report:
         ]
 
     @property
+    def totals(self) -> list[Total]:
+        return [total for section in self.sections for total in section.totals]
+
+    @property
     def labels(self) -> dict[str, str]:
         return {tokenizer.name: tokenizer.label for tokenizer in self.tokenizers}
 
@@ -205,6 +227,7 @@ class Report:
             "skipped": list(map(asdict, self.skipped)),
             "cross_checks": list(map(asdict, self.cross_checks)),
             "rows": [dict(vars(row)) for row in self.rows],
+            "totals": list(map(asdict, self.totals)),
         }
 
 

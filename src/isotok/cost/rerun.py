@@ -19,6 +19,7 @@ _COMPARED = (
     ("corpora", ("name",), ("sha256", "baseline")),
     ("tokenizers", ("name",), ("revision", "sha256")),
     ("rows", ("tokenizer", "dataset", "lang"), None),
+    ("totals", ("tokenizer", "dataset"), None),
 )
 _FIELDS_SHOWN = 3
 _WAY_OUT = "move it away, or choose another folder with --out"
@@ -50,7 +51,8 @@ def _fault(stored: object) -> str | None:
     if not isinstance(stored.get("settings"), dict):
         return "is damaged in its settings"
     for part, keys, _ in _COMPARED:
-        entries = stored.get(part)
+        # A file may be from before there were totals.
+        entries = stored.get(part, [] if part == "totals" else None)
         if not isinstance(entries, list) or not all(_has(entry, keys) for entry in entries):
             return f"is damaged in its {part}"
     return None
@@ -74,7 +76,7 @@ def differences(stored: Stored, report: Report) -> list[str]:
     lines = [
         line
         for part, keys, fields in _COMPARED
-        for line in _compare(stored[part], current[part], keys, fields)
+        for line in _compare(stored.get(part, []), current[part], keys, fields)
     ]
     if lines and counted_in_nfc(stored) != report.settings.nfc:
         change = "as given -> NFC; --no-nfc" if report.settings.nfc else "NFC -> as given; --nfc"

@@ -34,7 +34,9 @@ class RoundTrip:
         self._tokenizer = tokenizer
         steps = core_of(tokenizer).skeleton.decoders or ()
         strips_text = any(isinstance(s, StripDecoder) and s.content.strip(" ") for s in steps)
-        self._table = None if strips_text else core_of(tokenizer).decoder.shortcut(True).stream_table
+        self._table = (
+            None if strips_text else core_of(tokenizer).decoder.shortcut(True).stream_table
+        )
         self._plain_openers: set[int] = set()
 
     def of(self, sentences: Sentences, batch: Batch) -> tuple[Loss, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok.cost import findings, wording
-from isotok.cost.appendix import appendix, overview
+from isotok.cost.appendix import appendix, overview, weighted
 from isotok.cost.report import Report, Row, Section
 from isotok.display import printable
 from isotok.parallel import languages
@@ -24,25 +24,28 @@ class Figure(NamedTuple):
     value: float | None
     text: str
     shade: int | None
+    # Whether no tokenizer does better for the language by this measure.
+    is_best: bool
 
 
 @cache
-def _template() -> "Template":
+def template(path: Path) -> "Template":
+    """A page, which may extend base.html and so share the style."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([path.parent, Path(__file__).parent]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment.get_template("report.html")
+    return environment.get_template(path.name)
 
 
 def render_page(report: Report) -> str:
-    return _template().render(
+    return template(Path(__file__).with_name("report.html")).render(
         report=report,
         words=wording,
         findings=findings.findings,
@@ -52,23 +55,32 @@ def render_page(report: Report) -> str:
         figures=_figures,
         details=_details,
         overview=overview,
+        weighted=weighted,
         appendix=appendix(report),
     )
 
 
-def _measures(report: Report) -> dict[str, tuple[str, str]]:
-    """The button and the caption of each measure that the heat map can show."""
+def _measures(report: Report) -> dict[str, tuple[str, str, str]]:
+    """The button, the caption and the star's meaning of each measure that the heat map can show."""
     settings = report.settings
     shading = "Shaded by the multiple of the lowest figure for the baseline."
     measures = {
-        "ratio": ("Ratio", "Tokens as a multiple of the baseline's under the same tokenizer."),
-        "tokens": ("Tokens", f"Tokens for the whole corpus. {shading}"),
+        "ratio": (
+            "Ratio",
+            "Tokens as a multiple of the baseline's under the same tokenizer.",
+            "lowest ratio",
+        ),
+        "tokens": ("Tokens", f"Tokens for the whole corpus. {shading}", "fewest tokens"),
     }
     if settings.volume:
-        measures["cost"] = ("Money", f"The price of {settings.volume:,} sentences. {shading}")
+        measures["cost"] = (
+            "Money",
+            f"The price of {settings.volume:,} sentences. {shading}",
+            "lowest price",
+        )
     if settings.context:
         caption = f"Sentences that fit in {settings.context:,} tokens. Shaded by tokens."
-        measures["context"] = ("Context", caption)
+        measures["context"] = ("Context", caption, "most sentences")
     return measures
 
 
@@ -76,11 +88,18 @@ def _figures(section: Section, row: Row) -> dict[str, Figure]:
     baselines = [base for base in section.grid[section.corpus.baseline].values() if not base.lossy]
     by_tokens = _shade(row.tokens, min((base.tokens for base in baselines), default=0))
     by_cost = _shade(row.cost, min((base.cost for base in baselines if base.cost), default=0))
+    costs = [r.cost for r in section.grid[row.lang].values() if r.cost is not None and not r.lossy]
+    is_cheapest = len(costs) > 1 and not row.lossy and row.cost == min(costs)
+    is_fewest = row.rank_tokens == 1
     return {
-        "ratio": Figure(row.ratio, wording.times(row.ratio), _shade(row.ratio, 1)),
-        "tokens": Figure(row.tokens, f"{row.tokens:,}", by_tokens),
-        "cost": Figure(row.cost, wording.money(row.cost), by_cost),
-        "context": Figure(row.context_sentences, wording.amount(row.context_sentences), by_tokens),
+        "ratio": Figure(
+            row.ratio, wording.times(row.ratio), _shade(row.ratio, 1), row.rank_ratio == 1
+        ),
+        "tokens": Figure(row.tokens, f"{row.tokens:,}", by_tokens, is_fewest),
+        "cost": Figure(row.cost, wording.money(row.cost), by_cost, is_cheapest),
+        "context": Figure(
+            row.context_sentences, wording.amount(row.context_sentences), by_tokens, is_fewest
+        ),
     }
 
 

@@ -1,0 +1,52 @@
+"""The command that gives a tokenizer a larger vocabulary."""
+
+import shlex
+from pathlib import Path
+from typing import Literal
+
+from isotok.compile.pre_tokenizers import model_spells_bytes
+from isotok.corpus.tables import parse_json, read_text
+from isotok.errors import IsotokError
+from isotok.spec import Bpe, Rewrite, Spec
+
+Remedy = Literal["adapt", "extend"]
+
+_ADDED = 1000
+
+
+def remedy_for(spec: Spec) -> Remedy | None:
+    """None for a tokenizer that neither command takes."""
+    model = spec.model
+    if not isinstance(model, Bpe) or model.prefix or model.suffix or not spec.origin.files:
+        return None
+    is_sarf = any(isinstance(step, Rewrite) for step in spec.normalizers)
+    if is_sarf or not (model_spells_bytes(spec) or model.byte_fallback):
+        return None
+    return "adapt" if _is_language_model(spec) else "extend"
+
+
+def _is_language_model(spec: Spec) -> bool:
+    origin, main = spec.origin, Path(spec.origin.files[0])
+    if Path(origin.source).name == main.name:
+        return False
+    # The hub's cache holds no weights until they are needed.
+    if origin.revision is None and not any(main.parent.glob("*.safetensors")):
+        return False
+    try:
+        config = parse_json(read_text(path := main.with_name("config.json")), path)
+    except IsotokError:
+        return False
+    classes = str(config.get("architectures")) if isinstance(config, dict) else ""
+    return "ForCausalLM" in classes or "LMHeadModel" in classes
+
+
+def corpus_name(lang: str) -> str:
+    return f"more-{lang}.txt"
+
+
+def command(remedy: Remedy, source: str, lang: str) -> str:
+    # A path that starts with a dash would be read as an option.
+    source = f"./{source}" if source.startswith("-") else source
+    named = [source] if remedy == "adapt" else ["-t", source]
+    options = ["--add", str(_ADDED), "-o", f"{remedy}ed-{lang}"]
+    return shlex.join(["isotok", remedy, *named, corpus_name(lang), *options])
