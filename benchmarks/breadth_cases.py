@@ -11,7 +11,7 @@ from typing import Any
 
 import isotok
 from benchmarks import inputs
-from isotok import cost, formats, morphscore, pack, prune, sarf, train, verify
+from isotok import cost, formats, inspect, morphscore, pack, prune, sarf, train, verify
 from isotok.compat import tiktoken, tokenizers
 from isotok.corpus import Texts
 
@@ -123,6 +123,7 @@ FORMS: dict[str, Callable[[Tools, str], Any]] = {
     "pack": packed,
     "corpus": lambda t, text: corpus(text),
     "report": lambda t, text: cost.measure([corpus(text)], [t.tok]),
+    "inspection": lambda t, text: inspect.inspect(t.tok, Texts([text])),
     "file": lambda t, text: written(t, "text.txt", text),
     "ids_file": lambda t, text: written(t, "ids.txt", str(t.tok.encode(text))),
     "records": records,
@@ -233,11 +234,15 @@ CASES: dict[str, dict[str, Callable[[Tools, Any], Any]]] = {
     },
     "corpus": {"cost.measure": lambda t, x: cost.measure([x], [t.tok])},
     "report": {"cost.write_report": lambda t, x: cost.write_report(x, t.new_folder())},
+    "inspection": {
+        "inspect.write_inspection": lambda t, x: inspect.write_inspection(x, t.new_folder())
+    },
     "corpus_file": {"cost.read_corpus": lambda t, x: cost.read_corpus(x)},
     "gold_file": {"morphscore.score": lambda t, x: morphscore.score(t.tok, x)},
     "file": {
         "train.train": lambda t, x: train.train([x], 256 + x.stat().st_size // 500 + 1),
         "train.extend": lambda t, x: train.extend(t.tok, [x], x.stat().st_size // 5_000 + 1),
+        "inspect.inspect": lambda t, x: inspect.inspect(t.tok, [x]),
         "prune.prune": lambda t, x: prune.prune(t.tok, [x]),
     },
     "nothing": {
@@ -268,6 +273,7 @@ COMMANDS = {
     "show": ("file", "-t {tokenizer} --file {input}"),
     "show --ids": ("file", "-t {tokenizer} --file {input}"),
     "cost": ("corpus_file", "-t {tokenizer} {input} --out {out}"),
+    "inspect": ("file", "-t {tokenizer} {input} --out {out}"),
     "morphscore": ("gold_file", "-t {tokenizer} {input}"),
     "pack": ("records", "-t {tokenizer} {input} --output {out}"),
     "train": ("file", "{input} --vocab-size 2000 --out {out}"),

@@ -31,7 +31,18 @@ __all__ = [
 ]
 
 # Imported on first use, so that a program that only encodes does not wait for them.
-_SUBPACKAGES = {"cache", "corpus", "cost", "morphscore", "pack", "prune", "sarf", "train", "verify"}
+_SUBPACKAGES = {
+    "cache",
+    "corpus",
+    "cost",
+    "inspect",
+    "morphscore",
+    "pack",
+    "prune",
+    "sarf",
+    "train",
+    "verify",
+}
 
 
 def __getattr__(name: str) -> ModuleType:

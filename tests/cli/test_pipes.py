@@ -19,6 +19,7 @@ RUNS = {
     "count": (["-t", "tiny", "-f", "a.jsonl", "--skip-bad"], None),
     "show": (["-t", "tiny", "abc"], None),
     "cost": (["text.csv", "-t", "tiny", "--no-cross-check", "--out", "out"], "out/token_cost.json"),
+    "inspect": (["-t", "tiny", "text.txt", "--out", "out"], "out/inspect.json"),
     "morphscore": (["-t", "tiny", "gold.tsv"], None),
     "verify": (["-t", "tiny", "--quick"], None),
     "convert": (["-t", "tiny", "--to", "hf", "-o", "out"], "out/tokenizer.json"),

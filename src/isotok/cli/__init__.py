@@ -27,6 +27,7 @@ COMMANDS = [
     "count",
     "show",
     "cost",
+    "inspect",
     "morphscore",
     "verify",
     "convert",
