@@ -83,11 +83,18 @@ def test_the_headline_recommends_nothing_that_loses_a_character():
     assert "French with leaky loses characters (1)" in said(report)["Fewest tokens"].text
 
 
+def test_nor_one_that_loses_characters_of_another_language():
+    names = ["openai-community/gpt2", "FacebookAI/xlm-roberta-base", "o200k_base"]
+    report = measure("built-in", {n: load(n) for n in names}, langs=["ta", "zh"], cross_check=False)
+    assert report.row(names[1], "ta").rank_tokens == 1
+    assert "o200k_base needs" in said(report)["Widest gap"].text
+
+
 def test_the_star_follows_the_figure_that_is_shown():
     model = {"type": "BPE", "vocab": byte_vocab(), "merges": []}
     write_json(Path("plain/tokenizer.json"), document(model=model))
     corpus = Corpus("c", {"en": ["abc"], "fr": ["abdd"]})
     page, markdown, *_ = write_report(measure(corpus, ["tiny", "plain"], cross_check=False), "out")
     starred = re.findall(r'"(\w+) shade\d best"[^>]*>([^<]*)', page.read_text(encoding="utf-8"))
-    assert starred[-2:] == [("tokens", "3"), ("ratio", "1.33×")]
+    assert starred == [("tokens", "1"), ("tokens", "3"), ("ratio", "1.33×")]
     assert r"| 3.00× | 1.33× \* |" in markdown.read_text(encoding="utf-8")

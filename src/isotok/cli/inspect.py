@@ -58,8 +58,7 @@ def run(
     if found.skipped_records:
         warn(f"left out {counted(found.skipped_records, 'bad record')}.")
     if out:
-        page, data = write_inspection(found, out)
-        warn(f"wrote {page}, with {data.name}.")
+        warn(f"wrote {' and '.join(map(str, write_inspection(found, out)))}.")
     if as_json:
         print_json(found.to_dict())
         return

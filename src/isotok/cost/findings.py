@@ -68,6 +68,7 @@ class _Writer:
         self._names = section.corpus.languages
         self._base = section.grid[section.corpus.baseline]
         self._base_name = self._names[section.corpus.baseline]
+        self._losing = {row.tokenizer for row in section.rows() if row.lost_chars}
         # The rows whose ratio means something.
         self._sound = [
             row for row in section.rows() if row.rank_ratio and row.lang != section.corpus.baseline
@@ -77,7 +78,7 @@ class _Writer:
         return f"{self._names[row.lang]} with {self._labels[row.tokenizer]}"
 
     def _keeps_all(self, row: Row) -> bool:
-        return not row.lost_chars and not self._base[row.tokenizer].lossy
+        return row.tokenizer not in self._losing
 
     def gap(self) -> Iterator[Finding]:
         if not self._sound:
@@ -87,7 +88,7 @@ class _Writer:
             f"{self._pair(worst)} takes {times(worst.ratio)} the tokens of {self._base_name} "
             f"(95% interval {interval(worst)})."
         )
-        # A loss too small to unrank a tokenizer is still no ground to recommend it on.
+        # Ranks allow a small loss, and any loss in other languages. A recommendation does not.
         whole = (row for row in self._section.grid[worst.lang].values() if self._keeps_all(row))
         best = min(whole, key=lambda row: row.tokens, default=None)
         if best and best.tokens < worst.tokens:

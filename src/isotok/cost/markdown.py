@@ -50,12 +50,11 @@ def _table(listing: Listing, level: str) -> str:
 
 
 def _ratios(report: Report, section: Section) -> Listing:
+    def cell(row: Row) -> str:
+        return f"{times(row.ratio)} {ratio_badge(row, section.corpus)}".strip()
+
     rows = [
-        [
-            name,
-            lang,
-            *(f"{times(r.ratio)} {ratio_badge(r)}".strip() for r in section.grid[lang].values()),
-        ]
+        [name, lang, *map(cell, section.grid[lang].values())]
         for lang, name in section.corpus.languages.items()
     ]
     return Listing("Ratios", ["Language", "Code", *report.labels.values()], rows, 2)

@@ -26,8 +26,8 @@ def amount(number: float | None) -> str:
     return "n/a" if number is None else f"{number:,.{0 if number >= 10 else 1}f}"
 
 
-def ratio_badge(row: Row) -> str:
-    return "!" if row.lossy else "*" if row.rank_ratio == 1 else ""
+def ratio_badge(row: Row, corpus: CorpusInfo) -> str:
+    return "!" if row.lossy else "*" * (row.rank_ratio == 1 and row.lang != corpus.baseline)
 
 
 def describe(corpus: CorpusInfo) -> str:

@@ -90,11 +90,10 @@ def _figures(section: Section, row: Row) -> dict[str, Figure]:
     by_cost = _shade(row.cost, min((base.cost for base in baselines if base.cost), default=0))
     costs = [r.cost for r in section.grid[row.lang].values() if r.cost is not None and not r.lossy]
     is_cheapest = len(costs) > 1 and not row.lossy and row.cost == min(costs)
+    is_lowest = row.rank_ratio == 1 and row.lang != section.corpus.baseline
     is_fewest = row.rank_tokens == 1
     return {
-        "ratio": Figure(
-            row.ratio, wording.times(row.ratio), _shade(row.ratio, 1), row.rank_ratio == 1
-        ),
+        "ratio": Figure(row.ratio, wording.times(row.ratio), _shade(row.ratio, 1), is_lowest),
         "tokens": Figure(row.tokens, f"{row.tokens:,}", by_tokens, is_fewest),
         "cost": Figure(row.cost, wording.money(row.cost), by_cost, is_cheapest),
         "context": Figure(

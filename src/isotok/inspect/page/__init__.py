@@ -28,4 +28,6 @@ def write_inspection(found: Inspection, folder: str | os.PathLike[str]) -> list[
         examples=list(listings.examples(found, _EXAMPLES)),
     )
     files = {"inspect.html": page, "inspect.json": json.dumps(found.to_dict()) + "\n"}
-    return write_all({Path(folder, name): text.encode() for name, text in files.items()})
+    contents = {Path(folder, name): text.encode() for name, text in files.items()}
+    write_all(contents)
+    return list(contents)
