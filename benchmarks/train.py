@@ -31,7 +31,8 @@ from isotok.train.patterns import by_word
 from isotok.train.scripts import Scripts
 
 SIZE = 64_000
-RUSTBPE = "rustbpe==0.1.0"
+TRAINERS = {"gigabpe": "gigabpe==0.1.0", "rustbpe": "rustbpe==0.1.0"}
+RACED = ("large/en.txt", "large/ko.txt", "train/ar.txt")
 PATTERN = by_word()[0].pattern.source
 BALANCED = ("en", "zh", "hi", "ar", "ru", "th")
 LINES_TO_BALANCE = 1000
@@ -77,27 +78,50 @@ def checked(
     return loaded
 
 
-def speed(data: Path, runs: int) -> None:
-    """Each run is a new process on one core, timed from its imports to the saved vocabulary."""
-    pythons = {OURS: interpreter(OURS), "rustbpe": python_with(RUSTBPE)}
-    pythons[REFERENCE] = interpreter(REFERENCE)
-    files, counted = [str(data / f"train/{n}.txt") for n in ("en", "ar")], ntrex(data, ["ar", "en"])
+def timed(
+    libraries: Sequence[str], files: Sequence[Path], runs: int, cores: int, folder: str
+) -> dict[str, tuple[float, int]]:
+    """Median seconds and peak MiB. The libraries take turns, and each run is a new process."""
+    pythons = {n: python_with(TRAINERS[n]) if n in TRAINERS else interpreter(n) for n in libraries}
     results: dict[str, list[dict[str, float]]] = {library: [] for library in pythons}
+    for _ in range(runs):
+        for library, python in pythons.items():
+            arguments = [library, str(SIZE), PATTERN, f"{folder}/{library}", *map(str, files)]
+            process = run_pinned(python, "benchmarks.train_worker", arguments, cores=cores)
+            if process.returncode:
+                sys.exit(process.stderr)
+            results[library].append(json.loads(process.stdout.splitlines()[-1]))
+    return {
+        library: (
+            statistics.median(run["seconds"] for run in measured),
+            round(statistics.median(run["mib"] for run in measured)),
+        )
+        for library, measured in results.items()
+    }
+
+
+def race(data: Path, runs: int) -> None:
+    """Against the fastest peer on two cores, from the imports to the saved tokenizer.json."""
+    print_header("Text", "MB", "isotok, s", "gigabpe, s", "Ratio", "isotok, MiB", "gigabpe, MiB")
+    for name in RACED:
+        with tempfile.TemporaryDirectory() as folder:
+            results = timed([OURS, "gigabpe"], [data / name], runs, 2, folder)
+        (ours, our_peak), (theirs, their_peak) = results.values()
+        size, ratio = round((data / name).stat().st_size / 1e6), f"{theirs / ours:.1f}x"
+        print_row(name, size, f"{ours:.2f}", f"{theirs:.2f}", ratio, our_peak, their_peak)
+
+
+def speed(data: Path, runs: int) -> None:
+    """Against the peers that take isotok's pattern, on one core."""
+    files, counted = [data / f"train/{n}.txt" for n in ("en", "ar")], ntrex(data, ["ar", "en"])
     with tempfile.TemporaryDirectory() as folder:
-        for _ in range(runs):
-            for library, python in pythons.items():
-                arguments = [library, str(SIZE), PATTERN, f"{folder}/{library}", *files]
-                process = run_pinned(python, "benchmarks.train_worker", arguments)
-                if process.returncode:
-                    sys.exit(process.stderr)
-                results[library].append(json.loads(process.stdout.splitlines()[-1]))
+        results = timed([OURS, "rustbpe", REFERENCE], files, runs, 1, folder)
         print_header("Trainer", "Seconds", "Peak MiB", "Arabic tokens", "English tokens")
-        for library, measured in results.items():
+        for library, (seconds, peak) in results.items():
             keywords = {"pattern": PATTERN} if library == "rustbpe" else {}
             tokenizer = isotok.load(next(Path(folder, library).glob("tokenizer.*")), **keywords)
-            seconds, peak = (statistics.median(m[k] for m in measured) for k in ("seconds", "mib"))
             counts = (total(tokenizer, lines) for lines in counted)
-            print_row(library, f"{seconds:.2f}", round(peak), *counts)
+            print_row(library, f"{seconds:.2f}", peak, *counts)
 
 
 def options(data: Path) -> None:
@@ -166,15 +190,16 @@ def extension(data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.train", description=__doc__)
-    parser.add_argument("--only", choices=["speed", "options", "balance", "extension"])
+    parser.add_argument("--only", choices=["race", "speed", "options", "balance", "extension"])
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each trainer")
     arguments = parser.parse_args()
     if "ISOTOK_DATA" not in os.environ:
         parser.error("set ISOTOK_DATA to the folder of the test data")
     data = Path(os.environ["ISOTOK_DATA"]).resolve()
     print(describe_machine())
-    if arguments.only in (None, "speed"):
-        speed(data, arguments.runs)
+    for timing in (race, speed):
+        if arguments.only in (None, timing.__name__):
+            timing(data, arguments.runs)
     for table in (options, balance, extension):
         if arguments.only in (None, table.__name__):
             table(data)

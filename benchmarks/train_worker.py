@@ -33,6 +33,14 @@ def with_isotok(files: Sequence[Path], size: int, pattern: str, out: Path) -> No
     train(files, size, out=out, force=True)
 
 
+def with_gigabpe(files: Sequence[Path], size: int, pattern: str, out: Path) -> None:
+    """It takes no pattern, and splits as GPT-2 does."""
+    import gigabpe
+
+    output = str(out / "tokenizer.json")
+    gigabpe.train_tokenizer(list(map(str, files)), size, output, pretokenizer="bytelevel")
+
+
 def with_rustbpe(files: Sequence[Path], size: int, pattern: str, out: Path) -> None:
     import rustbpe
 
@@ -60,7 +68,12 @@ def peak_mib() -> float:
 
 def main() -> None:
     library, size, pattern, out, *files = sys.argv[1:]
-    trainers = {"isotok": with_isotok, "rustbpe": with_rustbpe, "tokenizers": with_tokenizers}
+    trainers = {
+        "isotok": with_isotok,
+        "gigabpe": with_gigabpe,
+        "rustbpe": with_rustbpe,
+        "tokenizers": with_tokenizers,
+    }
     Path(out).mkdir(exist_ok=True)
     start = time.perf_counter()
     trainers[library.partition("-")[0]](list(map(Path, files)), int(size), pattern, Path(out))

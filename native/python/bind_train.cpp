@@ -1,6 +1,5 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/vector.h>
 
 #include "python/convert.hpp"
 #include "train/merger.hpp"
@@ -19,32 +18,26 @@ std::span<const T> span_of(const Array<T>& array) {
   return {array.data(), array.size()};
 }
 
-void count_texts(PieceCounter& counter, const std::vector<std::pair<nb::str, bool>>& texts) {
-  std::vector<Document> documents;
-  for (const auto& [text, continues] : texts) documents.push_back({source_of(text), continues});
-  const nb::gil_scoped_release release;
-  counter.add(documents, SignalPoll());
-}
-
 // All words in one array of UTF-8, where each starts, and their counts.
-nb::object counted_words(PieceCounter& counter) {
-  Buffer<char> texts;
-  Buffer<u64> starts, counts;
+nb::object count_texts(const PieceCounter& counter, const nb::iterable& texts) {
+  const nb::iterator iterator = nb::iter(texts);
+  std::vector<nb::object> held(counter.seats());
+  const auto read = [&](size_t seat) -> std::optional<Document> {
+    const nb::gil_scoped_acquire gil;
+    const nb::object item = nb::steal(PyIter_Next(iterator.ptr()));
+    if (PyErr_Occurred()) throw nb::python_error();
+    if (!item) return std::nullopt;
+    const auto [text, continues] = nb::cast<std::pair<nb::str, bool>>(item);
+    return Document{source_of(held[seat] = text), continues};
+  };
+  CountedWords words;
   {
     const nb::gil_scoped_release release;
-    const std::vector<WordCounts::Word> words = counter.sorted(SignalPoll());
-    size_t size = 0;
-    for (const auto& word : words) size += word.text.size();
-    texts.room(size);
-    starts.push_back(0);
-    for (const auto& [text, count] : words) {
-      texts.append(text.data(), text.size());
-      starts.push_back(texts.size());
-      counts.push_back(count);
-    }
+    words = counter.count(read, SignalPoll());
   }
-  return nb::make_tuple(to_array<u8>(std::move(texts)), to_array<std::int64_t>(std::move(starts)),
-                        to_array<u64>(std::move(counts)));
+  return nb::make_tuple(to_array<u8>(std::move(words.text)),
+                        to_array<std::int64_t>(std::move(words.starts)),
+                        to_array<u64>(std::move(words.counts)));
 }
 
 void make_merger(Merger* self, Id first_new, Merger::Score inside, Merger::Score joining,
@@ -65,8 +58,7 @@ void bind_train(nb::module_& module) {
       .def(nb::init<Pipeline, size_t>())
       .def("next_cut", [](PieceCounter& counter, nb::handle text,
                           size_t start) { return counter.next_cut(source_of(text), start); })
-      .def("add", count_texts)
-      .def("words", counted_words);
+      .def("count", count_texts);
   nb::class_<Merger>(module, "Merger")
       .def("__init__", make_merger, "first_new"_a, "inside"_a, "joining"_a, "crossing"_a)
       .def("add", add_words)

@@ -38,8 +38,11 @@ class Merger {
   Merger(Id first_new, Worth worth, Poll poll);
 
   void add(const Words& words);
-  // Ends the adding.
-  void index();
+  // Ends the adding. `floor` is a guess that no pair worth less will be wanted, and most pairs
+  // are worth less. They are passed over: unless a worth is negative, a pair is worth most when it
+  // first forms. If the guess turns out wrong, all pairs are found again, so no result depends on
+  // it.
+  void index(Score floor);
 
   // Takes the pair that is worth most, if any is worth something. The lower symbols win a tie. A
   // pair that is taken and not merged is never offered again.
@@ -50,21 +53,34 @@ class Merger {
   u64 tokens() const { return tokens_; }
 
  private:
-  // A symbol covers as many cells as the first symbols that it was made of. Its first cell holds
-  // it, and its last holds it with kTail, so both neighbours are found without links.
+  static constexpr Id kWall = (1 << 23) - 1;
+  static constexpr u32 kFrequent = 255;
+
+  // A symbol covers as many cells as the first symbols that it was made of. Its first and its last
+  // cell hold it, so both neighbours are found without links. Walls stand between the words.
   struct Cell {
-    Id symbol;
-    u32 count : 31, opens : 1;
+    u32 symbol : 23, opens : 1, count : 8;
+  };
+  // The count of a word whose cells can only say kFrequent.
+  struct FrequentWord {
+    u32 end;
+    u64 count;
   };
   // A pair gains all its places in one step, the one that makes its newer symbol, so they stand
-  // together in `places_`. They go stale rather than being removed.
+  // together and in order in `places_`. They go stale rather than being removed.
   struct Pair {
     u64 key;
     Score score;
     u32 first, size : 31, taken : 1;
   };
+  // What one merge does to the pairs with one neighbour on one side.
+  struct Change {
+    u32 neighbour;  // Twice its symbol, plus 1 if it follows.
+    u32 size;       // The new pair's places; in the end, where the next of them goes.
+    Score lost, gained;
+  };
   struct Listing {
-    u32 pair, place;
+    u32 change, place;
   };
   struct Offer {
     Score score;
@@ -74,28 +90,34 @@ class Merger {
     }
   };
 
-  static constexpr Id kWall = 0x7FFFFFFF, kTail = 0x80000000;
-
   u32 after(u32 place) const { return place + widths_[cells_[place].symbol]; }
-  Id symbol_before(u32 place) const { return cells_[place - 1].symbol & ~kTail; }
-  u64 key_at(u32 place) const;
-  Score worth_at(u32 place) const;
+  Score count_at(u32 place, const FrequentWord*& from) const;
+  Score worth_of(u32 first, u32 second) const;
+  void step();
   u32& slot_of(u64 key);
-  u32 intern(u64 key);
-  u32 enter(u32 place);
-  void withdraw(u32 place);
-  void open_lists(size_t first_pair);
-  void list(u32 pair, u32 place) { places_[pairs_[pair].first + pairs_[pair].size++] = place; }
+  Pair& pair_of(u64 key) { return pairs_[slot_of(key)]; }
+  Pair& intern(u64 key);
+  bool is_followed(Score score) const { return !floor_ || score >= floor_; }
+  void open_list(Pair& pair, u32 size);
+  void find_pairs();
+  void drop_floor();
+  u32 change_of(u32 neighbour);
+  void replace(const Pair& pair, Id made);
+  void apply_changes(Id left, Id right, Id made);
 
   Worth worth_;
+  bool is_uniform_;  // All places have one worth.
   Poll poll_;
-  u16 lookups_ = 0;
+  u16 steps_ = 0;
   Buffer<Cell> cells_;
+  Buffer<FrequentWord> frequent_;
   Buffer<u32> widths_, places_;
   Buffer<Pair> pairs_;
-  Buffer<u32> slots_;  // Indexes of `pairs_`, where 0 is a pair that is nowhere.
+  Buffer<u32> slots_;  // Indexes of `pairs_`, where 0 is a pair that is nowhere or passed over.
   std::priority_queue<Offer> offers_;
-  Buffer<u32> merged_;
+  Score floor_ = 0;
+  Buffer<Change> changes_;
+  Buffer<u32> change_numbers_;  // By neighbour, one more than its index in `changes_`.
   Buffer<Listing> entered_;
   u64 tokens_ = 0;
   bool is_indexed_ = false;

@@ -1,133 +1,120 @@
 #include "train/piece_counts.hpp"
 
+#include <condition_variable>
+#include <deque>
+#include <numeric>
+
 #include "platform/threads.hpp"
+#include "train/tally.hpp"
 
 namespace isotok {
 namespace {
 
-constexpr size_t kBatch = 64;
+// Documents come in bursts, and the other threads should have work until the next one.
+constexpr size_t kSeatsPerThread = 2, kSpareSeats = 12;
 
-u32 hash_of(std::string_view text) { return static_cast<u32>(std::hash<std::string_view>()(text)); }
+// Documents that have been read and wait for a thread.
+class Backlog {
+ public:
+  struct Job {
+    Document document;
+    size_t seat;
+  };
 
-std::string_view append_utf8(Chars chars, Buffer<char>& buffer) {
-  char* const start = buffer.room(4 * chars.size());
-  char* end = start;
-  for (Char c : chars) {
-    if (c < 0x80) {
-      *end++ = static_cast<char>(c);
-    } else if (c < 0x800) {
-      *end++ = static_cast<char>(0xC0 | c >> 6);
-      *end++ = static_cast<char>(0x80 | (c & 0x3F));
-    } else {
-      for (u8 byte : Utf8(c)) *end++ = static_cast<char>(byte);
+  explicit Backlog(size_t seats) : free_seats_(seats) {
+    std::iota(free_seats_.begin(), free_seats_.end(), 0);
+  }
+
+  // Returns how many documents wait.
+  size_t start(const PieceCounter::Read& read) {
+    std::unique_lock lock(mutex_);
+    fill(read, lock);
+    return jobs_.size();
+  }
+
+  void end() {
+    const std::lock_guard lock(mutex_);
+    has_ended_ = true;
+    changed_.notify_all();
+  }
+
+  // Nothing, once the last job is taken. The thread that reads gives `read`, and never waits:
+  // there are more seats than threads, so where no document is left, a seat is free.
+  std::optional<Job> take(const PieceCounter::Read* read) {
+    std::unique_lock lock(mutex_);
+    if (read) fill(*read, lock);
+    changed_.wait(lock, [&] { return has_ended_ || !jobs_.empty(); });
+    if (jobs_.empty()) return std::nullopt;
+    const Job job = jobs_.front();
+    jobs_.pop_front();
+    return job;
+  }
+
+  void finish(const Job& job) {
+    const std::lock_guard lock(mutex_);
+    free_seats_.push_back(job.seat);
+  }
+
+ private:
+  void fill(const PieceCounter::Read& read, std::unique_lock<std::mutex>& lock) {
+    while (!has_ended_ && !free_seats_.empty()) {
+      const size_t seat = free_seats_.back();
+      free_seats_.pop_back();
+      lock.unlock();
+      const std::optional<Document> document = read(seat);
+      if (!document) end();
+      lock.lock();
+      if (document) jobs_.push_back({*document, seat});
+      changed_.notify_one();
     }
   }
-  buffer.end_at(end);
-  return {start, end};
-}
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Job> jobs_;
+  std::vector<size_t> free_seats_;
+  bool has_ended_ = false;
+};
 
 }  // namespace
 
-void WordCounts::expect(Chars piece) {
-  const u32 hash = hash_of(append_utf8(piece, waiting_texts_));
-  __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
-  waiting_.push_back({waiting_texts_.size(), hash});
-  if (waiting_.size() == kBatch) settle();
-}
-
-void WordCounts::settle() {
-  for (const Waiting& word : waiting_)
-    __builtin_prefetch(texts_.data() + slots_[word.hash & (slots_.size() - 1)].offset);
-  size_t start = 0;
-  for (const auto [end, hash] : waiting_) {
-    add({{&waiting_texts_[start], end - start}, 1}, hash);
-    start = end;
-  }
-  waiting_.clear();
-  waiting_texts_.clear();
-}
-
-void WordCounts::add(Word word) { add(word, hash_of(word.text)); }
-
-void WordCounts::add(Word word, u32 hash) {
-  const auto [text, count] = word;
-  const size_t mask = slots_.size() - 1;
-  size_t at = hash & mask;
-  for (; slots_[at].count; at = (at + 1) & mask) {
-    if (slots_[at].hash == hash && text_of(slots_[at]) == text) {
-      slots_[at].count += count;
-      return;
-    }
-  }
-  slots_[at] = {count, texts_.size(), static_cast<u32>(text.size()), hash};
-  texts_.append(text.data(), text.size());
-  if (++used_ * 3 > slots_.size() * 2) grow();
-}
-
-void WordCounts::grow() {
-  const Buffer<Slot> old = std::exchange(slots_, Buffer<Slot>::zeros(2 * slots_.size()));
-  const size_t mask = slots_.size() - 1;
-  for (const Slot& slot : old) {
-    if (!slot.count) continue;
-    size_t at = slot.hash & mask;
-    while (slots_[at].count) at = (at + 1) & mask;
-    slots_[at] = slot;
-  }
-}
-
 PieceCounter::PieceCounter(Pipeline pipeline, size_t threads)
-    : pipeline_(std::move(pipeline)), shares_(std::max<size_t>(threads, 1)) {}
-
-PieceCounter::Share& PieceCounter::share(size_t thread) {
-  if (!shares_[thread]) shares_[thread] = std::make_unique<Share>(pipeline_);
-  return *shares_[thread];
-}
+    : pipeline_(std::move(pipeline)), threads_(std::max<size_t>(threads, 1)) {}
 
 size_t PieceCounter::next_cut(const Source& source, size_t start) {
-  return share(0).worker.next_cut(source, start, source.size, true);
+  return cutter_.next_cut(source, start, source.size, true);
 }
 
-void PieceCounter::Share::count(const Document& document) {
-  const std::function<void(Chars)> add = [&](Chars piece) { counts.expect(piece); };
-  Output unused;
-  worker.encode({&document, 1}, {0, 0}, {1, 0},
-                {.parse_special = true, .pieces_only = true, .each_piece = &add}, unused);
-  counts.settle();
-}
+size_t PieceCounter::seats() const { return kSeatsPerThread * threads_ + kSpareSeats; }
 
-void PieceCounter::add(std::span<const Document> documents, const Poll& poll) {
-  std::atomic<size_t> next = 0;
-  const size_t threads = std::clamp<size_t>(documents.size(), 1, shares_.size());
-  const auto count = [&](size_t thread, const std::atomic<bool>& stop) {
-    for (size_t index; !stop && (index = next++) < documents.size();) {
-      share(thread).count(documents[index]);
+CountedWords PieceCounter::count(const Read& read, const Poll& poll) const {
+  WordCounts counts;
+  Backlog backlog(seats());
+  const auto work = [&](size_t thread, const std::atomic<bool>& stop) {
+    Worker worker(pipeline_);
+    Tally tally(counts, *pipeline_.shortcuts.kernels);
+    const std::function<void(Chars, Scratch::Pieces)> add = std::bind_front(&Tally::add, &tally);
+    while (const std::optional<Backlog::Job> job = backlog.take(thread == 0 ? &read : nullptr)) {
+      if (stop) return;
+      Output unused;
+      worker.encode({&job->document, 1}, {0, 0}, {1, 0},
+                    {.parse_special = true, .pieces_only = true, .on_pieces = &add}, unused);
+      backlog.finish(*job);
       if (thread == 0) poll();
     }
+    tally.flush();
   };
-  run_threads(threads, count, poll);
-}
-
-std::vector<WordCounts::Word> PieceCounter::sorted(const Poll& poll) {
-  u16 steps = 0;
-  const auto step = [&] {
-    if (++steps == 0) poll();
+  const auto work_or_end = [&](size_t thread, const std::atomic<bool>& stop) {
+    try {
+      work(thread, stop);
+    } catch (...) {
+      // Or the other threads would go on waiting for documents.
+      backlog.end();
+      throw;
+    }
   };
-  WordCounts& all = share(0).counts;
-  for (auto& other : std::span(shares_).subspan(1)) {
-    if (!other) continue;
-    other->counts.for_each([&](WordCounts::Word word) {
-      all.add(word);
-      step();
-    });
-    other.reset();
-  }
-  std::vector<WordCounts::Word> words;
-  all.for_each([&](WordCounts::Word word) { words.push_back(word); });
-  std::sort(words.begin(), words.end(), [&](const auto& a, const auto& b) {
-    step();
-    return a.text < b.text;
-  });
-  return words;
+  run_threads(std::clamp<size_t>(backlog.start(read), 1, threads_), work_or_end, poll);
+  return std::move(counts).take();
 }
 
 }  // namespace isotok

@@ -1,6 +1,7 @@
 """The native merger and counter, against the definitions of what they compute."""
 
 import random
+import threading
 from collections import Counter
 from itertools import pairwise
 
@@ -39,7 +40,7 @@ def merged(word, pair, symbol):
     return out
 
 
-def native(corpus, worth):
+def native(corpus, worth, floor=0):
     merger = _native.Merger(FIRST_NEW, *worth)
     cells = [cell for word, _ in corpus for cell in word]
     merger.add(
@@ -48,22 +49,23 @@ def native(corpus, worth):
         np.array([count for _, count in corpus], np.uint64),
         np.array([opens for _, opens in cells]),
     )
-    merger.index()
+    merger.index(floor)
     return merger
 
 
-@pytest.mark.parametrize("worth", [Worth(), Worth(2, 1, -2), Worth(1, 3, -5)])
-def test_merges_equal_those_of_counting_everything_again(worth):
-    for seed in range(60):
-        rng = random.Random(seed)
+@pytest.mark.parametrize("floor", [0, 3, 300, 2**40])
+@pytest.mark.parametrize("worth", [Worth(), Worth(2, 1, 0), Worth(2, 1, -2), Worth(1, 3, -5)])
+def test_merges_equal_those_of_counting_everything_again(worth, floor):
+    for seed in range(20):
+        rng = random.Random(seed + floor)
         corpus = [
             (
                 [(rng.randrange(FIRST_NEW), not n or rng.random() < 0.25) for n in range(size)],
-                rng.choice([1, 1, 2, 7, 2**33 + 5]),
+                rng.choice([1, 1, 2, 7, 254, 255, 256, 2**33 + 5]),
             )
             for size in rng.choices(range(1, 14), k=25)
         ]
-        merger, refused, symbol = native(corpus, worth), set(), FIRST_NEW
+        merger, refused, symbol = native(corpus, worth, floor), set(), FIRST_NEW
         while pair := merger.take_best():
             offers = [(-n, p) for p, n in scores(corpus, worth).items() if p not in refused]
             assert pair == min(offers)[1]
@@ -75,6 +77,13 @@ def test_merges_equal_those_of_counting_everything_again(worth):
             symbol += 1
             assert merger.tokens == sum(len(word) * count for word, count in corpus)
         assert all(n <= 0 for pair, n in scores(corpus, worth).items() if pair not in refused)
+
+
+def test_a_pair_below_the_floor_can_be_merged():
+    merger = native([([(0, True), (1, False), (2, False)], 2)], Worth(), floor=9)
+    merger.merge(0, 1)
+    merger.merge(FIRST_NEW, 2)
+    assert merger.tokens == 2
 
 
 def test_a_symbol_outside_the_vocabulary_is_refused():
@@ -96,4 +105,33 @@ def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatc
     counted = counter.count_files(texts, files.Reading(texts, "", silent))
     expected = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
     del expected["<s>"]
-    assert list(counted.items()) == sorted(expected.items())
+    assert sorted(counted.items()) == sorted(expected.items())
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_pieces_of_every_length_and_width_are_counted_apart(threads):
+    rng = random.Random(threads)
+    alphabets = ["ab", "aé", "ก한", "a\U00010400\U00010401", "!\0\uffff\U0001f600", "abcdefgh"]
+    words = ["".join(rng.choices(rng.choice(alphabets), k=rng.randint(1, 18))) for _ in range(9000)]
+    lines = [" ".join(rng.choices(words, k=400)) for _ in range(100)]
+    spec = Spec(pieces.BYTES, pre_tokenizers=patterns.by_word())
+    split = isotok.Tokenizer(spec).split
+    expected = Counter(piece for line in lines for piece in split(line))
+    counted = pieces.PieceCounter(spec, threads).count_sentences(lines)
+    assert sorted(counted.items()) == sorted(expected.items())
+
+
+def test_the_caller_alone_reads_and_its_error_ends_the_other_threads():
+    readers = set()
+
+    def sentences():
+        for _ in range(200):
+            readers.add(threading.current_thread())
+            yield "some words " * 100
+        raise LookupError
+
+    counter = pieces.PieceCounter(Spec(pieces.BYTES, pre_tokenizers=patterns.by_word()), 4)
+    with pytest.raises(LookupError):
+        counter.count_sentences(sentences())
+    assert readers == {threading.current_thread()}
+    assert list(counter.count_sentences(["again"]).items()) == [("again", 1)]

@@ -33,8 +33,10 @@ class TextFile:
 
     def size(self) -> int:
         """Of its text, in bytes. Only a plain text file knows that before a pass."""
-        is_plain = self.source.format == "text" and not self.source.is_compressed
-        return self.source.size or 0 if is_plain else self.text_bytes
+        return self.source.size or 0 if self.is_plain() else self.text_bytes
+
+    def is_plain(self) -> bool:
+        return self.source.format == "text" and not self.source.is_compressed
 
 
 def _cut(text: str, next_cut: FindCut) -> int:
@@ -96,7 +98,8 @@ class Reading:
         skip = file.skip if file.skip_bad else None
         for text, position in corpus.running_text(file.source, _BLOCK_CHARS, skip):
             rest += text
-            file.text_bytes += len(text.encode())
+            if not file.is_plain():
+                file.text_bytes += len(text.encode())
             if len(rest) >= _BLOCK_CHARS:
                 cut = _cut(rest, next_cut)
                 yield rest[:cut], continues

@@ -16,7 +16,7 @@ from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
 from isotok.spec.byte_alphabet import BYTE_TOKENS
 from isotok.tokenizer import Tokenizer
-from isotok.train.pieces import Pieces
+from isotok.train.pieces import BYTES, Pieces
 
 # Gives a piece as the model will see it, and the byte offsets where its later morphemes start.
 Divider = Callable[[str], tuple[str, Sequence[int]]]
@@ -74,16 +74,28 @@ class Indexer:
         self._encoder = Tokenizer(Spec(vocabulary.model(), control, pre_tokenizers=steps))
         self._lengths = np.array([len(token or "") for token in vocabulary.tokens])
         self._worth, self._divider = worth, divider
+        self._ids_are_bytes = vocabulary.base is BYTES and not vocabulary.merges
 
-    def __call__(self, counted: Pieces) -> _native.Merger:
+    def __call__(self, counted: Pieces, floor: int = 0) -> _native.Merger:
+        """`floor` is a guess at what the last merge will be worth. It changes only the speed."""
         merger = _native.Merger(len(self._lengths), *self._worth)
-        for pieces, counts in counted.slices():
-            divided = list(map(self._divider, pieces)) if self._divider else []
-            batch = self._encoder.encode_batch([text for text, _ in divided] or pieces, threads=1)
-            opens = self._opens(batch.ids, divided) if divided else np.zeros(0, np.bool_)
-            merger.add(batch.ids, batch.starts, counts, opens)
-        merger.index()
+        for pieces in counted.slices():
+            opens = np.zeros(0, np.bool_)
+            if self._divider:
+                divided = list(map(self._divider, pieces.strings()))
+                ids, starts = self._encode([text for text, _ in divided])
+                opens = self._opens(ids, divided)
+            elif self._ids_are_bytes:
+                ids, starts = pieces.text.astype(np.uint32), pieces.starts
+            else:
+                ids, starts = self._encode(pieces.strings())
+            merger.add(ids, starts, pieces.counts, opens)
+        merger.index(floor)
         return merger
+
+    def _encode(self, texts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        batch = self._encoder.encode_batch(texts, threads=1)
+        return batch.ids, batch.starts
 
     def _opens(
         self, ids: NDArray[np.uint32], divided: Sequence[tuple[str, Sequence[int]]]
@@ -129,7 +141,7 @@ def learn_merges(
     }
     tokens, first, hungry = vocabulary.tokens, len(vocabulary.tokens), list(languages)
     while len(tokens) < size and hungry:
-        language = max(hungry, key=Language.cost)
+        language = max(hungry, key=Language.cost) if len(hungry) > 1 else hungry[0]
         if (pair := language.training.take_best()) is None:
             hungry.remove(language)
             continue

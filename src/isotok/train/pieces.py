@@ -17,27 +17,36 @@ from isotok.train.files import Reading, TextFile
 
 BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
 
-_BLOCKS_PER_THREAD = 4
 _MOST_THREADS = 256
 _SLICE_PIECES = 1 << 14
 
 
 @dataclass(frozen=True)
 class Pieces:
-    """Distinct pieces in byte order: piece `i` is `text[starts[i] : starts[i + 1]]`."""
+    """Distinct pieces: piece `i` is `text[starts[i] : starts[i + 1]]`.
+
+    Their order shows which thread met them, so no result may depend on it.
+    """
 
     text: NDArray[np.uint8]
     starts: NDArray[np.int64]
     counts: NDArray[np.uint64]
 
-    def slices(self) -> Iterator[tuple[list[str], NDArray[np.uint64]]]:
-        """A few pieces at a time with their counts, since a str takes several times the room."""
+    def slices(self) -> Iterator["Pieces"]:
+        """A few pieces at a time, since their strings or ids take several times the room."""
         for first in range(0, len(self.counts), _SLICE_PIECES):
             starts = self.starts[first : first + _SLICE_PIECES + 1]
-            text = self.text[starts[0] : starts[-1]].tobytes()
-            bounds = pairwise((starts - starts[0]).tolist())
-            pieces = [text[start:end].decode() for start, end in bounds]
-            yield pieces, self.counts[first : first + _SLICE_PIECES]
+            counts = self.counts[first : first + _SLICE_PIECES]
+            yield Pieces(self.text[starts[0] : starts[-1]], starts - starts[0], counts)
+
+    def strings(self) -> list[str]:
+        text = self.text.tobytes()
+        return [text[start:end].decode() for start, end in pairwise(self.starts.tolist())]
+
+    def count_at_rank(self, rank: int) -> int:
+        """That of the piece which has `rank` pieces before it, the commonest first."""
+        lower = len(self.counts) - 1 - rank
+        return int(np.partition(self.counts, lower)[lower]) if lower >= 0 else 0
 
     def total(self) -> int:
         return int(self.counts.sum())
@@ -48,8 +57,8 @@ class Pieces:
             raise InputError(f"There is no text to train on in {name}; give a file that has some.")
 
     def items(self) -> Iterator[tuple[str, int]]:
-        for pieces, counts in self.slices():
-            yield from zip(pieces, counts.tolist(), strict=True)
+        for pieces in self.slices():
+            yield from zip(pieces.strings(), pieces.counts.tolist(), strict=True)
 
 
 class PieceCounter:
@@ -60,20 +69,15 @@ class PieceCounter:
         # With a last ByteLevel step the engine leaves the pieces as text.
         last = () if model_spells_bytes(spec) else (ByteLevel(),)
         steps = Spec(BYTES, tuple(added), spec.normalizers, (*spec.pre_tokenizers, *last))
-        self._pipeline = compile_spec(steps)[1].pipeline()
-        self._threads = min(threads, _MOST_THREADS)
+        pipeline = compile_spec(steps)[1].pipeline()
+        self._counter = _native.PieceCounter(pipeline, min(threads, _MOST_THREADS))
 
     def count_files(self, files: Sequence[TextFile], reading: Reading, every: int = 1) -> Pieces:
         """Counts each `every`-th block of each file."""
-        counter = _native.PieceCounter(self._pipeline, self._threads)
         blocks = chain.from_iterable(
-            islice(reading.blocks(file, counter.next_cut), 0, None, every) for file in files
+            islice(reading.blocks(file, self._counter.next_cut), 0, None, every) for file in files
         )
-        while batch := list(islice(blocks, _BLOCKS_PER_THREAD * self._threads)):
-            counter.add(batch)
-        return Pieces(*counter.words())
+        return Pieces(*self._counter.count(blocks))
 
     def count_sentences(self, sentences: Iterable[str]) -> Pieces:
-        counter = _native.PieceCounter(self._pipeline, 1)
-        counter.add([(sentence, False) for sentence in sentences])
-        return Pieces(*counter.words())
+        return Pieces(*self._counter.count((sentence, False) for sentence in sentences))

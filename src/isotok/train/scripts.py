@@ -100,9 +100,10 @@ class Survey:
         self._inputs: list[Counter[str]] = []
         for counted in inputs:
             found = np.zeros(len(_names()), np.int64)
-            for pieces, piece_counts in counted.slices():
+            for some in counted.slices():
+                pieces = some.strings()
                 codes = code_points("".join(pieces))
-                counts = np.repeat(piece_counts.astype(np.int64), list(map(len, pieces)))
+                counts = np.repeat(some.counts.astype(np.int64), list(map(len, pieces)))
                 np.add.at(self._chars, codes, counts)
                 np.add.at(found, _script_numbers()[codes], counts)
                 before = np.flatnonzero(letter[codes[:-1]] & mark[codes[1:]])

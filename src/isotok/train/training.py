@@ -209,8 +209,14 @@ class _Run:
         stage: str,
     ) -> None:
         self.progress(stage, 0, 0)
+        # Of any `size` pieces, one is no token until the vocabulary is full, so it has a pair that
+        # is worth its count. With several languages, each must also follow the others' merges.
+        floor = training[0].count_at_rank(size) if len(training) == 1 else 0
         # Popped, so that the pieces' memory is free as soon as they are indexed.
-        languages = [Language(index(training.pop(0)), index(counted)) for counted in parallel]
+        languages = [
+            Language(index(training.pop(0), floor), index(counted) if counted.total() else None)
+            for counted in parallel
+        ]
         special = set(self.special)
 
         def is_allowed(token: str) -> bool:

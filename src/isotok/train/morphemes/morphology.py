@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 
 from isotok import sarf
@@ -37,7 +38,8 @@ class Morphology:
     def learn(self, corpora: Iterable[Pieces], progress: Progress) -> None:
         find_word = word_pattern().search
         for counted in corpora:
-            for piece, count in counted.items():
+            # The order of the words decides ties.
+            for piece, count in sorted(counted.items(), key=itemgetter(0)):
                 bare = unvowelled(word[0]) if (word := find_word(piece)) else ""
                 if 0 < len(bare) <= _LONGEST_WORD:
                     self._counts[bare] += count
