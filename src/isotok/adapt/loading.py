@@ -1,0 +1,79 @@
+"""A causal language model in memory, on the best device that torch has."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from isotok.checkpoint.libraries import quiet_transformers
+from isotok.errors import UnsupportedError
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def untrainable(name: str, cause: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"isotok cannot train the new rows of {name}, since {cause}; give --minutes 0 to only "
+        "initialise them, and train the result yourself."
+    )
+
+
+def load_model(path: Path, name: str) -> Any:
+    """Frozen. Most processors only emulate 16-bit floats, and float16 gradients underflow."""
+    device = best_device()
+    is_native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    with quiet_transformers() as transformers:
+        config = transformers.AutoConfig.from_pretrained(path, trust_remote_code=False)
+        if (
+            config.is_encoder_decoder
+            or type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+        ):
+            raise untrainable(name, "it is no causal language model")
+        if getattr(config, "quantization_config", None):
+            raise untrainable(name, "its weights are quantised")
+        dtype = torch.bfloat16 if is_native and config.dtype == torch.bfloat16 else torch.float32
+        had_bars = transformers.logging.is_progress_bar_enabled()
+        transformers.logging.disable_progress_bar()
+        try:
+            model, report = transformers.AutoModelForCausalLM.from_pretrained(
+                path,
+                dtype=dtype,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+        finally:
+            if had_bars:
+                transformers.logging.enable_progress_bar()
+    if report["missing_keys"]:
+        raise untrainable(name, f"its weights lack {min(report['missing_keys'])}")
+    return model.to(device).eval().requires_grad_(False)
+
+
+def context_length(model: Any) -> int:
+    """The most tokens that isotok gives it at a time."""
+    stated = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+    return min(stated, 1024) if stated and stated > 0 else 1024
+
+
+def padded(rows: list[list[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """The ids, and where they are real. A causal model needs no mask for what comes last."""
+    width = max(map(len, rows))
+    ids = torch.tensor([row + row[:1] * (width - len(row)) for row in rows], device=device)
+    lengths = torch.tensor(list(map(len, rows)), device=device)
+    return ids, torch.arange(width, device=device) < lengths[:, None]
+
+
+def in_batches(rows: list[list[int]], tokens: int = 256) -> list[list[list[int]]]:
+    """Rows of like length together, so that little of a batch is padding."""
+    batches: list[list[list[int]]] = []
+    for row in sorted(rows, key=len):
+        if not batches or (len(batches[-1]) + 1) * len(row) > tokens:
+            batches.append([])
+        batches[-1].append(row)
+    return batches

@@ -1,0 +1,113 @@
+"""The texts of a run: what is learnt, what must stay as it is, and what is held out to score."""
+
+import heapq
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files as package_files
+from itertools import islice
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
+
+from isotok.adapt.result import CORPUS
+from isotok.corpus import Texts
+from isotok.errors import InputError
+from isotok.io.progress import Progress, silent
+from isotok.train.files import Reading, TextFile
+
+# A line, or as much of it as ends at a space within 240 characters.
+_PASSAGE = re.compile(r"\S(?:.{0,238}\S)?(?!\S)|\S{1,240}")
+_HELD_OUT_BYTES = 12_000
+_HELD_OUT_SHARE = 0.1
+# The most that rows are trained on. The vocabulary is learnt from all of the text.
+_SAMPLE_CHARS = 16_000_000
+# Of the text to keep, for training and for scoring each.
+_KEPT_BYTES = 6_000
+_SENTENCES_OF_OTHER_LANGUAGES = 3
+
+
+class Survey(NamedTuple):
+    """Distinct passages in an order that is as good as random, and the size of all the text."""
+
+    passages: list[str]
+    size: int
+    characters: int
+
+
+def _blocks(file: TextFile, reading: Reading) -> Iterator[str]:
+    return (text for text, _ in reading.blocks(file, lambda text, line_start: line_start))
+
+
+def _hash(passage: str) -> int:
+    return xxh3_64_intdigest(passage.encode())
+
+
+def _survey(files: Sequence[TextFile], stage: str, progress: Progress) -> Survey:
+    reading, characters = Reading(files, stage, progress), 0
+    passages: list[str] = []
+    for file in files:
+        for block in _blocks(file, reading):
+            characters += len(block)
+            passages = heapq.nsmallest(1000, {*passages, *_PASSAGE.findall(block)}, key=_hash)
+    return Survey(passages, sum(file.text_bytes for file in files), characters)
+
+
+def _fitting(passages: Iterable[str], room: float) -> list[str]:
+    taken = []
+    for passage in passages:
+        if (size := len(passage.encode())) <= room:
+            taken.append(passage)
+            room -= size
+    return taken
+
+
+class _Without:
+    """The blocks of a file, less every copy of some passages. It can be read again."""
+
+    def __init__(self, file: TextFile, passages: Iterable[str]) -> None:
+        self._file, self._passages = file, frozenset(passages)
+
+    def __iter__(self) -> Iterator[str]:
+        for block in _blocks(self._file, Reading([self._file], "", silent)):
+            yield _PASSAGE.sub(lambda found: "" if found[0] in self._passages else found[0], block)
+
+
+class RunTexts:
+    def __init__(
+        self, corpus: Sequence[TextFile], keep: Sequence[TextFile], progress: Progress
+    ) -> None:
+        survey = _survey(corpus, "Reading the corpus", progress)
+        room = min(_HELD_OUT_BYTES, _HELD_OUT_SHARE * survey.size)
+        # Where one passage is repeated throughout, holding it out would leave nothing.
+        held_out = _fitting(survey.passages[: len(survey.passages) // 2], room)
+        if not held_out:
+            raise InputError(
+                f"{corpus[0].source.name}{' and the rest' * (len(corpus) > 1)}: there is too "
+                "little distinct text to learn from some of it and score on the rest; give a "
+                "larger corpus, best of several megabytes."
+            )
+        self._stride = -(-survey.characters // _SAMPLE_CHARS)
+        self.learnt = [Texts(_Without(file, held_out), name=file.source.name) for file in corpus]
+        samples = _built_in()
+        # Every language of the built-in sample, which is kept as far as the corpus leaves it alone.
+        self.built_in = [line for lines in samples.values() for line in lines]
+        english = samples.pop("en.txt")
+        own = _survey(keep, "Reading the text to keep", progress).passages if keep else []
+        scored = {CORPUS: held_out, "English": english[1::2]}
+        scored["Kept text"] = _fitting(own[1::2], _KEPT_BYTES)
+        self.scored = {name: passages for name, passages in scored.items() if passages}
+        # Passages after which the new tokens must not be likely.
+        self.kept = english[::2] + _fitting(own[::2], _KEPT_BYTES)
+        step = _SENTENCES_OF_OTHER_LANGUAGES
+        for number, lines in enumerate(samples.values()):
+            self.kept += lines[number * step :][:step]
+
+    def sample(self) -> Iterator[str]:
+        """Blocks from all over the text that is learnt."""
+        blocks = (str(block) for texts in self.learnt for block in texts.documents)
+        return islice(blocks, 0, None, self._stride)
+
+
+def _built_in() -> dict[str, list[str]]:
+    paths = sorted((package_files("isotok.parallel") / "sample").iterdir(), key=lambda p: p.name)
+    return {path.name: path.read_text(encoding="utf-8").splitlines() for path in paths}
