@@ -24,14 +24,14 @@ from isotok.adapt.snippets import Sampler
 _STEP_TOKENS = 128
 _STEP_TOKENS_ON_GPU = 1024
 # In the distance of a typical old row from their mean.
-_INPUT_STEP = 0.2
-_OUTPUT_SHARE = 0.3
+_INPUT_STEP = 0.22
+_OUTPUT_SHARE = 0.1
 _WARM_UP_STEPS = 16
 # The output rows see this many steps' worth of the latest hidden states, of those that are kept.
 _REPLAYED_STEPS = 8
 _REMEMBERED_STEPS = 32
 # In the variance that a hidden state gives to the logit of a typical row.
-_OUTPUT_DAMPING = 0.003
+_OUTPUT_DAMPING = 0.01
 _INPUT_AVOIDS = 0.01
 # Which language comes after an opening is for the prompt to say, and not for the corpus.
 _OPENING_WEIGHT = 0.03

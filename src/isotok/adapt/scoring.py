@@ -50,7 +50,7 @@ def measure(
 
 
 def _tokens_per_second(model: Any, opening: int) -> float:
-    """A token takes as long whatever it is, so this holds for any language that the model writes."""
+    """Every token takes as long, so this holds for any language that the model writes."""
     prompt = torch.tensor([[opening]], device=model.device)
     with quiet_transformers() as transformers:
         # The folder's own settings might search beams, or stop early.

@@ -1,0 +1,25 @@
+import pytest
+import torch
+from support.causal_models import SIZE
+from transformers import AutoModelForCausalLM
+
+from isotok.adapt.network import Network
+from isotok.checkpoint import open_checkpoint
+
+
+@pytest.mark.parametrize("kind", ["tied", "biased", "capped", "scaled"])
+def test_its_logits_and_gradients_are_the_model_s_own(kind, base):
+    model = AutoModelForCausalLM.from_pretrained(base(kind))
+    ids, everything = torch.tensor([[3, 300, 41, 7]]), torch.arange(SIZE)
+    embeddings = model.get_input_embeddings()(ids)
+    logits = model(inputs_embeds=embeddings).logits[0]
+    pull = torch.randn(logits.shape, generator=torch.Generator().manual_seed(0))
+    (expected,) = torch.autograd.grad(logits, embeddings, pull)
+
+    network = Network(open_checkpoint(base(kind)), [SIZE - 1], SIZE)
+    embeddings, hidden = network.read(ids)
+    rows = network.output_rows(everything)
+    ours = network.logits(hidden, rows)
+    torch.testing.assert_close(ours, logits, atol=1e-4, rtol=1e-4)
+    (gradient,) = torch.autograd.grad(hidden, embeddings, pull * network.slopes(ours) @ rows)
+    torch.testing.assert_close(gradient, expected, atol=1e-2, rtol=1e-3)
