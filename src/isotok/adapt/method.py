@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from isotok.adapt.loading import in_batches, padded
@@ -20,18 +21,18 @@ from isotok.adapt.ngrams import Ids, Ngrams
 from isotok.adapt.output_rows import Examples, output_step
 from isotok.adapt.snippets import Sampler
 
-# These were chosen on Arabic and Hindi text that was held out of the corpus.
+# These were chosen with SmolLM2-135M, on Arabic text that it had not yet been trained on.
 _STEP_TOKENS = 128
 _STEP_TOKENS_ON_GPU = 1024
 # In the distance of a typical old row from their mean.
-_INPUT_STEP = 0.22
+_INPUT_STEP = 0.19
 _OUTPUT_SHARE = 0.1
 _WARM_UP_STEPS = 16
 # The output rows see this many steps' worth of the latest hidden states, of those that are kept.
 _REPLAYED_STEPS = 8
 _REMEMBERED_STEPS = 32
 # In the variance that a hidden state gives to the logit of a typical row.
-_OUTPUT_DAMPING = 0.01
+_OUTPUT_DAMPING = 0.02
 _INPUT_AVOIDS = 0.01
 # Which language comes after an opening is for the prompt to say, and not for the corpus.
 _OPENING_WEIGHT = 0.03
@@ -70,7 +71,7 @@ class Method:
         self._input_steps = (own.mean() / own).sqrt().nan_to_num().clamp(max=1.3)[:, None]
         self._kept = self._kept_examples(kept)
 
-    def _tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
+    def _tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(array).to(self._network.device)
 
     @torch.no_grad()
@@ -131,7 +132,7 @@ class Method:
         likely = (state.token_mass + self._frequencies).topk(
             min(_SHORTLIST, len(self._frequencies))
         )
-        old = torch.cat([likely.indices, following]).unique()
+        old = torch.unique(torch.cat([likely.indices, following]))
         tokens = torch.cat([network.new_ids, old[~torch.isin(old, network.new_ids)]])
         rows = torch.cat([state.outputs, network.output_rows(tokens[new:])])
         logits = network.logits(hidden, rows)

@@ -41,7 +41,7 @@ class Network:
         self.new_ids = torch.tensor(new_ids, device=self.device)
         for tensor in self._tensors.values():
             room = tensor.new_zeros(rows - len(tensor), *tensor.shape[1:])
-            tensor.data = torch.cat([tensor.data, room]) if len(room) else tensor.data.clone()
+            tensor.data = torch.cat([tensor.data, room])
 
     def _role(self, checkpoint: Checkpoint, tensor: Any) -> str:
         """Which of the model's tensors a stored one became. transformers may untie two."""

@@ -52,9 +52,9 @@ class Ngrams:
             pairs, entry, counts = np.unique(keys, return_inverse=True, return_counts=True)
             totals = np.bincount(context)
             starts = np.searchsorted(pairs // size, np.arange(len(totals) + 1))
-            entry, tokens, counts = (a.astype(np.int32) for a in (entry, pairs % size, counts))
-            self._orders.append(_Order(context, entry, starts, tokens, counts, totals))
-            context = np.roll(entry, 1)
+            entries, tokens, sizes = (a.astype(np.int32) for a in (entry, pairs % size, counts))
+            self._orders.append(_Order(context, entries, starts, tokens, sizes, totals))
+            context = np.roll(entries, 1)
 
     def after(self, places: Ids) -> Forecast:
         """A distribution for each place."""

@@ -1,8 +1,10 @@
 """A saved model on text that it was not trained on."""
 
 import math
+import statistics
 import time
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -51,11 +53,17 @@ def measure(
 
 def _tokens_per_second(model: Any, opening: int) -> float:
     """Every token takes as long, so this holds for any language that the model writes."""
+    times = []
+
+    def note_time(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+        ids.cpu()  # Waits for a GPU.
+        times.append(time.perf_counter())
+        return scores
+
     prompt = torch.tensor([[opening]], device=model.device)
+    count = min(_GENERATED_TOKENS, context_length(model) - 1)
     with quiet_transformers() as transformers:
         # The folder's own settings might search beams, or stop early.
         model.generation_config = transformers.GenerationConfig()
-        for count in (2, min(_GENERATED_TOKENS, context_length(model) - 1)):  # The first warms up.
-            start = time.perf_counter()
-            ids = model.generate(prompt, max_new_tokens=count, do_sample=False)[0].tolist()
-    return (len(ids) - 1) / (time.perf_counter() - start)
+        model.generate(prompt, max_new_tokens=count, do_sample=False, logits_processor=[note_time])
+    return 1 / statistics.median(end - start for start, end in pairwise(times))

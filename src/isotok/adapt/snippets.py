@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isotok.adapt.ngrams import Ids
 from isotok.tokenizer import Tokenizer
@@ -20,7 +21,7 @@ class Snippets(NamedTuple):
     ids: Ids
     # Where each id is in the corpus. An opening stands in the place of the token before its text.
     places: Ids
-    is_opening: np.typing.NDArray[np.bool_]
+    is_opening: NDArray[np.bool_]
 
 
 def openings(tokenizer: Tokenizer, rows: int) -> list[int | None]:

@@ -23,7 +23,8 @@ _HELD_OUT_SHARE = 0.1
 _SAMPLE_CHARS = 16_000_000
 # Of the text to keep, for training and for scoring each.
 _KEPT_BYTES = 6_000
-_SENTENCES_OF_OTHER_LANGUAGES = 3
+# Of each other language of the built-in sample. Some take three tokens a character.
+_OTHER_SENTENCES, _OTHER_CHARS = 2, 30
 
 
 class Survey(NamedTuple):
@@ -89,7 +90,7 @@ class RunTexts:
         self._stride = -(-survey.characters // _SAMPLE_CHARS)
         self.learnt = [Texts(_Without(file, held_out), name=file.source.name) for file in corpus]
         samples = _built_in()
-        # Every language of the built-in sample, which is kept as far as the corpus leaves it alone.
+        # With --replace, these keep their tokens.
         self.built_in = [line for lines in samples.values() for line in lines]
         english = samples.pop("en.txt")
         own = _survey(keep, "Reading the text to keep", progress).passages if keep else []
@@ -98,9 +99,9 @@ class RunTexts:
         self.scored = {name: passages for name, passages in scored.items() if passages}
         # Passages after which the new tokens must not be likely.
         self.kept = english[::2] + _fitting(own[::2], _KEPT_BYTES)
-        step = _SENTENCES_OF_OTHER_LANGUAGES
         for number, lines in enumerate(samples.values()):
-            self.kept += lines[number * step :][:step]
+            chosen = lines[number * _OTHER_SENTENCES :][:_OTHER_SENTENCES]
+            self.kept += [line[:_OTHER_CHARS] for line in chosen]
 
     def sample(self) -> Iterator[str]:
         """Blocks from all over the text that is learnt."""

@@ -69,7 +69,7 @@ def train_rows(
     tokenizer, new_ids, rows = vocabulary.tokenizer, vocabulary.new_ids, vocabulary.rows
     network = Network(checkpoint, new_ids, rows)
     inputs, outputs = network.rows_from(vocabulary.first_rows(checkpoint))
-    progress("Counting n-grams", 0, 0)
+    progress("Preparing the training", 0, 0)
     ids = tokenizer.encode_batch(texts.sample(), threads=1).ids.astype(np.int64)
     job = xxh3_128(repr((str(checkpoint.path.resolve()), vocabulary.replaces, texts.kept)).encode())
     job.update(ids.tobytes())
