@@ -7,9 +7,10 @@ import pytest
 import torch
 import transformers
 from support import causal_models
-from support.causal_models import KINDS, SIZE, TEMPLATE, weights
+from support.causal_models import KINDS, SIZE, TEMPLATE
 from support.command_line import isotok_cli
-from support.shared_data import ntrex_lines
+from support.shared_data import data_path, ntrex_lines
+from support.tiny_models import stored_tensors
 from support.trained import awkward_texts, contents, sample, sample_lines, write
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -35,7 +36,7 @@ def loaded(folder):
 
 def changed_rows(source, out):
     """For each tensor that differs in any bit, the rows that do or that are new."""
-    before, after, changed = weights(source), weights(out), {}
+    before, after, changed = stored_tensors(source), stored_tensors(out), {}
     assert {n: t.dtype for n, t in before.items()} == {n: t.dtype for n, t in after.items()}
     for name, old in before.items():
         bits = (t.reshape(len(old), -1).view(torch.uint8) for t in (old, after[name][: len(old)]))
@@ -111,7 +112,7 @@ def test_without_time_rows_are_means_and_no_model_is_loaded(kind, base, tmp_path
     result = adapt(source, HINDI, ADDED, tmp_path, minutes=0)
     listed = json.loads((tmp_path / "new_tokens.json").read_text())
     assert listed == {str(n): parts for n, parts in result.replaces.items()}
-    before, after = weights(source), weights(tmp_path)
+    before, after = stored_tensors(source), stored_tensors(tmp_path)
     for name in changed_rows(source, tmp_path):
         for n, parts in result.replaces.items():
             mean = before[name][parts].float().mean(0)
@@ -119,6 +120,44 @@ def test_without_time_rows_are_means_and_no_model_is_loaded(kind, base, tmp_path
     corpus = result.scores[0]
     assert corpus.after == Measures(corpus.after.tokens)
     assert corpus.after.tokens < corpus.before.tokens / 2
+
+
+def test_qwen3_s_new_ids_begin_inside_its_table(tmp_path):
+    settings = KINDS["tied"][1] | {"vocab_size": 151_936, "hidden_size": 8}
+    source = causal_models.build(tmp_path / "source", ("qwen3", settings, {}))
+    (source / "chat_template.jinja").unlink()
+    shutil.copytree(data_path("vocab/qwen3"), source, dirs_exist_ok=True)
+    result = adapt(source, HINDI, 300, tmp_path / "out", minutes=0)
+    added = {*range(151_669, 151_969)}
+    assert {n for n in result.replaces if n >= 151_643} == added
+    (rows,) = changed_rows(source, tmp_path / "out").values()
+    assert rows == set(result.replaces)
+    model, tokenizer = loaded(tmp_path / "out")
+    assert model.config.vocab_size == len(tokenizer) == 151_969
+    lines = sample_lines("hi")
+    assert tokenizer(lines).input_ids == result.tokenizer.encode_batch(lines).tolist()
+
+
+def test_rows_are_trained_in_bfloat16_where_a_device_has_it(base, tmp_path, monkeypatch):
+    exact = adapt(base("bfloat16"), HINDI, ADDED, tmp_path / "exact", tokens=1000).scores[0]
+    monkeypatch.setattr("isotok.adapt.loading._has_bfloat16", lambda device: True)
+    short = adapt(base("bfloat16"), HINDI, ADDED, tmp_path / "short", tokens=1000).scores[0]
+    assert 0 < abs(short.after.bits_per_byte / exact.after.bits_per_byte - 1) < 0.02
+
+
+def test_a_model_too_large_for_the_gpu_is_told_so(base, tmp_path, monkeypatch):
+    def full(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    monkeypatch.setattr("isotok.adapt.network.load_model", full)
+    with pytest.raises(isotok.UnsupportedError, match=r"does not fit.*--minutes 0"):
+        adapt(base("tied"), HINDI, ADDED, tmp_path)
+
+
+def test_plain_text_is_kept_beside_a_corpus_of_records(base, tmp_path):
+    records = [{"body": line} for line in sample_lines("hi")]
+    result = adapt(base("tied"), records, 9, tmp_path, minutes=0, field="body", keep=sample("es"))
+    assert result.scores[-1].text == "Kept text"
 
 
 def test_an_added_token_without_a_row_gets_one(base, tmp_path):

@@ -1,11 +1,10 @@
-"""Tiny causal language models with random weights, and a tokenizer of English and some rare words."""
+"""Tiny causal language models with random weights, and a byte-level tokenizer of English."""
 
 from functools import cache
 
 import tokenizers
 import torch
 import transformers
-from safetensors.torch import load_file
 
 from support.trained import sample_lines
 
@@ -67,7 +66,3 @@ def build(folder, kind, auto=transformers.AutoModelForCausalLM):
     model.save_pretrained(folder, max_shard_size=storage.get("max_shard_size", "1GB"))
     save_tokenizer(folder)
     return folder
-
-
-def weights(folder):
-    return {n: t for path in folder.glob("model*.safetensors") for n, t in load_file(path).items()}

@@ -3,6 +3,7 @@
 Only training and scoring load the model, and they are imported when they are needed.
 """
 
+import dataclasses
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
@@ -56,7 +57,10 @@ def adapt(
     add, replace, force = integer("add", add, 1), switch("replace", replace), switch("force", force)
     limits, cores = _limits(minutes, tokens), thread_count(threads)
     corpus = text_files(files, field, input_format, skip_bad)
-    kept = text_files(keep, field, input_format, skip_bad) if keep else []
+    # Plain text may be kept beside a corpus of records, though it has no such field.
+    kept = text_files(keep, None, input_format, skip_bad) if keep else []
+    for file in kept:
+        file.source = dataclasses.replace(file.source, field=field)
     make_rereadable([*corpus, *kept], "adapt")
     checkpoint = open_checkpoint(model, revision)
     state_file = output_path(out) / STATE_FILE
@@ -81,10 +85,11 @@ def adapt(
         checkpoint.write(folder, spec, sources, rows, extras=extras, progress=progress)
 
     if all(limits):
+        from isotok.adapt.loading import using_torch
         from isotok.adapt.scoring import measure
-        from isotok.adapt.training import Budget, torch_threads, train_rows
+        from isotok.adapt.training import Budget, train_rows
 
-        with torch_threads(threads):
+        with using_torch(checkpoint.name, threads):
             budget = Budget(*limits)
             trained = train_rows(checkpoint, grown, texts, budget, state_file, force, progress)
             write(trained.rows)

@@ -1,5 +1,7 @@
 """A causal language model in memory, on the best device that torch has."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,26 @@ def untrainable(name: str, cause: str) -> UnsupportedError:
     )
 
 
+@contextmanager
+def using_torch(name: str, threads: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or before)
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise untrainable(name, "it does not fit the GPU's free memory") from error
+    finally:
+        torch.set_num_threads(before)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Most processors only emulate it. float16 is never used, since its gradients underflow."""
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def load_model(path: Path, name: str) -> Any:
-    """Frozen. Most processors only emulate 16-bit floats, and float16 gradients underflow."""
+    """With every weight frozen."""
     device = best_device()
-    is_native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     with quiet_transformers() as transformers:
         config = transformers.AutoConfig.from_pretrained(path, trust_remote_code=False)
         if (
@@ -36,13 +54,13 @@ def load_model(path: Path, name: str) -> Any:
             raise untrainable(name, "it is no causal language model")
         if getattr(config, "quantization_config", None):
             raise untrainable(name, "its weights are quantised")
-        dtype = torch.bfloat16 if is_native and config.dtype == torch.bfloat16 else torch.float32
+        is_short = config.dtype == torch.bfloat16 and _has_bfloat16(device)
         had_bars = transformers.logging.is_progress_bar_enabled()
         transformers.logging.disable_progress_bar()
         try:
             model, report = transformers.AutoModelForCausalLM.from_pretrained(
                 path,
-                dtype=dtype,
+                dtype=torch.bfloat16 if is_short else torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
                 output_loading_info=True,

@@ -1,13 +1,11 @@
 """Training the new rows until the time or the tokens are spent, across interruptions."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor
 from xxhash import xxh3_128
 
@@ -46,16 +44,6 @@ class Trained(NamedTuple):
     seconds: float
 
 
-@contextmanager
-def torch_threads(count: int | None) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 def train_rows(
     checkpoint: Checkpoint,
     vocabulary: Vocabulary,
@@ -72,7 +60,7 @@ def train_rows(
     progress("Preparing the training", 0, 0)
     ids = tokenizer.encode_batch(texts.sample(), threads=1).ids.astype(np.int64)
     job = xxh3_128(repr((str(checkpoint.path.resolve()), vocabulary.replaces, texts.kept)).encode())
-    job.update(ids.tobytes())
+    job.update(ids.tobytes() + outputs.cpu().numpy().tobytes())
     resumed = saved_state.load(state_file, job.hexdigest(), network.device, force)
     starts = [[] if n is None else [n] for n in openings(tokenizer, rows)]
     kept = [starts[n % len(starts)] + tokenizer.encode(text) for n, text in enumerate(texts.kept)]

@@ -69,7 +69,7 @@ def in_spare_ids(
 ) -> Vocabulary:
     """`grown` at the base's size. Its new tokens take the ids of those that no text here needs."""
     spec, size = grown.tokenizer.spec, Tokenizer(checkpoint.spec).vocab_size
-    usage = Usage(grown.tokenizer, threads)
+    usage = Usage(grown.tokenizer, threads, checkpoint.text_changes())
     usage.add_files(files, progress)
     usage.add_texts(texts)
     usage.add_chat_templates()
