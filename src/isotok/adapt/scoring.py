@@ -1,7 +1,6 @@
 """A saved model on text that it was not trained on."""
 
 import math
-import statistics
 import time
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -17,7 +16,7 @@ from isotok.checkpoint.libraries import quiet_transformers
 from isotok.io.progress import Progress
 from isotok.tokenizer import Tokenizer
 
-_GENERATED_TOKENS = 32
+_GENERATED_TOKENS = 48
 
 
 @torch.no_grad()
@@ -66,4 +65,5 @@ def _tokens_per_second(model: Any, opening: int) -> float:
         # The folder's own settings might search beams, or stop early.
         model.generation_config = transformers.GenerationConfig()
         model.generate(prompt, max_new_tokens=count, do_sample=False, logits_processor=[note_time])
-    return 1 / statistics.median(end - start for start, end in pairwise(times))
+    # Whatever else runs on the machine only ever adds time.
+    return 1 / min(end - start for start, end in pairwise(times))
