@@ -278,6 +278,7 @@ COMMANDS = {
     "pack": ("records", "-t {tokenizer} {input} --output {out}"),
     "train": ("file", "{input} --vocab-size 2000 --out {out}"),
     "extend": ("file", "-t {tokenizer} {input} --add 100 --out {out}"),
+    "adapt": ("file", "distilbert/distilgpt2 {input} --add 100 --minutes 0 --out {out}"),
     "prune": ("file", "{tokenizer} {input} --out {out}"),
     "convert": ("nothing", "-t {tokenizer} --to hf --out {out}"),
     "verify --quick": ("nothing", "-t {tokenizer}"),

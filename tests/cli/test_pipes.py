@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from support import causal_models
 from support.tokenizer_files import document, write_json
+from support.trained import sample
 
 from isotok.cli import COMMANDS
 
@@ -26,6 +28,10 @@ RUNS = {
     "pack": (["-t", "tiny", "a.jsonl", "--skip-bad", "-o", "out"], "out/manifest.json"),
     "train": (["text.txt", "--vocab-size", "258", "-o", "out"], "out/tokenizer.json"),
     "extend": (["-t", "tiny", "text.txt", "--add", "1", "-o", "out"], "out/tokenizer.json"),
+    "adapt": (
+        ["model", sample("hi"), "--add", "1", "--tokens", "1", "-o", "out"],
+        "out/config.json",
+    ),
     "prune": (["tiny", "text.txt", "-o", "out"], "out/tokenizer.json"),
     "cache": ([], None),
     "--help": ([], None),
@@ -53,6 +59,8 @@ def closed_pipe():
 
 
 def run(name, *more, **options):
+    if name == "adapt":
+        causal_models.build(Path("model"), "tied")
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     return subprocess.run([sys.executable, "-m", "isotok", name, *RUNS[name][0], *more], **options)
 

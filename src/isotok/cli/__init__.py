@@ -34,6 +34,7 @@ COMMANDS = [
     "pack",
     "train",
     "extend",
+    "adapt",
     "prune",
     "cache",
 ]
