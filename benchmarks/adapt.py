@@ -2,8 +2,9 @@
 
     python -m benchmarks.adapt HuggingFaceTB/SmolLM2-135M-Instruct smol-hindi hin
 
-Sentences are taken evenly from the file. Each is read alone, after the tokenizer's BOS (or else its
-EOS), and all of its tokens are scored. Tokens are counted on the whole file.
+The first sentences of the file are joined into passages, since a model gains much from what came
+before. Each passage is read after the tokenizer's BOS (or else its EOS), and all of its tokens are
+scored. Tokens are counted on the scored passages, and on all of the file's sentences.
 """
 
 import argparse
@@ -24,8 +25,8 @@ def sentences(language: str) -> list[str]:
 
 
 @torch.no_grad()
-def bits_per_byte(model, tokenizer, texts: list[str], opening: str | None = None) -> float:
-    first = tokenizer.convert_tokens_to_ids(opening or tokenizer.bos_token or tokenizer.eos_token)
+def bits_per_byte(model, tokenizer, texts: list[str]) -> float:
+    first = tokenizer.convert_tokens_to_ids(tokenizer.bos_token or tokenizer.eos_token)
     nats = 0.0
     for row in tokenizer(texts, add_special_tokens=False).input_ids:
         ids = torch.tensor([first, *row])
@@ -34,16 +35,17 @@ def bits_per_byte(model, tokenizer, texts: list[str], opening: str | None = None
     return nats / math.log(2) / sum(len(text.encode()) for text in texts)
 
 
-def measure(source: str, languages: list[str], count: int, opening: str | None) -> dict:
-    """For each language, the tokens and the bits per byte."""
+def measure(source: str, languages: list[str], count: int, join: int) -> dict:
+    """For each language, the tokens of the file and of the passages, and the bits per byte."""
     tokenizer = AutoTokenizer.from_pretrained(source)
     model = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32)
     found = {}
     for language in languages:
         texts = sentences(language)
-        tokens = sum(map(len, tokenizer(texts, add_special_tokens=False).input_ids))
-        scored = texts[:: max(len(texts) // count, 1)][:count]
-        found[language] = tokens, bits_per_byte(model, tokenizer, scored, opening)
+        scored = [" ".join(texts[:count][n : n + join]) for n in range(0, count, join)]
+        rows = (tokenizer(part, add_special_tokens=False).input_ids for part in (texts, scored))
+        tokens = (sum(map(len, ids)) for ids in rows)
+        found[language] = *tokens, bits_per_byte(model, tokenizer, list(filter(None, scored)))
     return found
 
 
@@ -53,20 +55,20 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("adapted")
     parser.add_argument("languages", nargs="+", help="NTREX's codes, such as hin or arb")
     parser.add_argument("--sentences", type=int, default=160, help="how many to score")
-    parser.add_argument("--opening", help="another token to read each sentence after")
+    parser.add_argument("--join", type=int, default=8, help="the sentences of a passage")
     options = parser.parse_args(arguments)
     languages = list(dict.fromkeys([*options.languages, ENGLISH]))
     before, after = (
-        measure(source, languages, options.sentences, options.opening)
+        measure(source, languages, options.sentences, options.join)
         for source in (options.base, options.adapted)
     )
-    print("| Language | Tokens before | After | Fewer | Bits per byte before | After | Change |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Language | Fewer tokens: file | Passages | Bits per byte: before | After | Change |")
+    print("|---|--:|--:|--:|--:|--:|")
     for language in languages:
-        (tokens, bits), (new_tokens, new_bits) = before[language], after[language]
+        file, passages, bits = zip(before[language], after[language], strict=True)
         print(
-            f"| {language} | {tokens:,} | {new_tokens:,} | {tokens / new_tokens:.2f}x "
-            f"| {bits:.3f} | {new_bits:.3f} | {new_bits / bits - 1:+.2%} |"
+            f"| {language} | {file[0] / file[1]:.2f}x | {passages[0] / passages[1]:.2f}x "
+            f"| {bits[0]:.3f} | {bits[1]:.3f} | {bits[1] / bits[0] - 1:+.2%} |"
         )
 
 

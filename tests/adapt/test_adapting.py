@@ -344,9 +344,10 @@ def test_without_torch_the_extra_is_named(base, tmp_path):
 
 
 def test_the_benchmark_compares_a_model_with_its_base(base, benchmark, tmp_path, capsys):
-    english = sum(map(isotok.load(base("tied")).count, ntrex_lines("eng")))
-    adapt(base("tied"), HINDI, ADDED, tmp_path, minutes=0)
+    result = adapt(base("tied"), HINDI, ADDED, tmp_path, minutes=0)
+    lines = [line.strip() for line in ntrex_lines("hin")]
+    old, new = (t.count_batch(lines).sum() for t in (isotok.load(base("tied")), result.tokenizer))
     benchmark.main([str(base("tied")), str(tmp_path), "hin", "--sentences", "2"])
     *_, hindi, unchanged = capsys.readouterr().out.splitlines()
-    assert float(hindi.split("|")[4].strip(" x")) > 2
-    assert unchanged.startswith(f"| eng | {english:,} | {english:,} | 1.00x |")
+    assert hindi.startswith(f"| hin | {old / new:.2f}x |")
+    assert unchanged.startswith("| eng | 1.00x | 1.00x |")
