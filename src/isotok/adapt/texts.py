@@ -15,8 +15,9 @@ from isotok.errors import InputError
 from isotok.io.progress import Progress, silent
 from isotok.train.files import Reading, TextFile
 
-# A line, or as much of it as ends at a space within 240 characters.
-_PASSAGE = re.compile(r"\S(?:.{0,238}\S)?(?!\S)|\S{1,240}")
+# A line, or as much of it as ends at a space within 1,000 characters. Short passages would flatter
+# the result, since a base gains more from a long context than newly trained rows do.
+_PASSAGE = re.compile(r"\S(?:.{0,998}\S)?(?!\S)|\S{1,1000}")
 _HELD_OUT_BYTES = 12_000
 _HELD_OUT_SHARE = 0.1
 # The most that rows are trained on. The vocabulary is learnt from all of the text.
