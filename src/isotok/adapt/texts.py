@@ -45,13 +45,13 @@ def _hash(passage: str) -> int:
 
 
 def _survey(files: Sequence[TextFile], stage: str, progress: Progress) -> Survey:
-    reading, characters = Reading(files, stage, progress), 0
+    reading, size, characters = Reading(files, stage, progress), 0, 0
     passages: list[str] = []
     for file in files:
         for block in _blocks(file, reading):
-            characters += len(block)
+            size, characters = size + len(block.encode()), characters + len(block)
             passages = heapq.nsmallest(1000, {*passages, *_PASSAGE.findall(block)}, key=_hash)
-    return Survey(passages, sum(file.text_bytes for file in files), characters)
+    return Survey(passages, size, characters)
 
 
 def _fitting(passages: Iterable[str], room: float) -> list[str]:
