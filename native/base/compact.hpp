@@ -12,7 +12,7 @@ constexpr u8 kNoByte = 0xFF;
 // Latin-1, with the places of its control characters from U+007F on given to the metaspace and to
 // dashes and curly quotes. No character gets 0, which ends a key.
 ISOTOK_INLINE constexpr u8 compact_byte(u32 c) {
-  u32 byte = (c - 1 < 0x7E) | (c - 0xA0 < 0x5F) ? c : kNoByte;
+  u32 byte = ((c - 1 < 0x7E) | (c - 0xA0 < 0x5F)) ? c : kNoByte;
   byte = c - 0x2010 < 0x20 ? c - 0x2010 + 0x80 : byte;
   return static_cast<u8>(c == 0x2581 ? 0x7F : byte);
 }
@@ -20,20 +20,6 @@ ISOTOK_INLINE constexpr u8 compact_byte(u32 c) {
 // The character of a byte other than kNoByte.
 ISOTOK_INLINE constexpr Char compact_char(u32 byte) {
   return byte == 0x7F ? 0x2581 : byte - 0x80 < 0x20 ? byte - 0x80 + 0x2010 : byte;
-}
-
-// Leaves `chars` as they are where a byte is kNoByte. Goes on to the next multiple of 16.
-ISOTOK_INLINE void expand_compact(const u8* __restrict bytes, size_t size, Char* __restrict chars) {
-  for (size_t first = 0; first < size; first += 16, bytes += 16, chars += 16) {
-    u8 highest = 0;
-    for (size_t i = 0; i < 16; ++i) highest = bytes[i] > highest ? bytes[i] : highest;
-    if (highest >= 0x7F) {
-      for (size_t i = 0; i < 16; ++i)
-        chars[i] = bytes[i] == kNoByte ? chars[i] : compact_char(bytes[i]);
-    } else {
-      for (size_t i = 0; i < 16; ++i) chars[i] = bytes[i];
-    }
-  }
 }
 
 // A word with a character that has no byte takes a slow way, so only this many are let in.

@@ -106,6 +106,13 @@ PairTable build_pair_table(Image& image, const std::vector<Merge>& merges, bool 
   while (!place_all(entries, table, slots, buckets));
   table.slots = image.keep(std::move(slots)).data();
   table.buckets = image.keep(std::move(buckets)).data();
+  const auto is_small = [](Entry entry) { return (entry.left | entry.right) < PairTable::kSmall; };
+  if (std::ranges::any_of(entries, is_small)) {
+    std::vector<u32> values(PairTable::kSmall * PairTable::kSmall, table.absent);
+    for (const Entry entry : entries)
+      if (is_small(entry)) values[entry.left * PairTable::kSmall + entry.right] = entry.value;
+    table.small_pairs = image.keep(std::move(values)).data();
+  }
   return table;
 }
 

@@ -9,7 +9,8 @@ namespace isotok {
 namespace {
 
 // A task is this many blocks: long enough to be worth a thread, short enough to share out evenly.
-constexpr size_t kBlocksPerTask = 4;
+// A large batch has room for longer ones, which are handed over less often.
+constexpr size_t kBlocksPerTask = 4, kBlocksPerLongTask = 16, kTasksOfLargeBatch = 64;
 
 // Ends a thread's task when another thread has failed.
 struct Stopped {};
@@ -97,9 +98,11 @@ Engine::Lease::~Lease() {
   delete worker_;
 }
 
-std::vector<Position> Engine::divide(std::span<const Document> documents, bool between_pieces,
-                                     const std::function<void()>& poll) const {
-  const size_t task_size = kBlocksPerTask * pipeline_.shortcuts.block;
+std::vector<Position> Engine::divide(std::span<const Document> documents, size_t chars,
+                                     bool between_pieces, const std::function<void()>& poll) const {
+  const size_t block = pipeline_.shortcuts.block;
+  const size_t task_size =
+      std::clamp(chars / kTasksOfLargeBatch, kBlocksPerTask * block, kBlocksPerLongTask * block);
   const Lease worker(*this);
   std::vector<Position> bounds{{}};
   size_t filled = 0;
@@ -157,7 +160,7 @@ Output Engine::encode_batch(std::span<const Document> documents, const EncodeOpt
     worker->encode(documents, {0, 0}, {documents.size(), 0}, options, out);
     return out;
   }
-  const std::vector<Position> bounds = divide(documents, options.pieces_only, poll);
+  const std::vector<Position> bounds = divide(documents, chars, options.pieces_only, poll);
   Collector collector(keep_ids, chars);
   run_tasks(bounds.size() - 1, chars, threads, poll, [&](const Lease& worker, size_t task) {
     collector.run(task, [&](Output& out) {

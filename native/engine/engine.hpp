@@ -39,8 +39,8 @@ class Engine {
  private:
   void run_tasks(size_t tasks, size_t chars, size_t threads, const std::function<void()>& poll,
                  auto run) const;
-  std::vector<Position> divide(std::span<const Document> documents, bool between_pieces,
-                               const std::function<void()>& poll) const;
+  std::vector<Position> divide(std::span<const Document> documents, size_t chars,
+                               bool between_pieces, const std::function<void()>& poll) const;
 
   Pipeline pipeline_;
   mutable std::atomic<Worker*> idle_[256] = {};

@@ -10,7 +10,7 @@
 namespace isotok {
 
 // The slots that the probe kernel reads: for pieces of under kKeyChars characters and a few ids.
-template <class Unit>
+template <class CodeUnit>
 class ShortCache {
  public:
   static constexpr size_t kLeastBytes = 1 << 17;
@@ -20,24 +20,27 @@ class ShortCache {
   size_t wanted_bytes(size_t chars) const {
     const size_t guess = chars < (1 << 15)   ? kLeastBytes
                          : chars < (1 << 19) ? 1 << 20
-                                             : sizeof(Unit) << 22;
+                                             : sizeof(CodeUnit) << 22;
     return std::max(guess, bytes() << (stored > slots_.size()));
   }
   // Returns the old slots.
-  Buffer<Slot<Unit>> resize(size_t bytes) {
+  Buffer<Slot<CodeUnit>> resize(size_t bytes) {
+    // First, so that all stays as it was if there is no memory.
+    auto slots = Buffer<Slot<CodeUnit>>::zeros(bytes / sizeof(Slot<CodeUnit>));
     shift_ = 32 - static_cast<u32>(__builtin_ctzll(bytes / kCacheLine));
     stored = 0;
-    return std::exchange(slots_, Buffer<Slot<Unit>>::zeros(bytes / sizeof(Slot<Unit>)));
+    return std::exchange(slots_, std::move(slots));
   }
-  size_t bytes() const { return slots_.size() * sizeof(Slot<Unit>); }
-  ProbeInput<Unit> input(const Unit* chars, const u32* starts, const u32* ends, size_t pieces) {
+  size_t bytes() const { return slots_.size() * sizeof(Slot<CodeUnit>); }
+  ProbeInput<CodeUnit> input(const CodeUnit* chars, const u32* starts, const u32* ends,
+                             size_t pieces) {
     return {chars, starts, ends, pieces, slots_.data(), shift_};
   }
 
   size_t stored = 0;  // Misses since it last grew.
 
  private:
-  Buffer<Slot<Unit>> slots_;
+  Buffer<Slot<CodeUnit>> slots_;
   u32 shift_ = 0;
 };
 
@@ -93,8 +96,8 @@ class LongCache {
   size_t bytes() const { return capacity_ * sizeof(u32) + index_.size() * sizeof(Place); }
   // Doubles the capacity.
   void grow() {
-    capacity_ *= 2;
     const Buffer<Place> old = std::exchange(index_, Buffer<Place>::zeros(2 * index_.size()));
+    capacity_ *= 2;
     for (const Place place : old)
       if (place.check) enter(place);
   }

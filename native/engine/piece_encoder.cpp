@@ -16,17 +16,20 @@ constexpr size_t kLead = 16, kTrail = 64;
 // Tails of slots without a key: the piece is in the long cache, or waits for a request.
 constexpr u32 kInLongCache = kNone, kFirstClaim = 1u << 31;
 
-template <class Unit>
-bool can_be_stored(const Unit (&key)[kKeyChars]) {
-  constexpr Unit kOther = sizeof(Unit) == 1 ? kNoByte : Unit(kWide);
-  Unit others = 0;
-  for (Unit c : key) others |= c == kOther ? kOther : 0;
+template <class CodeUnit>
+bool can_be_stored(const CodeUnit (&key)[kKeyChars]) {
+  constexpr u64 kOnes = ~u64{0} / CodeUnit(~0), kTops = kOnes << (8 * sizeof(CodeUnit) - 1);
+  u64 words[kKeyChars * sizeof(CodeUnit) / 8], others = 0;
+  std::memcpy(words, key, sizeof words);
+  // Only in kNoByte and kWide is the top bit set and also reached by adding 1 to the others.
+  for (u64 word : words) others |= word & ((word & ~kTops) + kOnes) & kTops;
   return (others | key[kKeyChars - 1]) == 0;
 }
 
-template <class Unit>
-Probed probe(const Kernels& kernels, const ProbeInput<Unit>& input, Id* ids, Miss<Unit>* misses) {
-  if constexpr (sizeof(Unit) == 1)
+template <class CodeUnit>
+Probed probe(const Kernels& kernels, const ProbeInput<CodeUnit>& input, Id* ids,
+             Miss<CodeUnit>* misses) {
+  if constexpr (sizeof(CodeUnit) == 1)
     return kernels.probe_compact(input, ids, misses);
   else
     return kernels.probe_narrow(input, ids, misses);
@@ -48,81 +51,84 @@ bool PieceEncoder::may_take(size_t bytes) const {
 }
 
 // Only the probe kernel knows a key's slot, so the old keys are given to it as pieces.
-template <class Unit>
+template <class CodeUnit>
 [[gnu::noinline]] void PieceEncoder::grow_cache() {
-  auto& [cache, misses] = probing<Unit>();
+  auto& [cache, misses] = probing<CodeUnit>();
   size_t wanted = cache.wanted_bytes(job_chars_);
+  // A thread that has turned to another script takes its memory back from the first.
+  auto& other = probing<std::conditional_t<sizeof(CodeUnit) == 1, u16, u8>>().cache;
+  if (other.bytes() > wanted && !may_take(wanted - cache.bytes())) other = {};
   while (wanted > std::max(cache.bytes(), cache.kLeastBytes) && !may_take(wanted - cache.bytes()))
     wanted /= 2;
   if (wanted == cache.bytes()) return;
-  const Buffer<Slot<Unit>> old = cache.resize(wanted);
-  constexpr u32 kSlotChars = sizeof(Slot<Unit>) / sizeof(Unit), kBatch = 2048;
+  const Buffer<Slot<CodeUnit>> old = cache.resize(wanted);
+  constexpr u32 kSlotChars = sizeof(Slot<CodeUnit>) / sizeof(CodeUnit), kBatch = 2048;
   for (size_t first = 0; first < old.size(); first += kBatch) {
     u32 starts[kBatch + 8] = {}, ends[kBatch + 8] = {};
     size_t count = 0;
     for (u32 i = 0; i < std::min<size_t>(kBatch, old.size() - first); ++i) {
-      const Unit* key = old[first + i].key;
+      const CodeUnit* key = old[first + i].key;
       starts[count] = i * kSlotChars;
       ends[count] =
           starts[count] + kKeyChars - static_cast<u32>(std::count(key, key + kKeyChars, 0));
       count += key[0] != 0;
     }
     const Probed probed = probe(*scratch_.kernels, cache.input(old[first].key, starts, ends, count),
-                                hits_.resize(Slot<Unit>::kIds * count), misses);
+                                hits_.resize(Slot<CodeUnit>::kIds * count), misses);
     // Two that shared a line may still do so.
-    for (const Miss<Unit>& miss : std::span(misses, probed.misses)) {
+    for (const Miss<CodeUnit>& miss : std::span(misses, probed.misses)) {
       const bool moves_on = miss.slot == first_way(miss.slot) && miss.slot->tail() != 0;
-      miss.slot[moves_on && Slot<Unit>::kWays > 1] = old[first + starts[miss.piece] / kSlotChars];
+      miss.slot[moves_on && Slot<CodeUnit>::kWays > 1] =
+          old[first + starts[miss.piece] / kSlotChars];
     }
   }
 }
 
-void PieceEncoder::encode(SplitText& pieces, bool allow_control, Output& out) {
+void PieceEncoder::encode(const SplitText& pieces, bool allow_control, Output& out) {
   // A step may have dropped everything.
   if (pieces.flags.empty()) return;
   work_.allow_control = allow_control;
-  if (pieces.is_compact) return encode_units(pieces, pieces.bytes.data(), out);
+  if (pieces.is_compact) return encode_code_units(pieces, pieces.bytes.data(), out);
   const Text text = pieces.text.text();
   if (scratch_.shortcuts.compact && may_be_compact(text.chars, 0, text.size) &&
       scratch_.kernels->compact(text.chars, text.size, compact_text_.resize(text.size)) <=
           most_without_byte(text.size))
-    return encode_units(pieces, compact_text_.data(), out);
+    return encode_code_units(pieces, compact_text_.data(), out);
   u16* narrow = narrow_text_.resize(kLead + text.size + kTrail) + kLead;
   std::fill_n(narrow - kLead, kLead, kWide);
   scratch_.kernels->narrow(text.chars, text.size, narrow);
   std::fill_n(narrow + text.size, kTrail, kWide);
-  encode_units(pieces, narrow, out);
+  encode_code_units(pieces, narrow, out);
 }
 
-template <class Unit>
-void PieceEncoder::encode_units(SplitText& pieces, const Unit* units, Output& out) {
+template <class CodeUnit>
+void PieceEncoder::encode_code_units(const SplitText& pieces, const CodeUnit* code_units,
+                                     Output& out) {
   const Kernels& kernels = *scratch_.kernels;
   const size_t size = pieces.flags.size();
   const u8* flags = pieces.flags.data();
   if (const CutTable* cuts = model_.cut_table(); cuts && scratch_.shortcuts.vocabulary_cuts) {
-    u8* fine = static_cast<u8*>(std::memcpy(fine_flags_.resize(size), flags, size));
-    if constexpr (sizeof(Unit) == 1)
-      kernels.cut_compact(*cuts, units, size, fine);
+    if constexpr (sizeof(CodeUnit) == 1)
+      flags = kernels.cut_compact(*cuts, code_units, size, flags, fine_flags_.resize(size));
     else
-      kernels.cut_narrow(*cuts, units, size, fine);
-    flags = fine;
+      flags = kernels.cut_narrow(*cuts, code_units, size, flags, fine_flags_.resize(size));
   }
   const auto [starts, ends, count] = scratch_.find_pieces(flags, size);
-  auto& [cache, misses] = probing<Unit>();
+  auto& [cache, misses] = probing<CodeUnit>();
   for (size_t first = 0; first < count; first += kProbeBatch) {
     scratch_.checkpoint();
-    if (cache.wanted_bytes(job_chars_) > cache.bytes()) grow_cache<Unit>();
-    const ProbeInput<Unit> input =
-        cache.input(units, starts + first, ends + first, std::min(kProbeBatch, count - first));
+    if (cache.wanted_bytes(job_chars_) > cache.bytes()) grow_cache<CodeUnit>();
+    const ProbeInput<CodeUnit> input =
+        cache.input(code_units, starts + first, ends + first, std::min(kProbeBatch, count - first));
     const Probed probed =
-        probe(kernels, input, hits_.resize(Slot<Unit>::kIds * input.pieces), misses);
+        probe(kernels, input, hits_.resize(Slot<CodeUnit>::kIds * input.pieces), misses);
     work_.ids.resize(0);
     request_count_ = 0;
     if (probed.misses) ask_for_misses(pieces, input, probed.misses);
     if (request_count_) model_.encode_many({requests_, request_count_}, work_);
     for (u32 i = 0; i < request_count_ && scratch_.shortcuts.cache; ++i)
-      if (requests_[i].cacheable) remember<Unit>(i);
-    write<Unit>(probed, out);
+      if (requests_[i].cacheable) remember<CodeUnit>(i);
+    write<CodeUnit>(probed, out);
   }
 }
 
@@ -131,12 +137,14 @@ size_t PieceEncoder::answer_whole_tokens(size_t count) {
   const WholeTokens tokens = *model_.whole_tokens();
   const Miss<u8>* misses = compact_.misses;
   Id* ids = work_.ids.resize(count);
-  const auto expect = [&](size_t i) { tokens.expect(WholeTokens::key_of(misses[i].key)); };
-  for (size_t i = 0; i < std::min(count, kTokenBatch); ++i) expect(i);
+  const auto prefetch_miss = [&](size_t i) {
+    tokens.prefetch_bucket(WholeTokens::key_of(misses[i].key));
+  };
+  for (size_t i = 0; i < std::min(count, kTokenBatch); ++i) prefetch_miss(i);
   size_t open = 0;
   Slot<u8> unused;
   for (u32 i = 0; i < count; ++i) {
-    if (i + kTokenBatch < count) expect(i + kTokenBatch);
+    if (i + kTokenBatch < count) prefetch_miss(i + kTokenBatch);
     // Either outcome is about as likely, so both take the same steps.
     const Id id = ids[i] = tokens.find(WholeTokens::key_of(misses[i].key));
     Slot<u8>* const slots[2] = {misses[i].slot, &unused};
@@ -153,10 +161,11 @@ size_t PieceEncoder::answer_whole_tokens(size_t count) {
 }
 
 // Gives each miss its ids or a request for the model.
-template <class Unit>
-void PieceEncoder::ask_for_misses(SplitText& pieces, const ProbeInput<Unit>& input, size_t count) {
-  const Miss<Unit>* misses = probing<Unit>().misses;
-  if (sizeof(Unit) == 1 && model_.whole_tokens() && scratch_.shortcuts.cache)
+template <class CodeUnit>
+void PieceEncoder::ask_for_misses(const SplitText& pieces, const ProbeInput<CodeUnit>& input,
+                                  size_t count) {
+  const Miss<CodeUnit>* misses = probing<CodeUnit>().misses;
+  if (sizeof(CodeUnit) == 1 && model_.whole_tokens() && scratch_.shortcuts.cache)
     count = answer_whole_tokens(count);
   else
     std::iota(open_, open_ + count, 0);
@@ -168,74 +177,80 @@ void PieceEncoder::ask_for_misses(SplitText& pieces, const ProbeInput<Unit>& inp
     copy_ids<8>(ids.data(), ids.size(), work_.ids.extend(ids.size()));
     return Answer{kNone, first, static_cast<u32>(ids.size())};
   };
+  // The texts of the misses stand side by side, which keeps them in the processor's cache.
+  Char* expanded = nullptr;
+  if (pieces.is_compact)
+    expanded = expanded_.resize(input.ends[input.pieces - 1] - input.starts[0]);
   LongMiss* last = long_misses_;
   for (const u32 i : std::span(open_, count)) {
     const Span piece = piece_of(i);
-    const Chars text = pieces.expand(piece);
-    Slot<Unit>* const slot = misses[i].slot;
+    Chars text(&pieces.text.chars[piece.start], piece.size());
+    if (expanded) {
+      scratch_.kernels->expand(&pieces.bytes[piece.start], text.data(), text.size(), expanded);
+      text = {std::exchange(expanded, expanded + text.size()), text.size()};
+    }
+    Slot<CodeUnit>* const slot = misses[i].slot;
+    const bool whole = (pieces.flags[piece.start] & kCut) &
+                       ((piece.end == pieces.flags.size()) | (pieces.flags[piece.end] & kCut));
+    const bool has_slot = can_be_stored(misses[i].key);
     if (text[0] >= kEvent) {
       answers_[i] = {kNone, text[0] == kDocumentEnd ? kNone : static_cast<u32>(work_.ids.size()),
                      text[0] != kDocumentEnd};
       work_.ids.push_back(text[0] - kEvent);
-    } else if (text.size() <= kLongestKept &&
-               (!can_be_stored(misses[i].key) | (slot->tail() == kInLongCache) |
-                (first_way(slot)->tail() == kInLongCache))) {
-      *last = {LongCache::hash_of(text), nullptr, i};
-      long_.prefetch_place(last++->hash);
+    } else if (text.size() <= kLongestKept && (!has_slot | (slot->tail() == kInLongCache) |
+                                               (first_way(slot)->tail() == kInLongCache))) {
+      *last = {text, nullptr, {LongCache::hash_of(text), i, has_slot}, whole};
+      long_.prefetch_place(last++->claim.hash);
     } else {
-      answers_[i] = ask<Unit>(pieces, piece, i, 0);
+      answers_[i] = ask<CodeUnit>(text, whole, {0, i, has_slot});
     }
   }
   const std::span long_misses(long_misses_, last);
-  for (LongMiss& miss : long_misses) miss.entry = long_.candidate(miss.hash);
-  for (const auto [hash, entry, i] : long_misses) {
-    const Span piece = piece_of(i);
-    const auto ids = LongCache::ids_in(entry, {&pieces.text.chars[piece.start], piece.size()});
-    answers_[i] = ids.empty() ? ask<Unit>(pieces, piece, i, hash) : answer(ids);
+  for (LongMiss& miss : long_misses) miss.entry = long_.candidate(miss.claim.hash);
+  for (const auto& [text, entry, claim, whole] : long_misses) {
+    const auto ids = LongCache::ids_in(entry, text);
+    answers_[claim.miss] = ids.empty() ? ask<CodeUnit>(text, whole, claim) : answer(ids);
   }
 }
 
 // Files a request for the model, unless there is one for the same word.
-template <class Unit>
-inline PieceEncoder::Answer PieceEncoder::ask(const SplitText& pieces, Span piece, u32 index,
-                                              u64 hash) {
-  const Miss<Unit>* misses = probing<Unit>().misses;
-  const Miss<Unit>& miss = misses[index];
-  Slot<Unit>& slot = *miss.slot;
-  const bool whole = (pieces.flags[piece.start] & kCut) &
-                     ((piece.end == pieces.flags.size()) | (pieces.flags[piece.end] & kCut));
-  const bool has_slot = can_be_stored(miss.key);
-  // New words tend to come back within a few lines, before the model has answered.
-  if (const u32 claim = slot.tail() - kFirstClaim;
-      claim < request_count_ && has_slot && requests_[claim].whole == whole &&
-      std::memcmp(misses[claims_[claim].miss].key, miss.key, sizeof miss.key) == 0)
-    return {claim, 0, 0};
-  if (has_slot) {
+template <class CodeUnit>
+ISOTOK_INLINE PieceEncoder::Answer PieceEncoder::ask(Chars text, bool whole, Claim claim) {
+  const Miss<CodeUnit>* misses = probing<CodeUnit>().misses;
+  const Miss<CodeUnit>& miss = misses[claim.miss];
+  if (Slot<CodeUnit>& slot = *miss.slot; claim.has_slot) {
+    // New words tend to come back within a few lines, before the model has answered.
+    if (const u32 earlier = slot.tail() - kFirstClaim;
+        earlier < request_count_ && requests_[earlier].whole == whole &&
+        std::memcmp(misses[claims_[earlier].miss].key, miss.key, sizeof miss.key) == 0)
+      return {earlier, 0, 0};
     std::memset(slot.key, 0, sizeof slot.key);
     slot.tail() = kFirstClaim + request_count_;
   }
-  claims_[request_count_] = {hash, index, has_slot};
-  // Field by field: building the request first and copying it stalls the processor.
+  // Field by field: building these first and copying them stalls the processor.
+  claims_[request_count_].hash = claim.hash;
+  claims_[request_count_].miss = claim.miss;
+  claims_[request_count_].has_slot = claim.has_slot;
   Request& request = requests_[request_count_];
-  request.text = {&pieces.text.chars[piece.start], piece.size()};
+  request.text = text;
   request.whole = whole;
   request.cacheable = true;
   request.first = request.count = 0;
   return {request_count_++, 0, 0};
 }
 
-template <class Unit>
+template <class CodeUnit>
 inline void PieceEncoder::remember(u32 index) {
-  constexpr u32 kIds = Slot<Unit>::kIds;
+  constexpr u32 kIds = Slot<CodeUnit>::kIds;
   const Request& request = requests_[index];
   const Claim& claim = claims_[index];
-  const Miss<Unit>& miss = probing<Unit>().misses[claim.miss];
+  const Miss<CodeUnit>& miss = probing<CodeUnit>().misses[claim.miss];
   const Id* ids = &work_.ids[request.first];
-  probing<Unit>().cache.stored += claim.has_slot;
+  probing<CodeUnit>().cache.stored += claim.has_slot;
   if (claim.has_slot && request.count <= kIds) {
     std::memcpy(miss.slot->key, miss.key, sizeof miss.key);
     std::memcpy(miss.slot->ids, ids, sizeof miss.slot->ids);
-    miss.slot->tail() = (ids[kIds - 1] & kNoSymbol) | request.count << Slot<Unit>::kCountShift;
+    miss.slot->tail() = (ids[kIds - 1] & kNoSymbol) | request.count << Slot<CodeUnit>::kCountShift;
   } else if (request.text.size() <= kLongestKept) {
     if (claim.has_slot) {
       *miss.slot = {};
@@ -248,9 +263,9 @@ inline void PieceEncoder::remember(u32 index) {
 }
 
 // Writes the ids of the misses out among those of the hits.
-template <class Unit>
+template <class CodeUnit>
 void PieceEncoder::write(Probed probed, Output& out) {
-  const Miss<Unit>* misses = probing<Unit>().misses;
+  const Miss<CodeUnit>* misses = probing<CodeUnit>().misses;
   size_t total = probed.ids;
   for (Answer& answer : std::span(answers_, probed.misses)) {
     // Without a branch, since the two kinds follow no pattern.
@@ -277,6 +292,7 @@ void PieceEncoder::shrink() {
   work_ = ModelWork(scratch_);
   narrow_text_ = {};
   compact_text_ = {};
+  expanded_ = {};
   fine_flags_ = {};
 }
 

@@ -116,7 +116,7 @@ inline void Worker::add_block(const Document& document, size_t start, size_t end
   }
   // An empty text leaves either form as it is.
   if (start == end) return;
-  if (pending_.is_compact) pending_.expand_all();
+  pending_.expand(*scratch_.kernels);
   add_text(read(document, start, end, number), policy, nullptr);
 }
 
@@ -134,13 +134,11 @@ void Worker::flush(const EncodeOptions& options, Output& out) {
   if (pending_.flags.empty()) return;
   split_pending();
   if (options.on_pieces) {
-    if (pending_.is_compact) pending_.expand_all();
+    pending_.expand(*scratch_.kernels);
     (*options.on_pieces)(pending_.text.text().view(),
                          scratch_.find_pieces(pending_.flags.data(), pending_.flags.size()));
   } else if (options.pieces_only) {
-    for_each_piece([&](u32 start, u32 end) {
-      if (options.each_piece && pending_.expand({start, end})[0] < kEvent)
-        (*options.each_piece)({&pending_.text.chars[start], end - start});
+    for_each_piece([&](u32 start, u32) {
       if (pending_.is_document_end(start))
         out.document_ends.push_back(out.ids.size());
       else

@@ -24,8 +24,6 @@ struct EncodeOptions {
   bool add_special_tokens = false, parse_special = false;
   // Writes one meaningless id for each piece, in place of its tokens.
   bool pieces_only = false;
-  // With `pieces_only`, is shown each piece that is not an added token.
-  const std::function<void(Chars)>* each_piece = nullptr;
   // With `pieces_only`, is shown the text and its pieces, events too, and no ids are written.
   const std::function<void(Chars, Scratch::Pieces)>* on_pieces = nullptr;
 };

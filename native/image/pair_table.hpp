@@ -16,6 +16,8 @@ struct MergeResult {
 // A perfect hash from two symbols to a value, so that a lookup has no branch to mispredict. All its
 // arithmetic has 32 bits, so that vectors can do eight lookups at once.
 struct PairTable {
+  static constexpr u32 kSmall = 256;
+
   // Both symbols, and below them the value.
   struct Slot {
     u32 low, high;
@@ -25,6 +27,9 @@ struct PairTable {
   // The high half steers a bucket's keys to free slots. The low half has a bit for each key, so
   // that most pairs that do not merge read slot 0 and leave the cache alone.
   const u32* buckets;
+  // The values of all pairs of symbols below kSmall, as bytes mostly are; null if none of them
+  // merges.
+  const u32* small_pairs;
   u32 seeds[4];
   u32 bucket_shift, slot_shift;
   // What each value stands for. Null where the value is both the rank and the merged id.

@@ -36,7 +36,7 @@ struct PointerMover {
   void in(BackwardKeys& t) const { all(t.trie, t.states); }
   void in(KeySet& t) const { all(t.trie, t.firsts, t.inner_pairs, t.long_keys); }
   void in(Strings& t) const { all(t.chars, t.starts); }
-  void in(PairTable& t) const { all(t.slots, t.buckets, t.results); }
+  void in(PairTable& t) const { all(t.slots, t.buckets, t.small_pairs, t.results); }
   void in(Charsmap& t) const { all(t.units, t.replacements, t.replacement_at, t.kinds); }
 
   void in(AddedTokenTables& t) const { all(t.tokens, t.keys, t.lasts, t.word, t.space); }

@@ -25,7 +25,7 @@ struct WholeTokens {
     return {words[0] | -u64{words[1] >> kIdShift != 0}, words[1]};
   }
 
-  void expect(Key key) const { prefetch(&buckets[index(key)]); }
+  void prefetch_bucket(Key key) const { prefetch(&buckets[index(key)]); }
 
   Id find(Key key) const {
     u64 found = 0;

@@ -35,7 +35,8 @@ struct ModelWork {
     ids.extend(std::max<size_t>(size, MergeWord::kWordRoom));
   }
   void merge_words(const PairTable& pairs) {
-    scratch->kernels->merge(pairs, ids.data(), words.data(), words.size());
+    scratch->kernels->merge(pairs, ids.data(), words.data(), words.size(),
+                            merge_memory.resize(kMergeMemory));
   }
 
   const Scratch* scratch;
@@ -45,6 +46,7 @@ struct ModelWork {
 
   Buffer<MergeWord> words;
   Buffer<u32> word_requests;
+  Buffer<u8> merge_memory;
   Buffer<u32> symbols, next, previous, codes;
   Buffer<Span> symbol_spans;
   Buffer<double> scores;
@@ -55,7 +57,8 @@ struct ModelWork {
 
 inline Error missing_unknown(Chars text) {
   return input_error("the vocabulary cannot spell " + quoted(text) +
-                     " and has no unknown token to put in its place");
+                     " and has no unknown token to put in its place; leave that text out, or use a "
+                     "tokenizer that has one");
 }
 
 class Model {

@@ -4,7 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "postprocess/offsets.hpp"
+#include "engine/offsets.hpp"
 #include "python/engine.hpp"
 
 namespace isotok {

@@ -23,8 +23,8 @@ class KeptObjects {
       const size_t end = std::min(first + kBlock, size);
       if (first % kBetweenSignals == kBetweenSignals - kBlock && PyErr_CheckSignals() != 0)
         throw nb::python_error();
-      for (size_t i = first; i < end; ++i) __builtin_prefetch(slot(i));
-      for (size_t i = first; i < end; ++i) __builtin_prefetch(slot(i)->ptr(), 1);
+      for (size_t i = first; i < end; ++i) prefetch(slot(i));
+      for (size_t i = first; i < end; ++i) prefetch(slot(i)->ptr());
       for (size_t i = first; i < end; ++i) {
         if (slot(i)->is_valid()) [[likely]] {
           items[i] = slot(i)->inc_ref().ptr();

@@ -10,6 +10,7 @@ void bind_decoding(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_corpus(nb::module_& module);
 void bind_chat(nb::module_& module);
+void bind_messages(nb::module_& module);
 
 namespace {
 
@@ -38,4 +39,5 @@ NB_MODULE(_native, module) {
   isotok::bind_train(module);
   isotok::bind_corpus(module);
   isotok::bind_chat(module);
+  isotok::bind_messages(module);
 }

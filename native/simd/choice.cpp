@@ -9,11 +9,12 @@ std::vector<const Kernels*> find_kernel_sets() {
   std::vector<const Kernels*> found;
 #ifdef ISOTOK_X86
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    if (ISOTOK_EMULATES_AVX512 ||
-        (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi")))
+    if (!ISOTOK_EMULATES_AVX512 && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vbmi"))
       found.push_back(&kAvx512Kernels);
     found.push_back(&kAvx2Kernels);
+    if (ISOTOK_EMULATES_AVX512) found.push_back(&kAvx512Kernels);
   }
 #endif
   found.push_back(&kPortableKernels);

@@ -10,43 +10,43 @@
 namespace isotok {
 
 constexpr u32 kKeyChars = 16;
-constexpr size_t kProbeBatch = 8192, kCacheLine = 64;
+constexpr size_t kProbeBatch = 8192, kCacheLine = 64, kMergeMemory = 144 << 10;
 
-// `Unit` is u8 for compact text and u16 for narrow text.
+// `CodeUnit` is u8 for compact text and u16 for narrow text.
 //
 // A key is a piece's characters, none of them 0, and then zeros. A stored key ends with a zero, so
 // no piece of kKeyChars characters or more matches one, and no piece matches a key of only zeros.
-template <class Unit>
-struct alignas(32 * sizeof(Unit)) Slot {
-  static constexpr u32 kIds = 4 * sizeof(Unit), kWays = 2 / sizeof(Unit), kCountShift = 24;
+template <class CodeUnit>
+struct alignas(32 * sizeof(CodeUnit)) Slot {
+  static constexpr u32 kIds = 4 * sizeof(CodeUnit), kWays = 2 / sizeof(CodeUnit), kCountShift = 24;
 
   // The number of ids lies above the last of them. 0 in a free slot.
   ISOTOK_INLINE u32& tail() { return ids[kIds - 1]; }
 
-  Unit key[kKeyChars];
+  CodeUnit key[kKeyChars];
   Id ids[kIds];
 };
 
-template <class Unit>
-ISOTOK_INLINE Slot<Unit>* first_way(Slot<Unit>* slot) {
-  return reinterpret_cast<Slot<Unit>*>(reinterpret_cast<size_t>(slot) & ~(kCacheLine - 1));
+template <class CodeUnit>
+ISOTOK_INLINE Slot<CodeUnit>* first_way(Slot<CodeUnit>* slot) {
+  return reinterpret_cast<Slot<CodeUnit>*>(reinterpret_cast<size_t>(slot) & ~(kCacheLine - 1));
 }
 
-template <class Unit>
+template <class CodeUnit>
 struct ProbeInput {
-  const Unit* chars;
+  const CodeUnit* chars;
   // Piece i is starts[i] to ends[i]. At most kProbeBatch of them, and seven more that are only
   // read.
   const u32 *starts, *ends;
   size_t pieces;
-  Slot<Unit>* slots;
+  Slot<CodeUnit>* slots;
   u32 shift;  // Turns a 32-bit hash into the index of a cache line.
 };
 
-template <class Unit>
+template <class CodeUnit>
 struct Miss {
-  Unit key[kKeyChars];
-  Slot<Unit>* slot;  // Where it is to be stored.
+  CodeUnit key[kKeyChars];
+  Slot<CodeUnit>* slot;  // Where it is to be stored.
   u32 piece;
   u32 position;  // How many ids the pieces before it gave.
 };
@@ -80,6 +80,9 @@ struct Kernels {
   void (*narrow)(const Char* chars, size_t size, u16* out);
   // Returns how many characters have no byte, events aside.
   size_t (*compact)(const Char* chars, size_t size, u8* out);
+  // The way back. `others` holds the characters that have no byte, each at its place; it may be
+  // `out`.
+  void (*expand)(const u8* bytes, const Char* others, size_t size, Char* out);
   // False only if every value is 0.
   bool (*classify)(const CharTable<u8>& table, const Char* chars, size_t size, u8* out);
   // Copies `flags` to `out` with the rules' cuts added. `symbols` are twice each character's class.
@@ -89,13 +92,17 @@ struct Kernels {
   // Writes where the pieces that are not dropped start and end, and returns how many there are.
   // If none is dropped, `ends` is pointed into `starts`.
   size_t (*find_pieces)(const u8* flags, size_t size, u32* starts, u32*& ends);
-  void (*cut_narrow)(const CutTable& cut_table, const u16* chars, size_t size, u8* flags);
-  void (*cut_compact)(const CutTable& cut_table, const u8* bytes, size_t size, u8* flags);
+  // These return `flags` with the vocabulary's cuts added, which are written to `out` if need be.
+  const u8* (*cut_narrow)(const CutTable& cut_table, const u16* chars, size_t size, const u8* flags,
+                          u8* out);
+  const u8* (*cut_compact)(const CutTable& cut_table, const u8* bytes, size_t size, const u8* flags,
+                           u8* out);
   // These write the ids of the pieces that the cache holds, and list the others.
   Probed (*probe_narrow)(const ProbeInput<u16>& input, Id* ids, Miss<u16>* misses);
   Probed (*probe_compact)(const ProbeInput<u8>& input, Id* ids, Miss<u8>* misses);
   // Leaves each word's tokens in the place of its symbols, and their number as its size.
-  void (*merge)(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count);
+  // `memory` is kMergeMemory bytes that start a cache line.
+  void (*merge)(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count, void* memory);
 };
 
 extern const Kernels kPortableKernels, kAvx2Kernels, kAvx512Kernels;

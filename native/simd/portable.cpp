@@ -23,13 +23,13 @@ using Lanes = u32 __attribute__((vector_size(4 * kLanes)));
 ISOTOK_INLINE bool any_lane(Lanes mask) { return mask[0] | mask[1] | mask[2] | mask[3]; }
 
 // Makes the keys of kGroup pieces and finds their cache lines.
-template <class Unit>
-ISOTOK_INLINE void hash_group(const ProbeInput<Unit>& in, size_t first, Key<Unit>* keys,
+template <class CodeUnit>
+ISOTOK_INLINE void hash_group(const ProbeInput<CodeUnit>& in, size_t first, Key<CodeUnit>* keys,
                               u32* offsets) {
-  constexpr size_t kStep = 8 / sizeof(Unit);
+  constexpr size_t kStep = 8 / sizeof(CodeUnit);
   for (size_t i = 0; i < kGroup; ++i) {
     const u32 start = in.starts[first + i], size = in.ends[first + i] - start;
-    const Unit* mask = kKeyMasks<Unit>.masks[size < kKeyChars ? size : kKeyChars].chars;
+    const CodeUnit* mask = kKeyMasks<CodeUnit>.masks[size < kKeyChars ? size : kKeyChars].chars;
     u64 words[4] = {};
     for (size_t k = 0; k < kKeyChars / kStep; ++k)
       words[k] = load64(in.chars + start + kStep * k) & load64(mask + kStep * k);
@@ -42,10 +42,10 @@ ISOTOK_INLINE void hash_group(const ProbeInput<Unit>& in, size_t first, Key<Unit
   }
 }
 
-template <class Unit>
-ISOTOK_INLINE bool holds(const Slot<Unit>& slot, const Key<Unit>& key) {
+template <class CodeUnit>
+ISOTOK_INLINE bool holds(const Slot<CodeUnit>& slot, const Key<CodeUnit>& key) {
   u64 difference = 0;
-  for (size_t i = 0; i < kKeyChars; i += 8 / sizeof(Unit))
+  for (size_t i = 0; i < kKeyChars; i += 8 / sizeof(CodeUnit))
     difference |= load64(slot.key + i) ^ load64(key.chars + i);
   return difference == 0;
 }

@@ -35,22 +35,22 @@ ISOTOK_INLINE void by_eights(size_t size, Body body) {
 
 constexpr size_t kGroup = 8;  // Pieces are hashed this many at a time.
 
-template <class Unit>
-struct alignas(16 * sizeof(Unit)) Key {
-  Unit chars[kKeyChars];
+template <class CodeUnit>
+struct alignas(16 * sizeof(CodeUnit)) Key {
+  CodeUnit chars[kKeyChars];
 };
 
-template <class Unit>
+template <class CodeUnit>
 struct KeyMasks {
   constexpr KeyMasks() {
     for (u32 size = 0; size <= kKeyChars; ++size)
-      for (u32 i = 0; i < size; ++i) masks[size].chars[i] = static_cast<Unit>(~0);
+      for (u32 i = 0; i < size; ++i) masks[size].chars[i] = static_cast<CodeUnit>(~0);
   }
-  Key<Unit> masks[kKeyChars + 1] = {};
+  Key<CodeUnit> masks[kKeyChars + 1] = {};
 };
 
-template <class Unit>
-constexpr KeyMasks<Unit> kKeyMasks;
+template <class CodeUnit>
+constexpr KeyMasks<CodeUnit> kKeyMasks;
 
 // For each pattern of eight bits, the positions of those that are set.
 struct BitPositions {

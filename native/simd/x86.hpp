@@ -23,17 +23,17 @@ ISOTOK_INLINE void store(void* to, __m256i value) {
 
 ISOTOK_INLINE void copy32(void* to, const void* from) { store(to, load(from)); }
 
-template <class Unit>
-ISOTOK_INLINE void hash_group(const ProbeInput<Unit>& in, size_t first, Key<Unit>* keys,
+template <class CodeUnit>
+ISOTOK_INLINE void hash_group(const ProbeInput<CodeUnit>& in, size_t first, Key<CodeUnit>* keys,
                               u32* offsets) {
   alignas(32) u32 mask_offsets[kGroup];
   const __m256i sizes = _mm256_sub_epi32(load(in.ends + first), load(in.starts + first));
-  store(mask_offsets,
-        _mm256_slli_epi32(_mm256_min_epu32(sizes, _mm256_set1_epi32(kKeyChars)), 3 + sizeof(Unit)));
+  store(mask_offsets, _mm256_slli_epi32(_mm256_min_epu32(sizes, _mm256_set1_epi32(kKeyChars)),
+                                        3 + sizeof(CodeUnit)));
   asm("" : "+m"(mask_offsets));  // Loads are cheaper than taking the vector apart.
   const auto text = [&](size_t i) { return in.chars + in.starts[first + i]; };
   const auto mask = [&](size_t i) {
-    return reinterpret_cast<const char*>(&kKeyMasks<Unit>) + mask_offsets[i];
+    return reinterpret_cast<const char*>(&kKeyMasks<CodeUnit>) + mask_offsets[i];
   };
   // A vector has one narrow key, or the compact keys i and i + 4.
   const auto terms = [&](size_t i) {
@@ -42,7 +42,7 @@ ISOTOK_INLINE void hash_group(const ProbeInput<Unit>& in, size_t first, Key<Unit
                                     28687, 11213, -22853, 17299, 26107, -14549, 19813, 32191);
     __m256i pair_factors = _mm256_setr_epi32(0x2C1B3C6D, 0x297A2D39, 0x5BD1E995, 0x1B873593,
                                              0x27D4EB2F, 0x165667B1, 0x7FEB352D, 0x45D9F3B3);
-    if constexpr (sizeof(Unit) == 1) {
+    if constexpr (sizeof(CodeUnit) == 1) {
       const auto half = [&](size_t k) {
         const __m128i own = load_half(text(k)) & load_half(mask(k));
         _mm_store_si128(reinterpret_cast<__m128i*>(keys + k), own);
@@ -65,7 +65,7 @@ ISOTOK_INLINE void hash_group(const ProbeInput<Unit>& in, size_t first, Key<Unit
     return _mm256_add_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
   };
   __m256i hashes = four(0);
-  if constexpr (sizeof(Unit) > 1) {
+  if constexpr (sizeof(CodeUnit) > 1) {
     const __m256i rest = four(4);
     hashes = _mm256_add_epi32(_mm256_permute2x128_si256(hashes, rest, 0x21),
                               _mm256_blend_epi32(hashes, rest, 0xF0));
@@ -90,8 +90,8 @@ ISOTOK_INLINE void narrow16(const Char* chars, u16* out) {
   const __m256i wide = _mm256_set1_epi32(kWide);
   const __m256i packed = _mm256_packus_epi32(_mm256_min_epu32(load(chars), wide),
                                              _mm256_min_epu32(load(chars + 8), wide));
-  const __m256i units = _mm256_permute4x64_epi64(packed, 0xD8);
-  store(out, units | _mm256_cmpeq_epi16(units, _mm256_setzero_si256()));
+  const __m256i code_units = _mm256_permute4x64_epi64(packed, 0xD8);
+  store(out, code_units | _mm256_cmpeq_epi16(code_units, _mm256_setzero_si256()));
 }
 
 ISOTOK_INLINE bool any_within(const Char* chars, Char lowest, Char highest) {

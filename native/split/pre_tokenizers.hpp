@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "base/compact.hpp"
 #include "split/automaton.hpp"
 
 namespace isotok {
@@ -13,7 +12,7 @@ struct SplitText {
   TextBuffer text;
   Buffer<u8> flags;
   // Compact text is in `bytes`, with its splitter's `symbols`. Of `text` only the characters that
-  // have no byte are then set, until a piece is expanded.
+  // have no byte are then set, until it is expanded.
   bool is_compact = false;
   Buffer<u8> bytes, symbols;
 
@@ -28,13 +27,9 @@ struct SplitText {
   void start_segment(size_t size) {
     *static_cast<u8*>(std::memset(flags.extend(size), 0, size)) = kCut;
   }
-  Chars expand(Span piece) {
-    if (is_compact) expand_compact(&bytes[piece.start], piece.size(), &text.chars[piece.start]);
-    return {&text.chars[piece.start], piece.size()};
-  }
-  void expand_all() {
-    expand({0, static_cast<u32>(bytes.size())});
-    is_compact = false;
+  void expand(const Kernels& kernels) {
+    if (std::exchange(is_compact, false))
+      kernels.expand(bytes.data(), text.chars.data(), bytes.size(), text.chars.data());
   }
   bool is_document_end(size_t i) const {
     return (!is_compact || bytes[i] == kNoByte) && text.chars[i] == kDocumentEnd;

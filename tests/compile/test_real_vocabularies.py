@@ -9,6 +9,7 @@ import pytest
 import sentencepiece
 import tokenizers
 from support import shared_data
+from support.latin_texts import latin_texts
 from support.shared_data import (
     BYTE_LEVEL,
     EXHAUSTIVE,
@@ -55,6 +56,15 @@ def test_code_points(tok, reference):
 
 def test_generated_strings(tok, reference):
     assert_same_ids(tok, reference, generated(1, 50_000 if EXHAUSTIVE else 3000, tok.spec))
+
+
+def test_latin_text_with_few_other_characters(tok, reference):
+    added = [
+        token.content for token in tok.spec.added_tokens[:: len(tok.spec.added_tokens) // 8 + 1]
+    ]
+    texts = latin_texts(1, 20_000 if EXHAUSTIVE else 300, added)
+    assert_same_ids(tok, reference, texts)
+    assert [tok.encode(text) for text in texts] == tok.encode_batch(texts).tolist()
 
 
 def test_one_long_document_on_threads(tok, reference):

@@ -8,6 +8,6 @@
 #include "simd/kernels/word_rules.hpp"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name,        widen,      read_ascii,  narrow,     compact,   classify, cut_words,
-          find_pieces, cut_narrow, cut_compact, probe<u16>, probe<u8>, merge};
+  return {name,      widen,       read_ascii, narrow,      compact,    expand,    classify,
+          cut_words, find_pieces, cut_narrow, cut_compact, probe<u16>, probe<u8>, merge};
 }

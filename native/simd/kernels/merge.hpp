@@ -1,15 +1,15 @@
-// Merges words side by side: a word to each lane of a vector, and a row to each position. In a
-// round every word makes its best merge, and the symbols after it move up a row. No branch depends
-// on a word, and while the pairs of one group of words come from memory, the other groups work.
+// Merges words side by side: a word to each lane, and a vector to each position. In a round every
+// word makes its best merge, and the symbols after it move up. No branch depends on a word, and
+// while the pairs of one group of words come from memory, the other groups work.
 //
-//   row 0   l  e       lo  er       low  er
-//   row 1   o  r   ->  w   .    ->  .    .
-//   row 2   w  .       .   .
+//   position 0   l  e       lo  er       low  er
+//   position 1   o  r   ->  w   .    ->  .    .
+//   position 2   w  .       .   .
 
 using Signed = int __attribute__((vector_size(sizeof(Lanes))));
 
 constexpr u32 kPositionBits = 8;
-// As the place of a word's merge, this moves no row.
+// As the place of a word's merge, this moves no position.
 constexpr int kNowhere = 1 << kPositionBits;
 
 // Plain loads: some processors take ten times as long over their own gather instruction.
@@ -20,7 +20,7 @@ ISOTOK_INLINE Lanes gather(const u32* table, const Lanes& indexes, size_t stride
   return values;
 }
 
-ISOTOK_INLINE void expect(const auto* table, Lanes& indexes) {
+ISOTOK_INLINE void prefetch_each(const auto* table, Lanes& indexes) {
   asm("" : "+m"(indexes));  // Loads are cheaper than taking the vector apart.
 #pragma GCC unroll 16
   for (size_t i = 0; i < kLanes; ++i) prefetch(table + indexes[i]);
@@ -30,11 +30,11 @@ ISOTOK_INLINE void expect(const auto* table, Lanes& indexes) {
 struct Lookup {
   ISOTOK_INLINE void ask(const PairTable& pairs, Lanes new_left, Lanes new_right) {
     hash = pairs.hash(left = new_left, right = new_right);
-    expect(pairs.buckets, slots = pairs.bucket(hash));
+    prefetch_each(pairs.buckets, slots = pairs.bucket(hash));
   }
 
   ISOTOK_INLINE void aim(const PairTable& pairs) {
-    expect(pairs.slots, slots = pairs.slot(left, right, hash, gather(pairs.buckets, slots)));
+    prefetch_each(pairs.slots, slots = pairs.slot(left, right, hash, gather(pairs.buckets, slots)));
   }
 
   ISOTOK_INLINE Lanes answer(const PairTable& pairs) const {
@@ -49,41 +49,49 @@ struct Lookup {
 template <bool HasTies>
 class WordGroups {
  public:
-  WordGroups(const PairTable& pairs, u32* symbols) : pairs_(pairs), symbols_(symbols) {}
+  // Too large for a small stack, so it lives in the caller's memory.
+  static WordGroups& in(void* memory, const PairTable& pairs, u32* symbols) {
+    static_assert(sizeof(WordGroups) <= kMergeMemory && __is_trivial(WordGroups));
+    WordGroups& groups = *static_cast<WordGroups*>(memory);
+    groups.pairs_ = &pairs;
+    groups.symbols_ = symbols;
+    groups.used_ = groups.count_ = 0;
+    return groups;
+  }
 
   // Up to kLanes words, the longest last.
   void add(MergeWord* const* words, size_t count) {
     const u32 size = words[count - 1]->size;
-    if (used_ + size + 1 > kRows || count_ == kGroups) finish();
+    if (used_ + size + 1 > kPositions || count_ == kGroups) finish();
     Group& group = groups_[count_++];
-    Row* rows = group.rows = rows_ + used_;
+    Position* positions = group.positions = positions_ + used_;
     group.words = words;
     group.count = static_cast<u32>(count);
     group.size = size;
     group.merges = group.last_values = Lanes{};
-    for (u32 row = 0; row <= size; ++row) rows[row].symbols = Lanes{} + kNoSymbol;
+    for (u32 position = 0; position <= size; ++position)
+      positions[position].symbols = Lanes{} + kNoSymbol;
     for (size_t lane = 0; lane < count; ++lane) {
       const u32* word = symbols_ + words[lane]->first;
-      for (u32 row = 0, end = words[lane]->size; row < end; ++row)
-        rows[row].symbols[lane] = word[row];
+      for (u32 position = 0, end = words[lane]->size; position < end; ++position)
+        positions[position].symbols[lane] = word[position];
     }
     used_ += size + 1;
   }
 
   void finish() {
-    const PairTable pairs = pairs_;
+    const PairTable pairs = *pairs_;
     Group* active[kGroups];
     size_t count = 0;
-    Lookup* lookup = first_lookups_;
-    for (Group* group = groups_; group < groups_ + count_; ++group)
-      for (Row *row = group->rows, *last = row + group->size - 1; row < last; ++row)
-        lookup++->ask(pairs, row[0].symbols, row[1].symbols);
-    for (Lookup* each = first_lookups_; each < lookup; ++each) each->aim(pairs);
-    lookup = first_lookups_;
+    look_up_first_pairs(pairs);
     for (Group* group = groups_; group < groups_ + count_; ++group) {
+      Lanes best = ~Lanes{};
+      for (u32 position = 0; position < group->size; ++position) {
+        const Lanes order = group->positions[position].pair[0] | position;
+        best = order < best ? order : best;
+      }
       active[count] = group;
-      count += start(pairs, *group, lookup);
-      lookup += group->size - 1;
+      count += choose(pairs, *group, best);
     }
     while (count) {
       for (size_t i = 0; i < count; ++i) merge(pairs, *active[i]);
@@ -104,9 +112,9 @@ class WordGroups {
 
  private:
   // Few enough to stay in the processor's first cache.
-  static constexpr size_t kRows = 2 * MergeWord::kLongestWord, kGroups = 128 / kLanes;
+  static constexpr size_t kPositions = 2 * MergeWord::kLongestWord, kGroups = 128 / kLanes;
 
-  struct Row {
+  struct Position {
     Lanes symbols;
     // Of the pair that starts here: its rank, with room for a position below it; and its value.
     Lanes pair[1 + HasTies];
@@ -119,7 +127,7 @@ class WordGroups {
     Lanes values;  // Of those merges.
     Lookup before, after;
     Lanes merges, last_values;
-    Row* rows;
+    Position* positions;
     MergeWord* const* words;
     u32 count, size;
   };
@@ -130,16 +138,32 @@ class WordGroups {
     return {values << kPositionBits, values};
   }
 
-  ISOTOK_INLINE static bool start(const PairTable& pairs, Group& group, const Lookup* lookups) {
-    Lanes best = ~Lanes{};
-    for (u32 row = 0; row < group.size; ++row) {
-      const Pair pair = pair_of(
-          pairs, row + 1 < group.size ? lookups[row].answer(pairs) : Lanes{} + pairs.absent);
-      group.rows[row].pair[0] = pair.rank;
-      if constexpr (HasTies) group.rows[row].pair[1] = pair.value;
-      best = (pair.rank | row) < best ? pair.rank | row : best;
+  ISOTOK_INLINE void look_up_first_pairs(const PairTable& pairs) {
+    const auto set = [&](Position* position, Lanes values) {
+      const Pair pair = pair_of(pairs, values);
+      position->pair[0] = pair.rank;
+      if constexpr (HasTies) position->pair[1] = pair.value;
+    };
+    Position* asked[kPositions];
+    size_t count = 0;
+    for (Group* group = groups_; group < groups_ + count_; ++group) {
+      Position *position = group->positions, *const last = position + group->size - 1;
+      for (; position < last; ++position) {
+        const Lanes left = position[0].symbols, right = position[1].symbols;
+        const Signed is_small = Signed(left | right) < static_cast<int>(PairTable::kSmall);
+        if (!pairs.small_pairs || any_lane(Lanes(~is_small & (right != kNoSymbol)))) {
+          first_lookups_[count].ask(pairs, left, right);
+          asked[count++] = position;
+          continue;
+        }
+        Lanes places = (left * PairTable::kSmall + right) & Lanes(is_small);
+        asm("" : "+m"(places));
+        set(position, is_small ? gather(pairs.small_pairs, places) : pairs.absent);
+      }
+      set(last, Lanes{} + pairs.absent);
     }
-    return choose(pairs, group, best);
+    for (size_t i = 0; i < count; ++i) first_lookups_[i].aim(pairs);
+    for (size_t i = 0; i < count; ++i) set(asked[i], first_lookups_[i].answer(pairs));
   }
 
   // The position in the low bits of `best` has sent ties to the left. False if no word goes on.
@@ -150,25 +174,26 @@ class WordGroups {
     group.values = ranks;
     if constexpr (HasTies)
       for (size_t i = 0; i < kLanes; ++i)
-        group.values[i] = group.rows[best[i] & (kNowhere - 1)].pair[1][i];
+        group.values[i] = group.positions[best[i] & (kNowhere - 1)].pair[1][i];
     group.merges -= Lanes(goes_on);
     group.last_values = goes_on ? group.values : group.last_values;
-    if (pairs.results) expect(pairs.results, group.values);
+    if (pairs.results) prefetch_each(pairs.results, group.values);
     return any_lane(Lanes(goes_on));
   }
 
-  // `distance` is from a row down to the merge, so its sign says what the row gets.
+  // `distance` is from a position down to the merge, so its sign says what the position gets.
   ISOTOK_INLINE static void merge(const PairTable& pairs, Group& group) {
     const Lanes made = pairs.results ? gather(&pairs.results->id, group.values, 2) : group.values;
     Lanes left = Lanes{} + kNoSymbol, right = left;
     Signed distance = group.at, of_last = distance + 1;
-    Lanes own = group.rows->symbols;
-    for (Row *row = group.rows, *end = row + group.size--; row < end; ++row) {
+    Lanes own = group.positions->symbols;
+    for (Position *position = group.positions, *end = position + group.size--; position < end;
+         ++position) {
       const Signed of_next = distance - 1;
-      const Lanes below = row[1].symbols;
+      const Lanes below = position[1].symbols;
       left = of_next < 0 ? left : own;
       right = of_last < 0 ? right : below;
-      row->symbols = distance < 0 ? below : of_next < 0 ? made : own;
+      position->symbols = distance < 0 ? below : of_next < 0 ? made : own;
       own = below;
       of_last = distance;
       distance = of_next;
@@ -183,16 +208,17 @@ class WordGroups {
     const Pair before = pair_of(pairs, group.before.answer(pairs));
     const Pair after = pair_of(pairs, group.after.answer(pairs));
     Signed distance = group.at, of_next = distance - 1;
-    Lanes best = ~Lanes{}, position = {};
-    for (Row *row = group.rows, *end = row + group.size; row < end; ++row, position += 1) {
+    Lanes best = ~Lanes{}, index = {};
+    for (Position *position = group.positions, *end = position + group.size; position < end;
+         ++position, index += 1) {
       const Signed of_third = of_next - 1;
       const auto move = [&](size_t part, Lanes at_left, Lanes at_merge) {
-        return row->pair[part] = distance < 0   ? row[1].pair[part]
-                                 : of_next < 0  ? at_merge
-                                 : of_third < 0 ? at_left
-                                                : row->pair[part];
+        return position->pair[part] = distance < 0   ? position[1].pair[part]
+                                      : of_next < 0  ? at_merge
+                                      : of_third < 0 ? at_left
+                                                     : position->pair[part];
       };
-      const Lanes order = move(0, before.rank, after.rank) | position;
+      const Lanes order = move(0, before.rank, after.rank) | index;
       if constexpr (HasTies) move(1, before.value, after.value);
       best = order < best ? order : best;
       distance = of_next;
@@ -208,25 +234,27 @@ class WordGroups {
       const u32 size = word.size -= group.merges[lane];
       word.last_value = group.last_values[lane];
       // Most words end as few tokens, and their number follows no pattern.
-      for (u32 row = 0; row < MergeWord::kWordRoom; ++row) to[row] = group.rows[row].symbols[lane];
-      for (u32 row = MergeWord::kWordRoom; row < size; ++row)
-        to[row] = group.rows[row].symbols[lane];
+      for (u32 position = 0; position < MergeWord::kWordRoom; ++position)
+        to[position] = group.positions[position].symbols[lane];
+      for (u32 position = MergeWord::kWordRoom; position < size; ++position)
+        to[position] = group.positions[position].symbols[lane];
     }
   }
 
-  const PairTable& pairs_;
-  u32* const symbols_;
-  size_t used_ = 0, count_ = 0;
+  const PairTable* pairs_;
+  u32* symbols_;
+  size_t used_, count_;
   Group groups_[kGroups];
-  Row rows_[kRows + MergeWord::kWordRoom];
-  Lookup first_lookups_[kRows];
+  Position positions_[kPositions + MergeWord::kWordRoom];
+  Lookup first_lookups_[kPositions];
 };
 
 // A group takes as long as its longest word, so words are first sorted by size.
 template <bool HasTies>
-void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count) {
-  constexpr size_t kSorted = 1024;
-  WordGroups<HasTies> groups(pairs, symbols);
+void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count,
+                 void* memory) {
+  constexpr size_t kSorted = 512;
+  auto& groups = WordGroups<HasTies>::in(memory, pairs, symbols);
   for (size_t first = 0; first < count; first += kSorted) {
     const size_t some = count - first < kSorted ? count - first : kSorted;
     MergeWord *const unsorted = words + first, *sorted[kSorted];
@@ -244,6 +272,6 @@ void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t 
   }
 }
 
-void merge(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count) {
-  (pairs.has_ties ? merge_words<true> : merge_words<false>)(pairs, symbols, words, count);
+void merge(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count, void* memory) {
+  (pairs.has_ties ? merge_words<true> : merge_words<false>)(pairs, symbols, words, count, memory);
 }

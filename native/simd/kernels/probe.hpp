@@ -8,28 +8,28 @@
 // Slots are asked for this many pieces before they are read: about the time that memory takes.
 constexpr size_t kRing = 64;
 
-template <class Unit>
-Probed probe(const ProbeInput<Unit>& shared, Id* ids, Miss<Unit>* misses) {
-  const ProbeInput<Unit> in = shared;
+template <class CodeUnit>
+Probed probe(const ProbeInput<CodeUnit>& shared, Id* ids, Miss<CodeUnit>* misses) {
+  const ProbeInput<CodeUnit> in = shared;
   const auto slot_at = [slots = reinterpret_cast<char*>(in.slots)](u32 offset) {
-    return reinterpret_cast<Slot<Unit>*>(slots + offset);
+    return reinterpret_cast<Slot<CodeUnit>*>(slots + offset);
   };
-  typedef Id Ids __attribute__((vector_size(sizeof(Slot<Unit>::ids))));
-  Key<Unit> keys[kRing];
+  typedef Id Ids __attribute__((vector_size(sizeof(Slot<CodeUnit>::ids))));
+  Key<CodeUnit> keys[kRing];
   alignas(32) u32 offsets[kRing];
   Id* next = ids;
-  Miss<Unit>* miss = misses;
+  Miss<CodeUnit>* miss = misses;
   const auto emit = [&](size_t piece, size_t at) __attribute__((always_inline)) {
-    Slot<Unit>* slot = slot_at(offsets[at]);
+    Slot<CodeUnit>* slot = slot_at(offsets[at]);
     if (!holds(slot[0], keys[at])) [[unlikely]] {
-      if (Slot<Unit>::kWays == 1 || !holds(slot[1], keys[at])) {
+      if (Slot<CodeUnit>::kWays == 1 || !holds(slot[1], keys[at])) {
         __builtin_memcpy(miss->key, keys + at, sizeof *keys);
-        miss->slot = slot + (Slot<Unit>::kWays > 1 && slot->tail() != 0);
+        miss->slot = slot + (Slot<CodeUnit>::kWays > 1 && slot->tail() != 0);
         miss->piece = static_cast<u32>(piece);
         miss++->position = static_cast<u32>(next - ids);
         return;
       }
-      const Slot<Unit> first = slot[0];
+      const Slot<CodeUnit> first = slot[0];
       slot[0] = slot[1];
       slot[1] = first;
     }

@@ -5,33 +5,34 @@ ISOTOK_INLINE u64 inside(size_t block, size_t size) {
   return size - block < 64 ? (u64{1} << (size - block)) - 1 : ~u64{0};
 }
 
-template <class Unit>
-bool widen_units(const Unit* __restrict source, size_t size, Char* __restrict out) {
-  Unit surrogates = 0;
+template <class CodeUnit>
+bool widen_from(const CodeUnit* __restrict source, size_t size, Char* __restrict out) {
+  CodeUnit surrogates = 0;
   for (size_t i = 0; i < size; ++i) {
     out[i] = source[i];
-    if constexpr (sizeof(Unit) > 1) surrogates |= (source[i] & Unit(~0x7FF)) == 0xD800 ? 0xFFFF : 0;
+    if constexpr (sizeof(CodeUnit) > 1)
+      surrogates |= (source[i] & CodeUnit(~0x7FF)) == 0xD800 ? 0xFFFF : 0;
   }
   return surrogates == 0;
 }
 
 bool widen(const void* source, u32 width, size_t size, Char* out) {
-  if (width == 1) return widen_units(static_cast<const u8*>(source), size, out);
-  if (width == 2) return widen_units(static_cast<const u16*>(source), size, out);
-  return widen_units(static_cast<const u32*>(source), size, out);
+  if (width == 1) return widen_from(static_cast<const u8*>(source), size, out);
+  if (width == 2) return widen_from(static_cast<const u16*>(source), size, out);
+  return widen_from(static_cast<const u32*>(source), size, out);
 }
 
 // The last step overlaps the one before, so that only a text of under 32 characters takes a loop.
-template <class Unit>
+template <class CodeUnit>
 ISOTOK_INLINE void keep_ascii(const void* from, size_t size, u8* __restrict bytes) {
-  const Unit* __restrict source = static_cast<const Unit*>(from);
+  const CodeUnit* __restrict source = static_cast<const CodeUnit*>(from);
   const auto keep = [&](size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i)
-      bytes[i] = static_cast<u8>(source[i] < 0x7F ? source[i] : Unit{0x7F});
+      bytes[i] = static_cast<u8>(source[i] < 0x7F ? source[i] : CodeUnit{0x7F});
   };
   if (size < 32) return keep(0, size);
   for (size_t first = 0; first < size - 32; first += 32) {
-    prefetch(source + first + 1024 / sizeof(Unit));
+    prefetch(source + first + 1024 / sizeof(CodeUnit));
     keep(first, 32);
   }
   keep(size - 32, 32);
@@ -69,6 +70,26 @@ size_t compact(const Char* __restrict chars, size_t size, u8* __restrict out) {
     }
   }
   return without_byte;
+}
+
+void expand(const u8* bytes, const Char* others, size_t size, Char* out) {
+  for (size_t first = 0; first < size; first += 16) {
+    // A byte from 0x7F on has its top bit set, before or after 1 is added.
+    const auto high = [&](size_t i) {
+      const u64 word = in_register(load64(bytes + first + i));
+      return (word | (word + 0x0101010101010101)) & 0x8080808080808080;
+    };
+    if (high(0) | high(8)) {
+      Char chars[16];
+      for (size_t i = 0; i < 16; ++i) {
+        const Char other = others[first + i], own = compact_char(bytes[first + i]);
+        chars[i] = bytes[first + i] == kNoByte ? other : own;
+      }
+      __builtin_memcpy(out + first, chars, sizeof chars);
+    } else {
+      widen_from(bytes + first, 16, out + first);
+    }
+  }
 }
 
 void narrow(const Char* chars, size_t size, u16* out) {

@@ -33,7 +33,9 @@ ISOTOK_INLINE void cut_block(const CutTable cut_table, const u16* __restrict cha
 }
 
 // `chars` is readable from two before its start to 64 past its end.
-void cut_narrow(const CutTable& cut_table, const u16* chars, size_t size, u8* flags) {
+const u8* cut_narrow(const CutTable& cut_table, const u16* chars, size_t size, const u8* coarse,
+                     u8* flags) {
+  __builtin_memcpy(flags, coarse, size);
   // A last block that is not full is judged by the last 32 characters.
   const auto judged = [&](size_t block) {
     return block + 32 > size && size >= 32 ? size - 32 : block;
@@ -50,16 +52,19 @@ void cut_narrow(const CutTable& cut_table, const u16* chars, size_t size, u8* fl
       cut_block(cut_table, chars + start, (end - start) / 32 * 32, flags + start);
     }
   }
+  return flags;
 }
 
-void cut_compact(const CutTable& cut_table, const u8* __restrict bytes, size_t size,
-                 u8* __restrict flags) {
+const u8* cut_compact(const CutTable& cut_table, const u8* __restrict bytes, size_t size,
+                      const u8* coarse, u8* __restrict flags) {
   const u8* const table = cut_table.compact;
+  const u8* result = coarse;
   for (size_t block = 0; block < size; block += 64) {
     // Text that the pattern has split into words is left so.
     const size_t count = size - block < 64 ? size - block : 64;
-    const u64 cuts = flag_bits<0>(flags + block) & inside(block, size);
+    const u64 cuts = flag_bits<0>(coarse + block) & inside(block, size);
     if (32 * static_cast<size_t>(__builtin_popcountll(cuts)) > count + 32) continue;
+    if (result == coarse) result = static_cast<u8*>(__builtin_memcpy(flags, coarse, size));
     u8* const after = flags + block + 1;
     by_eights((count + 7) / 8 * 8, [&](size_t i) {
       u16 pair;
@@ -67,4 +72,5 @@ void cut_compact(const CutTable& cut_table, const u8* __restrict bytes, size_t s
       after[i] |= in_register(table[pair]);
     });
   }
+  return result;
 }
