@@ -234,6 +234,7 @@ class Engine:
     def next_cut(self, text: str, start: int, between_pieces: bool) -> int: ...
 
 class Rows:
+    def rearrange(self, plan: tuple[Any, ...]) -> None: ...
     # A field is input_ids, token_type_ids, attention_mask, special_tokens_mask, sequence_ids,
     # word_ids, offset_mapping, byte_offsets, or token_indices: the place among all texts' tokens.
     # Where a token has no value, a list has None and an array -1.
@@ -298,6 +299,23 @@ class TokenTable:
     def valid_text(self, ids: Any) -> str | None: ...
     def after_anchor(self, ids: Any) -> list[int] | None: ...
     def step_text(self, ids: tuple[int, ...], /) -> str | None: ...
+    def round_trip(
+        self,
+        originals: tuple[bytes, ...],
+        ids: Any,
+        starts: Any,
+        spaces: str,
+        compose: Sequence[Normalizer],
+        /,
+    ) -> tuple[int, dict[int, int], int, Any] | None: ...
+
+def losses(
+    originals: tuple[bytes, ...],
+    returned: tuple[bytes, ...],
+    spaces: str,
+    compose: Sequence[Normalizer],
+    /,
+) -> tuple[int, dict[int, int]]: ...
 
 class TableStream:
     def __init__(self) -> None: ...

@@ -1,11 +1,11 @@
 """What stands behind a `Tokenizer`. isotok's own tools reach it by `tokenizer.core_of`."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from isotok._native import Engine
 from isotok.compiled import Compiled
 from isotok.description import Description
+from isotok.threads import OnFirstUse
 
 if TYPE_CHECKING:
     from isotok.chat import ChatRenderer
@@ -14,19 +14,6 @@ if TYPE_CHECKING:
     from isotok.model_inputs.texts import TextInputs
     from isotok.spec import Spec
     from isotok.token_lookup import TokenLookup
-
-T = TypeVar("T")
-
-
-class _OnFirstUse(Generic[T]):
-    """`cached_property` without the lock of Python 3.11, which a fork leaves locked for good."""
-
-    def __init__(self, make: Callable[["Core"], T]) -> None:
-        self._make = make
-
-    def __get__(self, core: "Core", _: object = None) -> T:
-        setattr(core, self._make.__name__, made := self._make(core))
-        return made
 
 
 class Core:
@@ -43,31 +30,31 @@ class Core:
         """The `Spec`, whose model may lack the tokens, merges and scores."""
         return self.description.skeleton()
 
-    @_OnFirstUse
+    @OnFirstUse
     def lookup(self) -> "TokenLookup":
         from isotok.token_lookup import TokenLookup
 
         return TokenLookup(self.skeleton, self.compiled.vocabulary)
 
-    @_OnFirstUse
+    @OnFirstUse
     def requests(self) -> "Requests":
         from isotok.model_inputs.options import Requests
 
         return Requests(self.skeleton.config, self.lookup.id_of)
 
-    @_OnFirstUse
+    @OnFirstUse
     def text_inputs(self) -> "TextInputs":
         from isotok.model_inputs.texts import TextInputs
 
-        return TextInputs(self.engine, self.skeleton, self.requests)
+        return TextInputs(self.engine, self.skeleton, self.requests, lambda: self.renderer)
 
-    @_OnFirstUse
+    @OnFirstUse
     def decoder(self) -> "Decoder":
         from isotok.decoding import Decoder
 
         return Decoder(self.skeleton, self.compiled.vocabulary)
 
-    @_OnFirstUse
+    @OnFirstUse
     def renderer(self) -> "ChatRenderer":
         from isotok.chat import ChatRenderer
 

@@ -128,8 +128,10 @@ def _key(
 ) -> str | None:
     if found:
         return file_keys.of(found, found.folder.revision, *options)
+    from isotok.sources.encodings import CACHE_SETTINGS
+
     # The build holds the hash of each encoding's file; the settings say where the origin's is.
-    places = [os.environ.get(setting) for setting in ("TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR")]
+    places = [os.environ.get(setting) for setting in CACHE_SETTINGS]
     return key_of(name, places, *options)
 
 

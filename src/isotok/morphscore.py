@@ -20,7 +20,7 @@ from isotok.arguments import check_type, strings
 from isotok.corpus.tables import csv_rows, read_text
 from isotok.errors import InputError, brief
 from isotok.model_inputs import Plan
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 
 __all__ = ["Gold", "Score", "read_gold", "score"]
 
@@ -96,7 +96,7 @@ def _counts(
 ) -> tuple[int, int, int, int]:
     """The fields of a `Score` after its first."""
     texts = [" " + "".join(morphemes) for morphemes in words]
-    rows = tokenizer._lay_out(texts, None, Plan(False, False), aligned=True)
+    rows = core_of(tokenizer).engine.lay_out(texts, None, Plan(False, False), None, True)
     ids = rows.flat("input_ids")
     in_word = ~np.fromiter(map(is_space, ids.tolist()), np.bool_, len(ids))
     numbers = np.repeat(np.arange(len(words)), rows.widths())[in_word]

@@ -15,7 +15,6 @@ from isotok.errors import InputError
 from isotok.guarded_text import guarded
 from isotok.model_inputs import Plan
 from isotok.threads import checked_threads
-from isotok.threads import thread_count as thread_count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -75,12 +74,6 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
         check_type("spec", spec, Spec, "a Spec (isotok.load takes names and paths)")
         self._core = loading.from_spec(spec)
 
-    def _skeleton(self) -> "Spec":
-        return self._core.skeleton
-
-    def _lay_out(self, firsts: Any, seconds: Any, plan: Plan, aligned: bool) -> _native.Rows:
-        return self._core.engine.lay_out(firsts, seconds, plan, None, aligned)
-
     def __setattr__(self, name: str, value: Any) -> None:
         # Recipes for transformers assign these, which would do nothing here.
         if not name.startswith("_"):
@@ -136,8 +129,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
             return_tensors, return_token_type_ids, return_attention_mask,
             return_special_tokens_mask, return_overflowing_tokens, return_offsets_mapping,
         )  # fmt: skip
-        render_chat = self.render_chat if parse_special is None else None
-        return self._core.text_inputs.encode(texts, pairs, options, threads, render_chat)
+        return self._core.text_inputs.encode(texts, pairs, options, threads, parse_special is None)
 
     def pad(
         self,

@@ -54,20 +54,20 @@ def _turns(shape: str, form: TurnFormat, is_open: bool) -> Iterator[Span]:
             continue
         start = _after(shape, position, form.prefills[follows_tool])
         given = shape.find(GIVEN, start)
-        marks = form.inside.finditer(shape, start, given if given >= 0 else len(shape))
-        mark = next((mark for mark in marks if mark.lastgroup), None)
-        if mark and mark.lastgroup == "end":
-            end = mark.end()
+        matches = form.inside.finditer(shape, start, given if given >= 0 else len(shape))
+        match = next((match for match in matches if match.lastgroup), None)
+        if match and match.lastgroup == "end":
+            end = match.end()
         # Where a user's closing tag is the header, as `[/INST]` is, no reply need follow it.
-        elif mark and shape.find(SAID, start, mark.start()) >= 0:
-            end = start + len(shape[start : mark.start()].rstrip())
-        elif not mark and given < 0 and is_open:
+        elif match and shape.find(SAID, start, match.start()) >= 0:
+            end = start + len(shape[start : match.start()].rstrip())
+        elif not match and given < 0 and is_open:
             end = start + len(shape[start:].rstrip())
         else:
             continue
         yield start, end
         # A header may begin with the tag that ends the turn before it.
-        position, is_first = mark.start() if mark else len(shape), False
+        position, is_first = match.start() if match else len(shape), False
 
 
 def _after(shape: str, position: int, prefill: Sequence[str]) -> int:

@@ -89,19 +89,19 @@ class _Learner:
         headers = self._headers(has_stop=bool(re.search(end, self._probes.after_reply(ANSWER))))
         # gpt-oss ends its reasoning as it ends a turn, and then goes on.
         mixed = (ANSWER | REASONING, CALL | REASONING, CALL | {"content": "x"})
-        marks = [
+        alternatives = [
             _pattern(gap[found.start() :])
             for gap in chain.from_iterable(map(self._probes.gaps, mixed))
             if (found := re.search(end, gap)) and found[0] != self._named.get("eos_token")
         ]
-        marks.append(f"(?P<end>{end})")
+        alternatives.append(f"(?P<end>{end})")
         if cutting := [header.pattern for header in headers if header.cuts_turn]:
-            marks.append(f"(?P<next>{'|'.join(cutting)})")
+            alternatives.append(f"(?P<next>{'|'.join(cutting)})")
         return TurnFormat(
             self._preamble,
             re.compile("|".join(f"({header.pattern})" for header in headers)),
             tuple(header.prefill for header in headers),
-            re.compile("|".join(marks)),
+            re.compile("|".join(alternatives)),
         )
 
     def _headers(self, has_stop: bool) -> list[_Header]:

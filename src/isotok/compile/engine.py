@@ -135,7 +135,7 @@ def _model(
             return _native.Bpe(
                 vocabulary,
                 control,
-                merges=model.merges._listed if isinstance(model.merges, Merges) else None,
+                merges=model.merges.as_parsed() if isinstance(model.merges, Merges) else None,
                 scores=model.scores or (),
                 byte_level=model_spells_bytes(description),
                 unknown=unk_id,

@@ -49,7 +49,10 @@ def check_template(parts: Sequence[spec.TemplatePart]) -> None:
 
 def _check(what: str, count: int, limit: int) -> None:
     if count > limit:
-        raise UnsupportedError(f"the tokenizer has more {what} than isotok's limit, {limit:,}.")
+        raise UnsupportedError(
+            f"the tokenizer has more {what} than isotok's limit, {limit:,}; "
+            "remove some from its file."
+        )
 
 
 def _keys(step: spec.DecoderStep) -> Iterator[str]:

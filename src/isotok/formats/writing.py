@@ -59,16 +59,7 @@ def convert(
     """
     if to not in ("hf", "tiktoken"):
         raise InputError(f"Cannot convert to {brief(to)}; choose hf or tiktoken.")
-    target = output_path(path)
-    _check_conventions(spec)
-    try:
-        files = _converted(spec, to, target)
-    except UnsupportedError as reason:
-        name = spec.origin.source or "This tokenizer"
-        raise UnsupportedError(
-            f"{name} cannot be converted to {to} exactly: {reason}. "
-            "Tokenizer.save keeps any tokenizer, for isotok to load."
-        ) from reason
+    files = converted_files(spec, to, output_path(path))
     for file in files:
         if not overwrite and os.path.lexists(file):
             raise SourceError(
@@ -76,6 +67,19 @@ def convert(
                 "(--force on the command line)."
             )
     return write_all(files)
+
+
+def converted_files(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
+    """What `convert` writes."""
+    _check_conventions(spec)
+    try:
+        return _converted(spec, to, path)
+    except UnsupportedError as reason:
+        name = spec.origin.source or "This tokenizer"
+        raise UnsupportedError(
+            f"{name} cannot be converted to {to} exactly: {reason}. "
+            "Tokenizer.save keeps any tokenizer, for isotok to load."
+        ) from reason
 
 
 def output_path(path: str | os.PathLike[str]) -> Path:

@@ -73,24 +73,24 @@ def _read(record: Mapping[str, Any], options: Options) -> tuple[list[dict[str, A
 
 def _refuse_lost_calls(renderer: ChatRenderer, messages: list[Any], options: Options) -> None:
     """Gives each call a name and an argument that nothing else spells, and looks for them."""
-    numbers, marks = count(), {}
+    numbers, names = count(), {}
 
-    def marked(call: dict[str, Any], number: int) -> dict[str, Any]:
+    def renamed(call: dict[str, Any], number: int) -> dict[str, Any]:
         if isinstance(call.get("function"), dict):
-            return call | {"function": marked(call["function"], number)}
-        marks[mark := f"isotok{next(numbers)}call"] = number
-        arguments = f'{{"{mark}": 1}}' if isinstance(call.get("arguments"), str) else {mark: 1}
-        return call | {"name": mark, "arguments": arguments}
+            return call | {"function": renamed(call["function"], number)}
+        names[name := f"isotok{next(numbers)}call"] = number
+        arguments = f'{{"{name}": 1}}' if isinstance(call.get("arguments"), str) else {name: 1}
+        return call | {"name": name, "arguments": arguments}
 
     probe = [
-        each | {"tool_calls": [marked(call, number) for call in each["tool_calls"]]}
+        each | {"tool_calls": [renamed(call, number) for call in each["tool_calls"]]}
         if "tool_calls" in each
         else each
         for number, each in enumerate(messages, 1)
     ]
-    if marks and (text := _text_or_none(renderer, probe, options)) is not None:
-        for mark, number in marks.items():
-            if mark not in text:
+    if names and (text := _text_or_none(renderer, probe, options)) is not None:
+        for name, number in names.items():
+            if name not in text:
                 raise UnsupportedError(
                     f"the chat template leaves out a tool call of message {number}, so the model "
                     "would learn to answer without it; pass a chat_template= that writes each "

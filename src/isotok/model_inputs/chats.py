@@ -7,12 +7,13 @@ import numpy as np
 
 from isotok._native import Engine
 from isotok.chat import ChatRenderer, Options
+from isotok.chat.labels import label_mask
 from isotok.errors import InputError, UnsupportedError
 from isotok.model_inputs import chat_records
 from isotok.model_inputs.options import Request
 from isotok.model_inputs.padding import IGNORED, spread
 from isotok.model_inputs.plan import Plan
-from isotok.model_inputs.result import ModelInputs, gather, shaped
+from isotok.model_inputs.result import ModelInputs, by_row, gather, shaped
 
 
 def chat_inputs(
@@ -43,21 +44,20 @@ def chat_inputs(
                 error.args = (f"conversation {number}: {error}",)
             raise
     texts = [text for text, _ in rendered]
-    rows = engine.lay_out(texts, None, request.plan, threads, request.has_offsets)
-    inputs = gather(rows, request, is_batch)
-    if has_labels:
-        from isotok.chat.labels import label_mask
-
-        # A token's label must not depend on where truncation cuts, so the masks are of whole texts.
-        whole = engine.lay_out(texts, None, Plan(), threads, True)
-        offsets = np.split(whole.flat("offset_mapping"), np.cumsum(whole.widths(), dtype=np.int64))
-        masks = [label_mask(offsets[i], spans, text) for i, (text, spans) in enumerate(rendered)]
-        kept = spread(masks, 0, rows)
-        if not request.plan.overflows:
-            _refuse_cut_answers(masks, np.split(kept, np.cumsum(rows.widths(), dtype=np.int64)))
-        labels = np.where(kept, rows.flat("input_ids"), IGNORED)
-        is_one_list = not (is_batch or request.tensors or request.plan.overflows)
-        inputs["labels"] = labels.tolist() if is_one_list else shaped(labels, rows, request.tensors)
+    if not has_labels:
+        rows = engine.lay_out(texts, None, request.plan, threads, request.has_offsets)
+        return gather(rows, request, is_batch)
+    # A token's label must not depend on where truncation cuts, so the masks are of whole texts.
+    rows = engine.lay_out(texts, None, Plan(), threads, True)
+    offsets = by_row(rows.flat("offset_mapping"), rows)
+    masks = [label_mask(offsets[i], spans, text) for i, (text, spans) in enumerate(rendered)]
+    rows.rearrange(request.plan)
+    inputs, kept = gather(rows, request, is_batch), spread(masks, 0, rows)
+    if not request.plan.overflows:
+        _refuse_cut_answers(masks, by_row(kept, rows))
+    labels = np.where(kept, rows.flat("input_ids"), IGNORED)
+    is_one_list = not (is_batch or request.tensors or request.plan.overflows)
+    inputs["labels"] = labels.tolist() if is_one_list else shaped(labels, rows, request.tensors)
     return inputs
 
 

@@ -6,27 +6,31 @@ safe to assume. Such a text is known by how it opens: `<|im_start|>user`, `<s>[I
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from isotok.errors import InputError, IsotokError
 from isotok.guarded_text import GuardedText
 from isotok.spec import Spec
 from isotok.spec.control_tokens import control_tokens
 
+if TYPE_CHECKING:
+    from isotok.chat import ChatRenderer
+
 _CONTENT = "ISOTOK"
 
 
 class ChatOpenings:
-    def __init__(self, description: Spec) -> None:
+    def __init__(self, description: Spec, renderer: "Callable[[], ChatRenderer]") -> None:
+        self._renderer = renderer
         self._starts = tuple({token[:2] for token in control_tokens(description)})
         self._openings: tuple[str, ...] | None = None
 
-    def refuse_among(self, texts: Iterable[Any], render: Callable[..., str]) -> None:
+    def refuse_among(self, texts: Iterable[Any]) -> None:
         for index, text in enumerate(texts):
             if not isinstance(text, str) or not text.startswith(self._starts):
                 continue
             if self._openings is None:
-                self._openings = self._find(render)
+                self._openings = self._find(self._renderer())
             if text.startswith(self._openings) and not isinstance(text, GuardedText):
                 raise InputError(
                     f"text {index} is a rendered chat in a plain str, which does not say who wrote "
@@ -36,7 +40,8 @@ class ChatOpenings:
                 )
 
     @staticmethod
-    def _find(render: Callable[..., str]) -> tuple[str, ...]:
+    def _find(renderer: "ChatRenderer") -> tuple[str, ...]:
+        from isotok.chat import Options
         from isotok.chat.probes import TOOL
 
         openings = set()
@@ -45,7 +50,8 @@ class ChatOpenings:
             for tools in (None, [TOOL]):
                 # A template may take no system message, or no tools.
                 with suppress(IsotokError):
-                    head = render(messages, tools=tools).partition(_CONTENT)[0]
+                    options = Options(False, False, False, tools, None, False, {})
+                    head = renderer.render(messages, options).partition(_CONTENT)[0]
                     # A date or a schema may follow.
                     openings.add(head.partition("\n")[0].partition("{")[0].rstrip())
         return tuple(openings - {""})

@@ -1,5 +1,6 @@
 """What a call returns, as lists, arrays or tensors."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 from isotok._native import Rows
@@ -85,8 +86,13 @@ def shaped(flat: Any, rows: Rows, tensors: str | None) -> Any:
             f"the rows have from {min(widths):,} to {max(widths):,} ids, so they make no tensor; "
             "pass padding=True, and truncation=True if a row is longer than max_length."
         )
-    parts = np.split(flat, np.cumsum(widths))[:-1] if widths else []
+    parts = by_row(flat, rows)
     return np.fromiter(parts, object) if tensors else [part.tolist() for part in parts]
+
+
+def by_row(flat: Any, rows: Rows) -> list[Any]:
+    edges = accumulate(rows.widths(), initial=0)
+    return [flat[start:end] for start, end in pairwise(edges)]
 
 
 def tensor(values: Any, kind: str) -> Any:

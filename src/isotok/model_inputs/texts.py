@@ -1,7 +1,7 @@
 """`tok(...)`: from the caller's texts to the model's inputs."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from isotok._native import Engine
 from isotok.arguments import listed
@@ -12,11 +12,22 @@ from isotok.model_inputs.result import ModelInputs, gather
 from isotok.spec import Spec
 from isotok.threads import checked_threads
 
+if TYPE_CHECKING:
+    from isotok.chat import ChatRenderer
+
 
 class TextInputs:
-    def __init__(self, engine: Engine, skeleton: Spec, requests: Requests) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        skeleton: Spec,
+        requests: Requests,
+        renderer: "Callable[[], ChatRenderer]",
+    ) -> None:
         self._engine, self._requests = engine, requests
-        self._openings = ChatOpenings(skeleton) if skeleton.config.chat_templates else None
+        self._openings = (
+            ChatOpenings(skeleton, renderer) if skeleton.config.chat_templates else None
+        )
 
     def encode(
         self,
@@ -24,14 +35,14 @@ class TextInputs:
         pairs: Any,
         options: tuple[Any, ...],
         threads: int | None,
-        render_chat: Callable[..., str] | None,
+        checks_guards: bool,
     ) -> ModelInputs:
-        """Given `render_chat`, it refuses a rendered chat that has lost its guard."""
+        """With `checks_guards`, it refuses a rendered chat that has lost its guard."""
         request = self._requests.resolve(options)
         plan = request.plan
         firsts, seconds, is_batch = _columns(texts, pairs, plan.is_split_into_words)
-        if self._openings and render_chat:
-            self._openings.refuse_among(firsts, render_chat)
+        if self._openings and checks_guards:
+            self._openings.refuse_among(firsts)
         threads = None if threads is None else checked_threads(threads)
         rows = self._engine.lay_out(firsts, seconds, plan, threads, request.has_offsets)
         return gather(rows, request, is_batch)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ from isotok.extras import require
 from isotok.io.mapping import mapped
 from isotok.pack.layouts import COLUMNS, IDS, LENGTH, MASK, MEGATRON_HEADER, Format
 from isotok.pack.spool import MASK_TYPE, NPY_HEADER_BYTES, START
+from isotok.threads import OnFirstUse
 
 # Of up to 8 MB each.
 _MOST_ROW_GROUPS = 64
@@ -96,7 +97,7 @@ class _Parquet:
         self._group_rows = [0, *accumulate(group.num_rows for group in groups)]
         self._group_ids = [0, *accumulate(each.column(0).statistics.num_values for each in groups)]
 
-    @cached_property
+    @OnFirstUse
     def _first_rows(self) -> NDArray[Any]:
         continues = self._file.read(["continues"], use_threads=False).column(0).to_numpy()
         return np.append(np.flatnonzero(~continues), len(continues))

@@ -34,7 +34,10 @@ _SPACED = WordPieceDecoder(prefix="\uffff" * 8, cleanup=False)
 def add_morphemes(spec: Spec, morphemes: Mapping[str, str]) -> Spec:
     """`spec`, a tokenizer of rewritten text, as a tokenizer of the text itself."""
     if morpheme_map(spec) is not None:
-        raise UnsupportedError("the tokenizer has a morpheme map already, and cannot take two.")
+        raise UnsupportedError(
+            "the tokenizer has a morpheme map already, and cannot take two; "
+            "start from its tokenizer.json alone, in a folder without the map."
+        )
     check_limits(spec)
     forward = encoding(morphemes)
     private = {spelling[0] for spelling in forward.values()}

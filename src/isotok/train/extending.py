@@ -19,7 +19,8 @@ from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.io.progress import Progress, silent
 from isotok.spec import Origin, Spec
 from isotok.spec.byte_alphabet import spell, unspell
-from isotok.tokenizer import Tokenizer, thread_count
+from isotok.threads import thread_count
+from isotok.tokenizer import Tokenizer
 from isotok.train import bases, new_tokens, patterns
 from isotok.train.files import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges

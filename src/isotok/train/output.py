@@ -1,14 +1,13 @@
 """The output folder: checked before the work, and written whole or not at all."""
 
-import os
 from collections.abc import Mapping
 
 from isotok.corpus.sources import StrPath
-from isotok.errors import SourceError
 from isotok.formats import own_json
 from isotok.formats.config import chat_templates
 from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
+from isotok.io.folders import check_output
 from isotok.sources.folder import MORPHEME_MAP, SPECIAL_TOKENS_MAP, TOKENIZER_JSON, LocalFolder
 from isotok.spec import Origin, Spec
 from isotok.train.new_tokens import NEW_TOKENS
@@ -26,17 +25,7 @@ class OutputFolder:
         self._check()
 
     def _check(self) -> None:
-        nearest = next(p for p in (self._path, *self._path.parents) if os.path.lexists(p))
-        if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
-            fault = "writable" if nearest.is_dir() else "a folder"
-            raise SourceError(
-                f"Cannot write to {self._path}: {nearest} is not {fault}; choose another."
-            )
-        if nearest == self._path and not (self._force or all(map(is_staging, nearest.iterdir()))):
-            raise SourceError(
-                f"{self._path} holds files; choose another folder, or replace the tokenizer in it "
-                "with force=True (--force on the command line)."
-            )
+        check_output(self._path, self._force, "tokenizer", is_staging)
 
     def origin(self) -> Origin:
         """Of a tokenizer that is written here."""

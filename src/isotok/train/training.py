@@ -14,7 +14,8 @@ from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
 from isotok.spec import AddedToken, Config, NamedDecoder, Spec
 from isotok.spec.byte_alphabet import ALPHABET, spell, unspell
-from isotok.tokenizer import Tokenizer, thread_count
+from isotok.threads import thread_count
+from isotok.tokenizer import Tokenizer
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
 from isotok.train.files import Reading, make_rereadable, skipped_notes, text_files

@@ -13,7 +13,7 @@ from isotok.errors import UnsupportedError
 from isotok.io.files import read_text
 from isotok.sources.locate import USUAL_NAMES
 from isotok.spec.config import length_limit
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, core_of
 from isotok.verify.references import open_auto_tokenizer
 
 # Plain enough that the pipelines which transformers rebuilds all agree with their files on it.
@@ -28,7 +28,7 @@ class Fact(NamedTuple):
 
 def config_facts(tokenizer: Tokenizer) -> tuple[list[Fact], str | None]:
     """The facts, and a sentence on what could not be checked."""
-    origin = tokenizer._skeleton().origin
+    origin = core_of(tokenizer).skeleton.origin
     main = Path(origin.files[0])
     is_named_alone = Path(origin.source).name == main.name
     if is_named_alone and (main.name not in USUAL_NAMES or origin.format == "sentencepiece"):
@@ -74,7 +74,7 @@ def _token_facts(tokenizer: Tokenizer, listed: Mapping[str, tuple[int, bool]]) -
 def _class_facts(
     tokenizer: Tokenizer, auto: Any, stated: Mapping[str, Any], listed: Mapping[str, object]
 ) -> Iterator[Fact]:
-    config = tokenizer._skeleton().config
+    config = core_of(tokenizer).skeleton.config
     for name in sorted({*config.named_tokens, *auto.special_tokens_map}):
         yield Fact(name, config.named_tokens.get(name), auto.special_tokens_map.get(name))
     for name in ("padding_side", "truncation_side"):

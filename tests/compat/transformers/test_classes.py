@@ -5,6 +5,7 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import tokenizers
@@ -239,6 +240,18 @@ def test_wrap_takes_our_own_tokenizer(name, tmp_path):
     ours.save_pretrained(tmp_path)
     for tok in (ours, transformers.AutoTokenizer.from_pretrained(tmp_path)):
         assert tok(TEXT).data == own(TEXT, parse_special=True)
+
+
+@pytest.mark.parametrize("name", [BERT, SMOL, "FacebookAI/roberta-base", "google-t5/t5-small"])
+def test_wrap_gives_what_transformers_loads_from_the_saved_files(name, tmp_path):
+    own = load(name)
+    named = {**own.spec.config.named_tokens, "image_token": "a"}
+    own = type(own)(replace(own.spec, config=replace(own.spec.config, named_tokens=named)))
+    own.save(tmp_path)
+    ours, stock = wrap(own), transformers.TokenizersBackend.from_pretrained(tmp_path)
+    assert ours.backend_tokenizer.to_str() == stock.backend_tokenizer.to_str()
+    for each in ("special_tokens_map", "all_special_tokens", "chat_template", "model_max_length"):
+        assert getattr(ours, each) == getattr(stock, each), each
 
 
 def test_what_transformers_could_not_load_back_is_refused():

@@ -5,7 +5,7 @@ import re
 from abc import ABCMeta
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from isotok.arguments import check_type, wrong_type
@@ -17,6 +17,7 @@ from isotok.formats.ranks import known
 from isotok.formats.ranks.reader import rank_spec
 from isotok.spec import TIKTOKEN, AddedToken, Spec
 from isotok.spec.byte_alphabet import spell
+from isotok.threads import OnFirstUse
 from isotok.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -229,24 +230,24 @@ class Encoding(metaclass=ABCMeta):  # noqa: B024
     def n_vocab(self) -> int:
         return self.max_token_value + 1
 
-    @cached_property
+    @OnFirstUse
     def special_tokens_set(self) -> set[str]:
         return set(self._special_tokens)
 
-    @cached_property
+    @OnFirstUse
     def _mergeable_ranks(self) -> dict[bytes, int]:
         """Private in name only: tiktoken's manual reads it to extend an encoding."""
         return ranks_of(self._vocab)
 
-    @cached_property
+    @OnFirstUse
     def _token_bytes(self) -> dict[int, bytes]:
         return self._special_bytes | {rank: data for data, rank in self._mergeable_ranks.items()}
 
-    @cached_property
+    @OnFirstUse
     def _ordered_tokens(self) -> list[bytes]:
         return sorted(self._mergeable_ranks)
 
-    @cached_property
+    @OnFirstUse
     def _piece_tokenizer(self) -> Tokenizer:
         """The model alone. It takes bytes as the vocabulary spells them, UTF-8 or not."""
         return Tokenizer(Spec(self._tokenizer.spec.model, conventions=TIKTOKEN))

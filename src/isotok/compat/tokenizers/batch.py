@@ -7,10 +7,10 @@ from operator import itemgetter
 from typing import Any
 
 from isotok.arguments import has_surrogate
-from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.encoding import Encoding, view
 from isotok.compat.tokenizers.inputs import SurrogateError, Text
 from isotok.compat.tokenizers.layout import Settings, plan_for
+from isotok.compat.tokenizers.pipeline import Pipeline
 from isotok.errors import InputError
 
 # What `encode_batch_fast` gives for each token of a text.
@@ -20,7 +20,7 @@ _UNTRACKED = {"word_ids": None, "offset_mapping": (0, 0)}
 class Batch:
     def __init__(
         self,
-        compiled: Compiled,
+        compiled: Pipeline,
         firsts: list[Text],
         seconds: list[Text | None] | None,
         settings: Settings,

@@ -1,11 +1,11 @@
 """`Tokenizer.post_process`, which takes Encodings where every other call takes texts."""
 
-from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.encoding import Encoding, changed, own_tokens
 from isotok.compat.tokenizers.layout import Settings, lay_out_lengths
+from isotok.compat.tokenizers.pipeline import Pipeline
 
 
-def post_process(compiled: Compiled, texts: list[Encoding], settings: Settings) -> Encoding:
+def post_process(compiled: Pipeline, texts: list[Encoding], settings: Settings) -> Encoding:
     """The native layout decides how much of each text stays, where it goes, and the padding.
 
     The parts are joined by `merge`, since a text may bring windows of its own along.
@@ -39,7 +39,7 @@ def post_process(compiled: Compiled, texts: list[Encoding], settings: Settings) 
     return merged
 
 
-def _as_sequence(compiled: Compiled, text: Encoding, sequence: int, adds: bool) -> Encoding:
+def _as_sequence(compiled: Pipeline, text: Encoding, sequence: int, adds: bool) -> Encoding:
     if adds and compiled.post_processors & {"BertProcessing", "RobertaProcessing"}:
         # These two take all that they are given for plain text, also earlier padding.
         zeros, ones = [0] * len(text), [1] * len(text)

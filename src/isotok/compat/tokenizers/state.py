@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from isotok import spec
 from isotok.arguments import check_type
 from isotok.compat.tokenizers import document
-from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.document import library
 from isotok.compat.tokenizers.inputs import checked
 from isotok.compat.tokenizers.layout import Padding, Truncation
+from isotok.compat.tokenizers.pipeline import Pipeline
 
 # NLLB's and mBART's classes assign the source's and the target's post-processor at every call.
 _KEPT_ENGINES = 4
@@ -47,9 +47,9 @@ class State:
         self._watched: dict[str, _Watch] = {}
         # Counts changes, so that an engine whose compiling overlapped one is known to be stale.
         self._version = 0
-        self._compiled: tuple[int, Compiled] | None = None
+        self._compiled: tuple[int, Pipeline] | None = None
         # The last engines that differ only in their post-processor, by its JSON.
-        self._recent: dict[bytes | None, Compiled] = {}
+        self._recent: dict[bytes | None, Pipeline] = {}
         self._size: tuple[int, int] | None = None
         self._adding = threading.Lock()
         self.read_truncation()
@@ -79,7 +79,7 @@ class State:
         padding = self.shell.padding
         self.padding: Padding | None = padding and Padding(**padding)
 
-    def compiled(self, decodes: bool = False) -> Compiled:
+    def compiled(self, decodes: bool = False) -> Pipeline:
         """As in tokenizers, a call that only `decodes` sees no other change in place."""
         if self._watched:
             self._notice_changes(decodes)
@@ -94,12 +94,12 @@ class State:
             self._compiled = last = version, compiled
         return last[1]
 
-    def _compile(self, kin: Compiled | None) -> Compiled:
+    def _compile(self, kin: Pipeline | None) -> Pipeline:
         added = [
             replace(token, special=True) if not token.special and text in self.special else token
             for text, token in self.added.items()
         ]
-        return Compiled(self.shell.to_str(), self._model, added, self._source, kin)
+        return Pipeline(self.shell.to_str(), self._model, added, self._source, kin)
 
     def model(self) -> spec.Model:
         self._notice_changes()

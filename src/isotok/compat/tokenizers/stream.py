@@ -5,8 +5,8 @@ from typing import Any
 
 from isotok._native import TokenTable
 from isotok.arguments import wrong_type
-from isotok.compat.tokenizers.compiled import Compiled
 from isotok.compat.tokenizers.inputs import RangeError, id_list, unsigned
+from isotok.compat.tokenizers.pipeline import Pipeline
 from isotok.compat.tokenizers.tokenizer import Tokenizer
 from isotok.errors import InputError, InputTypeError, brief
 
@@ -23,7 +23,7 @@ class DecodeStream:
     """
 
     # Looked up once for each engine, and left out of copies and pickles.
-    _compiled: Compiled | None = None
+    _compiled: Pipeline | None = None
     _table: TokenTable | None = None
 
     def __init__(
@@ -63,7 +63,7 @@ class DecodeStream:
         self._ids, self._waiting = (*self._ids, id), new
         return None
 
-    def _step(self, compiled: Compiled, new: list[int]) -> str | None:
+    def _step(self, compiled: Pipeline, new: list[int]) -> str | None:
         decode, skips = compiled.decode, self._skips
         waiting, self._waiting = self._waiting, None
         if self._context is None:

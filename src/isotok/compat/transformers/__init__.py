@@ -1,17 +1,21 @@
 """transformers' own tokenizer classes, running on isotok's engine."""
 
 import os
-import tempfile
+from pathlib import Path
 from typing import Any
 
-from isotok import formats
+import orjson
+
 from isotok.arguments import check_type
 from isotok.errors import UnsupportedError
 from isotok.extras import require
+from isotok.formats.tokenizer_json.writer import tokenizer_config
+from isotok.formats.writing import converted_files
 from isotok.tokenizer import Tokenizer
 
 _stock = require("transformers", extra="transformers", purpose="isotok.compat.transformers")
 
+from isotok.compat.tokenizers import Tokenizer as Backend  # noqa: E402
 from isotok.compat.transformers.classes import moved  # noqa: E402 (it imports transformers)
 
 __all__ = ["AutoTokenizer", "wrap"]
@@ -51,9 +55,19 @@ def wrap(tokenizer: Any) -> Any:
 
 
 def _as_transformers(tokenizer: Tokenizer) -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        formats.convert(tokenizer.spec, "hf", folder)
-        # A model's own class might rebuild the pipeline from its defaults.
-        loaded = _stock.TokenizersBackend.from_pretrained(folder)
-    loaded.name_or_path = loaded.init_kwargs["name_or_path"] = tokenizer.spec.origin.source
-    return loaded
+    """Of the plain class, since a model's own might rebuild the pipeline from its defaults."""
+    spec = tokenizer.spec
+    [pipeline] = converted_files(spec, "hf", Path("pipeline.json")).values()
+    backend = Backend.from_buffer(pipeline)
+    added = backend.get_added_tokens_decoder()
+    by_text = {token.content: token for token in added.values()}
+    config = orjson.loads(tokenizer_config(spec, {}))
+    del config["tokenizer_class"]
+    # The model's own named tokens stand beside the standard ones too.
+    config.pop("extra_special_tokens", None)
+    config |= {name: by_text.get(text, text) for name, text in spec.config.named_tokens.items()}
+    config |= {"added_tokens_decoder": added, "name_or_path": ""}
+    made = _stock.TokenizersBackend(tokenizer_object=backend, **config)
+    # Given the name sooner, transformers would ask the hub about it.
+    made.name_or_path = made.init_kwargs["name_or_path"] = spec.origin.source
+    return made

@@ -11,7 +11,10 @@ from typing import Any
 from jinja2 import Template
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import SandboxedEnvironment
-from transformers.utils.chat_template_utils import _compile_jinja_template
+from transformers.utils import chat_template_utils
+
+# No public name gives transformers' sandbox. Without this one, each call takes the inherited way.
+_compile_stock: Any = getattr(chat_template_utils, "_compile_jinja_template", None)
 
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 # transformers copies some other fields, such as `reasoning`, to further names.
@@ -25,7 +28,7 @@ _LOOP_ATTRIBUTES = frozenset(("first", "last", "index", "index0", "length"))
 
 def is_plain_call(messages: Any, tools: Any, documents: Any, variables: dict[str, Any]) -> bool:
     """Whether transformers would show the template one conversation and all else just as given."""
-    if type(messages) is not list or not messages or documents is not None:
+    if not _compile_stock or type(messages) is not list or not messages or documents is not None:
         return False
     for message in messages:
         if type(message) is not dict or not _PLAIN_FIELDS.issuperset(message):
@@ -46,7 +49,7 @@ def _is_json(value: Any) -> bool:
 
 @lru_cache(maxsize=64)
 def compiled(source: str) -> Template:
-    stock: SandboxedEnvironment = _compile_jinja_template(source).environment
+    stock: SandboxedEnvironment = _compile_stock(source).environment
 
     def attribute(value: Any, name: str) -> Any:
         kind = type(value)

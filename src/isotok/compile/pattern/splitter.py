@@ -35,7 +35,9 @@ class Rule:
                 )
             tables = build_tables(self._program, self._lookbehinds, classes, self._flagging)
         except UnsupportedError as error:
-            raise UnsupportedError(f"{self._name} is past isotok's limits: {error}.") from None
+            raise UnsupportedError(
+                f"{self._name} is past isotok's limits: {error}; write a simpler one."
+            ) from None
         return _native.Automaton(len(classes), *tables, word_rules(tables, classes))
 
 

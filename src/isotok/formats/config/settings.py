@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 from isotok.errors import brief
@@ -12,6 +11,7 @@ from isotok.io.files import Fields, read_settings
 from isotok.sources.folder import CONFIG, MODEL_CONFIG, SPECIAL_TOKENS_MAP, Folder
 from isotok.spec import STANDARD_NAMES, ByteLevel, Config, Side, Spec
 from isotok.spec.config import length_limit
+from isotok.threads import OnFirstUse
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Settings:
         value = self.option(key, bool)
         return default if value is None else value
 
-    @cached_property
+    @OnFirstUse
     def _model(self) -> Fields | None:
         return self.read_file(MODEL_CONFIG)
 
@@ -87,7 +87,7 @@ class Settings:
         named = {**defaults, **stated, **(own_names if isinstance(own_names, dict) else {})}
         return {name: text for name, text in named.items() if text}
 
-    @cached_property
+    @OnFirstUse
     def chat_templates(self) -> dict[str, str]:
         if self._folder and (in_files := chat_templates.read(self._folder)):
             return in_files

@@ -16,14 +16,14 @@ from isotok.tokenizer import with_core
 _CONVENTIONS = replace(spec.TOKENIZERS, verbatim_added_tokens=True)
 
 
-class Compiled:
+class Pipeline:
     def __init__(
         self,
         shell_json: str,
         model: spec.Model,
         added: Iterable[spec.AddedToken],
         source: str,
-        kin: "Compiled | None" = None,
+        kin: "Pipeline | None" = None,
     ) -> None:
         """`kin` differs only in its post-processor, so its tables are shared."""
         root = document.parse(shell_json)
