@@ -31,7 +31,8 @@ __all__ = [
 ]
 
 # Imported on first use, so that a program that only encodes does not wait for them.
-_SUBPACKAGES = {"adapt", 
+_SUBPACKAGES = {
+    "adapt",
     "cache",
     "corpus",
     "cost",

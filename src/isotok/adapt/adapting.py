@@ -19,7 +19,8 @@ from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, brief
 from isotok.formats.writing import output_path
 from isotok.io.progress import Progress, silent
-from isotok.tokenizer import Tokenizer, load, thread_count
+from isotok.threads import thread_count
+from isotok.tokenizer import Tokenizer, load
 from isotok.train import extend
 from isotok.train.files import make_rereadable, skipped_notes, text_files
 from isotok.train.new_tokens import NEW_TOKENS, listing
