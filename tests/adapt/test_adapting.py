@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -138,6 +140,27 @@ def test_qwen3_s_new_ids_begin_inside_its_table(tmp_path):
     assert tokenizer(lines).input_ids == result.tokenizer.encode_batch(lines).tolist()
 
 
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_byte_fallback_tokenizer_gets_characters_and_words(replace, tmp_path):
+    ids = {"bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 0}
+    settings = KINDS["untied"][1] | {"vocab_size": 32_000, "hidden_size": 8, **ids}
+    source, out = causal_models.build(tmp_path / "in", ("llama", settings, {})), tmp_path / "out"
+    (source / "chat_template.jinja").unlink()
+    shutil.copytree(data_path("vocab/llama2"), source, dirs_exist_ok=True)
+    result = adapt(source, sample("ta"), ADDED, out, tokens=500, replace=replace)
+    old, (model, tokenizer) = isotok.load(source), loaded(out)
+    assert model.config.vocab_size == len(tokenizer) == 32_000 + ADDED * (not replace)
+    assert list(changed_rows(source, out).values()) == [set(result.replaces)] * 2
+    for n, parts in result.replaces.items():
+        assert result.tokenizer.token_bytes(n) == b"".join(map(old.token_bytes, parts))
+    assert any(old.id_to_token(parts[0]) == "<0xE0>" for parts in result.replaces.values())
+    tamil, english = sample_lines("ta"), sample_lines("en")[::2]
+    assert tokenizer(tamil).input_ids == result.tokenizer(tamil)["input_ids"]
+    assert tokenizer.batch_decode(tokenizer(tamil).input_ids, skip_special_tokens=True) == tamil
+    assert tokenizer(english).input_ids == old(english)["input_ids"]
+    assert result.scores[0].change < -0.2
+
+
 def test_rows_are_trained_in_bfloat16_where_a_device_has_it(base, tmp_path, monkeypatch):
     exact = adapt(base("bfloat16"), HINDI, ADDED, tmp_path / "exact", tokens=1000).scores[0]
     monkeypatch.setattr("isotok.adapt.loading._has_bfloat16", lambda device: True)
@@ -161,12 +184,13 @@ def test_plain_text_is_kept_beside_a_corpus_of_records(base, tmp_path):
 
 
 def test_an_added_token_without_a_row_gets_one(base, tmp_path):
-    source = shutil.copytree(base("tied"), tmp_path / "source")
+    source = edited(base("bfloat16"), tmp_path / "source", pad_token_id=SIZE)
     causal_models.save_tokenizer(source, "<image>")
     result = adapt(source, HINDI, ADDED, tmp_path / "out", tokens=200)
     model, tokenizer = loaded(tmp_path / "out")
     assert tokenizer.convert_tokens_to_ids("<image>") == SIZE == min(result.replaces) - 1
     assert model.config.vocab_size == len(tokenizer) == SIZE + 1 + ADDED
+    assert model.config.pad_token_id == SIZE
 
 
 @pytest.mark.parametrize("kind", ["tied", "biased"])
@@ -183,11 +207,35 @@ def test_replace_keeps_the_size_and_the_ids_of_kept_text(kind, base, tmp_path):
     assert all(rows == set(result.replaces) for rows in changed_rows(source, out).values())
     for n, parts in result.replaces.items():
         assert result.tokenizer.token_bytes(n) == b"".join(map(old.token_bytes, parts))
-    same = [*sample_lines("en"), *kept.documents, "<s>assistant\n</s>"]
+    same = [*sample_lines("en")[::2], *kept.documents, "<s>assistant\n</s>"]
     assert tokenizer(same).input_ids == old.encode_batch(same, parse_special=True).tolist()
     texts = awkward_texts(50)
     assert tokenizer.batch_decode(tokenizer(texts).input_ids) == texts
     assert result.scores[0].after.tokens < 0.6 * result.scores[0].before.tokens
+
+
+def test_english_is_scored_on_words_that_replace_did_not_spare(base, tmp_path):
+    english = adapt(base("tied"), HINDI, 50, tmp_path, minutes=0, replace=True).scores[1]
+    assert english.after.tokens > english.before.tokens
+
+
+def edited(source, folder, **changes):
+    config = json.loads((source / "config.json").read_text())
+    write(shutil.copytree(source, folder) / "config.json", json.dumps(config | changes))
+    return folder
+
+
+@pytest.mark.parametrize("kernel", ["flash_attention_2", "owner/kernel"])
+def test_a_kernel_that_the_config_asks_for_is_not_loaded(kernel, base, tmp_path):
+    source = edited(base("tied"), tmp_path / "source", attn_implementation=kernel)
+    assert adapt(source, HINDI, 9, tmp_path / "out", tokens=100, threads=10**10).trained_tokens
+    assert json.loads((tmp_path / "out/config.json").read_text())["attn_implementation"] == kernel
+
+
+def test_weights_of_another_shape_are_named(base, tmp_path):
+    source = edited(base("tied"), tmp_path / "source", intermediate_size=64)
+    with pytest.raises(isotok.FormatError, match=r"down_proj\.weight of another shape"):
+        adapt(source, HINDI, 9, tmp_path / "out", tokens=100)
 
 
 def test_a_run_resumes_to_the_same_bits_wherever_it_stopped(base, tmp_path):
@@ -288,11 +336,9 @@ def test_an_encoder_can_only_be_initialised(tmp_path):
 
 
 def test_code_that_comes_with_a_model_is_not_run(base, tmp_path):
-    source = shutil.copytree(base("tied"), tmp_path / "source")
+    own = dict.fromkeys(["AutoConfig", "AutoModelForCausalLM"], "modeling_own.Own")
+    source = edited(base("tied"), tmp_path / "source", auto_map=own)
     write(source / "modeling_own.py", "raise SystemExit('it ran')")
-    config = json.loads((source / "config.json").read_text())
-    config["auto_map"] = dict.fromkeys(["AutoConfig", "AutoModelForCausalLM"], "modeling_own.Own")
-    write(source / "config.json", json.dumps(config))
     assert adapt(source, HINDI, ADDED, tmp_path / "out", tokens=100).trained_tokens
 
 
@@ -351,3 +397,18 @@ def test_the_benchmark_compares_a_model_with_its_base(base, benchmark, tmp_path,
     *_, hindi, unchanged = capsys.readouterr().out.splitlines()
     assert hindi.startswith(f"| hin | {old / new:.2f}x |")
     assert unchanged.startswith("| eng | 1.00x | 1.00x |")
+
+
+def test_the_command_that_cost_prints_makes_the_language_cheaper(base, tmp_path, monkeypatch):
+    def cost(model):
+        return isotok_cli("cost", "-t", model, "--langs=hi", "--no-cross-check").out
+
+    monkeypatch.chdir(tmp_path)
+    (line,) = (line for line in cost(base("tied")).splitlines() if "isotok adapt" in line)
+    shutil.copy(HINDI, "more-hi.txt")
+    assert isotok_cli(*shlex.split(line)[1:], "--tokens", 100).status == 0
+    before, after = (
+        float(re.search(r"Hindi hi +([0-9.]+)×", cost(model))[1])
+        for model in (base("tied"), "adapted-hi")
+    )
+    assert after < before / 3

@@ -220,6 +220,7 @@ def cut_short(folder):
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "save_pretrained"),
         (lambda f: (f / "model.safetensors").unlink(), "without a model's weights"),
         (lambda f: (f / "config.json").unlink(), "no config.json"),
+        (lambda f: (f / "config.json").rename(f / "adapter_config.json"), "merge it into"),
         (lambda f: edit(f / "config.json", vocab_size=SIZE + 1), "correct vocab_size"),
         (lambda f: edit(f / "config.json", hidden_size="wide"), "cannot build"),
         (lambda f: (f / "generation_config.json").write_text("{"), "not valid JSON"),

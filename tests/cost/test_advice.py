@@ -65,11 +65,21 @@ def test_the_printed_command_works():
         ("cl100k_base", "isotok extend -t cl100k_base"),
         ("FacebookAI/roberta-base", "isotok extend -t FacebookAI/roberta-base"),
         ("google-bert/bert-base-multilingual-cased", ""),
+        ("vocab/mistral/tokenizer.model.v1", ""),
+        ("vocab/mistral/tekken_240718.json", ""),
     ],
 )
 def test_the_command_suits_the_tokenizer(name, start):
     report = measure("built-in", {"mine": load(name)}, langs=["ru"], cross_check=False)
     assert said(report)["Why"].command.partition(" more-ru.txt")[0] == start
+
+
+def test_a_floor_that_marks_set_gets_the_command_too():
+    report = measure("built-in", {"mine": load("vocab/llama3_1")}, langs=["hi"], cross_check=False)
+    assert report.row("mine", "hi").limited_by == "split"
+    why = said(report)["Why"]
+    assert "keep its marks inside its words" in why.text
+    assert why.command.startswith("isotok extend")
 
 
 def test_the_headline_recommends_nothing_that_loses_a_character():
@@ -98,3 +108,6 @@ def test_the_star_follows_the_figure_that_is_shown():
     starred = re.findall(r'"(\w+) shade\d best"[^>]*>([^<]*)', page.read_text(encoding="utf-8"))
     assert starred == [("tokens", "1"), ("tokens", "3"), ("ratio", "1.33×")]
     assert r"| 3.00× | 1.33× \* |" in markdown.read_text(encoding="utf-8")
+    Path("c.csv").write_text("en,fr\nabc,abdd\n")
+    printed = isotok_cli("cost", "c.csv", "-t", "tiny", "-t", "plain", "--no-cross-check").out
+    assert re.search(r"French fr +3\.00× 3\* +1\.33× 4 ", printed)

@@ -40,7 +40,7 @@ def snapshot():
 def test_the_table_and_the_files():
     result = cost("--out", "out", "-t", "missing/tokenizer.json")
     assert (result.status, result.err) == (0, "")
-    assert re.search(r"Hindi hi +9 +2\.25×", result.out)
+    assert re.search(r"Hindi hi +2\.25× +9", result.out)
     assert "Skipped: missing/tokenizer.json" in result.out
     assert sorted(snapshot()) == FILES
     stored = json.loads(written("token_cost.json"))
@@ -82,7 +82,7 @@ def test_a_lossy_tokenizer_is_marked_everywhere():
     )
     hindi = [line.rstrip() for line in result.out.splitlines() if line.startswith("Hindi hi")]
     assert len(hindi) == 3 and all(line.endswith("!") for line in hindi)
-    assert "2.25×*" in hindi[0]
+    assert "2.25× 9*" in hindi[0]
     assert list(csv.DictReader(written("token_cost.csv").splitlines()))[3]["lossy"] == "true"
     assert re.search(r"\| Hindi \| hi \| 2.25× \\\* \| [0-9.]+× ! \|", written("token_cost.md"))
     assert written("spot_check.txt").count("! lossy") == 1
@@ -97,7 +97,7 @@ def test_many_tokenizers_and_long_names_fit_80_columns():
     Path("wide.csv").write_text(f"en,hi,{'漢' * 30}\nab,{sentence},一 二\n", encoding="utf-8")
     result = cost(*(part for name in names for part in ("-t", name)), corpus="wide.csv")
     assert max(map(cell_len, result.out.splitlines())) <= 80
-    assert result.out.count("120,000 120000.00×") == 12
+    assert result.out.count("120000.00× 120,000") == 12
 
 
 def test_several_corpora_with_the_same_name():

@@ -11,9 +11,10 @@ from support.command_line import isotok_cli
 from support.shared_data import load, tokenizer_json
 from support.tokenizer_files import added, byte_vocab, document, write_json
 
+from isotok.corpus import Texts
 from isotok.cost import read_corpus
 from isotok.errors import InputError
-from isotok.inspect import inspect, usage
+from isotok.inspect import inspect
 from isotok.spec.byte_alphabet import spell
 
 GPT2 = "openai-community/gpt2"
@@ -67,15 +68,30 @@ def test_the_figures_follow_their_definitions():
     assert dearest == sorted(extra.values(), reverse=True)[:20]
 
 
-@pytest.mark.parametrize("text", ["ab cd\nef" * 9, "ab cd" * 9, "abcd" * 9])
-def test_passages_are_short_and_lose_nothing(text):
-    parts = list(usage.passages(text[n : n + 7] for n in range(0, len(text), 7)))
-    assert "".join(parts) == text
-    assert max(map(len, parts)) <= 14
-    tally = usage.Tally(load(GPT2), 50257)
-    for part in parts:
-        tally.add(part)
-    assert tally.usage("").words == len(text.split())
+@pytest.mark.parametrize("text", ["ab cd\nef", "ab cd", "abcd"])
+def test_a_long_text_counts_as_it_does_whole(text):
+    text = text * 130_000 + "\n"
+    found = inspect(tiny("t"), Texts([text]), against=tiny("old"))
+    assert (found.usage.chars, found.usage.words) == (len(text), len(text.split()))
+    if "\n" in text[:-1]:
+        assert found.comparison.changes[0].lines == text.count("\n")
+
+
+def test_files_of_one_name_get_a_row_each():
+    for folder in ("en", "hi"):
+        Path(folder).mkdir()
+        Path(folder, "train.txt").write_text("ab")
+    paths = ["en/train.txt", "hi/train.txt"]
+    assert [part.name for part in inspect(tiny("t"), paths).parts] == paths
+    assert [part.name for part in inspect(tiny("t"), [f"x={p}" for p in paths]).parts] == ["x"]
+
+
+def test_the_mark_for_a_word_s_end_is_no_text():
+    vocab = {"я": 0, "я</w>": 1, "яя</w>": 2}
+    model = {"type": "BPE", "vocab": vocab, "merges": [["я", "я</w>"]], "end_of_word_suffix": "</w>"}
+    found = inspect(write_json(Path("t/tokenizer.json"), {"model": model}))
+    assert found.text(2) == "яя "
+    assert (found.makeup.by_script, found.makeup.by_length) == ({"Cyrillic": 3}, {1: 2, 2: 1})
 
 
 def test_against_another():

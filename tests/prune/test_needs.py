@@ -6,7 +6,7 @@ from support.shared_data import load, ntrex_lines
 
 import isotok
 from isotok.prune.needs import spare_ids
-from isotok.prune.renumbering import without
+from isotok.prune.renumbering import renumbered
 from isotok.spec import Bpe, Spec
 
 
@@ -22,7 +22,8 @@ def test_text_keeps_its_ids_and_every_token_that_is_left_can_still_form():
     old, lines = load("vocab/llama2"), ntrex_lines("eng")[::10]
     before = old.encode_batch(lines)
     spare = spare_ids(old.spec, 5000, before.ids.tolist())
-    new = isotok.Tokenizer(without(old.spec, spare))
+    same = {n: n for n in old.spec.tokens_by_id().keys() - spare}
+    new = isotok.Tokenizer(renumbered(old.spec, same))
     assert new.encode_batch(lines).tolist() == before.tolist()
     left = new.spec.model.vocab
     assert len(left) == len(old.spec.model.vocab) - 5000

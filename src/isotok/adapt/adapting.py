@@ -90,7 +90,7 @@ def adapt(
         from isotok.adapt.scoring import measure
         from isotok.adapt.training import Budget, train_rows
 
-        with using_torch(checkpoint.name, threads):
+        with using_torch(checkpoint.name, threads and min(cores, thread_count(None))):
             budget = Budget(*limits)
             trained = train_rows(checkpoint, grown, texts, budget, state_file, force, progress)
             write(trained.rows)

@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from isotok.checkpoint.configs import KERNELS
 from isotok.checkpoint.libraries import quiet_transformers
-from isotok.errors import UnsupportedError
+from isotok.errors import FormatError, UnsupportedError
 
 
 def best_device() -> torch.device:
@@ -63,13 +64,20 @@ def load_model(path: Path, name: str) -> Any:
                 dtype=torch.bfloat16 if is_short else torch.float32,
                 use_safetensors=True,
                 trust_remote_code=False,
+                ignore_mismatched_sizes=True,
                 output_loading_info=True,
+                **dict.fromkeys(KERNELS),
             )
         finally:
             if had_bars:
                 transformers.logging.enable_progress_bar()
     if report["missing_keys"]:
         raise untrainable(name, f"its weights lack {min(report['missing_keys'])}")
+    if report["mismatched_keys"]:
+        raise FormatError(
+            f"{name} has a {min(report['mismatched_keys'])[0]} of another shape than its "
+            "config.json says; the files do not belong together, so fetch them again."
+        )
     return model.to(device).eval().requires_grad_(False)
 
 

@@ -91,9 +91,9 @@ class RunTexts:
         self._stride = -(-survey.characters // _SAMPLE_CHARS)
         self.learnt = [Texts(_Without(file, held_out), name=file.source.name) for file in corpus]
         samples = _built_in()
-        # With --replace, these keep their tokens.
-        self.built_in = [line for lines in samples.values() for line in lines]
         english = samples.pop("en.txt")
+        # With --replace, these keep their tokens. The scored English must show what that costs.
+        self.built_in = english[::2] + [line for lines in samples.values() for line in lines]
         own = _survey(keep, "Reading the text to keep", progress).passages if keep else []
         scored = {CORPUS: held_out, "English": english[1::2]}
         scored["Kept text"] = _fitting(own[1::2], _KEPT_BYTES)

@@ -25,6 +25,7 @@ _FOREIGN = re.compile(r"(t2u|codebook|codec|tts_codec)_.*")
 _SUPPRESSED = ("suppress_tokens", "begin_suppress_tokens")
 # These lay out a table by other means than one row for each id.
 _OTHER_LAYOUTS = ("vocab_offset", "unpadded_vocab_size", "output_vocab_size", "cutoffs")
+KERNELS = ("attn_implementation", "experts_implementation")
 
 
 def renumbered(settings: Json, new_id: NewId, rows: tuple[int, int]) -> Json:
@@ -103,6 +104,15 @@ def with_changes(stated: Json, before: Json, after: Json) -> Json:
             is_part = isinstance(value, dict) and isinstance(stated.get(key), dict)
             result[key] = with_changes(stated[key], before[key], value) if is_part else value
     return result
+
+
+def without_kernels(settings: Json) -> Json:
+    """A config may ask for kernels that only a GPU has, or that are code on the hub."""
+    return {
+        key: without_kernels(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if key not in KERNELS
+    }
 
 
 def check_layout(settings: Mapping[str, Any], name: str) -> None:

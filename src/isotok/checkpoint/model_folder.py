@@ -24,6 +24,7 @@ _OTHER_WEIGHTS = (
     *("*.safetensors", "pytorch_model*.bin", "*.pt", "*.pth", "*.h5", "*.msgpack"),
     *("*.onnx", "*.gguf"),
 )
+_ADAPTER = "adapter_config.json"
 _TORCH_DTYPES = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
 
 
@@ -51,6 +52,11 @@ class Checkpoint:
     def __init__(self, name: str, found: Located, pattern: str | None = None) -> None:
         folder = found.folder
         settings = companions.settings_files(folder)
+        if _ADAPTER in folder.names() and MODEL_CONFIG not in settings:
+            raise UnsupportedError(
+                f"{name} is a PEFT adapter, not a whole model; merge it into its base with "
+                "merge_and_unload, and write that with save_pretrained."
+            )
         if MODEL_CONFIG not in settings:
             raise SourceError(
                 f"{name} has weights but no {MODEL_CONFIG}, which says what they are; put it "
@@ -153,11 +159,14 @@ class Checkpoint:
         new_ids = {old: new for new, old in enumerate(sources) if old is not None}
         if lost := self.needed_ids - new_ids.keys():
             raise InputError(f"{self.name} needs the id {min(lost)}, so its row must be kept.")
-        rows = self.rows, len(sources)
+        rows, added = (self.rows, len(sources)), {t.content: t.id for t in spec.added_tokens}
+        rowless = {t.id: added[t.content] for t in self.spec.added_tokens if t.content in added}
 
         def new_id(old: int) -> int | None:
-            """An id past the table, as some models give an image, stays as far past it."""
-            return new_ids.get(old) if old < self.rows else old - self.rows + len(sources)
+            """An id past the table follows its token, or without one stays as far past it."""
+            if old < self.rows:
+                return new_ids.get(old)
+            return rowless.get(old, old - self.rows + len(sources))
 
         other = configs.renumbered(dict(spec.config.other), new_id, rows)
         spec = replace(spec, config=replace(spec.config, other=other))

@@ -76,7 +76,8 @@ class Architecture:
         if not isinstance(kind, str) or kind not in transformers.CONFIG_MAPPING:
             raise self._unknown(kind)
         try:
-            return transformers.CONFIG_MAPPING[kind].from_dict(deepcopy(stated))
+            plain = deepcopy(configs.without_kernels(stated))
+            return transformers.CONFIG_MAPPING[kind].from_dict(plain)
         except Exception as error:
             raise self._refused(error) from error
 
@@ -98,10 +99,7 @@ class Architecture:
         torch = library("torch")
         try:
             with quiet_transformers(), torch.device("meta"), torch.random.fork_rng(devices=()):
-                model, larger = (
-                    kind._from_config(deepcopy(config), attn_implementation="eager")
-                    for config in self._configs
-                )
+                model, larger = (kind(deepcopy(config)) for config in self._configs)
         except Exception as error:
             raise self._refused(error) from error
         inputs = {id(m.weight) for m in model.modules() if isinstance(m, torch.nn.Embedding)}

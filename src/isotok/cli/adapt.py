@@ -16,7 +16,7 @@ def run(
         str, typer.Argument(metavar="MODEL", help="A causal language model's hub name or folder.")
     ],
     files: Annotated[list[str], typer.Argument(metavar="CORPUS...", help=options.CORPUS_HELP)],
-    add: Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")],
+    add: options.Add,
     out: options.Out,
     minutes: Annotated[
         float | None,
@@ -43,20 +43,11 @@ def run(
             help="Text that the model should stay as good at. May be repeated.",
         ),
     ] = None,
-    scripts: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--script",
-            metavar="NAME",
-            help="A script to learn, such as Devanagari. May be repeated. By default, the text's.",
-        ),
-    ] = None,
+    scripts: options.Scripts = None,
     field: options.Field = None,
     input_format: options.InputFormat = None,
     skip_bad: options.SkipBad = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace the model in a folder that holds files.")
-    ] = False,
+    force: options.ForceModel = False,
     threads: options.Threads = None,
     revision: options.Revision = None,
 ) -> None:
@@ -84,12 +75,12 @@ def run(
         )
     for note in result.notes:
         warn(note)
-    print(*_summary(result, replace), "", sep="\n")
+    print(*_summary(result), "", sep="\n")
     rows = (row for score in result.scores for row in _rows(score))
     print_table(("Held-out text", "Measure", "Before", "After", "Change"), rows, text_columns=2)
 
 
-def _summary(result: "Adaptation", replace: bool) -> Iterator[str]:
+def _summary(result: "Adaptation") -> Iterator[str]:
     corpus, *others = result.scores
     if corpus.is_worse:
         yield (
@@ -100,8 +91,8 @@ def _summary(result: "Adaptation", replace: bool) -> Iterator[str]:
         if score.is_worse:
             yield (
                 f"The model came out worse on {score.text.replace('Kept', 'the kept')}: "
-                f"{score.change:+.1%} bits per byte. Put such text in "
-                f"{'--keep and in ' * replace}the corpus, or add fewer tokens."
+                f"{score.change:+.1%} bits per byte. Put more such text in --keep and in the "
+                "corpus, or add fewer tokens."
             )
     if not result.trained_tokens:
         yield "The new rows are untrained, so the model is worse than its base until you train it."

@@ -31,7 +31,7 @@ def print_report(report: Report) -> None:
     settings = report.settings
     for section in report.sections:
         say(wording.describe(section.corpus), title=section.corpus.name)
-        _print_grid(report, section, list(report.labels), "Tokens and ratio", _tokens_and_ratio)
+        _print_grid(report, section, list(report.labels), "Ratio and tokens", _ratio_and_tokens)
         if priced := [name for name in report.labels if name in settings.prices]:
             title = f"Cost of {counted(settings.volume or 0, 'sentence')}"
             _print_grid(report, section, priced, title, _cost)
@@ -94,10 +94,11 @@ def _skipped(skipped: Sequence[Skipped]) -> Iterator[str]:
             yield f"{names}. Each{rest}" if len(items) > 1 else items[0].reason
 
 
-def _tokens_and_ratio(rows: Sequence[Row]) -> list[Text]:
-    width = max(len(wording.times(row.ratio)) for row in rows)
+def _ratio_and_tokens(rows: Sequence[Row]) -> list[Text]:
+    """The tokens come last, since the star that follows is for them."""
+    width = max(len(f"{row.tokens:,}") for row in rows)
     return [
-        Text.assemble(f"{row.tokens:,} ", (wording.times(row.ratio).rjust(width), _heat(row)))
+        Text.assemble((wording.times(row.ratio), _heat(row)), f" {row.tokens:{width},}")
         for row in rows
     ]
 
@@ -135,7 +136,7 @@ def _print_grid(
     """Languages down, tokenizers across, in as many tables as the width needs."""
     names = [_language(lang, name) for lang, name in section.corpus.languages.items()]
     first = _Column(textwrap.wrap(title, _LONGEST_TITLE), names)
-    show_best = len(tokenizers) > 1 and cells is _tokens_and_ratio
+    show_best = len(tokenizers) > 1 and cells is _ratio_and_tokens
     columns = []
     for name in tokenizers:
         rows = section.column(name)

@@ -16,16 +16,9 @@ _MOST_ROWS = 20
 def run(
     source: options.Source,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=options.CORPUS_HELP)],
-    add: Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")],
+    add: options.Add,
     out: options.Out,
-    scripts: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--script",
-            metavar="NAME",
-            help="A script to learn, such as Devanagari. May be repeated. By default, the text's.",
-        ),
-    ] = None,
+    scripts: options.Scripts = None,
     keep_marks: Annotated[
         bool,
         typer.Option(

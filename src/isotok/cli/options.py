@@ -63,6 +63,18 @@ Out = Annotated[str, typer.Option("--out", "-o", metavar="DIR", help="The folder
 Force = Annotated[
     bool, typer.Option("--force", help="Replace the tokenizer in a folder that holds files.")
 ]
+ForceModel = Annotated[
+    bool, typer.Option("--force", help="Replace the model in a folder that holds files.")
+]
+Add = Annotated[int, typer.Option("--add", metavar="N", help="How many tokens to add.")]
+Scripts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--script",
+        metavar="NAME",
+        help="A script to learn, such as Devanagari. May be repeated. By default, the text's.",
+    ),
+]
 Threads = Annotated[
     int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
 ]

@@ -19,9 +19,7 @@ def run(
     field: options.Field = None,
     input_format: options.InputFormat = None,
     skip_bad: options.SkipBad = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace the model in a folder that holds files.")
-    ] = False,
+    force: options.ForceModel = False,
     threads: options.Threads = None,
     revision: options.Revision = None,
     pattern: options.SplitPattern = None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import category
 
 from isotok.cost import remedy
 from isotok.cost.report import Report, Row, Section
@@ -178,18 +179,25 @@ class _Writer:
             )
         yield self._with_remedy(Finding("Why", text), dear)
 
+    def _has_marks(self, row: Row) -> bool:
+        """Both remedies widen a pattern that cuts words at vowel signs and other marks."""
+        return any(category(char).startswith("M") for char in self._section.spot.texts[row.lang])
+
     def _with_remedy(self, finding: Finding, dear: list[Row]) -> Finding:
         mendable = [
             (row, way)
             for row in dear
-            if row.limited_by != "split" and (way := self._tokenizers[row.tokenizer].remedy)
+            if row.limited_by != "split" or self._has_marks(row)
+            if (way := self._tokenizers[row.tokenizer].remedy)
         ]
         if not mendable:
             return finding
         row, way = max(mendable, key=lambda case: _ratio(case[0]))
+        is_cut = row.limited_by != "vocabulary" and self._has_marks(row)
+        lifted = " and keep its marks inside its words" * is_cut
         return finding._replace(
             text=f"{finding.text} To give {self._labels[row.tokenizer]} more tokens for "
-            f"{self._names[row.lang]}, put some megabytes of it in "
+            f"{self._names[row.lang]}{lifted}, put some megabytes of it in "
             f"{remedy.corpus_name(row.lang)} and run:",
             command=printable(
                 remedy.command(way, self._tokenizers[row.tokenizer].source, row.lang)

@@ -1,13 +1,15 @@
 """The command that gives a tokenizer a larger vocabulary."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.corpus.tables import parse_json, read_text
-from isotok.errors import IsotokError
-from isotok.spec import Bpe, Rewrite, Spec
+from isotok.errors import IsotokError, UnsupportedError
+from isotok.formats.tokenizer_json.writer import as_tokenizer_json
+from isotok.spec import TOKENIZERS, Bpe, Rewrite, Spec
 
 Remedy = Literal["adapt", "extend"]
 
@@ -20,12 +22,22 @@ def remedy_for(spec: Spec) -> Remedy | None:
     if not isinstance(model, Bpe) or model.prefix or model.suffix or not spec.origin.files:
         return None
     is_sarf = any(isinstance(step, Rewrite) for step in spec.normalizers)
-    if is_sarf or not (model_spells_bytes(spec) or model.byte_fallback):
+    if is_sarf or not (model_spells_bytes(spec) or model.byte_fallback) or not _is_savable(spec):
         return None
-    return "adapt" if _is_language_model(spec) else "extend"
+    return "adapt" if _is_trainable(spec) else "extend"
 
 
-def _is_language_model(spec: Spec) -> bool:
+def _is_savable(spec: Spec) -> bool:
+    """Both commands write a tokenizer.json, which holds no SentencePiece or Tekken file."""
+    try:
+        if spec.conventions != TOKENIZERS:
+            as_tokenizer_json(replace(spec, model=Bpe({}, ())))
+    except UnsupportedError:
+        return False
+    return True
+
+
+def _is_trainable(spec: Spec) -> bool:
     origin, main = spec.origin, Path(spec.origin.files[0])
     if Path(origin.source).name == main.name:
         return False
@@ -36,7 +48,9 @@ def _is_language_model(spec: Spec) -> bool:
         config = parse_json(read_text(path := main.with_name("config.json")), path)
     except IsotokError:
         return False
-    classes = str(config.get("architectures")) if isinstance(config, dict) else ""
+    if not isinstance(config, dict) or config.get("quantization_config"):
+        return False
+    classes = str(config.get("architectures"))
     return "ForCausalLM" in classes or "LMHeadModel" in classes
 
 

@@ -1,21 +1,25 @@
 """An inspection, and its result."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from typing import Any
 
 from isotok.arguments import check_type, switch
-from isotok.corpus import BadRecord, InputFormat, Inputs, Source, find, running_text
+from isotok.corpus import InputFormat, Inputs, find
+from isotok.corpus.kinds import stem
 from isotok.errors import InputError
 from isotok.inspect.comparison import Change, Comparison, compare, readable
 from isotok.inspect.reach import Reason, unreachable
 from isotok.inspect.tokens import Makeup, makeup, token_texts
-from isotok.inspect.usage import PASSAGE_CHARS, RENYI_ORDER, Tally, Usage, passages
+from isotok.inspect.usage import RENYI_ORDER, Tally, Usage
 from isotok.io.progress import Progress, silent
 from isotok.parallel.languages import display_names
 from isotok.parallel.reading import read_corpus
 from isotok.tokenizer import Tokenizer, load
+from isotok.train.files import Reading, TextFile
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 
@@ -81,7 +85,6 @@ def inspect(
 
     The arguments are the options of `isotok inspect`. An input of `corpus` may be LANG=PATH.
     """
-    check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
     skip_bad = switch("skip_bad", skip_bad)
     sources = []
     if corpus is not None:
@@ -89,11 +92,13 @@ def inspect(
     new = _loaded("tokenizer", tokenizer)
     old = None if against is None else _loaded("against", against)
     texts = token_texts(new)
-    reader = _Reader(sources, skip_bad, progress)
+    files = [TextFile(source, skip_bad) for source in sources]
+    reading = Reading(files, "Encoding the corpus", progress)
     total, parts, changes = Tally(new, len(texts)), [], []
-    for name, group in reader.groups.items():
+    for name, group in _groups(files).items():
         tally, change = Tally(new, len(texts)), Change(name)
-        for passage in reader.passages(group):
+        blocks = chain.from_iterable(reading.blocks(file, _between_words) for file in group)
+        for passage, _ in blocks:
             tally.add(passage)
             if old:
                 change.add([line for line in passage.split("\n") if line], old, new)
@@ -114,34 +119,27 @@ def inspect(
         unreachable=unreachable(new.spec),
         usage=total.usage("All") if parts[1:] else next(iter(parts), None),
         parts=parts,
-        skipped_records=reader.skipped,
+        skipped_records=sum(file.skipped for file in files),
         comparison=comparison,
         texts=texts,
     )
 
 
-class _Reader:
-    def __init__(self, sources: Sequence[Source], skip_bad: bool, progress: Progress) -> None:
-        self.groups: dict[str, list[Source]] = {}
-        for source in sources:
-            self.groups.setdefault(source.language or source.name, []).append(source)
-        self.skipped = self._done = 0
-        self._skip, self._progress = self._count if skip_bad else None, progress
-        sizes = [source.size for source in sources]
-        self._total = 0 if None in sizes else sum(filter(None, sizes))
+def _groups(files: Sequence[TextFile]) -> dict[str, list[TextFile]]:
+    """By language. That en/train.txt and hi/train.txt have one name does not make them one."""
+    by_language = defaultdict(list)
+    for file in files:
+        by_language[file.source.language].append(file)
+    groups: dict[str, list[TextFile]] = {}
+    for language, group in by_language.items():
+        are_namesakes = group[1:] and all(stem(file.source.name) == language for file in group)
+        for file in group:
+            groups.setdefault(file.source.name if are_namesakes else language, []).append(file)
+    return groups
 
-    def passages(self, sources: Sequence[Source]) -> Iterator[str]:
-        for source in sources:
-            yield from passages(self._blocks(source))
-            self._done += source.size or 0
 
-    def _blocks(self, source: Source) -> Iterator[str]:
-        for block, position in running_text(source, PASSAGE_CHARS, self._skip):
-            self._progress("Encoding the corpus", self._done + position, self._total)
-            yield block
-
-    def _count(self, _: BadRecord) -> None:
-        self.skipped += 1
+def _between_words(text: str, start: int) -> int | None:
+    return start if text[start - 1] == "\n" else max(text.rfind(" ", start // 2, start), 0) or None
 
 
 def _built_in_changes(old: Tokenizer, new: Tokenizer) -> list[Change]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from isotok.spec import METASPACE, ByteLevel, Rewrite, Spec, WordPiece
+from isotok.spec import METASPACE, Bpe, ByteLevel, Rewrite, Spec, WordPiece
 from isotok.spec.byte_alphabet import BYTE_TOKENS, unspell
 from isotok.token_groups import is_fragment
 from isotok.tokenizer import Tokenizer
@@ -34,7 +34,7 @@ def is_byte_level(spec: Spec) -> bool:
 
 
 def token_texts(tokenizer: Tokenizer) -> dict[int, bytes]:
-    """By id, with a space for the start of a word, however the vocabulary spells that."""
+    """By id, with a space for the edge of a word, however the vocabulary spells that."""
     spec = tokenizer.spec
     model, tokens = spec.model, spec.tokens_by_id()
     if any(isinstance(step, Rewrite) for step in spec.normalizers):
@@ -50,10 +50,17 @@ def token_texts(tokenizer: Tokenizer) -> dict[int, bytes]:
         }
     else:
         texts = {n: token.replace(METASPACE, " ").encode() for n, token in tokens.items()}
+    if suffix := _suffix(spec).encode():
+        texts |= {n: t.removesuffix(suffix) + b" " for n, t in texts.items() if t.endswith(suffix)}
     texts |= {token.id: token.content.encode() for token in reversed(spec.added_tokens)}
     if getattr(model, "byte_fallback", False):
         texts |= {n: bytes.fromhex(t[3:5]) for n, t in tokens.items() if t in BYTE_TOKENS}
     return dict(sorted(texts.items()))
+
+
+def _suffix(spec: Spec) -> str:
+    """What ends a word, such as CLIP's </w>."""
+    return spec.model.suffix if isinstance(spec.model, Bpe) else ""
 
 
 def _continues(token: str, model: WordPiece) -> bool:
@@ -65,7 +72,8 @@ def makeup(spec: Spec, texts: Mapping[int, bytes]) -> Makeup:
     partial = [n for n, text in texts.items() if is_fragment(text)]
     left_out = added.union(partial)
     whole = {n: text.decode() for n, text in texts.items() if n not in left_out}
-    words = [text.removeprefix(" ") or text for text in whole.values()]
+    bare = str.removesuffix if _suffix(spec) else str.removeprefix
+    words = [bare(text, " ") or text for text in whole.values()]
     equivalents = _groups(whole, lambda text: unicodedata.normalize("NFC", text))
     return Makeup(
         tokens=len(texts),

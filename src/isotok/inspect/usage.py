@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ from isotok.tokenizer import Tokenizer
 
 # The order that Zouhar et al. (2023) found to predict translation quality best.
 RENYI_ORDER = 2.5
-PASSAGE_CHARS = 1 << 18
 _WORDS_KEPT = 100_000
 _LONGEST_WORD = 50
 _DEAREST = 20
@@ -40,19 +39,6 @@ class Usage:
     renyi_efficiency: float | None
     renyi_efficiency_of_used: float | None
     dearest_words: list[Word]
-
-
-def passages(blocks: Iterable[str]) -> Iterator[str]:
-    """The same text in parts that end with a line where they can, or else with a word."""
-    rest = ""
-    for block in blocks:
-        if rest:
-            end = rest.rfind("\n") + 1 or max(rest.rfind(" "), 0) or len(rest)
-            yield rest[:end]
-            rest = rest[end:]
-        rest += block
-    if rest:
-        yield rest
 
 
 class Tally:

@@ -1,6 +1,6 @@
 """A `Spec` with fewer tokens, or with other ids."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from isotok.prune.parents import joined
@@ -13,11 +13,6 @@ from isotok.spec import (
     TemplatePart,
     Unigram,
 )
-
-
-def without(spec: Spec, ids: Collection[int]) -> Spec:
-    """`spec`, a BPE with listed merges, less these tokens. The others keep their ids."""
-    return renumbered(spec, {n: n for n in spec.tokens_by_id().keys() - ids})
 
 
 def renumbered(spec: Spec, new_ids: Mapping[int, int]) -> Spec:
