@@ -4,6 +4,8 @@
 #include <bit>
 #include <limits>
 
+#include "simd/json_bytes.hpp"
+
 namespace isotok {
 namespace {
 
@@ -34,30 +36,10 @@ Char read_hex(const u8* at) {
          kHexDigits[at[3]];
 }
 
-// A bit for each of the next 64 bytes that is not ASCII standing for itself.
-u64 find_special(const u8* at) {
-  static_assert(std::endian::native == std::endian::little);
-  // Signed, so that bytes past ASCII are below the space too.
-  using Bytes [[gnu::vector_size(16)]] = signed char;
-  u64 found = 0;
-  for (size_t i = 0; i < kStride; i += 16) {
-    Bytes bytes;
-    std::memcpy(&bytes, at + i, 16);
-    const auto [low, high] =
-        std::bit_cast<std::array<u64, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
-    // Each byte keeps a bit of its own, and the product adds all eight up in the top byte.
-    const auto gather = [](u64 flags) {
-      return (flags & 0x8040201008040201) * 0x0101010101010101 >> 56;
-    };
-    found |= (gather(low) | gather(high) << 8) << i;
-  }
-  return found;
-}
-
 // Reads ASCII and its two-byte escapes, and leaves anything else. Each copy is a whole stride, of
 // which `out` keeps a part, so that no branch depends on the length of a line.
-template <class Unit>
-[[gnu::always_inline]] inline const u8* read_ascii(const u8* at, const u8* end, Unit*& out) {
+template <class CodeUnit>
+[[gnu::always_inline]] inline const u8* read_ascii(const u8* at, const u8* end, CodeUnit*& out) {
   const auto copy = [&](size_t from, size_t to) {
     u8 bytes[kStride];
     std::memcpy(bytes, at + from, kStride);
@@ -110,13 +92,13 @@ template <class Unit>
   return size;
 }
 
-// Reads a string's characters, up to its quote, a fault, or a character too wide for `Unit`. That
+// Reads a string's characters, up to its quote, a fault, or a character too wide for `CodeUnit`. That
 // one is not taken, but is in `bits`.
-template <class Unit>
-const u8* read_chars(const u8* at, const u8* end, bool is_text, Unit*& out_end, Char& all_bits,
+template <class CodeUnit>
+const u8* read_chars(const u8* at, const u8* end, bool is_text, CodeUnit*& out_end, Char& all_bits,
                      const char*& fault) {
   // Locals, which a store of a byte cannot alias.
-  Unit* out = out_end;
+  CodeUnit* out = out_end;
   Char bits = all_bits;
   const char* found = nullptr;
   while (at < end && *at != '"') {
@@ -143,9 +125,9 @@ const u8* read_chars(const u8* at, const u8* end, bool is_text, Unit*& out_end, 
     }
     if (found) break;
     bits |= c;
-    if (c > std::numeric_limits<Unit>::max()) break;
+    if (c > std::numeric_limits<CodeUnit>::max()) break;
     at += size;
-    *out++ = static_cast<Unit>(c);
+    *out++ = static_cast<CodeUnit>(c);
   }
   out_end = out, all_bits = bits, fault = found;
   return at;
@@ -277,21 +259,21 @@ void JsonlScanner::start_text() {
   found_.texts.push_back({.offset = (used + sizeof(Char) - 1) / sizeof(Char) * sizeof(Char)});
 }
 
-template <class Unit>
+template <class CodeUnit>
 const u8* JsonlScanner::read_text(const u8* at, const u8* end, const char*& fault) {
   Text& text = found_.texts.back();
   // With room to widen it.
   found_.storage.resize(text.end());
   found_.storage.room((text.size + static_cast<size_t>(end - at) + kLookahead) * sizeof(Char));
   u8* const stored = found_.storage.data() + text.offset;
-  Unit* const chars = reinterpret_cast<Unit*>(stored);
-  Unit* out = chars + text.size;
+  CodeUnit* const chars = reinterpret_cast<CodeUnit*>(stored);
+  CodeUnit* out = chars + text.size;
   at = read_chars(at, end, true, out, text.bits, fault);
   text.size = static_cast<size_t>(out - chars);
-  if (text.width() > sizeof(Unit)) {
+  if (text.width() > sizeof(CodeUnit)) {
     narrow_.clear();
-    narrow_.append(stored, text.size * sizeof(Unit));
-    const Unit* const narrow = reinterpret_cast<const Unit*>(narrow_.data());
+    narrow_.append(stored, text.size * sizeof(CodeUnit));
+    const CodeUnit* const narrow = reinterpret_cast<const CodeUnit*>(narrow_.data());
     if (text.width() == 2)
       std::copy_n(narrow, text.size, reinterpret_cast<u16*>(stored));
     else

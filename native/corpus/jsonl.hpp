@@ -63,7 +63,7 @@ class JsonlScanner {
   const u8* read_scalar(const u8* at);
   const u8* read_string(const u8* at, const u8* end);
   void start_text();
-  template <class Unit>
+  template <class CodeUnit>
   const u8* read_text(const u8* at, const u8* end, const char*& fault);
   void end_key();
   void end_line();

@@ -40,8 +40,8 @@ struct WholeChars {
 
   bool is_valid_so_far() const { return rest.empty() || is_unfinished_char(rest); }
 
-  template <class Unit>
-  void copy_to(Unit* out) const {
+  template <class CodeUnit>
+  void copy_to(CodeUnit* out) const {
     for (const char *next = bytes.data(), *end = next + bytes.size(); next != end;) {
       Char c = static_cast<u8>(*next++);
       if (c >= 0x80) {
@@ -49,7 +49,7 @@ struct WholeChars {
         c &= 0x3Fu >> more;
         for (int i = 0; i < more; ++i) c = c << 6 | (*next++ & 0x3F);
       }
-      *out++ = static_cast<Unit>(c);
+      *out++ = static_cast<CodeUnit>(c);
     }
   }
 

@@ -2,6 +2,9 @@
 // pass. That is exact where each normaliser maps every character of the block on its own and no
 // added token stands in it: the block is then one segment. Any other block is left to the usual
 // way.
+//
+// In "a<é" the pass settles "a", and lists "<", which may start an added token, and "é". No token
+// goes on with "<é", and NFC leaves "é" alone, so the block is the bytes 61 3C E9.
 #pragma once
 
 #include "engine/pipeline.hpp"

@@ -21,7 +21,7 @@ u64 fold(u64 left, u64 right) {
 
 }  // namespace
 
-// An entry's characters as whole words, with 0 in the place of its count.
+// An entry's characters 64 bits at a time, with 0 in the place of its count.
 struct Tally::Key {
   // Reads 16 characters, and keeps the first `size`.
   ISOTOK_INLINE Key(const u16* chars, size_t size) {
@@ -116,14 +116,9 @@ void Tally::flush() {
 void Tally::pass_on(auto chars, u64 count) {
   char* end = outgoing_.text.room(4 * chars.size());
   for (const Char c : chars) {
-    if (c < 0x80) {
-      *end++ = static_cast<char>(c);
-    } else if (c < 0x800) {
-      *end++ = static_cast<char>(0xC0 | c >> 6);
-      *end++ = static_cast<char>(0x80 | (c & 0x3F));
-    } else {
-      for (u8 byte : Utf8(c)) *end++ = static_cast<char>(byte);
-    }
+    const Utf8 utf8(c);
+    std::memcpy(end, utf8.bytes, sizeof utf8.bytes);
+    end += utf8.size;
   }
   outgoing_.text.end_at(end);
   outgoing_.end_word(count);

@@ -1,6 +1,7 @@
 // One thread's counts of the pieces that it has met lately. Most pieces are short and come again
 // soon, so they are counted in a small table that holds their characters, and reach the shared
 // counts only when that is half full. The sums are the same whichever way a piece takes.
+// Of "the cat the the", the shared counts hear twice: "the" 3 times, and "cat" once.
 #pragma once
 
 #include "simd/scratch.hpp"

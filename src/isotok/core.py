@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from isotok._native import Engine
 from isotok.compiled import Compiled
-from isotok.description import Description
+from isotok.lazy_spec import LazySpec
 from isotok.threads import OnFirstUse
 
 if TYPE_CHECKING:
@@ -20,15 +20,15 @@ class Core:
     """The engine, and the parts that are imported and made only for a program that uses them."""
 
     def __init__(
-        self, compiled: Compiled, engine: Engine, description: Description, key: str | None = None
+        self, compiled: Compiled, engine: Engine, lazy_spec: LazySpec, key: str | None = None
     ) -> None:
         """`key` is that of its image, if it may have one."""
-        self.compiled, self.engine, self.description, self.key = compiled, engine, description, key
+        self.compiled, self.engine, self.lazy_spec, self.key = compiled, engine, lazy_spec, key
 
     @property
     def skeleton(self) -> "Spec":
         """The `Spec`, whose model may lack the tokens, merges and scores."""
-        return self.description.skeleton()
+        return self.lazy_spec.skeleton()
 
     @OnFirstUse
     def lookup(self) -> "TokenLookup":

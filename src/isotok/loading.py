@@ -11,7 +11,7 @@ from isotok.cache.folder import limit
 from isotok.cache.keys import FileKeys, key_of
 from isotok.compiled import Compiled
 from isotok.core import Core
-from isotok.description import Description, Portable, Skeleton, from_portable
+from isotok.lazy_spec import LazySpec, Portable, Skeleton, from_portable
 from isotok.errors import SourceError
 from isotok.sources.locate import Located, check_source, is_encoding, locate
 
@@ -32,7 +32,7 @@ def from_spec(spec: "Spec", skeleton: Skeleton | None = None) -> Core:
 
     compiled, engine = compile_spec(spec)
     origin = spec.origin.source, spec.origin.format, spec.origin.files, spec.origin.revision
-    return Core(compiled, engine, Description(compiled, origin, spec, skeleton))
+    return Core(compiled, engine, LazySpec(compiled, origin, spec, skeleton))
 
 
 def edited(core: Core, spec: "Spec") -> Core:
@@ -44,11 +44,11 @@ def edited(core: Core, spec: "Spec") -> Core:
         from isotok.compile.engine import with_post_processor
 
         compiled = with_post_processor(compiled, spec.post_processor)
-    description = core.description.with_settings(compiled, spec)
+    lazy_spec = core.lazy_spec.with_settings(compiled, spec)
     # All that the tables take from a config is which tokens are control tokens.
     if spec.added_tokens != old.added_tokens or control_tokens(spec) != control_tokens(old):
-        return from_spec(description.whole())
-    return Core(compiled, compiled.engine(), description)
+        return from_spec(lazy_spec.whole())
+    return Core(compiled, compiled.engine(), lazy_spec)
 
 
 def from_source(
@@ -78,11 +78,11 @@ def from_source(
 
 def pickled(core: Core) -> tuple[Portable, tuple[Any, ...]]:
     """The arguments of `from_pickle`, which need no cache."""
-    portable = core.description.portable()
+    portable = core.lazy_spec.portable()
     if core.key and limit() and images.read(key := key_of(data=portable)) != core.key:
         # So that workers map the image that this process has.
         images.write(key, core.key)
-    return portable, core.description.origin
+    return portable, core.lazy_spec.origin
 
 
 def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Core:
@@ -91,8 +91,8 @@ def from_pickle(portable: Portable, origin: tuple[Any, ...]) -> Core:
     if isinstance(image, str):
         image = images.read(image)
     if image:
-        description = Description(image.compiled, origin, skeleton=skeleton)
-        return Core(image.compiled, image.compiled.engine(), description)
+        lazy_spec = LazySpec(image.compiled, origin, skeleton=skeleton)
+        return Core(image.compiled, image.compiled.engine(), lazy_spec)
     core = from_spec(from_portable(portable, origin), skeleton)
     if limit():
         _keep(key, core, None)
@@ -140,12 +140,12 @@ def _mapped(key: str | None, name: str, found: Located | None) -> Core | None:
         return None
     files = tuple(str(found.path.parent / file) for file in image.files) if found else image.files
     origin = name, image.format, files, found and found.folder.revision
-    description = Description(image.compiled, origin, skeleton=image.skeleton)
-    return Core(image.compiled, image.compiled.engine(), description, key)
+    lazy_spec = LazySpec(image.compiled, origin, skeleton=image.skeleton)
+    return Core(image.compiled, image.compiled.engine(), lazy_spec, key)
 
 
 def _keep(key: str, core: Core, found: Located | None) -> None:
-    _, format_name, files, _ = core.description.origin
+    _, format_name, files, _ = core.lazy_spec.origin
     if found:
         files = tuple(str(Path(file).relative_to(found.path.parent)) for file in files)
-    images.write(key, _Image(core.compiled, core.description.packed(), format_name, files))
+    images.write(key, _Image(core.compiled, core.lazy_spec.packed(), format_name, files))

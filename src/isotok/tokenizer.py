@@ -411,7 +411,7 @@ class Tokenizer(metaclass=_CalledLikeTransformers):
 
     @property
     def spec(self) -> "Spec":
-        return self._core.description.whole()
+        return self._core.lazy_spec.whole()
 
     @property
     def vocab_size(self) -> int:

@@ -28,4 +28,4 @@ def with_shortcuts(tok, **settings):
     for name, value in settings.items():
         setattr(shortcuts, name, value)
     core = core_of(tok)
-    return with_core(Core(core.compiled, core.compiled.engine(shortcuts), core.description))
+    return with_core(Core(core.compiled, core.compiled.engine(shortcuts), core.lazy_spec))

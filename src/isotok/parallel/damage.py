@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.parallel import languages
+from isotok.unicode.arrays import code_points
 
 # Honest text has a few rows that look destroyed: "ok?bye", or a quotation kept in English.
 _MOST_WITH_HOLES = 0.1
@@ -65,7 +66,7 @@ class _Column:
 
     def __init__(self, sentences: Sequence[str]) -> None:
         self.sentences = sentences
-        self._points = _points("\n".join(sentences))
+        self._points = code_points("\n".join(sentences))
         self._starts = np.cumsum([0, *map(len, sentences)]) + np.arange(len(sentences) + 1)
 
     def runs(self, first: str, last: str, length: int = 1) -> dict[int, int]:
@@ -77,10 +78,6 @@ class _Column:
         firsts = places[places.searchsorted(self._starts[:-1])]
         rows = np.flatnonzero(firsts < self._starts[1:])
         return dict(zip(rows.tolist(), (firsts - self._starts[:-1])[rows].tolist(), strict=True))
-
-
-def _points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def find_damage(texts: Mapping[str, Sequence[str]]) -> Iterator[Damage]:
@@ -148,7 +145,7 @@ def _mojibake(column: _Column) -> tuple[str, list[int]] | None:
         for row, at in column.runs("\x80", "\U0010ffff", 2).items()
     }
     joined = " ".join(parts.values())
-    alphabet = "".join(map(chr, np.flatnonzero(np.bincount(_points(joined))).tolist()))
+    alphabet = "".join(map(chr, np.flatnonzero(np.bincount(code_points(joined))).tolist()))
     found = {
         code_page: [row for row, part in parts.items() if _is_garbled(part, code_page, evidence)]
         for code_page, evidence in _CODE_PAGES.items()

@@ -7,7 +7,7 @@ from isotok.unicode.charset import CODE_POINTS, CharSet, ranges
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+    return np.frombuffer(str.encode(text, "utf-32-le", "surrogatepass"), "<u4")
 
 
 def mask(*sets: CharSet) -> NDArray[np.bool_]:

@@ -255,7 +255,7 @@ def test_wrap_gives_what_transformers_loads_from_the_saved_files(name, tmp_path)
 
 
 def test_what_transformers_could_not_load_back_is_refused():
-    with pytest.raises(UnsupportedError, match="cannot be converted"):
+    with pytest.raises(UnsupportedError, match=r"could not save .* from a tokenizer\.json"):
         wrap(load("vocab/mistral/tokenizer.model.v1"))
 
 

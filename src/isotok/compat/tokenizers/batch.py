@@ -20,18 +20,18 @@ _UNTRACKED = {"word_ids": None, "offset_mapping": (0, 0)}
 class Batch:
     def __init__(
         self,
-        compiled: Pipeline,
+        pipeline: Pipeline,
         firsts: list[Text],
         seconds: list[Text | None] | None,
         settings: Settings,
         tracks_offsets: bool = True,
     ) -> None:
-        self._compiled, self._firsts, self._seconds = compiled, firsts, seconds
+        self._pipeline, self._firsts, self._seconds = pipeline, firsts, seconds
         self._settings, self._tracks_offsets = settings, tracks_offsets
         threads = None if len(firsts) > 1 and _may_use_threads() else 1
-        plan = plan_for(settings, not compiled.resets_type_ids(settings.add_special_tokens))
+        plan = plan_for(settings, not pipeline.resets_type_ids(settings.add_special_tokens))
         try:
-            self.rows = compiled.core.engine.lay_out(firsts, seconds, plan, threads, False)
+            self.rows = pipeline.core.engine.lay_out(firsts, seconds, plan, threads, False)
         except InputError as error:
             if any(isinstance(part, str) and has_surrogate(part) for part in self._parts()):
                 raise SurrogateError(*error.args) from None
@@ -70,7 +70,7 @@ class Batch:
         sequences = self.rows.row("sequence_ids", row)
         starts = [sequences.index(n) if n in sequences else 0 for n in texts]
         ranges = {n: range(starts[n], starts[n] + sequences.count(n)) for n in texts}
-        if self._compiled.has_post_processor:
+        if self._pipeline.has_post_processor:
             return ranges
         if len(texts) == 1:
             return {}
@@ -92,11 +92,11 @@ class Batch:
             settings = settings._replace(padding=settings.padding._replace(length=longest))
         first, *second = self._texts(row)
         settings = settings._replace(overflows=True)
-        windows = Batch(self._compiled, [first], [*second] or None, settings, self._tracks_offsets)
+        windows = Batch(self._pipeline, [first], [*second] or None, settings, self._tracks_offsets)
         return windows.encodings()[1:]
 
     def _tokens(self, row: int) -> list[str]:
-        compiled, padding = self._compiled, self._settings.padding
+        pipeline, padding = self._pipeline, self._settings.padding
         fields = "input_ids", "token_indices", "attention_mask"
         columns = (self.rows.row(name, row) for name in fields)
         tokens = []
@@ -104,14 +104,14 @@ class Batch:
             if padding and not is_attended:
                 tokens.append(padding.pad_token)
             elif index is None:
-                tokens.append(compiled.template_tokens[token_id])
+                tokens.append(pipeline.template_tokens[token_id])
             elif not self._tracks_offsets:
                 tokens.append("")
-            elif token_id in compiled.spelled_by_text:
+            elif token_id in pipeline.spelled_by_text:
                 self._spelled = self._spelled or self._spell()
                 tokens.append(self._spelled[index])
             else:
-                tokens.append(compiled.tokenizer.id_to_token(token_id))
+                tokens.append(pipeline.tokenizer.id_to_token(token_id))
         return tokens
 
     def _parts(self) -> list[Any]:
@@ -124,20 +124,20 @@ class Batch:
 
     def _spell(self) -> dict[int, str]:
         """The tokens that the text spells, by their index among those of all the whole texts."""
-        compiled, parses = self._compiled, self._settings.parse_special
+        pipeline, parses = self._pipeline, self._settings.parse_special
         parts = self._parts()
         plan = plan_for(Settings(parse_special=parses))
-        rows = compiled.core.engine.lay_out(parts, None, plan, 1, False)
+        rows = pipeline.core.engine.lay_out(parts, None, plan, 1, False)
         spelled: dict[int, str] = {}
         for n, part in enumerate(parts):
             columns = [rows.row(name, n) for name in ("word_ids", "input_ids", "token_indices")]
-            if compiled.spelled_by_text.isdisjoint(columns[1]):
+            if pipeline.spelled_by_text.isdisjoint(columns[1]):
                 continue
-            pieces = compiled.tokenizer.split(part, parse_special=parses)
+            pieces = pipeline.tokenizer.split(part, parse_special=parses)
             for piece, entries in groupby(zip(*columns, strict=True), itemgetter(0)):
                 _, ids, indices = zip(*entries, strict=True)
-                if not compiled.spelled_by_text.isdisjoint(ids):
-                    spelled.update(zip(indices, compiled.spell(pieces[piece], ids), strict=True))
+                if not pipeline.spelled_by_text.isdisjoint(ids):
+                    spelled.update(zip(indices, pipeline.spell(pieces[piece], ids), strict=True))
         return spelled
 
 

@@ -47,7 +47,7 @@ class State:
         self._watched: dict[str, _Watch] = {}
         # Counts changes, so that an engine whose compiling overlapped one is known to be stale.
         self._version = 0
-        self._compiled: tuple[int, Pipeline] | None = None
+        self._pipeline: tuple[int, Pipeline] | None = None
         # The last engines that differ only in their post-processor, by its JSON.
         self._recent: dict[bytes | None, Pipeline] = {}
         self._size: tuple[int, int] | None = None
@@ -60,13 +60,13 @@ class State:
         model = self.model()
         twin = State(model, (), library.Tokenizer.from_str(self.shell.to_str()), self._source)
         twin.added, twin.special = self.added, self.special
-        twin._version, twin._compiled = self._version, self._compiled
+        twin._version, twin._pipeline = self._version, self._pipeline
         twin._recent = dict(self._recent)
         return twin
 
     def frozen(self) -> "State":
         """For one call that runs later: it encodes and decodes as this state does now."""
-        self.compiled()
+        self.pipeline()
         twin = copy.copy(self)
         twin._watched = {}
         return twin
@@ -79,19 +79,19 @@ class State:
         padding = self.shell.padding
         self.padding: Padding | None = padding and Padding(**padding)
 
-    def compiled(self, decodes: bool = False) -> Pipeline:
+    def pipeline(self, decodes: bool = False) -> Pipeline:
         """As in tokenizers, a call that only `decodes` sees no other change in place."""
         if self._watched:
             self._notice_changes(decodes)
-        version, last = self._version, self._compiled
+        version, last = self._version, self._pipeline
         if last is None or last[0] != version:
             recent, processor = self._recent, self.shell.post_processor
             key = None if processor is None else document.serialized(processor)
             kin = next(iter(list(recent.values())), None)
-            recent[key] = compiled = recent.pop(key, None) or self._compile(kin)
+            recent[key] = pipeline = recent.pop(key, None) or self._compile(kin)
             for oldest in list(recent)[:-_KEPT_ENGINES]:
                 recent.pop(oldest, None)
-            self._compiled = last = version, compiled
+            self._pipeline = last = version, pipeline
         return last[1]
 
     def _compile(self, kin: Pipeline | None) -> Pipeline:
@@ -116,7 +116,7 @@ class State:
     def assign(self, name: str, component: Any) -> None:
         if name == "model":
             self._model, shell = read_model(component)
-            self.shell.model, self._compiled = shell.model, None
+            self.shell.model, self._pipeline = shell.model, None
         else:
             # On a shell of its own first, so that a refusal changes nothing.
             checked(name, setattr, library.Tokenizer(self.shell.model), name, component)
@@ -135,8 +135,8 @@ class State:
         if token := self.added.get(text):
             return token.id
         # A stale engine knows the model as well, so a loop that adds tokens compiles no other.
-        _, compiled = self._compiled or (0, self.compiled())
-        return compiled.core.lookup.id_of(text)
+        _, pipeline = self._pipeline or (0, self.pipeline())
+        return pipeline.core.lookup.id_of(text)
 
     def model_size(self) -> int:
         model = self._model

@@ -23,7 +23,7 @@ class DecodeStream:
     """
 
     # Looked up once for each engine, and left out of copies and pickles.
-    _compiled: Pipeline | None = None
+    _pipeline: Pipeline | None = None
     _table: TokenTable | None = None
 
     def __init__(
@@ -39,32 +39,32 @@ class DecodeStream:
         self._waiting: tuple[int, ...] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_compiled": None, "_table": None}
+        return vars(self) | {"_pipeline": None, "_table": None}
 
     def step(self, tokenizer: Tokenizer, id: int | Iterable[int]) -> str | None:
         """The text that `id` or a list of ids adds, or None if there is none yet."""
         if not isinstance(tokenizer, Tokenizer):
             raise wrong_type("tokenizer", "an isotok.compat.tokenizers.Tokenizer", tokenizer)
-        compiled, waiting = tokenizer.state.compiled(True), self._waiting
+        pipeline, waiting = tokenizer.state.pipeline(True), self._waiting
         if waiting is None or type(id) is not int:
-            return self._step(compiled, _step_ids(id))
+            return self._step(pipeline, _step_ids(id))
         # Where texts are concatenated, valid bytes read the same behind any such context. Invalid
         # ones do not, as they may spoil the bytes before them.
-        if compiled is not self._compiled:
-            shortcut = compiled.core.decoder.shortcut(self._skips)
-            self._compiled, self._table = compiled, shortcut.step_table
+        if pipeline is not self._pipeline:
+            shortcut = pipeline.core.decoder.shortcut(self._skips)
+            self._pipeline, self._table = pipeline, shortcut.step_table
         new = (*waiting, id) if waiting else (id,)
         if text := None if self._table is None else self._table.step_text(new):
             self._ids, self._waiting = new, ()
             self._context, self._context_size = None, len(new)
             return text
         if text is None or len(new) > _MOST_WAITING:
-            return self._step(compiled, _step_ids(id))
+            return self._step(pipeline, _step_ids(id))
         self._ids, self._waiting = (*self._ids, id), new
         return None
 
-    def _step(self, compiled: Pipeline, new: list[int]) -> str | None:
-        decode, skips = compiled.decode, self._skips
+    def _step(self, pipeline: Pipeline, new: list[int]) -> str | None:
+        decode, skips = pipeline.decode, self._skips
         waiting, self._waiting = self._waiting, None
         if self._context is None:
             self._context = decode(list(self._ids[: self._context_size]), skips)

@@ -95,7 +95,7 @@ class Tokenizer:
         self = cls.__new__(cls)
         self.state = State(*document.read(root, exact=exact), str(root.path), special)
         # What cannot run is refused now, and not in the middle of a job.
-        self.state.compiled()
+        self.state.pipeline()
         return self
 
     def to_str(self, pretty: bool = False) -> str:
@@ -130,7 +130,7 @@ class Tokenizer:
 
     def current(self) -> own.Tokenizer:
         """The engine for the present state, compiled anew at the first use after a change."""
-        return self.state.compiled().tokenizer
+        return self.state.pipeline().tokenizer
 
     @property
     def encode_special_tokens(self) -> bool:
@@ -187,7 +187,7 @@ class Tokenizer:
         return self.state.token_id(string("token", token))
 
     def id_to_token(self, id: int) -> str | None:
-        return self.state.compiled(decodes=True).token(unsigned("id", id))
+        return self.state.pipeline(decodes=True).token(unsigned("id", id))
 
     def add_tokens(self, tokens: Iterable[Any]) -> int:
         return self.state.add(_added_tokens(tokens, special=False))
@@ -211,7 +211,7 @@ class Tokenizer:
             firsts = map(inputs.words, firsts)
             seconds = seconds and (text if text is None else inputs.words(text) for text in seconds)
         pairs = None if seconds is None else list(seconds)
-        return Batch(self.state.compiled(), list(firsts), pairs, settings, tracks_offsets)
+        return Batch(self.state.pipeline(), list(firsts), pairs, settings, tracks_offsets)
 
     def encode(
         self,
@@ -243,7 +243,7 @@ class Tokenizer:
         check_type("encoding", encoding, Encoding, "an Encoding of isotok's")
         check_type("pair", pair, Encoding | None, "an Encoding of isotok's")
         texts = [encoding] if pair is None else [encoding, pair]
-        return post_process(self.state.compiled(), texts, self._settings(add_special_tokens))
+        return post_process(self.state.pipeline(), texts, self._settings(add_special_tokens))
 
     def _settings(self, add_special_tokens: bool, is_pretokenized: bool = False) -> Settings:
         return Settings(
@@ -255,7 +255,7 @@ class Tokenizer:
         )
 
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = True) -> str:
-        return self.state.compiled(decodes=True).decode(ids, skip_special_tokens)
+        return self.state.pipeline(decodes=True).decode(ids, skip_special_tokens)
 
     def decode_batch(
         self, sequences: Iterable[Sequence[int]], skip_special_tokens: bool = True

@@ -57,7 +57,15 @@ def wrap(tokenizer: Any) -> Any:
 def _as_transformers(tokenizer: Tokenizer) -> Any:
     """Of the plain class, since a model's own might rebuild the pipeline from its defaults."""
     spec = tokenizer.spec
-    [pipeline] = converted_files(spec, "hf", Path("pipeline.json")).values()
+    try:
+        [pipeline] = converted_files(spec, "hf", Path("pipeline.json")).values()
+    except UnsupportedError as error:
+        if error.__cause__ is None:
+            raise
+        raise UnsupportedError(
+            f"transformers could not save this tokenizer and load it again: {error.__cause__}. "
+            "Wrap one that was loaded from a tokenizer.json, or call this one directly."
+        ) from None
     backend = Backend.from_buffer(pipeline)
     added = backend.get_added_tokens_decoder()
     by_text = {token.content: token for token in added.values()}

@@ -32,7 +32,7 @@ class Portable(NamedTuple):
     merges: bytes
 
 
-class Description:
+class LazySpec:
     def __init__(
         self,
         compiled: Compiled,
@@ -66,12 +66,12 @@ class Description:
         tokens = pickle.dumps(self._compiled.vocabulary.model_tokens(), pickle.HIGHEST_PROTOCOL)
         return Portable(*self.packed(), tokens, self._merges())
 
-    def with_settings(self, compiled: Compiled, edited: "Spec") -> "Description":
+    def with_settings(self, compiled: Compiled, edited: "Spec") -> "LazySpec":
         """`edited` is the whole `Spec` or the skeleton, changed in anything but its model."""
         if self._whole and edited.model is self._whole.model:
-            return Description(compiled, self.origin, edited)
+            return LazySpec(compiled, self.origin, edited)
         packed = _without_tokens(edited)._replace(scores=self.packed().scores)
-        return Description(compiled, self.origin, skeleton=packed)
+        return LazySpec(compiled, self.origin, skeleton=packed)
 
     def _merges(self) -> bytes:
         model = self._compiled.model
