@@ -92,8 +92,8 @@ template <class CodeUnit>
   return size;
 }
 
-// Reads a string's characters, up to its quote, a fault, or a character too wide for `CodeUnit`. That
-// one is not taken, but is in `bits`.
+// Reads a string's characters, up to its quote, a fault, or a character too wide for `CodeUnit`.
+// That one is not taken, but is in `bits`.
 template <class CodeUnit>
 const u8* read_chars(const u8* at, const u8* end, bool is_text, CodeUnit*& out_end, Char& all_bits,
                      const char*& fault) {

@@ -11,8 +11,8 @@ from isotok.cache.folder import limit
 from isotok.cache.keys import FileKeys, key_of
 from isotok.compiled import Compiled
 from isotok.core import Core
-from isotok.lazy_spec import LazySpec, Portable, Skeleton, from_portable
 from isotok.errors import SourceError
+from isotok.lazy_spec import LazySpec, Portable, Skeleton, from_portable
 from isotok.sources.locate import Located, check_source, is_encoding, locate
 
 if TYPE_CHECKING:

@@ -88,7 +88,12 @@ def test_files_of_one_name_get_a_row_each():
 
 def test_the_mark_for_a_word_s_end_is_no_text():
     vocab = {"я": 0, "я</w>": 1, "яя</w>": 2}
-    model = {"type": "BPE", "vocab": vocab, "merges": [["я", "я</w>"]], "end_of_word_suffix": "</w>"}
+    model = {
+        "type": "BPE",
+        "vocab": vocab,
+        "merges": [["я", "я</w>"]],
+        "end_of_word_suffix": "</w>",
+    }
     found = inspect(write_json(Path("t/tokenizer.json"), {"model": model}))
     assert found.text(2) == "яя "
     assert (found.makeup.by_script, found.makeup.by_length) == ({"Cyrillic": 3}, {1: 2, 2: 1})
