@@ -45,12 +45,14 @@ def checksum(result: Any) -> int:
 
 def bare_encode(library: str, adapter: Adapter) -> Call:
     """`Adapter.line` with its look-ups done beforehand, which counts at a microsecond a call."""
-    encode = adapter.tokenizer.encode
+    encode = adapter.tokenizer.encode_raw if library == "splintr" else adapter.tokenizer.encode
     ways: dict[str, Call] = {
         OURS: lambda text: encode(text),
         TOKENIZERS_1: lambda text: encode(text, add_special_tokens=False).ids,
         "fastokens": lambda text: encode(text).ids,
+        "snaptokens": lambda text: encode(text).ids,
         "gigatoken": lambda text: encode(text).tolist(),
+        "splintr": lambda text: encode(text),
         "tokie": lambda text: encode(text, False).ids,
     }
     return ways.get(library, adapter.line)

@@ -26,7 +26,7 @@ from benchmarks.results import Cell, Entry
 from benchmarks.runner import warm_cache
 from benchmarks.turns import outcome_of, recorded, share_wrong, take_turns
 
-ENCODERS = (TOKENIZERS_1, "fastokens", "gigatoken", "tokie")
+ENCODERS = (TOKENIZERS_1, "fastokens", "snaptokens", "splintr", "gigatoken", "tokie")
 CACHE_OFF = "isotok with its cache off"
 
 

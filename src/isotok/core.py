@@ -44,9 +44,13 @@ class Core:
 
     @OnFirstUse
     def text_inputs(self) -> "TextInputs":
+        from weakref import proxy
+
         from isotok.model_inputs.texts import TextInputs
 
-        return TextInputs(self.engine, self.skeleton, self.requests, lambda: self.renderer)
+        # A cycle would hold the tables until the collector next runs.
+        core = proxy(self)
+        return TextInputs(self.engine, self.skeleton, self.requests, lambda: core.renderer)
 
     @OnFirstUse
     def decoder(self) -> "Decoder":
