@@ -22,6 +22,7 @@ Job = dict[str, Any]
 Outcome = dict[str, Any]
 
 MEMORY_MEGABYTES = 100
+TOUCHED_BYTES = 256 << 20
 CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
 
 
@@ -35,6 +36,9 @@ def await_turn(call: Callable[[Any], Any], trifle: Any) -> None:
     call(trifle)
     print("ready", flush=True)
     sys.stdin.read()
+    # A virtual machine may hand memory that has been free for a second or two back to its host.
+    # The first library of a round would pay for getting it again, and the others would not.
+    np.ones(TOUCHED_BYTES, np.uint8)
 
 
 def id_checksums(rows: Iterable[Any]) -> list[int]:
