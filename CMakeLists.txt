@@ -1,6 +1,16 @@
 cmake_minimum_required(VERSION 3.20)
 project(isotok LANGUAGES CXX)
 
+# The kernels are written in GCC's vector types, which Clang has too.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR
+    "isotok cannot be built with Microsoft's compiler. Either add \"C++ Clang tools for Windows\" "
+    "in the Visual Studio Installer, and run\n"
+    "  pip install . -C cmake.args=-TClangCL\n"
+    "or put MinGW-w64's g++ on PATH, and run\n"
+    "  pip install . -C cmake.args=-GNinja -C cmake.define.CMAKE_CXX_COMPILER=g++\n")
+endif()
+
 option(ISOTOK_WERROR "Treat compiler warnings as errors" OFF)
 option(ISOTOK_EMULATE_AVX512 "Run the AVX-512 kernels through SIMDe, to test them with AVX2" OFF)
 set(ISOTOK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -17,7 +27,23 @@ find_package(Threads REQUIRED)
 add_library(isotok_options INTERFACE)
 target_include_directories(isotok_options INTERFACE native)
 # A fused multiply-add would round Unigram scores differently from the references.
-target_compile_options(isotok_options INTERFACE -Wall -Wextra -ffp-contract=off)
+if(MSVC)
+  target_compile_options(isotok_options INTERFACE /W4 /clang:-ffp-contract=off)
+else()
+  target_compile_options(isotok_options INTERFACE -Wall -Wextra -ffp-contract=off)
+endif()
+if(WIN32)
+  target_compile_definitions(isotok_options INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
+  target_link_libraries(isotok_options INTERFACE advapi32)
+endif()
+if(MINGW)
+  # Python does not search PATH for the compiler's own libraries.
+  target_link_options(isotok_options INTERFACE -static)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC spills AVX registers with aligned moves, to a stack that it does not align on Windows.
+    target_compile_options(isotok_options INTERFACE -Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 if(ISOTOK_WERROR)
   target_compile_options(isotok_options INTERFACE -Werror)
 endif()
@@ -33,8 +59,10 @@ list(FILTER sources EXCLUDE REGEX "/simd/avx[0-9]+\\.cpp$")
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE isotok_options Threads::Threads)
 
-if(CMAKE_OSX_ARCHITECTURES STREQUAL "x86_64"
-   OR (NOT CMAKE_OSX_ARCHITECTURES AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64"))
+# The compiler is asked, since macOS and Windows on Arm run x86-64 Pythons too.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ cstddef ISOTOK_X86)
+if(ISOTOK_X86)
   set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
   if(ISOTOK_EMULATE_AVX512)
     set(avx512 -Wno-psabi -DSIMDE_ENABLE_NATIVE_ALIASES -include simde/x86/avx512.h)

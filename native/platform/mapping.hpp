@@ -3,14 +3,16 @@
 #include <cstddef>
 #include <span>
 
+#include "platform/file.hpp"
+
 namespace isotok {
 
 // An open file's bytes, read-only and shared with other processes. It holds no file descriptor, so
-// thousands can be alive at once. A failure is a std::system_error.
+// thousands can be alive at once. A failure is a std::system_error with the system's own code.
 class Mapping {
  public:
   // A file that is `all_needed` is read in huge pages where the system can.
-  Mapping(int descriptor, bool all_needed);
+  Mapping(File file, bool all_needed);
   Mapping(const Mapping&) = delete;
   ~Mapping();
 

@@ -1,6 +1,10 @@
 #include "platform/memory.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
+#endif
 
 #include <cstring>
 #include <new>
@@ -18,17 +22,29 @@ constexpr size_t kHugePage = size_t{2} << 20;
 std::align_val_t alignment(size_t bytes) { return std::align_val_t{bytes < 1024 ? 16u : 64u}; }
 
 // Sanitizers only watch the heap.
-#if defined(MADV_HUGEPAGE) && !defined(ISOTOK_SANITIZE)
-bool is_mapped(size_t bytes) { return bytes >= kHugePage / 2; }
-void ask_for_huge_pages(void* block, size_t bytes) { madvise(block, bytes, MADV_HUGEPAGE); }
-#else
+#ifdef ISOTOK_SANITIZE
 bool is_mapped(size_t) { return false; }
-void ask_for_huge_pages(void*, size_t) {}
+#else
+bool is_mapped(size_t bytes) { return bytes >= kHugePage / 2; }
 #endif
+
+#ifdef _WIN32
+
+// Huge pages need a privilege here.
+void* map(size_t bytes) {
+  void* block = VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  if (!block) throw std::bad_alloc();
+  return block;
+}
+
+void unmap(void* block, size_t) { VirtualFree(block, 0, MEM_RELEASE); }
+
+#else
 
 size_t whole_pages(size_t bytes) { return (bytes + kHugePage - 1) / kHugePage * kHugePage; }
 
-void* map_aligned(size_t size) {
+void* map(size_t bytes) {
+  const size_t size = whole_pages(bytes);
   void* mapping =
       mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
@@ -37,14 +53,20 @@ void* map_aligned(size_t size) {
   char* block = static_cast<char*>(mapping) + lead;
   if (lead) munmap(mapping, lead);
   munmap(block + size, kHugePage - lead);
-  ask_for_huge_pages(block, size);
+#ifdef MADV_HUGEPAGE
+  madvise(block, size, MADV_HUGEPAGE);
+#endif
   return block;
 }
+
+void unmap(void* block, size_t bytes) { munmap(block, whole_pages(bytes)); }
+
+#endif
 
 }  // namespace
 
 void* allocate(size_t bytes, bool zeroed) {
-  if (is_mapped(bytes)) return map_aligned(whole_pages(bytes));
+  if (is_mapped(bytes)) return map(bytes);
   void* block = operator new(bytes, alignment(bytes));
   return zeroed ? std::memset(block, 0, bytes) : block;
 }
@@ -57,7 +79,7 @@ void return_freed_memory() {
 
 void deallocate(void* block, size_t bytes) {
   if (block && is_mapped(bytes))
-    munmap(block, whole_pages(bytes));
+    unmap(block, bytes);
   else
     operator delete(block, alignment(bytes));
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <future>
+#include <system_error>
 #include <vector>
 
 namespace isotok {

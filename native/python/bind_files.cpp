@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "platform/mapping.hpp"
+#include "platform/privacy.hpp"
 #include "python/built.hpp"
 
 namespace isotok {
@@ -41,12 +42,16 @@ nb::list parts_of(const FileLayout& layout) {
   return parts;
 }
 
-void map_file(Mapping* self, int descriptor, bool all_needed) {
+void map_file(Mapping* self, File file, bool all_needed) {
   try {
-    new (self) Mapping(descriptor, all_needed);
+    new (self) Mapping(file, all_needed);
   } catch (const std::system_error& error) {
+#ifdef _WIN32
+    checked(PyErr_SetFromWindowsErr(error.code().value()));
+#else
     errno = error.code().value();
     checked(PyErr_SetFromErrno(PyExc_OSError));
+#endif
   }
 }
 
@@ -62,6 +67,9 @@ PyType_Slot mapping_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buf
 
 void bind_files(nb::module_& module) {
   module.def("parse_uncollected", parse_uncollected);
+#ifdef _WIN32
+  module.def("is_private", is_private);
+#endif
   nb::class_<Mapping>(module, "Mapping", nb::type_slots(mapping_slots)).def("__init__", map_file);
   nb::class_<FileLayout>(module, "FileLayout").def(nb::init<>()).def("parts", parts_of);
 }

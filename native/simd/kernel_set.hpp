@@ -105,6 +105,6 @@ struct Kernels {
   void (*merge)(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count, void* memory);
 };
 
-extern const Kernels kPortableKernels, kAvx2Kernels, kAvx512Kernels;
+extern const Kernels kPortableKernels, kAvx2Kernels, kAvx512Kernels, kNeonKernels;
 
 }  // namespace isotok
