@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from isotok.errors import InputError, as_source_errors
+from isotok.errors import InputError, SourceError, describe
 
 SUFFIX = ".image"
 _DEFAULT_MEGABYTES = 1000
@@ -41,13 +41,6 @@ def limit() -> int:
     return int(setting) * 1_000_000
 
 
-def is_private(status: os.stat_result) -> bool:
-    """An image is trusted as code is, so nobody else may have written it."""
-    if sys.platform == "win32":
-        return True
-    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
-
-
 def size() -> int:
     """The bytes that the images take."""
     return sum(status.st_size for status, _ in _files())
@@ -55,9 +48,18 @@ def size() -> int:
 
 def clear() -> None:
     """Delete every image. Processes that have one mapped go on as they are."""
-    with as_source_errors():
-        for _, path in _files():
+    failures = []
+    for _, path in _files():
+        try:
             path.unlink(missing_ok=True)
+        except OSError as error:
+            failures.append(error)
+    if failures:
+        hint = " Windows keeps one that is loaded; end the programs that use isotok."
+        raise SourceError(
+            f"{len(failures)} of the images cannot be deleted. {describe(failures[0])}"
+            + hint * (sys.platform == "win32")
+        ) from failures[0]
 
 
 def trim() -> None:

@@ -17,8 +17,8 @@ from typing import Any
 import xxhash
 
 from isotok import _native
-from isotok.cache.folder import SUFFIX, folder, is_private, limit, trim
-from isotok.io.mapping import mapped
+from isotok.cache.folder import SUFFIX, folder, limit, trim
+from isotok.io.mapping import mapped, seems_private
 
 _CHECKSUM, _HEADER = 16, 64
 
@@ -53,7 +53,7 @@ def write(key: str, content: object) -> None:
         return
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        if is_private(folder().stat()):
+        if seems_private(folder().stat()):
             path = folder() / (key + SUFFIX)
             # Written in one piece, the file stays in memory in huge pages, as its tables were.
             image = b"".join([_checksum(key, parts), *parts])
@@ -65,7 +65,7 @@ def read(key: str) -> Any:
     """What `write` stored under the key, or None."""
     path = folder() / (key + SUFFIX)
     try:
-        image = mapped(path, whole=True, only_if=is_private)
+        image = mapped(path, whole=True, private=True)
     except OSError:
         return None
     if image[:_CHECKSUM] != _checksum(key, [image[_CHECKSUM:]]):

@@ -64,14 +64,13 @@ def execute(args: Sequence[str]) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = _INTERRUPTED
-    except BrokenPipeError:
-        status = 1
     except typer.TyperException as error:
         command = f"isotok {args[0]}" if args[0] in COMMANDS else "isotok"
         warn(f"{error.format_message()} See {command} --help.")
         status = error.exit_code
     except (IsotokError, OSError) as error:
-        warn(describe(error))
+        if not streams.has_lost_reader(error):
+            warn(describe(error))
         status = 1
     return status or 0
 

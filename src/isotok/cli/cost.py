@@ -8,6 +8,7 @@ from isotok.cli import progress
 from isotok.cli.options import TOKENIZER_HELP
 from isotok.cli.terminal import print_json
 from isotok.errors import InputError
+from isotok.io.wildcards import expanded
 
 if TYPE_CHECKING:
     from isotok.cost.rerun import Stored
@@ -104,7 +105,7 @@ def run(
     # The hub would draw a bar of its own over ours for every file.
     with disable_progress_bars(), progress.by_stage(announced=False) as show:
         report = cost.measure(
-            corpora or (),
+            expanded(corpora or ()),
             tokenizers or (),
             preset=preset,
             baseline=baseline,

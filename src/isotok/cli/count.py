@@ -68,7 +68,7 @@ def _refuse_paths(arguments: Sequence[str]) -> None:
 def _names_files(argument: str) -> bool:
     if argument.startswith(("file://", "s3://", "gs://", "hdfs://")):
         return True
-    if "*" in argument and ("/" in argument or "." in argument):
+    if "*" in argument and any(sign in argument for sign in ("/", os.sep, ".")):
         return any(glob.iglob(argument))  # noqa: PTH207 (Path takes no absolute pattern)
     return os.path.isdir(argument)  # noqa: PTH112 (Path raises on long text)
 

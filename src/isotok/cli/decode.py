@@ -8,7 +8,7 @@ import typer
 
 import isotok
 from isotok.cli import options
-from isotok.cli.inputs import Input, file_arguments, read_file
+from isotok.cli.inputs import Input, file_arguments, read_files
 from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
@@ -52,7 +52,7 @@ def run(
     tokenizer = isotok.load(source, revision=revision, pattern=pattern)
     documents: Iterable[Input]
     if files := file_arguments(inputs, are_files or None):
-        documents = map(read_file, files)
+        documents = read_files(files)
     else:
         documents = [Input("the arguments", " ".join(inputs or ()))]
     for document in documents:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from isotok.errors import InputError
+from isotok.io.wildcards import expanded
 
 
 class Input(NamedTuple):
@@ -24,7 +25,7 @@ def file_arguments(arguments: Sequence[str] | None, are_files: bool | None) -> S
 def read_inputs(arguments: Sequence[str] | None, are_files: bool | None) -> Iterator[Input]:
     """Each argument as a text or as a file; standard input where there are none."""
     if files := file_arguments(arguments, are_files):
-        return map(read_file, files)
+        return read_files(files)
     texts = []
     for number, argument in enumerate(arguments or (), 1):
         # Counting a file's name in place of its content would give a plausible, wrong number.
@@ -38,7 +39,11 @@ def read_inputs(arguments: Sequence[str] | None, are_files: bool | None) -> Iter
     return iter(texts)
 
 
-def read_file(path: str) -> Input:
+def read_files(paths: Sequence[str]) -> Iterator[Input]:
+    return map(_read_file, expanded(paths))
+
+
+def _read_file(path: str) -> Input:
     """A UTF-8 file with its line ends as they are and without a leading byte order mark."""
     if path == "-":
         name, data = "standard input", sys.stdin.buffer.read()

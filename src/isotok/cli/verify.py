@@ -6,7 +6,7 @@ import typer
 
 import isotok
 from isotok.cli import options
-from isotok.cli.inputs import read_file
+from isotok.cli.inputs import read_files
 from isotok.cli.terminal import print_json
 from isotok.display import printable
 from isotok.errors import InputError
@@ -49,7 +49,7 @@ def run(
     from isotok.verify.comparison import Comparison
     from isotok.verify.explaining import differences
 
-    texts = dict(map(read_file, files or ()))
+    texts = dict(read_files(files or ()))
     counterpart = _counterpart(isotok.load(source, revision=revision, pattern=pattern), against)
     notes = [*filter(None, [counterpart.caveat]), *differences(counterpart)]
     if not as_json:

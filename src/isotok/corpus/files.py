@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import chain, islice
-from pathlib import PurePosixPath
+from pathlib import PurePath
 from typing import Any, get_args
 
 from isotok.arguments import has_surrogate
@@ -54,7 +54,7 @@ def find(
             source = Source(given.name, "", language, field, "texts", is_chat=chat)
             sources.append(replace(source, documents=given.documents))
         # A shell has expanded `folder/*`.
-        elif len(arguments) == 1 or not _LITTER.fullmatch(PurePosixPath(given).name):
+        elif len(arguments) == 1 or not _LITTER.fullmatch(PurePath(given).name):
             tag, argument = _split_language(given) if languages else (None, os.fspath(given))
             names = _outside(output, argument, _expand(argument))
             found = [_describe(*file, tag, field, input_format, chat) for file in names.items()]
@@ -95,7 +95,8 @@ def _split_language(given: str | os.PathLike[str]) -> tuple[str | None, str]:
     if isinstance(given, str):
         tag, is_tagged, rest = given.partition("=")
         # Partitions are named like this too: lang=en/part-0.jsonl.
-        if is_tagged and "/" not in tag and not os.path.lexists(given) and not _glob(given):
+        is_path = "/" in uris.as_local(tag) or os.path.lexists(given)
+        if is_tagged and not is_path and not _glob(given):
             # No shell expands a tilde after the equals sign.
             return tag, os.path.expanduser(rest)  # noqa: PTH111
     return None, os.fspath(given)
@@ -159,7 +160,8 @@ def _glob(pattern: str) -> list[str]:
             if _matches(path.split("/"), wanted) and _litter_in(path) <= set(wanted)
         ]
     named = _litter_in(pattern)
-    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path takes no absolute pattern)
+    # Path takes no absolute pattern.
+    matches = map(uris.as_local, glob.glob(pattern, recursive=True))  # noqa: PTH207
     return [match for match in matches if _litter_in(match) <= named]
 
 
@@ -196,7 +198,7 @@ def _describe(
 ) -> Source:
     if name == STANDARD_INPUT:
         return Source("standard input", name, language or name, field, input_format)
-    shown = uris.without_secrets(name) if uris.is_uri(name) else str(PurePosixPath(name))
+    shown = uris.without_secrets(name) if uris.is_uri(name) else PurePath(name).as_posix()
     status = storage.status(name)
     if status is None:
         raise SourceError(f"{shown} is a link to nothing; remove it, or restore its target.")

@@ -1,6 +1,8 @@
 """The command that gives a tokenizer a larger vocabulary."""
 
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -63,4 +65,5 @@ def command(remedy: Remedy, source: str, lang: str) -> str:
     source = f"./{source}" if source.startswith("-") else source
     named = [source] if remedy == "adapt" else ["-t", source]
     options = ["--add", str(_ADDED), "-o", f"{remedy}ed-{lang}"]
-    return shlex.join(["isotok", remedy, *named, corpus_name(lang), *options])
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["isotok", remedy, *named, corpus_name(lang), *options])

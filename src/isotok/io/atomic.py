@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -10,6 +12,8 @@ from pathlib import Path
 from isotok.errors import SourceError
 
 _STAGING_NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
+# A virus scanner or an indexer holds a new file for a moment.
+_PAUSES_IN_SECONDS = (0.01, 0.03, 0.1, 0.3, 0.6)
 
 
 def is_staging(path: Path) -> bool:
@@ -22,8 +26,41 @@ def move_all(staged: Mapping[Path, Path], *, synced: bool = True) -> None:
     for temporary in staged.values() if synced else ():
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
+    if sys.platform == "win32":
+        for path in (*staged, *staged.values()):
+            _await_closed(path)
     for path, temporary in staged.items():
+        _replace(path, temporary)
+
+
+def _await_closed(path: Path) -> None:
+    """Windows moves no file that is open, which must show before any other is replaced."""
+    for pause in (*_PAUSES_IN_SECONDS, None):
+        try:
+            with suppress(FileNotFoundError):
+                path.rename(path)
+            return
+        except PermissionError:
+            if pause is None:
+                raise
+            time.sleep(pause)
+
+
+def _replace(path: Path, temporary: Path) -> None:
+    try:
         temporary.replace(path)
+    except PermissionError:
+        if not (sys.platform == "win32" and path.is_file() and os.access(path, os.W_OK)):
+            raise
+        # Windows replaces no file that is mapped, but lets it have another name.
+        aside = path.rename(_staging_path(path))
+        temporary.replace(path)
+        with suppress(OSError):
+            aside.unlink()
+
+
+def _staging_path(path: Path) -> Path:
+    return path.with_name(f".{os.urandom(16).hex()}.tmp")
 
 
 def write_all(
@@ -36,7 +73,7 @@ def write_all(
 
     They appear in order, so the main file goes last; the list that is returned has it first.
     """
-    staged = {path: path.with_name(f".{os.urandom(16).hex()}.tmp") for path in files}
+    staged = {path: _staging_path(path) for path in files}
     try:
         for path, data in files.items():
             if path.is_dir():
@@ -48,6 +85,7 @@ def write_all(
     except SourceError:
         raise
     except OSError as error:
+        path = next((name for name in files if str(name) == error.filename), path)
         cause = f"{path.parent} is a file" if isinstance(error, FileExistsError) else error.strerror
         raise SourceError(f"Cannot write {path}: {cause}; fix that, or write elsewhere.") from error
     finally:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -48,6 +49,10 @@ def folder_name(given: object) -> str:
 
 def is_nameable(name: str) -> bool:
     """U+DC80 to U+DCFF stand for bytes that are not UTF-8; other surrogates stand for nothing."""
+    if sys.platform == "win32" and not is_uri(name):
+        # After a colon, the rest would name a hidden stream of another file.
+        if re.search(r'[\x01-\x1f<>:"|?*]', os.path.splitdrive(name)[1]):
+            return False
     return not re.search("[\0\ud800-\udc7f\udd00-\udfff]", name)
 
 
@@ -56,9 +61,14 @@ def is_uri(name: str) -> bool:
 
 
 def as_local(name: str) -> str:
-    """The path of a `file://` URI; any other name as it is."""
-    uri = parse(name)
-    return uri.path if uri and uri.root in ("file:///", "file://localhost/") else name
+    """A local path, or that of a `file://` URI, with forward slashes; another URI as it is."""
+    if not (uri := parse(name)):
+        return name.replace(os.sep, "/")
+    if uri.root not in ("file:///", "file://localhost/"):
+        return name
+    # file:///C:/data
+    has_drive = sys.platform == "win32" and uri.path[2:3] == ":"
+    return as_local(uri.path[has_drive:])
 
 
 def with_path(name: str, path: str) -> str:
@@ -79,7 +89,7 @@ def absolute(name: str) -> str:
     """One spelling for a file, which holds in any working directory."""
     name = as_local(name)
     uri = parse(name)
-    return with_path(name, uri.path.rstrip("/")) if uri else os.path.realpath(name)
+    return with_path(name, uri.path.rstrip("/")) if uri else as_local(os.path.realpath(name))
 
 
 def without_secrets(name: str) -> str:

@@ -52,6 +52,7 @@ def _from_driver(request: object) -> Outcomes:
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         # Out of reach of Ctrl-C: stopped while it starts, Ray leaves processes running.
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert driver.stdin and driver.stdout
     try:

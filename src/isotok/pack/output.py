@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -63,7 +64,9 @@ class Output:
             except (OSError, NotImplementedError):
                 # Some network file systems have no locks. Two runs would write the same bytes.
                 pass
-            stack.callback(path.unlink, missing_ok=True)
+            # Windows deletes no open file, so there filelock does it as it lets go.
+            if sys.platform != "win32":
+                stack.callback(path.unlink, missing_ok=True)
             yield
 
     def _check_work_is_ours(self) -> None:
@@ -130,7 +133,10 @@ class Output:
         """The same for a file however it was spelled, and after it has moved with the pack."""
         if uris.is_uri(location) or uris.is_uri(self.location):
             return uris.without_secrets(location)
-        return os.path.relpath(location, self.location)
+        # On Windows no path leads from one drive to another.
+        with suppress(ValueError):
+            location = os.path.relpath(location, self.location)
+        return uris.as_local(location)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -131,6 +131,8 @@ def _looks_like_path(name: str) -> bool:
     parts = name.split("/")
     if name.startswith((".", "~")) or "\\" in name or "" in parts or ".." in parts:
         return True
+    if Path(name).drive:
+        return True
     if len(parts) < 3:
         return name.endswith(_FILE_SUFFIXES)
     return Path(*parts[:2]).exists()
