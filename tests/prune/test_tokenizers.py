@@ -116,6 +116,26 @@ def test_random_dense_vocabularies(seed):
         assert new.encode(text).count(0) == old.encode(text).count(0)
 
 
+@pytest.mark.parametrize("seed", range(3000 if EXHAUSTIVE else 200))
+def test_a_letter_that_only_longer_tokens_hold_stays_known(seed):
+    rng = random.Random(seed)
+    words = sorted({"".join(rng.choices("abcde", k=rng.randint(2, 3))) for _ in range(20)})
+    strays = sorted({"".join(rng.sample([*"abcde", "X", "X"], 2)) + "X" * (seed % 2) for _ in "12"})
+    tokens = [*dict.fromkeys(["?", *"abcde", *words, *strays])]
+    # Near the lowest score, an unknown is a real rival.
+    scores = [-rng.uniform(*(25, 30) if len(token) == 1 else (1, 30)) for token in tokens]
+    continuing = ["##" + token for token in tokens[1:]]
+    for model in (
+        Unigram(list(zip(tokens, scores, strict=True)), 0),
+        WordPiece(random_pipelines.numbered(tokens + continuing), "?"),
+    ):
+        old = isotok.Tokenizer(Spec(model))
+        new = prune(old, Texts(["a" + word for word in rng.sample(words, 3)])).tokenizer
+        texts = ["".join(rng.choices(words + strays * 5, k=4)) for _ in range(300)]
+        known = [text for text in texts if 0 not in old.encode(text)]
+        assert 0 not in new.encode_batch(known).ids
+
+
 def kept(model, *corpus):
     return set(prune(isotok.Tokenizer(Spec(model)), Texts(corpus)).tokenizer.get_vocab())
 
@@ -136,8 +156,15 @@ def test_unigram_keeps_the_lowest_score_which_is_that_of_the_unknown():
 
 
 def test_wordpiece_keeps_the_dead_end_that_makes_a_word_unknown():
-    vocab = random_pipelines.numbered(["[UNK]", "a", "##a", "##b", "ab", "aa", "##bX"])
-    assert kept(WordPiece(vocab), "abX") == vocab.keys() - {"aa"}
+    vocab = random_pipelines.numbered(["[UNK]", "a", "##a", "##b", "ab", "##bb", "##bX"])
+    assert kept(WordPiece(vocab), "abX") == vocab.keys() - {"##bb"}
+
+
+def test_only_what_a_split_needs_to_reach_a_stray_token_stays_for_it():
+    letters = [prefix + letter for prefix in ("", "##") for letter in "abc"]
+    vocab = random_pipelines.numbered(["[UNK]", *letters, "ca", "cb", "##ab", "##bX"])
+    assert vocab.keys() - kept(WordPiece(vocab), "bab") == {"cb"}
+    assert vocab.keys() - kept(WordPiece(vocab), "b") == {"ca", "cb", "##ab"}
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from isotok.errors import InputError, UnsupportedError
+from isotok.prune import neighbours
 from isotok.prune.parents import Parents
 from isotok.spec import Bpe, Spec, Unigram, WordLevel, WordPiece, ids_by_token
 from isotok.spec.byte_alphabet import BYTE_TOKENS
@@ -29,6 +30,8 @@ def needed_ids(spec: Spec, used: Iterable[int]) -> set[int]:
     """`used`, the tokens that every text may need, and all that they are merged from."""
     model = model_of(spec)
     needed = {*used, *_essential(spec, model)}
+    if not isinstance(model, Bpe):
+        needed.update(_beside_strays(spec, model, needed))
     if isinstance(model, Unigram):
         # Where a token is listed twice the last counts, and must not make way for the first.
         texts = {model.tokens[n][0] for n in needed if n < len(model.tokens)}
@@ -43,6 +46,18 @@ def needed_ids(spec: Spec, used: Iterable[int]) -> set[int]:
             waiting += unseen
         needed.update(model.vocab[token] for token in seen)
     return needed
+
+
+def _beside_strays(spec: Spec, model: Unigram | WordPiece, needed: set[int]) -> list[int]:
+    """BPE needs none of these, since it gives a stray token only for a whole word."""
+    vocab = ids_by_token(model)
+    control = {token.id for token in spec.added_tokens if token.special}
+    control.update(model.reserved if isinstance(model, Unigram) else ())
+    strays = [token for token in stray_tokens(model) if vocab[token] not in control]
+    kept = [token for token, n in vocab.items() if n in needed]
+    if isinstance(model, Unigram):
+        return [vocab[token] for token in neighbours.around(strays, kept, vocab)]
+    return [vocab[token] for token in neighbours.before(strays, kept, vocab, model.prefix)]
 
 
 def spare_ids(spec: Spec, count: int, used: Iterable[int]) -> list[int]:
