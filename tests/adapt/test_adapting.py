@@ -162,6 +162,7 @@ def test_a_byte_fallback_tokenizer_gets_characters_and_words(replace, tmp_path):
 
 
 def test_rows_are_trained_in_bfloat16_where_a_device_has_it(base, tmp_path, monkeypatch):
+    monkeypatch.setattr("isotok.adapt.loading._has_bfloat16", lambda device: False)
     exact = adapt(base("bfloat16"), HINDI, ADDED, tmp_path / "exact", tokens=1000).scores[0]
     monkeypatch.setattr("isotok.adapt.loading._has_bfloat16", lambda device: True)
     short = adapt(base("bfloat16"), HINDI, ADDED, tmp_path / "short", tokens=1000).scores[0]
@@ -169,7 +170,7 @@ def test_rows_are_trained_in_bfloat16_where_a_device_has_it(base, tmp_path, monk
 
 
 def test_a_model_too_large_for_the_gpu_is_told_so(base, tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise torch.cuda.OutOfMemoryError
 
     monkeypatch.setattr("isotok.adapt.network.load_model", full)
@@ -215,7 +216,7 @@ def test_replace_keeps_the_size_and_the_ids_of_kept_text(kind, base, tmp_path):
 
 
 def test_english_is_scored_on_words_that_replace_did_not_spare(base, tmp_path):
-    english = adapt(base("tied"), HINDI, 50, tmp_path, minutes=0, replace=True).scores[1]
+    english = adapt(base("tied"), HINDI, 35, tmp_path, minutes=0, replace=True).scores[1]
     assert english.after.tokens > english.before.tokens
 
 

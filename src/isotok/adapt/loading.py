@@ -39,13 +39,19 @@ def using_torch(name: str, threads: int | None) -> Iterator[None]:
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """Most processors only emulate it. float16 is never used, since its gradients underflow."""
+    """Emulating it is slow. float16 is never used, since its gradients underflow."""
+    if device.type == "cpu":
+        # An older torch cannot tell.
+        return bool(getattr(torch.cpu, "get_capabilities", dict[str, bool])().get("avx512_bf16"))
     return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
-def load_model(path: Path, name: str) -> Any:
+def load_model(path: Path, name: str, *, for_gradients: bool = False) -> Any:
     """With every weight frozen."""
-    device = best_device()
+    device, kernels = best_device(), dict[str, str | None].fromkeys(KERNELS)
+    if for_gradients and device.type == "cpu":
+        # On short snippets, the fused kernel's backward pass is the slower one.
+        kernels["attn_implementation"] = "eager"
     with quiet_transformers() as transformers:
         config = transformers.AutoConfig.from_pretrained(path, trust_remote_code=False)
         if (
@@ -66,7 +72,7 @@ def load_model(path: Path, name: str) -> Any:
                 trust_remote_code=False,
                 ignore_mismatched_sizes=True,
                 output_loading_info=True,
-                **dict.fromkeys(KERNELS),
+                **kernels,
             )
         finally:
             if had_bars:

@@ -20,7 +20,8 @@ class Network:
     """An output row ends with its bias if the head has one, and a hidden state then ends with 1."""
 
     def __init__(self, checkpoint: Checkpoint, new_ids: Sequence[int], rows: int) -> None:
-        self._model, self._name = load_model(checkpoint.path, checkpoint.name), checkpoint.name
+        self._name = checkpoint.name
+        self._model = load_model(checkpoint.path, self._name, for_gradients=True)
         self.device: torch.device = self._model.device
         self.longest = context_length(self._model)
         self._table = self._model.get_input_embeddings()
@@ -107,7 +108,7 @@ class Network:
 
         def ended(_: object, arguments: tuple[Tensor, ...]) -> Tensor:
             seen.append(arguments[0])
-            return arguments[0][:1, :1].detach()
+            return arguments[0][:0].detach()
 
         with (
             self._table.register_forward_hook(embedded),
