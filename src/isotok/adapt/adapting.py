@@ -21,7 +21,6 @@ from isotok.formats.writing import output_path
 from isotok.io.progress import Progress, silent
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer, load
-from isotok.train import extend
 from isotok.train.files import make_rereadable, skipped_notes, text_files
 from isotok.train.new_tokens import NEW_TOKENS, listing
 
@@ -68,7 +67,7 @@ def adapt(
     # A run that left its state was allowed to write here, and may have begun to.
     folder = checkpoint.output(out, force or (all(limits) and state_file.exists()))
     texts, base = RunTexts(corpus, kept, progress), Tokenizer(checkpoint.spec)
-    extension = extend(base, texts.learnt, add, scripts=scripts, threads=cores, progress=progress)
+    extension = vocabulary.extended(base, texts.learnt, add, scripts, cores, progress)
     if not extension.replaces:
         raise InputError(
             f"The corpus gives {checkpoint.name} no new token, so there is nothing to adapt; give "

@@ -1,19 +1,24 @@
 """The larger vocabulary: which ids get new rows, and what those rows start as."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
 from isotok.checkpoint import Checkpoint
 from isotok.checkpoint.libraries import library
+from isotok.corpus import Texts
 from isotok.io.progress import Progress
 from isotok.prune.needs import spare_ids
 from isotok.prune.renumbering import renumbered
 from isotok.prune.usage import Usage
+from isotok.spec import Origin
 from isotok.tokenizer import Tokenizer
 from isotok.train import Extension
-from isotok.train.files import TextFile
+from isotok.train.bases import load_base
+from isotok.train.extending import Choice, learn_tokens
+from isotok.train.files import TextFile, text_files
+from isotok.train.scripts import named_scripts
 
 _TYPICAL_ROWS = 256
 
@@ -52,6 +57,20 @@ class Vocabulary:
             return torch.stack([rows[start:end].float().mean(0) for start, end in spans])
 
         return {t.name: means(checkpoint.read_rows(t, flat)) for t in checkpoint.tensors}
+
+
+def extended(
+    base: Tokenizer,
+    corpus: Sequence[Texts],
+    add: int,
+    scripts: Iterable[str],
+    threads: int,
+    progress: Progress,
+) -> Extension:
+    """Each new row costs training, so there are few, and each must save as much as it can."""
+    choice = Choice(named_scripts(scripts), damps_counts=True, learns_signs=True)
+    files = text_files(corpus)
+    return learn_tokens(load_base(base), files, add, choice, Origin(), threads, progress)
 
 
 def appended(extension: Extension, checkpoint: Checkpoint) -> Vocabulary:

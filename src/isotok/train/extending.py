@@ -7,7 +7,7 @@ so every old id keeps its meaning and every new token can be reached.
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,16 +22,32 @@ from isotok.spec.byte_alphabet import spell, unspell
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer
 from isotok.train import bases, new_tokens, patterns
+from isotok.train.damping import damped_counts
 from isotok.train.files import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import OutputFolder
 from isotok.train.pieces import PieceCounter, Pieces
-from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts
+from isotok.train.scripts import COMMON, LATIN, Scripts, Survey, named_scripts, script_of
 
 # A character that the base lacks is worth an id if it is at least one in this many.
 _RARE_CHARACTER = 1_000_000
+# And a sign, which other languages may write too.
+_RARE_SIGN = 10_000
 # Cuts at marks are worth a note if they add this share to the pieces.
 _NOTICEABLE = 0.02
+
+
+class Choice(NamedTuple):
+    """How the new tokens are chosen."""
+
+    # If there are none, those of the text.
+    scripts: Collection[str]
+    keep_marks: bool = True
+    keep_normalizer: bool = True
+    # Suits text of another kind better, but counts several times more slowly.
+    damps_counts: bool = False
+    # Such as the Arabic comma. Other scripts share them, so their text may get new ids.
+    learns_signs: bool = False
 
 
 class Row(NamedTuple):
@@ -89,6 +105,30 @@ def extend(
     named = named_scripts(scripts)
     make_rereadable([*texts, *others], "extend")
     old = bases.load_base(base)
+    choice = Choice(named, keep_marks, keep_normalizer)
+    origin = folder.origin() if folder else Origin()
+    learnt = learn_tokens(old, texts, add, choice, origin, threads, progress)
+    rows = _rows(texts, others, old, learnt.tokenizer, threads, progress)
+    notes = [*learnt.notes, *skipped_notes([*texts, *others])]
+    if folder:
+        earlier, unread = new_tokens.earlier_replacements(old)
+        notes += unread
+        listing = new_tokens.listing(earlier, learnt.replaces)
+        folder.write(learnt.tokenizer.spec, {new_tokens.NEW_TOKENS: listing})
+    return replace(learnt, rows=rows, notes=notes)
+
+
+def learn_tokens(
+    old: Tokenizer,
+    texts: Sequence[TextFile],
+    add: int,
+    choice: Choice,
+    origin: Origin,
+    threads: int,
+    progress: Progress,
+) -> Extension:
+    """`old` comes from `bases.load_base`. No file is counted, so the result has no rows."""
+    named, keep_marks, keep_normalizer, damps_counts, learns_signs = choice
     spec, notes = (old.spec, []) if keep_normalizer else bases.without_composing(old.spec)
     if loss := bases.loss(spec):
         notes.append(f"Like the base, the result does not decode every text to itself: {loss}.")
@@ -124,24 +164,37 @@ def extend(
     )
     first_new = len(vocabulary.tokens)
     bounds = () if vocabulary.byte_level else (patterns.word_bounds(),)
-    counted = count(replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds)), "Counting words")
+    words = replace(spec, pre_tokenizers=(*spec.pre_tokenizers, *bounds))
+    if damps_counts:
+        counted = damped_counts(words, texts, Reading(texts, "Counting words", progress))
+    else:
+        counted = count(words, "Counting words")
     counted.check_text(texts)
-    notes += _grow(vocabulary, counted, first_new + add, own, survey.characters(), progress)
+    characters = survey.characters()
+    if learns_signs:
+        own = Scripts(own.names, _missing_signs(vocabulary, characters))
+    notes += _grow(vocabulary, counted, first_new + add, own, characters, progress)
     if (added := len(vocabulary.tokens) - first_new) < add:
         notes.append(
             f"The text gave only {added:,} of the {add:,} tokens asked for; train on more text to "
             "get the rest."
         )
-    origin = folder.origin() if folder else Origin()
     new = Tokenizer(replace(spec, model=vocabulary.model(), origin=origin))
     replaces = new_tokens.replacements(old, new.spec, cut if spec is wider else {})
-    rows = _rows(texts, others, old, new, threads, progress)
-    notes += skipped_notes([*texts, *others])
-    if folder:
-        earlier, unread = new_tokens.earlier_replacements(old)
-        notes += unread
-        folder.write(new.spec, {new_tokens.NEW_TOKENS: new_tokens.listing(earlier, replaces)})
-    return Extension(new, replaces, rows, notes, sorted(own.names))
+    spelled = b"\0".join(map(new.token_bytes, replaces))
+    if signs := [f"U+{ord(sign):04X}" for sign in sorted(own.signs) if sign.encode() in spelled]:
+        notes.append(
+            f"Signs that the base has no token for are learnt too ({', '.join(signs)}), so text in "
+            "any script that has one may get new ids."
+        )
+    return Extension(new, replaces, (), notes, sorted(own.names))
+
+
+def _missing_signs(vocabulary: Vocabulary, characters: Counter[str]) -> list[str]:
+    """The base's own text had too few of these for a token, so its model has little to lose."""
+    least = characters.total() / _RARE_SIGN
+    signs = (char for char, n in characters.items() if n >= least and script_of(char) == COMMON)
+    return [sign for sign in signs if not (sign.isascii() or vocabulary.has_token_for(sign))]
 
 
 def _script_notes(own: Scripts, left_out: Sequence[str]) -> list[str]:

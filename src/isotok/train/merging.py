@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from isotok import _native
 from isotok.io.progress import Progress
 from isotok.spec import AddedToken, Bpe, ByteLevel, Spec
-from isotok.spec.byte_alphabet import BYTE_TOKENS
+from isotok.spec.byte_alphabet import BYTE_TOKENS, spell
 from isotok.tokenizer import Tokenizer
 from isotok.train.pieces import BYTES, Pieces
 
@@ -58,6 +58,9 @@ class Vocabulary:
     def add_merge(self, left: str, right: str) -> None:
         self.merges.append((left, right))
         self.add(left + right)
+
+    def has_token_for(self, text: str) -> bool:
+        return (spell(text.encode()) if self.byte_level else text) in self.ids
 
     def model(self) -> Bpe:
         return replace(self.base, vocab=dict(self.ids), merges=list(self.merges))

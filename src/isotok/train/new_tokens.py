@@ -109,7 +109,7 @@ def earlier_replacements(base: Tokenizer) -> tuple[Replacements, list[str]]:
     return {n: ids for n, ids in listed.items() if spelled([n]) == spelled(ids) is not None}, []
 
 
-def listing(earlier: Replacements, latest: Replacements) -> bytes:
+def listing(earlier: Replacements, latest: Mapping[int, Sequence[int]]) -> bytes:
     """Both extensions in the first base's ids, so that no entry depends on another."""
     later = {n: [old for m in ids for old in earlier.get(m, [m])] for n, ids in latest.items()}
     return orjson.dumps(earlier | later, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE)

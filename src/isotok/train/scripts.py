@@ -166,14 +166,14 @@ def whole_characters(data: bytes) -> tuple[bytes, str, bytes]:
 
 
 class Scripts:
-    """Tells which tokens are found only in text that has a character of some scripts."""
+    """Tells which tokens are found only in text that has a character of some scripts, or a sign."""
 
-    def __init__(self, names: Collection[str]) -> None:
-        self.names = frozenset(names)
+    def __init__(self, names: Collection[str], signs: Collection[str] = ()) -> None:
+        self.names, self.signs = frozenset(names), frozenset(signs)
         self._begun_by = cache(_scripts_begun_by)
 
     def owns_text(self, text: str) -> bool:
-        return any(script_of(char) in self.names for char in text)
+        return any(char in self.signs or script_of(char) in self.names for char in text)
 
     def owns_bytes(self, data: bytes) -> bool:
         _, text, start = whole_characters(data)
