@@ -16,17 +16,26 @@ CharRanges as_ranges(const std::map<u32, u32>& values) {
 }  // namespace
 
 AddedTokenTables build_added_tokens(Image& image, const std::vector<TokenFields>& fields,
-                                    const CharRanges& word, const CharRanges& space) {
+                                    const CharRanges& word, const CharRanges& space,
+                                    bool longest_first) {
   std::vector<AddedToken> tokens;
   std::vector<String> contents;
   std::set<Char> lasts;
   bool has_ordinary = false, strips = false;
   for (const auto& [content, id, is_control, single_word, lstrip, rstrip] : fields) {
-    tokens.push_back({id, is_control, single_word, lstrip, rstrip});
+    tokens.push_back({id, is_control, single_word, lstrip, rstrip, 0});
     contents.push_back(content);
     if (!content.empty()) lasts.insert(content.back());
     has_ordinary |= !is_control;
     strips |= lstrip || rstrip;
+  }
+  if (longest_first) {
+    std::vector<std::pair<size_t, u32>> order;
+    for (u32 index = 0; index < contents.size(); ++index)
+      order.emplace_back(to_utf8(contents[index]).size(), index);
+    // The reference leaves tokens of one size to this sort, so a stable one would differ from it.
+    std::sort(order.begin(), order.end(), [](auto a, auto b) { return a.first > b.first; });
+    for (u32 turn = 0; turn < order.size(); ++turn) tokens[order[turn].second].turn = turn;
   }
   return {image.keep(std::move(tokens)),
           build_key_set(image, contents),
@@ -34,7 +43,8 @@ AddedTokenTables build_added_tokens(Image& image, const std::vector<TokenFields>
           build_char_table<u8>(image, word),
           build_char_table<u8>(image, space),
           has_ordinary,
-          strips};
+          strips,
+          longest_first};
 }
 
 CharMapTables build_char_map(Image& image, CharRanges ranges,

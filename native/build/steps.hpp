@@ -23,7 +23,8 @@ Strings build_strings(Image& image, const auto& strings) {
 // A token's content, and then the fields of `AddedToken`.
 using TokenFields = std::tuple<String, Id, bool, bool, bool, bool>;
 AddedTokenTables build_added_tokens(Image& image, const std::vector<TokenFields>& fields,
-                                    const CharRanges& word, const CharRanges& space);
+                                    const CharRanges& word, const CharRanges& space,
+                                    bool longest_first);
 
 // The value of each range is an index into `replacements`.
 CharMapTables build_char_map(Image& image, CharRanges ranges,

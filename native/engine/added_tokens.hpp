@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <queue>
 #include <vector>
 
 #include "image/steps.hpp"
@@ -55,12 +57,17 @@ struct AddedTokens : AddedTokenTables {
   void split(const Text& text, const ControlPolicy& policy, const Scratch& scratch,
              Buffer<u8>& firsts, auto on_text, auto on_token) const {
     size_t done = 0, spaces_end = 0;
+    if (longest_first && may_be_found(policy)) [[unlikely]] {
+      for (const Match& match : find_longest_first(text, policy, scratch, firsts)) {
+        if (done < match.start) on_text(text.slice(done, match.start));
+        on_token(tokens[match.index].id, text.slice(match.start, done = match.end));
+      }
+      if (done < text.size) on_text(text.slice(done, text.size));
+      return;
+    }
     const auto found = [&](size_t start, size_t end, u32 index) {
       const AddedToken& token = tokens[index];
-      if (!policy.admits(token, text, start, end)) return;
-      if (token.single_word && ((start > 0 && word[text.chars[start - 1]]) ||
-                                (end < text.size && word[text.chars[end]])))
-        return;
+      if (!policy.admits(token, text, start, end) || !stands_apart(token, text, start, end)) return;
       if (token.lstrip) {
         start = std::max(start, done);
         while (start > done && space[text.chars[start - 1]]) --start;
@@ -87,6 +94,60 @@ struct AddedTokens : AddedTokenTables {
   bool separates(Char left, Char right) const {
     return !keys.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
            !(strips && space[left]);
+  }
+
+ private:
+  struct Match {
+    u32 turn, start, end, index;
+
+    auto operator<=>(const Match&) const = default;
+  };
+
+  // Each token in its turn takes all the places that are still free, from the left. With "ab" and
+  // "bcd", "abcd" is the segment "a" and the token "bcd". Only the longest token at each start
+  // waits for its turn; if it cannot stand there, the next shorter one takes its place.
+  std::vector<Match> find_longest_first(const Text& text, const ControlPolicy& policy,
+                                        const Scratch& scratch, Buffer<u8>& firsts) const {
+    std::vector<Match> found;
+    if (!scratch.classify(keys.firsts, text, firsts)) return found;
+    std::priority_queue<Match, std::vector<Match>, std::greater<>> waiting;
+    size_t offers = 0;
+    const auto offer = [&](size_t start, size_t room) {
+      if (++offers % 4096 == 0) scratch.checkpoint();
+      if (const Trie::Match match = keys.trie.longest(text.view().substr(start, room)); match.size)
+        waiting.push({tokens[match.value].turn, static_cast<u32>(start),
+                      static_cast<u32>(start + match.size), match.value});
+    };
+    for (size_t i = 0; (i = next_nonzero(firsts.data(), i, text.size)) < text.size; ++i)
+      offer(i, text.size - i);
+    if (waiting.empty()) return found;
+    u8* const taken = firsts.data();
+    std::fill_n(taken, text.size, u8{0});
+    const auto is_free_space = [&](size_t i) { return !taken[i] && space[text.chars[i]]; };
+    while (!waiting.empty()) {
+      Match match = waiting.top();
+      waiting.pop();
+      auto& [turn, start, end, index] = match;
+      const AddedToken& token = tokens[index];
+      const size_t room =
+          static_cast<size_t>(std::find(taken + start, taken + end, 1) - taken) - start;
+      if (room < end - start || !policy.admits(token, text, start, end) ||
+          !stands_apart(token, text, start, end)) {
+        offer(start, std::min<size_t>(room, end - start - 1));
+        continue;
+      }
+      while (token.lstrip && start > 0 && is_free_space(start - 1)) --start;
+      while (token.rstrip && end < text.size && is_free_space(end)) ++end;
+      std::fill(taken + start, taken + end, u8{1});
+      found.push_back(match);
+    }
+    std::ranges::sort(found, {}, &Match::start);
+    return found;
+  }
+
+  bool stands_apart(const AddedToken& token, const Text& text, size_t start, size_t end) const {
+    return !token.single_word || !((start > 0 && word[text.chars[start - 1]]) ||
+                                   (end < text.size && word[text.chars[end]]));
   }
 };
 

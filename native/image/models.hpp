@@ -26,6 +26,7 @@ struct BpeOptions : ModelTables {
   bool byte_level;
   // Without an unknown token: leave out what has no token, as tokenizers does, or raise an error.
   bool drop_unknown;
+  bool keep_gaps;  // No merge crosses what was left out.
   bool fuse_unknown, byte_fallback, ignore_merges;
   Chars prefix, suffix;
   IdSet reserved;

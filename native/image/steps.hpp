@@ -17,13 +17,14 @@ struct Strings {
 struct AddedToken {
   Id id;
   bool is_control, single_word, lstrip, rstrip;
+  u32 turn;  // With `longest_first`, its place in the order in which tokens are looked for.
 };
 
 struct AddedTokenTables {
   std::span<const AddedToken> tokens;
   KeySet keys;
   CharTable<u8> lasts, word, space;
-  bool has_ordinary, strips;
+  bool has_ordinary, strips, longest_first;
 };
 
 struct CharMapTables {
@@ -94,7 +95,8 @@ struct Substitution {
 };
 
 struct MetaspaceRule {
-  enum class Scheme { kAlways, kFirst, kNever };
+  // Only kEvery puts a metaspace before a piece that starts with one.
+  enum class Scheme { kAlways, kFirst, kNever, kEvery };
 
   Char metaspace;
   Scheme scheme;

@@ -64,6 +64,8 @@ class Bpe final : public Model {
 
  private:
   static constexpr size_t kWindow = 8192, kWindowMargin = 512;
+  // Stands for what was left out, and is in no merge.
+  static constexpr Id kGap = kNoSymbol;
 
   // False if the piece is not for the merge kernel.
   bool add_word(Chars text, ModelWork& work) const {
@@ -74,6 +76,7 @@ class Bpe final : public Model {
     if (size == 0) {
       spell(text, work);
       size = work.symbols.size();
+      if (tables_.keep_gaps && std::ranges::count(work.symbols, kGap)) return false;
       std::copy_n(work.symbols.data(), size, work.ids.room(size + MergeWord::kWordRoom));
     }
     if (size == 0 || size > MergeWord::kLongestWord) return false;
@@ -83,6 +86,7 @@ class Bpe final : public Model {
 
   // Writes the token that the first symbols from `start` to before `end` have become.
   static void emit_symbols(Id id, u32 start, u32 end, ModelWork& work) {
+    if (id == kGap) return;
     work.ids.push_back(id);
     if (work.wants_spans)
       work.spans.push_back({work.symbol_spans[start].start, work.symbol_spans[end - 1].end});
@@ -131,6 +135,8 @@ class Bpe final : public Model {
         unknown = {unknown.end ? unknown.start : i, i + 1};
       } else if (!tables_.drop_unknown) {
         throw missing_unknown(text.substr(i, 1));
+      } else if (tables_.keep_gaps) {
+        add(kGap, {i, i + 1});
       }
     };
     for (u32 i = 0; i < text.size(); ++i) {

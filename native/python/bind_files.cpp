@@ -32,6 +32,34 @@ nb::object parse_uncollected(const nb::callable& parse, nb::handle data) {
   return checked(parsed);
 }
 
+// Walks over strings that each follow their size in eight little-endian bytes, until there have
+// been `count` or the next is not whole. Returns where that one starts, and how many are left.
+std::pair<size_t, size_t> walk_strings(std::string_view data, size_t at, size_t count, auto visit) {
+  for (; count && at <= data.size() && data.size() - at >= 8; --count) {
+    u64 size = 0;
+    for (size_t i = 0; i < 8; ++i) size |= u64{static_cast<u8>(data[at + i])} << 8 * i;
+    if (size > data.size() - at - 8) break;
+    visit(data.substr(at + 8, size));
+    at += 8 + size;
+  }
+  return {at, count};
+}
+
+nb::tuple skip_strings(const nb::bytearray& data, size_t at, size_t count) {
+  const auto [end, left] = walk_strings({data.c_str(), data.size()}, at, count, [](auto) {});
+  return nb::make_tuple(end, left);
+}
+
+// Each ends at its first NUL, as a string of C does.
+nb::list read_strings(const nb::bytearray& data, size_t at, size_t count) {
+  nb::list strings;
+  walk_strings({data.c_str(), data.size()}, at, count, [&](std::string_view text) {
+    const auto size = static_cast<Py_ssize_t>(std::min(text.find('\0'), text.size()));
+    strings.append(checked(PyUnicode_DecodeUTF8(text.data(), size, nullptr)));
+  });
+  return strings;
+}
+
 // Valid while the layout lives.
 nb::list parts_of(const FileLayout& layout) {
   nb::list parts;
@@ -70,6 +98,8 @@ void bind_files(nb::module_& module) {
 #ifdef _WIN32
   module.def("is_private", is_private);
 #endif
+  module.def("skip_strings", skip_strings);
+  module.def("read_strings", read_strings);
   nb::class_<Mapping>(module, "Mapping", nb::type_slots(mapping_slots)).def("__init__", map_file);
   nb::class_<FileLayout>(module, "FileLayout").def(nb::init<>()).def("parts", parts_of);
 }

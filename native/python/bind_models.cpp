@@ -90,12 +90,13 @@ std::vector<Merge> read_merges(const Vocabulary& vocabulary, nb::handle entries,
 
 BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& control,
                    nb::handle merges, const std::vector<double>& scores, bool byte_level,
-                   std::optional<Id> unknown, bool drop_unknown, bool fuse_unknown,
+                   std::optional<Id> unknown, bool drop_unknown, bool keep_gaps, bool fuse_unknown,
                    bool byte_fallback, bool ignore_merges, const String& prefix,
                    const String& suffix, const Ids& reserved) {
   const BpeOptions options{build_model(image, vocabulary, control, unknown),
                            byte_level,
                            drop_unknown,
+                           keep_gaps,
                            fuse_unknown,
                            byte_fallback,
                            ignore_merges,
@@ -140,8 +141,9 @@ void bind_models(nb::module_& module) {
   const auto vocabulary = "vocabulary"_a, control = "control"_a;
   const auto unknown = "unknown"_a.none();
   bind_built<Bpe, Model>(module, "Bpe", read_bpe, vocabulary, control, "merges"_a.none(),
-                         "scores"_a, "byte_level"_a, unknown, "drop_unknown"_a, "fuse_unknown"_a,
-                         "byte_fallback"_a, "ignore_merges"_a, "prefix"_a, "suffix"_a, "reserved"_a)
+                         "scores"_a, "byte_level"_a, unknown, "drop_unknown"_a, "keep_gaps"_a,
+                         "fuse_unknown"_a, "byte_fallback"_a, "ignore_merges"_a, "prefix"_a,
+                         "suffix"_a, "reserved"_a)
       .def("listed_merges", [](const Bpe& self) {
         return nb::bytes(self.listed_merges().data(), self.listed_merges().size_bytes());
       });

@@ -56,6 +56,7 @@ Substitution make_substitution(Image&, u32 from, u32 to) { return {from, to}; }
 
 MetaspaceRule make_metaspace(Image&, u32 metaspace, const String& scheme) {
   using enum MetaspaceRule::Scheme;
+  if (scheme == U"every") return {metaspace, kEvery};
   return {metaspace, scheme == U"always" ? kAlways : scheme == U"first" ? kFirst : kNever};
 }
 

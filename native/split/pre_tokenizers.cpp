@@ -57,7 +57,9 @@ void Metaspace::apply(SplitText& pieces, SplitText& spare, Scratch& scratch) con
     const size_t start = starts[piece], length = ends[piece] - start;
     const Char first = text.chars[start];
     size_t prefixed = (first < kEvent) & (first != metaspace);
-    if (scheme != Scheme::kAlways)
+    if (scheme == Scheme::kEvery)
+      prefixed = first < kEvent;
+    else if (scheme != Scheme::kAlways)
       prefixed &= scheme == Scheme::kFirst && text.spans[start].start == 0;
     flags_out[size] = flags[start] & (kCut | kKeep);
     chars_out[size] = metaspace;
@@ -79,7 +81,9 @@ void Metaspace::apply(SplitText& pieces, SplitText& spare, Scratch& scratch) con
 Boundary Metaspace::boundary(Char& left, Char& right) const {
   for (Char* c : {&left, &right})
     if (*c == ' ') *c = metaspace_;
-  return scheme_ == Scheme::kAlways && right != metaspace_ ? Boundary::kUnsafe : Boundary::kOpen;
+  const bool adds =
+      scheme_ == Scheme::kEvery || (scheme_ == Scheme::kAlways && right != metaspace_);
+  return adds ? Boundary::kUnsafe : Boundary::kOpen;
 }
 
 void ByteSpelling::apply(SplitText& pieces, SplitText& spare, Scratch&) const {

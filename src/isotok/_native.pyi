@@ -99,6 +99,8 @@ class SentencePieceNormalizer(Normalizer):
 # Only on Windows.
 def is_private(handle: int, /) -> bool: ...
 def parse_uncollected(parse: Callable[[Any], Any], data: bytes | str, /) -> Any: ...
+def skip_strings(data: bytearray, at: int, count: int, /) -> tuple[int, int]: ...
+def read_strings(data: bytearray, at: int, count: int, /) -> list[str]: ...
 def normalize(steps: Sequence[Normalizer], text: str, continues: bool = False) -> str: ...
 
 class Vocabulary(_Built):
@@ -124,6 +126,7 @@ class Bpe(Model):
         byte_level: bool,
         unknown: int | None,
         drop_unknown: bool,
+        keep_gaps: bool,
         fuse_unknown: bool,
         byte_fallback: bool,
         ignore_merges: bool,
@@ -168,6 +171,7 @@ class AddedTokens:
         tokens: Sequence[tuple[str, int, bool, bool, bool, bool]],
         word: _Ranges,
         space: _Ranges,
+        longest_first: bool,
         /,
     ) -> None: ...
 

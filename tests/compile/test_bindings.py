@@ -41,7 +41,7 @@ def test_a_value_that_fits_no_table_is_a_format_error(max_chars):
 
 def test_a_model_keeps_the_tables_of_its_vocabulary():
     model = _native.WordLevel(_native.Vocabulary({"a": 0, "b": 1}, {}), [], 0)
-    added = _native.AddedTokens([], [], [])
+    added = _native.AddedTokens([], [], [], False)
     engine = _native.Engine(added, [], added, [], model, *[[]] * 5, _native.Shortcuts(), print)
     del model, added
     gc.collect()

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MAIN = "a" * 40
@@ -20,6 +22,8 @@ class Host(ThreadingHTTPServer):
         self.files = {}
         self.repos = {}
         self.gated = set()
+        self.serves_ranges = True
+        self.bytes_served = 0
         # The same in every repo.
         self.commits = {"main": MAIN}
 
@@ -64,12 +68,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, headers, body = answer
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if wanted and status == 200 and self.server.serves_ranges:
+            body = body[int(wanted[1]) : int(wanted[2]) + 1]
+            status = 206 if body else 416
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(body)
+            self.server.bytes_served += len(body)
+            # A client may hang up once it has enough.
+            with suppress(ConnectionError):
+                self.wfile.write(body)
 
     do_HEAD = do_GET
 

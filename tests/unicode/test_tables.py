@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 import pytest
+from support.gguf_files import need_llama_cpp
 from tokenizers import normalizers, pre_tokenizers
 
 from isotok import unicode
@@ -18,6 +19,7 @@ def members(chars):
 
 
 def test_a_new_probe_gives_the_frozen_tables(tmp_path):
+    need_llama_cpp()
     command = [sys.executable, "-m", "tools.unicode_probe", "--out", tmp_path]
     root = Path(__file__).parents[2]
     report = subprocess.run(command, cwd=root, check=True, capture_output=True, text=True).stdout

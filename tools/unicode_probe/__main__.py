@@ -8,7 +8,7 @@ from typing import Any
 
 from isotok.unicode import TABLES
 
-from . import crosscheck, graphemes, normalizers, regexes, splits
+from . import crosscheck, graphemes, llama_cpp, normalizers, regexes, splits
 
 
 def probe() -> dict[str, Any]:
@@ -20,6 +20,7 @@ def probe() -> dict[str, Any]:
         "steps": steps,
         "script_groups": script_groups,
         "graphemes": graphemes.classes(),
+        "llama_cpp": llama_cpp.table(),
         **mappings,
         **regexes.tables(),
     }

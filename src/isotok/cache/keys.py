@@ -10,8 +10,11 @@ from stat import S_ISREG
 from blake3 import blake3
 
 from isotok import _native
+from isotok.errors import IsotokError
+from isotok.io.gguf import is_gguf_start, read_metadata
 from isotok.sources.locate import Located
 
+_HEAD = 32
 _BLOCK = 1 << 17
 _LARGEST_FILE = 1 << 29
 # No file system's clock is coarser, so a later change gives a file this old another time.
@@ -37,7 +40,7 @@ class FileKeys:
         """By the content of each file that a reader may open; None if one cannot be read."""
         try:
             hashes = [(name, self._hash(found.path.parent / name)) for name in found.read_names()]
-        except OSError:
+        except (OSError, IsotokError):
             return None
         return key_of(found.name, found.whole_folder, hashes, *facts)
 
@@ -45,8 +48,8 @@ class FileKeys:
         if not os.path.lexists(path):
             return None
         now, status = time.time_ns(), path.stat()
-        # Reading a pipe would use it up, and a model's weights, named by mistake, take minutes.
-        if not S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+        # Reading a pipe would use it up.
+        if not S_ISREG(status.st_mode):
             raise OSError
         times = status.st_mtime_ns, status.st_ctime_ns
         state = path, status.st_ino, status.st_size, times
@@ -57,8 +60,15 @@ class FileKeys:
 
 
 def _content_hash(path: Path) -> bytes:
+    """Of a GGUF file, only the metadata counts."""
     digest, block = blake3(), memoryview(bytearray(_BLOCK))
     with path.open("rb", buffering=0) as file:
+        if is_gguf_start(file.read(_HEAD)):
+            return blake3(read_metadata(path).data).digest()
+        # A model's weights, named by mistake, would take minutes.
+        if file.seek(0, os.SEEK_END) > _LARGEST_FILE:
+            raise OSError
+        file.seek(0)
         while size := file.readinto(block):
             digest.update(block[:size])
     return digest.digest()

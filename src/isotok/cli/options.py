@@ -14,7 +14,9 @@ Revision = Annotated[
 SplitPattern = Annotated[
     str | None,
     typer.Option(
-        "--pattern", metavar="REGEX", help="The split pattern of a rank file that is not known."
+        "--pattern",
+        metavar="REGEX",
+        help="The split pattern of a rank file or GGUF file that is not known.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each input.")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from isotok import _native, spec, unicode
 from isotok.compile.limits import check_limits
@@ -15,7 +16,7 @@ from isotok.compiled import Compiled
 from isotok.errors import FormatError, UnsupportedError
 from isotok.spec.control_tokens import control_tokens
 from isotok.spec.frozen import Merges
-from isotok.unicode.charset import ranges
+from isotok.unicode.charset import from_text, ranges
 
 _UNKNOWN_PENALTY = 10.0
 
@@ -58,10 +59,11 @@ def _compile(description: spec.Spec) -> Compiled:
     ordinary_ids = {token.content: token.id for token in tokens if token.id not in control_ids}
     unspellable = {token.content for token in tokens if not token.in_text}
     built_model = _model(description, vocabulary, unk_id, [] if verbatim else list(control_ids))
+    added_tokens = partial(_added_tokens, description.conventions, control_ids)
     pipeline = (
-        _added_tokens((pair for pair in findable if not pair[0].normalized), control_ids),
+        added_tokens(pair for pair in findable if not pair[0].normalized),
         _engine_normalizers(description) or normalizers,
-        _added_tokens((pair for pair in findable if pair[0].normalized), control_ids),
+        added_tokens(pair for pair in findable if pair[0].normalized),
         compile_pre_tokenizers(description),
         built_model,
         *_post_processor(description.post_processor),
@@ -105,16 +107,20 @@ def _as_dict(vocab: Mapping[str, int]) -> dict[str, int]:
 
 
 def _added_tokens(
-    tokens: Iterable[tuple[spec.AddedToken, str]], control_ids: set[int]
+    conventions: spec.Conventions,
+    control_ids: set[int],
+    tokens: Iterable[tuple[spec.AddedToken, str]],
 ) -> _native.AddedTokens:
     fields = [
         (text, t.id, t.id in control_ids, t.single_word, t.lstrip, t.rstrip) for t, text in tokens
     ]
+    longest_first = conventions.longest_added_first
+    stripped = from_text(" \t\n\v\f\r") if longest_first else unicode.char_set("rust_space")
     word, space = (
-        [(start, stop, 1) for start, stop in ranges(unicode.char_set(name))]
-        for name in ("rust_word", "rust_space")
+        [(start, stop, 1) for start, stop in ranges(chars)]
+        for chars in (unicode.char_set("rust_word"), stripped)
     )
-    return _native.AddedTokens(fields, word, space)
+    return _native.AddedTokens(fields, word, space, longest_first)
 
 
 def _user_defined(
@@ -140,6 +146,7 @@ def _model(
                 byte_level=model_spells_bytes(description),
                 unknown=unk_id,
                 drop_unknown=description.conventions.drops_unknown and model.unk_token is None,
+                keep_gaps=description.conventions.keeps_gaps,
                 fuse_unknown=model.fuse_unk,
                 byte_fallback=model.byte_fallback,
                 ignore_merges=model.ignore_merges,
@@ -171,6 +178,8 @@ def _unigram_scores(
 ) -> tuple[list[float], float]:
     """Each token's score, and that of an unknown character."""
     scores = [score for _, score in model.tokens]
+    if model.unk_score is not None:
+        return scores, model.unk_score
     if not scores_whole_text:
         return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
     user_defined = {vocabulary.find(text) for text in model.user_defined}

@@ -35,6 +35,9 @@ def check_limits(description: spec.Spec) -> None:
     check_template(description.post_processor.pair)
     longest = max((len(key) for step in decoders for key in _keys(step)), default=0)
     _check("characters in a text that a decoder step looks for", longest, LONGEST_KEY)
+    if description.conventions.longest_added_first:
+        longest = max((len(token.content) for token in description.added_tokens), default=0)
+        _check("characters in an added token", longest, LONGEST_KEY)
     if _growth(decoders) > MOST_GROWTH:
         raise UnsupportedError(
             f"the decoder can turn one character into more than {MOST_GROWTH}, which is isotok's "

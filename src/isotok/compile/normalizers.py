@@ -93,6 +93,10 @@ def _char_filter(name: str) -> _native.Normalizer:
         return _char_map(
             [(unicode.char_set("nmt_removed"), []), (unicode.char_set("nmt_space"), [_SPACE])]
         )
+    if name == "LowercaseBase":
+        tables = unicode.table("llama_cpp")
+        bases = ((tuple(chars), [ord(base)]) for base, chars in tables["lowercase_bases"].items())
+        return _char_map([(tuple(tables["removed"]), []), *bases])
     return _native.SpellBytes()
 
 

@@ -89,8 +89,10 @@ def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.PreTokenizer]
             if use_regex:
                 yield Rule(BYTE_LEVEL_PATTERN, _ISOLATE)
             yield _native.ByteSpelling()
-        case spec.Metaspace(metaspace, scheme, split):
-            yield _native.Metaspace(ord(metaspace), scheme)
+        case spec.Metaspace(metaspace, scheme, split, doubles):
+            yield _native.Metaspace(
+                ord(metaspace), "every" if doubles and scheme == "always" else scheme
+            )
             if split:
                 yield Rule(Chars(from_text(metaspace)), Flagging("MergedWithNext"))
         case spec.Digits(individual):

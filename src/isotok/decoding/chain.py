@@ -59,7 +59,9 @@ def _by_token(step: spec.DecoderStep, lexicon: Lexicon, lossless: bool, ends_cha
         case spec.NamedDecoder():
             return characters.ByteFallback(lossless)
         case spec.SentencePieceDecoder():
-            return characters.SentencePiece(lossless, step, *lexicon.fixed_tokens(step))
+            return characters.SentencePiece(
+                lossless, lexicon.skipped_tokens_divide, step, *lexicon.fixed_tokens(step)
+            )
         case spec.SuffixDecoder():
             return steps.Suffixes(step.suffix, ends_chain=ends_chain)
         case spec.CtcDecoder():

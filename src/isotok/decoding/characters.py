@@ -131,11 +131,13 @@ class SentencePiece(Assembler):
     def __init__(
         self,
         lossless: bool,
+        empty_divides: bool,
         step: spec.SentencePieceDecoder,
         surfaces: Mapping[str, str],
         byte_tokens: Mapping[str, bytes],
     ) -> None:
         super().__init__(lossless)
+        self._empty_divides = empty_divides
         self._surfaces, self._byte_tokens = surfaces, byte_tokens
         self._drops_every_metaspace = step.remove_extra_whitespaces
         # Whether a metaspace at the head of the next token is dropped.
@@ -151,7 +153,7 @@ class SentencePiece(Assembler):
                 self._at_start = False
                 output.append(self._bytes(byte, final=False))
                 continue
-            if self._held:
+            if self._held and (token or self._empty_divides):
                 output.append(self._bytes(b"", final=True))
             output.append(self._token(token))
         return [*output, self._bytes(b"", final=True)] if final else output

@@ -18,6 +18,8 @@ def misread_tokens(description: spec.Spec, find: Callable[[str], int | None]) ->
         return {}
     texts = {token.id: token.content for token in reversed(description.added_tokens)}
     misread = {n: text for n, text in texts.items() if level_bytes(text) != text.encode()}
+    if description.conventions.added_tokens_decode_as_text:
+        return misread
     # Where the model gives the same id for those bytes, they are what it means.
     return {n: text for n, text in misread.items() if find(text) != n}
 
@@ -37,14 +39,17 @@ class Lexicon:
         self.respelled = {
             token_id: spell((vocabulary.token(token_id) or "").encode())
             for token_id in misread_tokens(description, vocabulary.find)
-        }
+        } | {token.id: "" for token in description.added_tokens if token.silent}
+        as_text = description.conventions.added_tokens_decode_as_text
+        self._plain_texts = description.added_tokens if as_text else ()
 
     def all_tokens(self) -> dict[int, str]:
         tokens = enumerate(self.vocabulary.tokens())
         return {n: token for n, token in tokens if token is not None} | self.respelled
 
     def token(self, token_id: int) -> str:
-        return self.respelled.get(token_id) or self.vocabulary.token(token_id) or ""
+        token = self.respelled.get(token_id)
+        return self.vocabulary.token(token_id) or "" if token is None else token
 
     def tokens(self, ids: Iterable[int], skip_special: bool) -> list[str]:
         """The tokens of `ids`, which must all exist."""
@@ -60,7 +65,8 @@ class Lexicon:
         self, step: spec.SentencePieceDecoder
     ) -> tuple[dict[str, str], dict[str, bytes]]:
         """The text of the control and unknown tokens, and the byte of each byte token."""
-        surfaces = dict.fromkeys(map(self.token, step.control_ids), "")
+        surfaces = {token.content: token.content for token in self._plain_texts}
+        surfaces |= dict.fromkeys(map(self.token, step.control_ids), "")
         if step.unk_id is not None:
             surfaces[self.token(step.unk_id)] = step.unk_surface
         if strays := [n for n in step.byte_ids if self.token(n) not in BYTE_SPELLINGS]:

@@ -13,6 +13,7 @@ from typing import Literal
 
 from isotok.errors import FormatError, InputError
 from isotok.formats import own_json, vocab_merges, vocab_txt
+from isotok.formats.binary import refuse_binary
 from isotok.formats.config import Settings
 from isotok.formats.config.classes import customary_names
 from isotok.formats.config.pipeline import with_stated_options
@@ -20,11 +21,13 @@ from isotok.formats.config.tokens import with_declared_tokens
 from isotok.formats.ranks.known import LINE
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json, renumbered
 from isotok.io.files import Fields, is_id, read_bytes, read_json
+from isotok.io.gguf import is_gguf_start
 from isotok.sarf import map_file
+from isotok.sources.gguf_files import is_gguf
 from isotok.sources.locate import USUAL_NAMES, Located, check_source, is_encoding, locate
 from isotok.spec import STANDARD_NAMES, Spec
 
-_Content = Literal["json", "ranks", "merges", "sentencepiece", "lines"]
+_Content = Literal["json", "ranks", "merges", "sentencepiece", "gguf", "lines"]
 
 _JSON = re.compile(rb'\s*\{\s*("|\}|\Z)')
 # A first token: field 1, its length, and inside that field 1 again.
@@ -40,7 +43,8 @@ def read(
 ) -> Spec:
     """Reads an encoding name, a file, a folder or a hub name, tried in that order.
 
-    `revision` is for hub names; `pattern` and `special_tokens` are for rank files and encodings.
+    `revision` is for hub names; `pattern` and `special_tokens` are for rank files and encodings,
+    and `pattern` for a GGUF file's BPE too.
     """
     check_source(source, revision, pattern)
     found = None if is_encoding(source) else locate(source, revision)
@@ -67,6 +71,12 @@ def _read_file(
     found: Located, pattern: str | None, special_tokens: Mapping[str, int] | None
 ) -> Spec:
     content = _content(found.path)
+    if content == "gguf" and special_tokens is None:
+        from isotok.formats.gguf.reader import read_gguf
+
+        return read_gguf(found.path, pattern)
+    if content == "gguf":
+        raise InputError(f"{found.path} has its own special tokens; leave out special_tokens.")
     if content != "ranks" and (pattern is not None or special_tokens is not None):
         raise InputError(
             f"{found.path} is not a rank file (UTF-8 lines of a token in base64 and its rank), and "
@@ -131,13 +141,18 @@ def _content(path: Path) -> _Content:
         raise FormatError(f"{path} is empty; fetch it again.")
     if head.startswith(b"version https://git-lfs"):
         raise FormatError(f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`.")
+    if is_gguf_start(head):
+        return "gguf"
     if _JSON.match(head):
         return "json"
     if _SENTENCEPIECE.match(head):
         return "sentencepiece"
+    refuse_binary(path, head)
     if head.startswith(b"#version") or path.name.endswith("merges.txt"):
         return "merges"
     if LINE.fullmatch(head.lstrip().splitlines()[0]):
         return "ranks"
     # The content says nothing. The name picks the reader that can best explain what is wrong.
+    if is_gguf(path.name):
+        return "gguf"
     return "json" if path.suffix == ".json" else "lines"

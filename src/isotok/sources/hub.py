@@ -6,12 +6,16 @@ import os
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Literal
 
-from isotok.errors import SourceError
+from isotok.errors import IsotokError, SourceError
+from isotok.io.atomic import write_all
+from isotok.io.gguf import Metadata
 from isotok.sources.downloads import cause_of, http_status, is_storage_error
-from isotok.sources.folder import Folder
+from isotok.sources.folder import Folder, LocalFolder
+from isotok.sources.gguf_files import is_gguf, kept_metadata
 
 
 @dataclass
@@ -23,6 +27,11 @@ class _Repo:
 
     def __str__(self) -> str:
         return self.name
+
+    def cache_folder(self) -> Path:
+        from huggingface_hub import constants
+
+        return Path(constants.HF_HUB_CACHE, f"{self.kind}s--{self.name.replace('/', '--')}")
 
     def cached(self, cause: str) -> "_CachedRepo | None":
         from huggingface_hub import errors, snapshot_download
@@ -73,7 +82,7 @@ def _open(repo: _Repo) -> "_LiveRepo | _CachedRepo":
         if isinstance(error, errors.RevisionNotFoundError) or not (kept := repo.cached(cause)):
             raise _explain(error, repo) from error
         return kept
-    folder = Path(constants.HF_HUB_CACHE, f"{kind}s--{name.replace('/', '--')}")
+    folder = repo.cache_folder()
     kept = None if os.access(folder, os.W_OK) else repo.cached("the cache is read-only")
     if kept and kept.revision != info.sha:
         return kept  # The branch has moved, and a read-only cache cannot follow it.
@@ -95,6 +104,8 @@ class _LiveRepo(_Repo):
 
         if name not in self.files:
             return None
+        if is_gguf(name):
+            return self._gguf(name)
         cached = partial(try_to_load_from_cache, self.name, name, repo_type=self.kind)
         download = partial(hf_hub_download, self.name, name, repo_type=self.kind)
         try:
@@ -112,7 +123,52 @@ class _LiveRepo(_Repo):
         self.has_found = True
         return Path(path)
 
-    def prefetch(self, pattern: str) -> None:
+    def _gguf(self, name: str) -> Path:
+        """The whole file if the cache has it, and else one with its metadata alone."""
+        snapshot = self.cache_folder() / "snapshots" / self.revision
+        path = LocalFolder(snapshot).find(name) or kept_metadata(snapshot) / name
+        try:
+            if not path.exists():
+                metadata = Metadata(f"{self}/{name}", partial(self._read_part, name))
+                write_all({path: metadata.as_file()})
+        except Exception as error:
+            if isinstance(error, IsotokError) and not is_storage_error(error.__cause__ or error):
+                raise
+            cause = error.__cause__ if isinstance(error, IsotokError) else None
+            raise _explain(cause or error, self) from error
+        # For offline use, the cache must know the commit that was asked for, and its files.
+        with suppress(OSError):
+            snapshot.mkdir(parents=True, exist_ok=True)
+        if not (kept := self.cached("")) or kept.revision != self.revision or not kept.listing:
+            self.prefetch([], self.asked)
+        return path
+
+    def _read_part(self, name: str, start: int, size: int) -> bytes:
+        from huggingface_hub import constants, get_session, hf_hub_url
+        from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
+
+        url = hf_hub_url(self.name, name, revision=self.revision)
+        wanted = {"Range": f"bytes={start}-{start + size - 1}", "Accept-Encoding": "identity"}
+        with get_session().stream(
+            "GET",
+            url,
+            headers=build_hf_headers() | wanted,
+            follow_redirects=True,
+            timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
+        ) as answer:
+            if answer.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                return b""
+            hf_raise_for_status(answer)
+            # A mirror may ignore the range. It is then cut off once it has sent enough.
+            skipped = 0 if answer.status_code == HTTPStatus.PARTIAL_CONTENT else start
+            data = bytearray()
+            for chunk in answer.iter_bytes():
+                data += chunk
+                if len(data) >= skipped + size:
+                    break
+        return bytes(data[skipped:])
+
+    def prefetch(self, pattern: str | list[str], revision: str | None = None) -> None:
         """Caches the repo's listing, and matching files side by side. `find` explains a failure."""
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils.tqdm import tqdm
@@ -125,7 +181,7 @@ class _LiveRepo(_Repo):
             snapshot_download(
                 self.name,
                 repo_type=self.kind,
-                revision=self.revision,
+                revision=revision or self.revision,
                 allow_patterns=pattern,
                 tqdm_class=Silent,
             )
@@ -151,6 +207,8 @@ class _CachedRepo(_Repo):
         found = try_to_load_from_cache(self.name, name, repo_type=self.kind, revision=self.revision)
         if isinstance(found, str):
             return Path(found)
+        if kept := LocalFolder(kept_metadata(self.snapshot)).find(name):
+            return kept
         # Besides a path and None, the cache can answer that the hub once said there is none.
         if found is not None or (self.listing is not None and name not in self.listing):
             return None

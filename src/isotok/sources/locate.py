@@ -16,6 +16,7 @@ from isotok.sources.folder import (
     LocalFolder,
     Subfolder,
 )
+from isotok.sources.gguf_files import first_part, model_files
 
 # In the order in which they win. Only files with these names take on the config beside them: one
 # under another name may just lie in the same folder.
@@ -47,7 +48,7 @@ ENCODING_NAMES = (
     "o200k_base",
     "o200k_harmony",
 )
-_FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".bpe")
+_FILE_SUFFIXES = (".json", ".txt", ".model", ".tiktoken", ".bpe", ".gguf")
 _PAIRS = (("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"))
 
 
@@ -112,6 +113,8 @@ def locate(
             raise InputError(f"{name} is a local path, and revision applies only to hub names.")
         if path.is_dir():
             return _in_folder(LocalFolder(path))
+        if (first := path.with_name(first_part(path.name))).exists():
+            path = first
         return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
     if not isinstance(source, str) or _looks_like_path(name):
         raise SourceError(f"There is no file or folder {name}.")
@@ -141,7 +144,7 @@ def _looks_like_path(name: str) -> bool:
 def _in_repo(repo: Folder, inner: str) -> Located:
     if Subfolder(repo, inner).names():
         return _in_folder(Subfolder(repo, inner))
-    parent, _, name = inner.rpartition("/")
+    parent, _, name = first_part(inner).rpartition("/")
     folder = Subfolder(repo, parent) if parent else repo
     if path := folder.find(name):
         return Located(folder, name, path, whole_folder=False)
@@ -152,16 +155,14 @@ def _in_folder(folder: Folder) -> Located:
     for name in USUAL_NAMES:
         if path := folder.find(name):
             return Located(folder, name, path, whole_folder=True)
-    names = [
-        name
-        for name in folder.names()
-        if "/" not in name and any(fnmatchcase(name, pattern) for pattern in _OTHER_NAMES)
-    ]
+    own = [name for name in folder.names() if "/" not in name]
+    names = [name for name in own if any(fnmatchcase(name, pattern) for pattern in _OTHER_NAMES)]
+    names = names or model_files(own)
     if len(names) > 1:
         raise SourceError(f"{folder} holds several tokenizers ({', '.join(names)}); name one file.")
     if names and (path := folder.find(names[0])):
         return Located(folder, names[0], path, whole_folder=True)
     raise SourceError(
-        f"{folder} holds no tokenizer: none of tokenizer.json, tekken.json, a .model or .tiktoken "
-        "file, vocab.json or vocab.txt."
+        f"{folder} holds no tokenizer: none of tokenizer.json, tekken.json, a .model, .tiktoken "
+        "or .gguf file, vocab.json or vocab.txt."
     )

@@ -9,10 +9,16 @@ from pathlib import Path
 
 from isotok.errors import SourceError
 from isotok.sources.folder import LocalFolder
+from isotok.sources.gguf_files import kept_metadata
 
 # An answer that takes longer is left to the client, which waits as long as the user has set.
 _TIMEOUT_SECONDS = 3
 _COMMIT = re.compile("[0-9a-f]{40}")
+
+
+class _Snapshot(LocalFolder):
+    def find(self, name: str) -> Path | None:
+        return super().find(name) or LocalFolder(kept_metadata(self.path)).find(name)
 
 
 def fetched_repo(repo: str, revision: str | None) -> LocalFolder:
@@ -28,7 +34,7 @@ def fetched_repo(repo: str, revision: str | None) -> LocalFolder:
                 _check_current(constants.ENDPOINT, repo, branch, commit)
     except (OSError, ValueError) as error:
         raise SourceError(f"{repo} needs the hub's client.") from error
-    return LocalFolder(cached / "snapshots" / commit, commit)
+    return _Snapshot(cached / "snapshots" / commit, commit)
 
 
 def _check_current(endpoint: str, repo: str, branch: str, commit: str) -> None:

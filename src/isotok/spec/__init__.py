@@ -3,6 +3,7 @@
 from isotok.spec.config import STANDARD_NAMES as STANDARD_NAMES
 from isotok.spec.config import Config as Config
 from isotok.spec.config import Side as Side
+from isotok.spec.conventions import LLAMA_CPP as LLAMA_CPP
 from isotok.spec.conventions import MISTRAL_COMMON as MISTRAL_COMMON
 from isotok.spec.conventions import SENTENCEPIECE as SENTENCEPIECE
 from isotok.spec.conventions import TIKTOKEN as TIKTOKEN

@@ -17,9 +17,23 @@ class Conventions(Record):
     # Added tokens are treated as in tokenizers even where isotok departs from it on purpose: only
     # special ones are kept from text, the model may yield them, and ByteLevel garbles "Köln".
     verbatim_added_tokens: bool = False
+    # No merge crosses what `drops_unknown` left out.
+    keeps_gaps: bool = False
+    # The longest added token is looked for in the whole text, and then the next in what is left,
+    # rather than the leftmost match first. They strip only ASCII's white space.
+    longest_added_first: bool = False
+    # An added token decodes to its content, even one that the model spells bytes or spaces with.
+    added_tokens_decode_as_text: bool = False
 
 
 TOKENIZERS = Conventions("tokenizers", drops_unknown=True, skips_by_text=True)
 TIKTOKEN = Conventions("tiktoken")
 SENTENCEPIECE = Conventions("sentencepiece", scores_whole_text=True, skipped_tokens_divide=True)
 MISTRAL_COMMON = Conventions("mistral-common", skipped_tokens_divide=True)
+LLAMA_CPP = Conventions(
+    "llama.cpp",
+    drops_unknown=True,
+    keeps_gaps=True,
+    longest_added_first=True,
+    added_tokens_decode_as_text=True,
+)

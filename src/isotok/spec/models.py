@@ -21,6 +21,8 @@ class AddedToken(Record):
     rstrip: bool = False
     # False for the control tokens of sentencepiece and mistral-common, which no text can spell.
     in_text: bool = True
+    # It decodes to nothing, as do the tokens that pad a GGUF's vocabulary.
+    silent: bool = False
 
 
 class Bpe(Frozen):
@@ -60,6 +62,8 @@ class Unigram(Frozen):
     # As in `Bpe`; sentencepiece's unused tokens are reserved too.
     user_defined: tuple[str, ...] = ()
     reserved: frozenset[int] = frozenset()
+    # That of a character without a token. None for ten less than the lowest score.
+    unk_score: float | None = None
 
 
 class WordPiece(Frozen):

@@ -11,7 +11,8 @@ from isotok.spec.frozen import Frozen, Record
 
 METASPACE = "\u2581"
 
-Dialect = Literal["literal", "oniguruma", "tiktoken"]
+# llama.cpp's has Oniguruma's syntax, and its own characters for \p{L}, M, N, P and S.
+Dialect = Literal["literal", "oniguruma", "tiktoken", "llama.cpp"]
 Behavior = Literal["Removed", "Isolated", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PrependScheme = Literal["always", "first", "never"]
 
@@ -29,9 +30,13 @@ class UnicodeForm(Record):
 
 
 class CharFilter(Record):
-    """A normaliser without options that maps each character on its own."""
+    """A normaliser without options that maps each character on its own.
 
-    name: Literal["Lowercase", "StripAccents", "Nmt", "ByteLevel"]
+    LowercaseBase is llama.cpp's: it drops controls, and keeps of any other character the first of
+    its canonical decomposition, in lower case.
+    """
+
+    name: Literal["Lowercase", "StripAccents", "Nmt", "ByteLevel", "LowercaseBase"]
 
 
 class BertNormalizer(Record):
@@ -117,6 +122,8 @@ class Metaspace(Record):
     replacement: str = METASPACE
     prepend_scheme: PrependScheme = "always"
     split: bool = True
+    # With "always", a piece that starts with the replacement gets another.
+    doubles: bool = False
 
 
 class Digits(Record):

@@ -39,7 +39,7 @@ RECORDS = dict([
             template=spec.PostProcessor(), decoders=None,
             reference=spec.TOKENIZERS, config=spec.Config()),
     _record(spec.AddedToken, "AddedToken", "id", "content", special=False, normalized=False,
-            single_word=False, lstrip=False, rstrip=False, in_text=True),
+            single_word=False, lstrip=False, rstrip=False, in_text=True, silent=False),
     _record(spec.Pattern, "Pattern", "source", "dialect"),
 
     _record(spec.UnicodeForm, "UnicodeForm", "form"),
@@ -57,7 +57,8 @@ RECORDS = dict([
 
     _record(spec.Split, "Split", "pattern", behavior="Isolated", invert=False),
     _record(spec.ByteLevel, "ByteLevel", add_prefix_space=False, use_regex=False),
-    _record(spec.Metaspace, "Metaspace", replacement="\u2581", prepend_scheme="always", split=True),
+    _record(spec.Metaspace, "Metaspace", replacement="\u2581", prepend_scheme="always", split=True,
+            doubles=False),
     _record(spec.Digits, "Digits", individual_digits=False),
     _record(spec.Punctuation, "Punctuation", behavior="Isolated"),
     _record(spec.FixedLength, "FixedLength", "length"),
@@ -67,7 +68,7 @@ RECORDS = dict([
             byte_fallback=False, ignore_merges=False, prefix="", suffix="", user_defined=(),
             reserved=frozenset()),
     _record(spec.Unigram, "Unigram", "pieces", unk_id=None, byte_fallback=False, user_defined=(),
-            reserved=frozenset()),
+            reserved=frozenset(), unk_score=None),
     _record(spec.WordPiece, "WordPiece", "vocab", unk_token="[UNK]", prefix="##", max_chars=100),
     _record(spec.WordLevel, "WordLevel", "vocab", unk_token="<unk>"),
 
@@ -90,6 +91,7 @@ CONVENTIONS = {
     "tiktoken": spec.TIKTOKEN,
     "sentencepiece": spec.SENTENCEPIECE,
     "mistral-common": spec.MISTRAL_COMMON,
+    "llama.cpp": spec.LLAMA_CPP,
 }
 
 

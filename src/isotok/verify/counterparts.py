@@ -12,9 +12,9 @@ from isotok.decoding.lexicon import misread_tokens
 from isotok.errors import IsotokError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.io.files import Fields
-from isotok.spec import ids_by_token
+from isotok.spec import METASPACE, Spec, WordPiece, ids_by_token
 from isotok.tokenizer import Tokenizer, load
-from isotok.verify.facts import Fact, config_facts
+from isotok.verify.facts import Fact, config_facts, stated_facts
 from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
 
 
@@ -40,6 +40,8 @@ class Counterpart:
         uses = Counter(token.id for token in self.ours.spec.added_tokens)
         # tokenizers reads an added token such as "Köln" as bytes, and so garbles it.
         garbled = misread_tokens(self.ours.spec, ids_by_token(self.ours.spec.model).get)
+        if self.ours.spec.conventions.added_tokens_decode_as_text and self.twin is None:
+            garbled = {}
         return [n for n in self._id_pairs if uses[n] < 2 and n not in garbled]
 
     def their_ids(self, ids: list[int]) -> list[int]:
@@ -48,16 +50,26 @@ class Counterpart:
 
     @cached_property
     def _id_pairs(self) -> Mapping[int, int]:
-        ours = dict(sorted(self.ours.spec.tokens_by_id().items()))
+        ours = dict(sorted(_spellings(self.ours.spec).items()))
         if self.twin is None:
             return {token_id: token_id for token_id in ours}
-        theirs = self.twin.spec.tokens_by_id()
+        theirs = _spellings(self.twin.spec)
         their_ids = {token: token_id for token_id, token in theirs.items()}
         return {
             token_id: token_id if theirs.get(token_id) == token else their_ids[token]
             for token_id, token in ours.items()
             if token in their_ids
         }
+
+
+def _spellings(spec: Spec) -> dict[int, str]:
+    """The tokens by id. A WordPiece's "▁un" and "able" are spelled as BERT's "un" and "##able"."""
+    tokens = spec.tokens_by_id()
+    if not isinstance(spec.model, WordPiece) or spec.model.prefix:
+        return tokens
+    return {
+        n: token[1:] if token.startswith(METASPACE) else f"##{token}" for n, token in tokens.items()
+    } | {token.id: token.content for token in spec.added_tokens}
 
 
 def as_reference(tokenizer: Tokenizer) -> Reference:
@@ -72,6 +84,8 @@ def its_reference(tokenizer: Tokenizer) -> Counterpart:
     """The library that the tokenizer's format follows."""
     spec = _checked(tokenizer).spec
     reference = open_reference(spec)
+    if reference.template is not None:
+        return Counterpart(tokenizer, reference, facts=stated_facts(tokenizer, reference))
     facts, caveat = config_facts(tokenizer)
     if spec.origin.format == "sentencepiece" and len(spec.origin.files) > 1:
         # sentencepiece reads no config, so the facts alone cover what that adds.

@@ -14,7 +14,7 @@ from isotok.io.files import read_text
 from isotok.sources.locate import USUAL_NAMES
 from isotok.spec.config import length_limit
 from isotok.tokenizer import Tokenizer, core_of
-from isotok.verify.references import open_auto_tokenizer
+from isotok.verify.references import Reference, open_auto_tokenizer
 
 # Plain enough that the pipelines which transformers rebuilds all agree with their files on it.
 _PROBE = "A red Fox"
@@ -46,6 +46,17 @@ def config_facts(tokenizer: Tokenizer) -> tuple[list[Fact], str | None]:
             "AutoTokenizer cannot load this folder, so its class's defaults are unchecked.",
         )
     return [*facts, *_class_facts(tokenizer, auto, config, listed)], None
+
+
+def stated_facts(tokenizer: Tokenizer, reference: Reference) -> list[Fact]:
+    """For a reference that reads the template and the named tokens itself."""
+    ours = tokenizer.encode("", add_special_tokens=True)
+    facts = [Fact("the ids around a text", ours, reference.template)]
+    named = core_of(tokenizer).skeleton.config.named_tokens
+    for name, token_id in (reference.named_ids or {}).items():
+        if text := named.get(f"{name}_token"):
+            facts.append(Fact(f"the id of {name}_token", tokenizer.token_to_id(text), token_id))
+    return facts
 
 
 def _read(path: Path) -> Any:

@@ -2,8 +2,9 @@
 
 import base64
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,7 @@ from isotok.io.files import read_json, read_text
 from isotok.sarf.reference import rewritings
 from isotok.sarf.steps import morpheme_map, without_morphemes
 from isotok.spec import Bpe, Spec, Split
+from isotok.verify import llama_cpp
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Reference:
     name: str
     encode_batch: Callable[[Sequence[str]], list[list[int]]]
     decode: Callable[[Sequence[int]], str]
+    # Where the library reads them itself: the ids around a text, and those of "bos" and its kin.
+    template: list[int] | None = None
+    named_ids: Mapping[str, int] | None = None
 
 
 def open_reference(spec: Spec) -> Reference:
@@ -181,7 +186,20 @@ def _mistral_common(spec: Spec, path: Path) -> Reference:
     )
 
 
+def _llama_cpp(spec: Spec, path: Path) -> Reference:
+    llama = llama_cpp.open_llama_cpp(spec, path)
+    ids = {name: llama.named_id(name) for name in ("bos", "eos", "sep", "pad", "mask")}
+    return Reference(
+        f"llama.cpp ({llama.library})",
+        llama.encode,
+        partial(llama_cpp.decode, llama, spec),
+        llama.encode([""], add_special=True)[0],
+        ids,
+    )
+
+
 _OPENERS = {
+    "llama.cpp": _llama_cpp,
     "tokenizers": _tokenizers,
     "tiktoken": _tiktoken,
     "sentencepiece": _sentencepiece,

@@ -15,8 +15,10 @@ _QUOTED = 24
 class Cursor:
     def __init__(self, pattern: Pattern) -> None:
         self.source = pattern.source
-        self.dialect = pattern.dialect
-        self.oniguruma = pattern.dialect == "oniguruma"
+        # Whose characters a property stands for, and whose syntax and other classes apply.
+        self.properties = pattern.dialect
+        self.dialect = "oniguruma" if pattern.dialect == "llama.cpp" else pattern.dialect
+        self.oniguruma = self.dialect == "oniguruma"
         self.at = 0
         self._depth = 0
         self._ranges = 0

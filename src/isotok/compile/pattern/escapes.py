@@ -58,7 +58,7 @@ def _property(
         name = cursor.take_until("}", "property", start)
     else:
         name = cursor.take_char("property", start)
-    chars = named_sets.unicode_property(cursor.dialect, name, bracketed)
+    chars = named_sets.unicode_property(cursor.properties, name, bracketed)
     if chars is None:
         raise cursor.unsupported(f"the unknown property {name[:40]!r}", start)
     # Oniguruma folds only whole brackets; the regex crate folds each part before negating it.

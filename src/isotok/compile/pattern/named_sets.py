@@ -34,6 +34,8 @@ def posix(dialect: str, name: str) -> CharSet | None:
 
 
 def unicode_property(dialect: str, name: str, bracketed: bool) -> CharSet | None:
+    if dialect == "llama.cpp":
+        return tuple(table("llama_cpp")["categories"].get(name, ())) or None
     name = name.translate(_LOOSE)
     table_names: tuple[str, ...] = (_CATEGORIES, _SCRIPTS, "regex_properties", "regex_blocks")
     if dialect == "tiktoken":

@@ -16,6 +16,7 @@ from isotok.formats.tokenizer_json.reader import assign_ids
 from isotok.formats.tokenizer_json.scores import to_write
 from isotok.formats.tokenizer_json.write_steps import Json
 from isotok.spec import (
+    LLAMA_CPP,
     SENTENCEPIECE,
     TIKTOKEN,
     TOKENIZERS,
@@ -93,6 +94,11 @@ def _check_expressible(spec: Spec) -> None:
         raise UnsupportedError(
             "sentencepiece normalises, breaks ties and treats control pieces in ways that "
             "tokenizers cannot copy"
+        )
+    if spec.conventions == LLAMA_CPP:
+        raise UnsupportedError(
+            "llama.cpp finds added tokens, classes characters and leaves out unknown ones in ways "
+            "that tokenizers cannot copy"
         )
     owners: dict[int, str] = {}
     for token in spec.added_tokens:
