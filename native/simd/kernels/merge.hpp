@@ -6,27 +6,32 @@
 //   position 1   o  r   ->  w   .    ->  .    .
 //   position 2   w  .       .   .
 
-using Signed = int __attribute__((vector_size(sizeof(Lanes))));
+// A few words would leave most lanes idle, and each step would still wait for all their loads.
+using OneLane = u32 __attribute__((vector_size(4)));
+constexpr size_t kFewWords = 4;
+ISOTOK_INLINE bool any_lane(OneLane mask) { return mask[0]; }
 
 constexpr u32 kPositionBits = 8;
 // As the place of a word's merge, this moves no position.
 constexpr int kNowhere = 1 << kPositionBits;
 
 // Plain loads: some processors take ten times as long over their own gather instruction.
+template <class Lanes>
 ISOTOK_INLINE Lanes gather(const u32* table, const Lanes& indexes, size_t stride = 1) {
   Lanes values = {};
 #pragma GCC unroll 16
-  for (size_t i = 0; i < kLanes; ++i) values[i] = table[indexes[i] * stride];
+  for (size_t i = 0; i < sizeof(Lanes) / 4; ++i) values[i] = table[indexes[i] * stride];
   return values;
 }
 
-ISOTOK_INLINE void prefetch_each(const auto* table, Lanes& indexes) {
+ISOTOK_INLINE void prefetch_each(const auto* table, auto& indexes) {
   asm("" : "+m"(indexes));  // Loads are cheaper than taking the vector apart.
 #pragma GCC unroll 16
-  for (size_t i = 0; i < kLanes; ++i) prefetch(table + indexes[i]);
+  for (size_t i = 0; i < sizeof indexes / 4; ++i) prefetch(table + indexes[i]);
 }
 
 // A pair in each lane, on its way to its value. Each step reads what the one before has prefetched.
+template <class Lanes>
 struct Lookup {
   ISOTOK_INLINE void ask(const PairTable& pairs, Lanes new_left, Lanes new_right) {
     hash = pairs.hash(left = new_left, right = new_right);
@@ -46,8 +51,11 @@ struct Lookup {
 };
 
 // With `HasTies`, values do not tell the order of merges, so ranks are kept beside them.
-template <bool HasTies>
+template <bool HasTies, class Lanes>
 class WordGroups {
+  using Signed = decltype(Lanes{} < Lanes{});
+  static constexpr size_t kLanes = sizeof(Lanes) / 4;
+
  public:
   // Too large for a small stack, so it lives in the caller's memory.
   static WordGroups& in(void* memory, const PairTable& pairs, u32* symbols) {
@@ -125,7 +133,7 @@ class WordGroups {
   struct Group {
     Signed at;     // Where each word merges next.
     Lanes values;  // Of those merges.
-    Lookup before, after;
+    Lookup<Lanes> before, after;
     Lanes merges, last_values;
     Position* positions;
     MergeWord* const* words;
@@ -246,15 +254,15 @@ class WordGroups {
   size_t used_, count_;
   Group groups_[kGroups];
   Position positions_[kPositions + MergeWord::kWordRoom];
-  Lookup first_lookups_[kPositions];
+  Lookup<Lanes> first_lookups_[kPositions];
 };
 
 // A group takes as long as its longest word, so words are first sorted by size.
-template <bool HasTies>
+template <bool HasTies, class Lanes>
 void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count,
                  void* memory) {
-  constexpr size_t kSorted = 512;
-  auto& groups = WordGroups<HasTies>::in(memory, pairs, symbols);
+  constexpr size_t kSorted = 512, kLanes = sizeof(Lanes) / 4;
+  auto& groups = WordGroups<HasTies, Lanes>::in(memory, pairs, symbols);
   for (size_t first = 0; first < count; first += kSorted) {
     const size_t some = count - first < kSorted ? count - first : kSorted;
     MergeWord *const unsorted = words + first, *sorted[kSorted];
@@ -272,6 +280,12 @@ void merge_words(const PairTable& pairs, u32* symbols, MergeWord* words, size_t 
   }
 }
 
+template <class Lanes>
+auto merger_for(const PairTable& pairs) {
+  return pairs.has_ties ? merge_words<true, Lanes> : merge_words<false, Lanes>;
+}
+
 void merge(const PairTable& pairs, u32* symbols, MergeWord* words, size_t count, void* memory) {
-  (pairs.has_ties ? merge_words<true> : merge_words<false>)(pairs, symbols, words, count, memory);
+  const auto merger = count <= kFewWords ? merger_for<OneLane>(pairs) : merger_for<Lanes>(pairs);
+  merger(pairs, symbols, words, count, memory);
 }
