@@ -2,13 +2,16 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from isotok.errors import MissingExtraError
 from isotok.spec.byte_alphabet import ALPHABET, BYTE_TOKENS, spell
 from isotok.verify.llama_cpp import LlamaCpp, find_library
-from support.shared_data import data_path, source, tokenizer_json
+
+from .shared_data import data_path, source, tokenizer_json
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 
@@ -91,7 +94,7 @@ def telltale_bpe():
 def converted(name, pre=None):
     """The keywords for a real vocabulary, as llama.cpp's converter lays one out."""
     if name.endswith((".model", ".v1", ".v3")):
-        return _from_sentencepiece(source(name))
+        return from_sentencepiece(ModelProto.FromString(Path(source(name)).read_bytes()))
     document = json.loads(tokenizer_json(name).read_bytes())
     model = document["model"]
     texts = {n: text for text, n in model["vocab"].items()}
@@ -116,11 +119,7 @@ def converted(name, pre=None):
     return fields | {"model": "gpt2", "pre": pre, "merges": merges}
 
 
-def _from_sentencepiece(path):
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
-
-    with open(path, "rb") as file:  # noqa: PTH123
-        proto = ModelProto.FromString(file.read())
+def from_sentencepiece(proto):
     normalizer = proto.normalizer_spec
     return {
         "model": "t5" if proto.trainer_spec.model_type == 1 else "llama",

@@ -14,7 +14,8 @@ from isotok.compile.pre_tokenizers import (
     split_isolates_chinese,
 )
 from isotok.formats import own_json
-from tests.support import random_pipelines, tokenizer_files
+from isotok.spec.byte_alphabet import ALPHABET
+from tests.support import gguf_files, random_pipelines, tokenizer_files
 
 from . import mutation, patterns, seeds
 from .exercise import exercise, tolerant
@@ -215,6 +216,24 @@ def morpheme_map(rng, folder):
     return isotok.load(folder)
 
 
+def gguf(rng, folder):
+    model = seeds.sentencepiece_model(rng)
+    _damage_pieces(rng, model)
+    if rng.random() < 0.5:
+        fields = gguf_files.from_sentencepiece(model)
+    else:
+        typed = {piece.piece: piece.type for piece in model.pieces[-30:]}
+        alphabet = rng.sample(ALPHABET, rng.choice([200, 256]))
+        names = ["gpt-2", "llama-bpe", "falcon", "sarvam-moe"]
+        fields = gguf_files.small_bpe(typed, alphabet=[*alphabet, *"abc"], pre=rng.choice(names))
+    fields["model"] = rng.choice([fields["model"]] * 4 + ["bert", "t5", "llama"])
+    name = {"general.name": rng.choice(["phi3", "modern-bert", "other"])}
+    path = gguf_files.write_gguf(folder / "model.gguf", other=name, **fields)
+    if rng.random() < 0.4:
+        path.write_bytes(mutation.damaged_bytes(rng, path.read_bytes()))
+    return isotok.load(path)
+
+
 def encoder(rng, folder):
     return isotok.Tokenizer(_sound_spec(rng, folder))
 
@@ -224,7 +243,7 @@ TARGETS = {
     for target in (
         *(oniguruma_pattern, tiktoken_pattern, tokenizer_json, vocab_merges, vocab_txt, rank_file),
         *(sentencepiece_model, tekken, isotok_json, precompiled_charsmap, sentencepiece_charsmap),
-        *(morpheme_map, encoder),
+        *(morpheme_map, gguf, encoder),
     )
 }
 

@@ -50,10 +50,10 @@ class Counterpart:
 
     @cached_property
     def _id_pairs(self) -> Mapping[int, int]:
-        ours = dict(sorted(_spellings(self.ours.spec).items()))
+        ours = dict(sorted(spellings(self.ours.spec).items()))
         if self.twin is None:
             return {token_id: token_id for token_id in ours}
-        theirs = _spellings(self.twin.spec)
+        theirs = spellings(self.twin.spec)
         their_ids = {token: token_id for token_id, token in theirs.items()}
         return {
             token_id: token_id if theirs.get(token_id) == token else their_ids[token]
@@ -62,7 +62,7 @@ class Counterpart:
         }
 
 
-def _spellings(spec: Spec) -> dict[int, str]:
+def spellings(spec: Spec) -> dict[int, str]:
     """The tokens by id. A WordPiece's "▁un" and "able" are spelled as BERT's "un" and "##able"."""
     tokens = spec.tokens_by_id()
     if not isinstance(spec.model, WordPiece) or spec.model.prefix:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from isotok.spec import METASPACE
 from isotok.tokenizer import Tokenizer
-from isotok.verify.counterparts import Counterpart
+from isotok.verify.counterparts import Counterpart, spellings
 
 _LONGEST_STEP = 160
 
@@ -55,9 +55,7 @@ def differences(counterpart: Counterpart) -> Iterator[str]:
             f"Ids: {len(renumbered):,} tokens have different ids, such as "
             f"{first.id_to_token(ours)!r} ({ours} and {theirs}). The checks go by token instead."
         )
-    yield from _only_in_one(
-        "Tokens", *(side.spec.tokens_by_id().values() for side in (first, second))
-    )
+    yield from _only_in_one("Tokens", *(spellings(side.spec).values() for side in (first, second)))
     yield from _only_in_one(
         "Added tokens found in text",
         *([t.content for t in side.spec.added_tokens if t.in_text] for side in (first, second)),

@@ -267,7 +267,7 @@ def test_verify_shows_where_a_tokenizer_json_disagrees():
     )
     report = json.loads(result.out)
     assert result.status == 1
-    assert not any("number" in note for note in report["notes"])
+    assert not any(note.startswith(("Ids", "Tokens")) for note in report["notes"])
     causes = [example["explanation"] for example in report["checks"][0]["examples"]]
     assert any(cause.startswith("Normal") for cause in causes)
 
