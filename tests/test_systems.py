@@ -93,7 +93,7 @@ def test_cost_takes_a_pattern():
 def test_every_spelling_of_a_path_is_the_same_file(records):
     whole = records.resolve()
     spellings = [records, str(whole), whole.as_posix(), whole.as_uri(), str(whole.parent / "*")]
-    for given in spellings:
+    for given in [*spellings, f"file://{whole}"]:
         (source,) = isotok.corpus.find(f"hi={given}", languages=True)
         assert (source.location, source.language) == (whole.as_posix(), "hi")
         assert isotok.corpus.find(given, languages=True)[0].language == "a"

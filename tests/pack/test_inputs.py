@@ -217,7 +217,7 @@ def test_skip_bad_drops_no_whole_file(name, content, named, shard_mb):
 
 
 def test_a_table_is_packed_by_its_column():
-    with Path("a.csv").open("w", newline="") as file:
+    with Path("a.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("", "body"), *enumerate(TEXTS)])
     pack("a.csv", field="body")
     assert packed("out") == expected(TEXTS)

@@ -64,11 +64,9 @@ def as_local(name: str) -> str:
     """A local path, or that of a `file://` URI, with forward slashes; another URI as it is."""
     if not (uri := parse(name)):
         return name.replace(os.sep, "/")
-    if uri.root not in ("file:///", "file://localhost/"):
-        return name
-    # file:///C:/data
-    has_drive = sys.platform == "win32" and uri.path[2:3] == ":"
-    return as_local(uri.path[has_drive:])
+    if sys.platform == "win32" and (start := re.match("file://(localhost)?/?(?=[A-Za-z]:)", name)):
+        return as_local(unquote(name[start.end() :]))
+    return uri.path if uri.root in ("file:///", "file://localhost/") else name
 
 
 def with_path(name: str, path: str) -> str:
