@@ -1,7 +1,7 @@
 # What .ci/arm and .ci/windows share. They source this from the checkout's root, with the folder to
 # keep, if any, as the first argument.
 : "${ISOTOK_DATA:?set it to the folder of the test data}"
-checkout=$PWD
+ISOTOK_DATA=$(realpath "$ISOTOK_DATA")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 work=${1:-$scratch}

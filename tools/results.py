@@ -22,6 +22,9 @@ VOCABULARIES = [
     "vocab/llama2",
     "vocab/tiktoken/qwen.tiktoken",
     "vocab/mistral/tokenizer.model.v1",
+    "gguf/ggml-vocab-falcon.gguf",
+    "gguf/ggml-vocab-llama-spm.gguf",
+    "gguf/ggml-vocab-bert-bge.gguf",
 ]
 LANGUAGES = {"en": "src.eng", "hi": "ref.hin", "ar": "ref.arb", "zh": "ref.zho-CN", "fr": "ref.fra"}
 CHAT = [
