@@ -267,7 +267,8 @@ def test_verify_shows_where_a_tokenizer_json_disagrees():
     )
     report = json.loads(result.out)
     assert result.status == 1
-    assert not any(note.startswith(("Ids", "Tokens")) for note in report["notes"])
+    # This file wrote BERT's unused tokens as the ends of words. All others are the same.
+    assert report["notes"][0] == "Tokens: 994 only in the first, such as '##[unused0]'."
     causes = [example["explanation"] for example in report["checks"][0]["examples"]]
     assert any(cause.startswith("Normal") for cause in causes)
 
