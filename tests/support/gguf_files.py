@@ -104,7 +104,9 @@ def converted(name, pre=None):
         texts = {n: t[2:] if t.startswith("##") else f"▁{t}" for n, t in texts.items()}
     for token in document["added_tokens"]:
         n, special = token["id"], token["special"]
-        texts[n] = token["content"] if special else token["content"].replace("▁", " ")
+        # Gemma 4's merges need these tokens as they are.
+        is_kept = special or pre == "gemma4"
+        texts[n] = token["content"] if is_kept else token["content"].replace("▁", " ")
         types[n] = CONTROL if special else USER_DEFINED
     ids = range(max(texts) + 9)
     fields = {
