@@ -241,7 +241,7 @@ def test_weights_of_another_shape_are_named(base, tmp_path):
 
 def test_a_run_resumes_to_the_same_bits_wherever_it_stopped(base, tmp_path):
     def run(out, **options):
-        return adapt(base("biased"), HINDI, ADDED, tmp_path / out, tokens=1500, **options)
+        return adapt(base("biased"), HINDI, ADDED, tmp_path / out, tokens=3000, **options)
 
     whole = run("whole")
     for stop in (("Training", 4), ("Resuming", 7), ("Writing", 2), ("Scoring", 1)):
@@ -266,7 +266,7 @@ def test_the_state_is_on_disk_while_a_run_goes_on(base, tmp_path, monkeypatch):
     adapt(base("tied"), HINDI, ADDED, out, tokens=500, progress=copy)
     assert [path.name for path in killed.iterdir()] == [STATE_FILE]
     adapt(base("tied"), HINDI, ADDED, killed, tokens=500, progress=lambda s, *_: stages.append(s))
-    assert "Resuming after 128 tokens" in stages
+    assert "Resuming after 256 tokens" in stages
     assert contents(killed) == contents(out)
 
 
@@ -281,7 +281,7 @@ def test_the_state_of_another_run_is_given_up_only_by_force(base, tmp_path):
     (tmp_path / STATE_FILE).write_bytes(state[:-9])
     with pytest.raises(isotok.SourceError, match="damaged"):
         adapt(base("tied"), HINDI, ADDED, tmp_path, tokens=100)
-    assert adapt(base("tied"), HINDI, 9, tmp_path, tokens=100, force=True).trained_tokens == 128
+    assert adapt(base("tied"), HINDI, 9, tmp_path, tokens=100, force=True).trained_tokens == 256
 
 
 def test_time_ends_the_training_and_the_process_is_left_as_it_was(base, tmp_path):
@@ -290,7 +290,7 @@ def test_time_ends_the_training_and_the_process_is_left_as_it_was(base, tmp_path
     torch.set_num_threads(2)
     with torch.no_grad():
         result = adapt(source, HINDI, ADDED, tmp_path, minutes=1e-9, tokens=10**9, threads=1)
-    assert result.trained_tokens == 128
+    assert result.trained_tokens == 256
     assert torch.equal(torch.get_rng_state(), random)
     assert (torch.get_num_threads(), transformers.logging.get_verbosity()) == (2, level)
     assert transformers.logging.is_progress_bar_enabled()

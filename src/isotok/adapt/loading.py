@@ -1,6 +1,6 @@
 """A causal language model in memory, on the best device that torch has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -91,6 +91,18 @@ def context_length(model: Any) -> int:
     """The most tokens that isotok gives it at a time."""
     stated = getattr(model.config.get_text_config(), "max_position_embeddings", None)
     return min(stated, 1024) if stated and stated > 0 else 1024
+
+
+def generate(
+    model: Any, prompts: Tensor, count: int, change: Callable[[Tensor, Tensor], Tensor]
+) -> Tensor:
+    """`count` more tokens, each the best by the scores that `change` makes of ids and logits."""
+    with quiet_transformers() as transformers:
+        # The folder's own settings might search beams, or stop early.
+        model.generation_config = transformers.GenerationConfig()
+        options = {"max_new_tokens": count, "do_sample": False, "logits_processor": [change]}
+        ids: Tensor = model.generate(prompts, **options)
+    return ids
 
 
 def padded(rows: list[list[int]], device: torch.device) -> tuple[Tensor, Tensor]:

@@ -1,11 +1,13 @@
 """One step of training: the model reads some snippets, and each kind of row takes its own step.
 
 An input row says what a token means to the body. Its gradient is dear and noisy, and comes only
-where the token stands, so the row goes a fixed distance in its direction. An output row says where
-a token is due; see `output_rows`. A tied row takes both steps. They hardly get in each other's way,
-since hidden states vary in few directions, and the input step keeps out of those.
+where the token stands, so the row goes a fixed distance in its direction, and takes those that are
+like it along; see `likeness`. An output row says where a token is due; see `output_rows`. A tied
+row takes both steps. They hardly get in each other's way, since hidden states vary in few
+directions, and the input step keeps out of those.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,25 +17,33 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from isotok.adapt.likeness import likeness
 from isotok.adapt.loading import in_batches, padded
 from isotok.adapt.network import Network
 from isotok.adapt.ngrams import Ids, Ngrams
-from isotok.adapt.output_rows import Examples, output_step
+from isotok.adapt.output_rows import Examples, most_wrong, output_step
 from isotok.adapt.snippets import Sampler
 
 # These were chosen with SmolLM2-135M, on Arabic text that it had not yet been trained on.
-_STEP_TOKENS = 128
+_STEP_TOKENS = 256
 _STEP_TOKENS_ON_GPU = 1024
 # In the distance of a typical old row from their mean.
-_INPUT_STEP = 0.19
-_OUTPUT_SHARE = 0.1
-_WARM_UP_STEPS = 16
+_INPUT_STEP = 0.13
+# An input row also takes this many times the mean step of the rows that are like it.
+_SHARED_STEPS = 4
+_OUTPUT_SHARE = 0.2
+_WARM_UP_STEPS = 8
+# Later input steps shrink, or in a long run their noise would add up without bound.
+_FULL_STEPS = 400
 # The output rows see this many steps' worth of the latest hidden states, of those that are kept.
-_REPLAYED_STEPS = 8
+_REPLAYED_STEPS = 6
 _REMEMBERED_STEPS = 32
 # In the variance that a hidden state gives to the logit of a typical row.
 _OUTPUT_DAMPING = 0.02
-_INPUT_AVOIDS = 0.01
+_INPUT_AVOIDS = 0.03
+_KEPT_SHARE = 0.2
+# The model writes on from the first texts to keep. Alone, they show too few of its states.
+_PROMPTS, _PROMPT_TOKENS, _WRITTEN_TOKENS = 32, 4, 160
 # Which language comes after an opening is for the prompt to say, and not for the corpus.
 _OPENING_WEIGHT = 0.03
 # The old tokens that count in most steps. The rest have next to no probability.
@@ -69,7 +79,9 @@ class Method:
         own = self._frequencies[network.new_ids]
         # A frequent token takes more steps, so they can be shorter.
         self._input_steps = (own.mean() / own).sqrt().nan_to_num().clamp(max=1.3)[:, None]
+        self._likeness = likeness(ngrams, network.new_ids)
         self._kept = self._kept_examples(kept)
+        self._kept_moments = self._kept.hidden.T @ self._kept.hidden / len(self._kept.hidden)
 
     def _tensor(self, array: NDArray[np.generic]) -> Tensor:
         return torch.from_numpy(array).to(self._network.device)
@@ -79,6 +91,9 @@ class Method:
         """Up to its first new token, a text's hidden states never change."""
         network, new = self._network, set(self._network.new_ids.tolist())
         starts = [list(takewhile(lambda n: n not in new, ids))[:-1] for ids in texts]
+        prompts = [ids[:_PROMPT_TOKENS] for ids in starts if len(ids) >= _PROMPT_TOKENS][:_PROMPTS]
+        if prompts and network.longest > _PROMPT_TOKENS:
+            starts += network.continued(prompts, min(_WRITTEN_TOKENS, network.longest))
         hidden, old_mass = [], []
         for batch in in_batches([ids[: network.longest] for ids in starts if ids] or [[0]]):
             ids, is_real = padded(batch, network.device)
@@ -166,11 +181,13 @@ class Method:
     def _with_whitening(self, state: State, number: int) -> State:
         network = self._network
         unit = network.width / network.output_spread**2
-        output = _power(state.hidden_moments, _OUTPUT_DAMPING * unit, -1)
+        # Other languages' states vary in other directions, and there a row must stay unlikely.
+        moments = state.hidden_moments.lerp(self._kept_moments, _KEPT_SHARE)
+        output = _power(moments, _OUTPUT_DAMPING * unit, -1)
         # The first steps have seen too few gradients to tell much about their directions.
         into = _power(state.gradient_moments, 0.3 + 8 / (number + 1), -0.5)
         if network.is_tied:
-            moments = state.hidden_moments[: network.width, : network.width]
+            moments = moments[: network.width, : network.width]
             into = into @ _power(moments, _INPUT_AVOIDS * unit, -1)
         return state._replace(output_whitening=output, input_whitening=into)
 
@@ -181,15 +198,19 @@ class Method:
             return examples.take(self._tensor(random.permutation(len(examples.hidden))[:count]))
 
         replayed = some(state.remembered, _REPLAYED_STEPS * self._tokens)
-        examples = replayed.joined(some(self._kept, len(replayed.hidden) // _REPLAYED_STEPS))
+        kept = some(self._kept, len(replayed.hidden))
+        count = len(replayed.hidden) // _REPLAYED_STEPS
+        examples = replayed.joined(most_wrong(network, state.outputs, kept, count))
         share = _OUTPUT_SHARE * max(rate, 0.15)
         outputs = state.outputs + output_step(
             network, state.outputs, examples, state.output_whitening, share
         )
         # The less the counts have to teach, the noisier a gradient is, and the better its row.
         length = _INPUT_STEP * network.input_spread * state.ngram_weight * rate
-        length = length * min(1, (number + 1) / _WARM_UP_STEPS) * self._input_steps
-        change = -length * torch.nn.functional.normalize(gradients @ state.input_whitening, dim=1)
+        part = min(1, (number + 1) / _WARM_UP_STEPS, math.sqrt(_FULL_STEPS / (number + 1)))
+        directions = torch.nn.functional.normalize(gradients @ state.input_whitening, dim=1)
+        own = -length * part * self._input_steps * directions
+        change = own + _SHARED_STEPS * self._likeness.shared(own)
         if not network.is_tied:
             return state._replace(inputs=state.inputs + change, outputs=outputs)
         outputs[:, : network.width] += change

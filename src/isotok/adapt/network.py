@@ -10,10 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from isotok.adapt.loading import context_length, load_model, untrainable
+from isotok.adapt.loading import context_length, generate, load_model, untrainable
 from isotok.checkpoint import Checkpoint
 
 _PROBES = (1.0, 2.0**14)
+_LIKELY_TOKENS = 100
 
 
 class Network:
@@ -119,6 +120,21 @@ class Network:
         if "bias" in self._tensors:
             hidden = torch.nn.functional.pad(hidden, (0, 1), value=1)
         return seen[0], hidden * self._scale
+
+    def continued(self, prompts: list[list[int]], length: int) -> list[list[int]]:
+        """Prompts of one length, as the model goes on with them in old tokens, always alike."""
+        random = torch.Generator().manual_seed(0)
+
+        # Sampling inside `generate` would draw on the process's own random numbers.
+        def drawn(_: Tensor, scores: Tensor) -> Tensor:
+            old = scores.index_fill(1, self.new_ids, -torch.inf)
+            likely = old.topk(min(_LIKELY_TOKENS, old.shape[1]))
+            ranks = torch.multinomial(likely.values.softmax(1).cpu(), 1, generator=random)
+            chosen = likely.indices.gather(1, ranks.to(self.device))
+            return torch.zeros_like(scores).scatter(1, chosen, 1)
+
+        ids = torch.tensor(prompts, device=self.device)
+        return list(generate(self._model, ids, length - ids.shape[1], drawn).tolist())
 
     def output_rows(self, ids: Tensor) -> Tensor:
         parts = [self._tensors[role][ids] for role in ("output", "bias") if role in self._tensors]

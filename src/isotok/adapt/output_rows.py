@@ -31,6 +31,12 @@ class Examples(NamedTuple):
         return Examples(*map(torch.cat, zip(self, other, strict=True)))
 
 
+def most_wrong(network: Network, rows: Tensor, examples: Examples, count: int) -> Examples:
+    """Of examples where no new token is due, those that make one likeliest."""
+    odds = network.logits(examples.hidden, rows).amax(1) - examples.old_mass
+    return examples.take(odds.topk(min(count, len(odds))).indices)
+
+
 def output_step(
     network: Network, rows: Tensor, examples: Examples, whitening: Tensor, share: float
 ) -> Tensor:

@@ -9,10 +9,9 @@ from typing import Any
 
 import torch
 
-from isotok.adapt.loading import context_length, in_batches, load_model, padded
+from isotok.adapt.loading import context_length, generate, in_batches, load_model, padded
 from isotok.adapt.result import Measures
 from isotok.adapt.snippets import openings
-from isotok.checkpoint.libraries import quiet_transformers
 from isotok.io.progress import Progress
 from isotok.tokenizer import Tokenizer
 
@@ -61,9 +60,6 @@ def _tokens_per_second(model: Any, opening: int) -> float:
 
     prompt = torch.tensor([[opening]], device=model.device)
     count = min(_GENERATED_TOKENS, context_length(model) - 1)
-    with quiet_transformers() as transformers:
-        # The folder's own settings might search beams, or stop early.
-        model.generation_config = transformers.GenerationConfig()
-        model.generate(prompt, max_new_tokens=count, do_sample=False, logits_processor=[note_time])
+    generate(model, prompt, count, note_time)
     # Whatever else runs on the machine only ever adds time.
     return 1 / min(end - start for start, end in pairwise(times))

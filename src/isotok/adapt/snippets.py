@@ -10,7 +10,7 @@ from isotok.adapt.ngrams import Ids
 from isotok.tokenizer import Tokenizer
 
 # Short snippets show more of the corpus. Some long ones keep the rows fit for a long context.
-_LENGTHS = (32, 32, 64, 32, 32, 64, 32, 128)
+_LENGTHS = (64, 128, 256, 128)
 _FROM_LINE_START = 0.15
 # Of this many snippets, the one with the most new tokens is read.
 _CANDIDATES = 2
