@@ -78,7 +78,7 @@ struct Kernels {
                        u8* symbols, u32* unusual, size_t most);
   // NUL, characters past the first plane and events become kWide.
   void (*narrow)(const Char* chars, size_t size, u16* out);
-  // Returns how many characters have no byte, events aside.
+  // Returns how many characters have no byte, events aside, or stops once they are too many.
   size_t (*compact)(const Char* chars, size_t size, u8* out);
   // The way back. `others` holds the characters that have no byte, each at its place; it may be
   // `out`.

@@ -55,14 +55,16 @@ size_t read_ascii(const void* source, u32 width, size_t size, const u8* table, u
 
 size_t compact(const Char* __restrict chars, size_t size, u8* __restrict out) {
   u32 without_byte = 0;
-  for (size_t first = 0; first < size; first += 32) {
+  for (size_t first = 0; first < size && without_byte <= most_without_byte(size); first += 32) {
     const Char* block = chars + first;
+    // Most blocks have only ASCII and metaspaces, which take far fewer steps.
     u32 highest = 0;
-    for (size_t i = 0; i < 32; ++i) highest = block[i] - 1 > highest ? block[i] - 1 : highest;
-    if (highest < 0x7E) {
-      for (size_t i = 0; i < 32; ++i) out[first + i] = static_cast<u8>(block[i]);
-      continue;
+    for (size_t i = 0; i < 32; ++i) {
+      const u32 is_metaspace = -u32{block[i] == kMetaspace}, other = (block[i] - 1) & ~is_metaspace;
+      highest = other > highest ? other : highest;
+      out[first + i] = static_cast<u8>((other + 1) | (is_metaspace & kMetaspaceByte));
     }
+    if (highest < 0x7E) continue;
     const u32 left = static_cast<u32>(size - first);
     for (u32 i = 0; i < 32; ++i) {
       const u8 byte = out[first + i] = compact_byte(block[i]);
