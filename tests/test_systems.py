@@ -81,6 +81,7 @@ def test_a_pattern_that_no_shell_expanded_names_its_files(command):
     assert len(by_pattern.out.splitlines()) == 4
     assert "a[1].txt" in json.loads(isotok_cli(*arguments, names[2]).out)["input"]
     assert isotok_cli(*arguments, "in/*.none").status == 1
+    assert isotok_cli(*arguments, str(Path("in", "**", "*.txt"))) == by_pattern
 
 
 def test_cost_takes_a_pattern():

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 import tiktoken
@@ -240,3 +241,10 @@ def test_bad_targets(tmp_path, small):
         save(small, tmp_path / "file")
     with pytest.raises(InputError, match="choose hf or tiktoken"):
         convert(small, "onnx", tmp_path)
+
+
+def test_files_hold_no_field_that_their_other_readers_lack(tmp_path):
+    load("google-t5/t5-small").save(tmp_path / "json")
+    load("vocab/mistral/tokenizer.model.v1").save(tmp_path / "own")
+    for file in (tmp_path / "json/tokenizer.json", tmp_path / "own/isotok.json"):
+        assert not re.search(rb'"(doubles|silent|unk_score)": ?(false|null)', file.read_bytes())

@@ -16,9 +16,8 @@ from isotok.compiled import Compiled
 from isotok.errors import FormatError, UnsupportedError
 from isotok.spec.control_tokens import control_tokens
 from isotok.spec.frozen import Merges
+from isotok.spec.models import UNKNOWN_PENALTY
 from isotok.unicode.charset import from_text, ranges
-
-_UNKNOWN_PENALTY = 10.0
 
 
 def compile_spec(description: spec.Spec) -> tuple[Compiled, _native.Engine]:
@@ -114,13 +113,13 @@ def _added_tokens(
     fields = [
         (text, t.id, t.id in control_ids, t.single_word, t.lstrip, t.rstrip) for t, text in tokens
     ]
-    longest_first = conventions.longest_added_first
-    stripped = from_text(" \t\n\v\f\r") if longest_first else unicode.char_set("rust_space")
+    is_ascii = conventions.strips_ascii_only
+    stripped = from_text(" \t\n\v\f\r") if is_ascii else unicode.char_set("rust_space")
     word, space = (
         [(start, stop, 1) for start, stop in ranges(chars)]
         for chars in (unicode.char_set("rust_word"), stripped)
     )
-    return _native.AddedTokens(fields, word, space, longest_first)
+    return _native.AddedTokens(fields, word, space, conventions.longest_added_first)
 
 
 def _user_defined(
@@ -181,7 +180,7 @@ def _unigram_scores(
     if model.unk_score is not None:
         return scores, model.unk_score
     if not scores_whole_text:
-        return scores, min(scores, default=0.0) - _UNKNOWN_PENALTY
+        return scores, min(scores, default=0.0) - UNKNOWN_PENALTY
     user_defined = {vocabulary.find(text) for text in model.user_defined}
     others = user_defined | model.reserved
     lowest = min((score for id_, score in enumerate(scores) if id_ not in others), default=0.0)
@@ -189,4 +188,4 @@ def _unigram_scores(
         if token_id is not None:
             # Above any path through ordinary tokens, whose scores are log probabilities.
             scores[token_id] = 0.1 * (len(model.tokens[token_id][0].encode()) - 1)
-    return scores, lowest - _UNKNOWN_PENALTY
+    return scores, lowest - UNKNOWN_PENALTY

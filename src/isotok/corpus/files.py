@@ -1,12 +1,10 @@
 """Which sources the inputs name: files, the files of folders and globs, and iterables."""
 
 import errno
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, get_args
@@ -16,14 +14,7 @@ from isotok.corpus import compression, kinds
 from isotok.corpus.sources import STANDARD_INPUT, InputFormat, Inputs, Source, Texts
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.io import storage, uris
-
-# What Spark, Hadoop, macOS and Windows leave beside the data. `_temporary` holds the attempts of
-# tasks, whole or not, which the job's output repeats.
-_LITTER = re.compile(
-    r"_SUCCESS|_temporary|_(common_|spark_)?metadata|_(started|committed)_\w+|.*_\$folder\$"
-    r"|__MACOSX|Thumbs\.db|desktop\.ini"
-)
-_WILDCARD = re.compile(r"[*?[]")
+from isotok.io.wildcards import LITTER, WILDCARD, litter_in, matching
 
 
 @as_source_errors()
@@ -54,7 +45,7 @@ def find(
             source = Source(given.name, "", language, field, "texts", is_chat=chat)
             sources.append(replace(source, documents=given.documents))
         # A shell has expanded `folder/*`.
-        elif len(arguments) == 1 or not _LITTER.fullmatch(PurePath(given).name):
+        elif len(arguments) == 1 or not LITTER.fullmatch(PurePath(given).name):
             tag, argument = _split_language(given) if languages else (None, os.fspath(given))
             names = _outside(output, argument, _expand(argument))
             found = [_describe(*file, tag, field, input_format, chat) for file in names.items()]
@@ -96,7 +87,7 @@ def _split_language(given: str | os.PathLike[str]) -> tuple[str | None, str]:
         tag, is_tagged, rest = given.partition("=")
         # Partitions are named like this too: lang=en/part-0.jsonl.
         is_path = "/" in uris.as_local(tag) or os.path.lexists(given)
-        if is_tagged and not is_path and not _glob(given):
+        if is_tagged and not is_path and not matching(given):
             # No shell expands a tilde after the equals sign.
             return tag, os.path.expanduser(rest)  # noqa: PTH111
     return None, os.fspath(given)
@@ -108,16 +99,16 @@ def _expand(argument: str) -> list[str]:
         return [argument]
     if _exists(argument):
         matches = [argument]
-    elif _WILDCARD.search(uris.without_secrets(argument)) and "\n" not in argument:
-        matches = _glob(argument)
+    elif WILDCARD.search(uris.without_secrets(argument)) and "\n" not in argument:
+        matches = matching(argument)
     else:
         raise _not_found(argument, "No such file or directory")
-    names, named = set(), _litter_in(argument)
+    names, named = set(), litter_in(argument)
     for match in matches:
         status = storage.status(match)
         if status and status.is_folder:
             paths = storage.files_under(match)
-            names |= {uris.join(match, path) for path in paths if _litter_in(path) <= named}
+            names |= {uris.join(match, path) for path in paths if litter_in(path) <= named}
         else:
             names.add(match)
     if not names:
@@ -143,34 +134,6 @@ def _not_found(argument: str, cause: str) -> SourceError:
     may_be_text = re.search(r"\s|^[^./]*$", argument)
     hint = " From Python, pass documents as isotok.corpus.Texts(...)." if may_be_text else ""
     return SourceError(f"{_brief(argument)}: {cause}; check the path.{hint}")
-
-
-def _litter_in(path: str) -> set[str]:
-    return set(filter(_LITTER.fullmatch, path.split("/")))
-
-
-def _glob(pattern: str) -> list[str]:
-    if uri := uris.parse(pattern):
-        root = _WILDCARD.split(uri.path)[0].rpartition("/")[0]
-        folder, wanted = uris.with_path(pattern, root), uri.path[len(root) + 1 :].split("/")
-        paths = storage.files_under(folder)
-        return [
-            uris.join(folder, path)
-            for path in paths
-            if _matches(path.split("/"), wanted) and _litter_in(path) <= set(wanted)
-        ]
-    named = _litter_in(pattern)
-    # Path takes no absolute pattern.
-    matches = map(uris.as_local, glob.glob(pattern, recursive=True))  # noqa: PTH207
-    return [match for match in matches if _litter_in(match) <= named]
-
-
-def _matches(names: list[str], patterns: list[str]) -> bool:
-    if not patterns:
-        return True
-    if patterns[0] == "**":
-        return any(_matches(names[skip:], patterns[1:]) for skip in range(len(names)))
-    return bool(names) and fnmatchcase(names[0], patterns[0]) and _matches(names[1:], patterns[1:])
 
 
 def _outside(output: str | None, argument: str, names: list[str]) -> dict[str, str]:

@@ -54,7 +54,11 @@ def _replace(path: Path, temporary: Path) -> None:
             raise
         # Windows replaces no file that is mapped, but lets it have another name.
         aside = path.rename(_staging_path(path))
-        temporary.replace(path)
+        try:
+            temporary.replace(path)
+        except BaseException:
+            aside.rename(path)
+            raise
         with suppress(OSError):
             aside.unlink()
 

@@ -163,7 +163,7 @@ class Metadata:
         if self._at > _LARGEST:
             raise self.damaged(f"claims over {_LARGEST >> 20} MiB of metadata")
         while (missing := self._at - len(self.data)) > 0:
-            if not (more := self._read(len(self.data), max(missing, _BLOCK))):
+            if not (more := self._read(len(self.data), max(missing, _BLOCK, len(self.data) // 2))):
                 raise FormatError(
                     f"{self.name} ends inside its metadata, after {len(self.data):,} bytes; it is "
                     "cut short or damaged, so fetch it again."

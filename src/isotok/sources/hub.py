@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import partial
 from http import HTTPStatus
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from isotok.errors import IsotokError, SourceError
@@ -125,6 +125,11 @@ class _LiveRepo(_Repo):
 
     def _gguf(self, name: str) -> Path:
         """The whole file if the cache has it, and else one with its metadata alone."""
+        if (as_path := PureWindowsPath(name)).anchor or ".." in as_path.parts:
+            raise SourceError(
+                f"{self} lists the file {name!r}, which would lie outside its folder in the cache; "
+                "use another repo."
+            )
         snapshot = self.cache_folder() / "snapshots" / self.revision
         path = LocalFolder(snapshot).find(name) or kept_metadata(snapshot) / name
         try:

@@ -20,8 +20,10 @@ class Conventions(Record):
     # No merge crosses what `drops_unknown` left out.
     keeps_gaps: bool = False
     # The longest added token is looked for in the whole text, and then the next in what is left,
-    # rather than the leftmost match first. They strip only ASCII's white space.
+    # rather than the leftmost match first.
     longest_added_first: bool = False
+    # An added token that takes the white space beside it takes only ASCII's.
+    strips_ascii_only: bool = False
     # An added token decodes to its content, even one that the model spells bytes or spaces with.
     added_tokens_decode_as_text: bool = False
 
@@ -35,5 +37,6 @@ LLAMA_CPP = Conventions(
     drops_unknown=True,
     keeps_gaps=True,
     longest_added_first=True,
+    strips_ascii_only=True,
     added_tokens_decode_as_text=True,
 )

@@ -8,6 +8,9 @@ from dataclasses import field
 
 from isotok.spec.frozen import Frozen, Merges, Pair, Record
 
+# Unigram scores a character without a token this far below the lowest token.
+UNKNOWN_PENALTY = 10.0
+
 
 class AddedToken(Record):
     """A token found in the text before the model runs."""
@@ -62,7 +65,7 @@ class Unigram(Frozen):
     # As in `Bpe`; sentencepiece's unused tokens are reserved too.
     user_defined: tuple[str, ...] = ()
     reserved: frozenset[int] = frozenset()
-    # That of a character without a token. None for ten less than the lowest score.
+    # That of a character without a token. None leaves it to `UNKNOWN_PENALTY`.
     unk_score: float | None = None
 
 

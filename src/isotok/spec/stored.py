@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from isotok import spec
 
 REQUIRED: Any = object()
+# Written only where they say something, since 0.1.0 refuses a field that it does not know.
+_NOT_IN_EVERY_READER = {"silent", "doubles", "unk_score"}
 
 
 class StoredField(NamedTuple):
@@ -99,7 +101,11 @@ def to_json(value: Any, *, defaults: bool) -> Any:
     """One level of `value` as JSON's types, for an encoder's fallback. Bytes are not covered."""
     if record := RECORDS.get(type(value)):
         held = ((field, getattr(value, field.attribute)) for field in record.fields)
-        kept = {field.name: part for field, part in held if defaults or part != field.default}
+        kept = {
+            field.name: part
+            for field, part in held
+            if (defaults and field.name not in _NOT_IN_EVERY_READER) or part != field.default
+        }
         return {"type": record.name, **kept}
     if isinstance(value, spec.Conventions):
         return value.library if value in CONVENTIONS.values() else vars(value)

@@ -62,9 +62,9 @@ class LlamaCpp:
         return rows
 
     @OnFirstUse
-    def pieces(self) -> list[bytes]:
+    def token_bytes(self) -> list[bytes]:
         """The bytes that llama.cpp prints for each id."""
-        return list(self._ask("pieces"))
+        return list(self._ask("token_bytes"))
 
     def named_id(self, name: str) -> int:
         """Of "bos" and its kin; -1 for none."""
@@ -112,7 +112,7 @@ def decode(llama: LlamaCpp, spec: Spec, ids: Sequence[int]) -> str:
 
     It gives bytes, so invalid ones are replaced as `spec` says.
     """
-    data, decoders = b"".join(llama.pieces[n] for n in ids), spec.decoders or ()
+    data, decoders = b"".join(llama.token_bytes[n] for n in ids), spec.decoders or ()
     if b"[UNK_BYTE_0x" in data:
         raise ValueError("llama.cpp prints a note for a token that does not spell bytes")
     if any(isinstance(step, StripDecoder) for step in decoders):

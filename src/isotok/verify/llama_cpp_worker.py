@@ -47,7 +47,7 @@ class _Vocabulary:
             rows.append(ids[:count])
         return rows
 
-    def pieces(self) -> list[bytes]:
+    def token_bytes(self) -> list[bytes]:
         room, to_piece = ctypes.create_string_buffer(1 << 20), self._llama.llama_token_to_piece
         return [
             ctypes.string_at(room, max(0, to_piece(self._vocab, n, room, len(room), 0, True)))

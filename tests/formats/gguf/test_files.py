@@ -24,6 +24,7 @@ from support.gguf_files import (
     write_gguf,
 )
 from support.shared_data import source
+from support.trained import sample, sample_lines
 
 import isotok
 from isotok.errors import FormatError, InputError, IsotokError, SourceError, UnsupportedError
@@ -135,6 +136,8 @@ def test_a_missing_or_unknown_name_needs_a_pattern(path, pre):
         (small_bpe(add_bos_token=1), FormatError, "true or false"),
         (small_bpe(model="gemma4"), FormatError, "bos_token"),
         (small_bpe({"\n\n": NORMAL}, model="gemma4"), UnsupportedError, "2 line breaks"),
+        (small_bpe({"\n" * 10**5: NORMAL}, model="gemma4"), UnsupportedError, "over 256 line"),
+        (small_sentencepiece({"a" * 10**5: USER_DEFINED}, model="t5"), UnsupportedError, "long"),
         (small_bpe({"<PAD>": NORMAL, "[PAD]": NORMAL}), UnsupportedError, "hash table"),
         (small_bpe({"x" * 2000: CONTROL}), UnsupportedError, "limit"),
         (small_sentencepiece(scores=[0.0]), FormatError, "fewer scores"),
@@ -258,6 +261,28 @@ def test_the_commands(real, tmp_path):
     for target in ("hf", "tiktoken"):
         result = isotok_cli("convert", "-t", real, "--to", target, "-o", tmp_path / target)
         assert f"cannot be converted to {target} exactly" in result.err
+
+
+def test_extend_keeps_marks_in_their_words(tmp_path):
+    base, hindi = shared("gpt-2"), sample_lines("hi")
+    result = isotok_cli("extend", "-t", base, sample("hi"), "--add", 200, "-o", tmp_path / "new")
+    assert result.status == 0, result.err
+    old, new = isotok.load(base), isotok.load(tmp_path / "new")
+    assert new.split("किताब") == ["किताब"] != old.split("किताब")
+    assert new.count_batch(hindi).sum() < old.count_batch(hindi).sum() / 2
+    assert new.decode_batch(new.encode_batch(hindi).tolist()) == hindi
+    assert new.encode("Hello, world") == old.encode("Hello, world")
+
+
+def test_prune_splits_the_corpus_as_before(real, tmp_path):
+    result = isotok_cli("prune", real, sample("en"), "-o", tmp_path / "small")
+    assert result.status == 0, result.err
+    old, new = isotok.load(real), isotok.load(tmp_path / "small")
+    assert new.vocab_size < old.vocab_size
+    for line in sample_lines("en"):
+        assert [*map(new.id_to_token, new.encode(line))] == [
+            *map(old.id_to_token, old.encode(line))
+        ]
 
 
 def test_verify_shows_where_a_tokenizer_json_disagrees():

@@ -170,4 +170,4 @@ def test_tokens_whose_type_or_text_llama_cpp_changes(tmp_path):
     path = write_gguf(tmp_path / "model.gguf", **fields)
     tok, llama = isotok.load(path), llama_cpp(path)
     assert_same_ids(tok, llama, mixtures([*names, "</s>", "<s>", *"acd \0", "[PAD]x", "odd"], 500))
-    assert [tok.token_bytes(n) for n in range(tok.vocab_size)] == llama.pieces
+    assert [tok.token_bytes(n) for n in range(tok.vocab_size)] == llama.token_bytes

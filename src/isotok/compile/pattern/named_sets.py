@@ -35,7 +35,9 @@ def posix(dialect: str, name: str) -> CharSet | None:
 
 def unicode_property(dialect: str, name: str, bracketed: bool) -> CharSet | None:
     if dialect == "llama.cpp":
-        return tuple(table("llama_cpp")["categories"].get(name, ())) or None
+        # It knows no script, but the patterns that `extend` widens name some.
+        script = _look_up(_SCRIPTS, "oniguruma", name.translate(_LOOSE))
+        return tuple(table("llama_cpp")["categories"].get(name, ())) or script
     name = name.translate(_LOOSE)
     table_names: tuple[str, ...] = (_CATEGORIES, _SCRIPTS, "regex_properties", "regex_blocks")
     if dialect == "tiktoken":

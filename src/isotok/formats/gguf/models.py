@@ -12,10 +12,12 @@ from isotok.io.files import MAX_ID
 from isotok.spec import METASPACE
 from isotok.spec.byte_alphabet import BYTE_TOKENS
 from isotok.spec.frozen import Merges
+from isotok.spec.models import UNKNOWN_PENALTY
 from isotok.unicode.charset import ranges
 
 _ESCAPE = spec.Replace(spec.Pattern(" ", "literal"), METASPACE)
-_UNKNOWN_PENALTY = 10.0
+# Work grows with the square of these tokens' sizes. Gemma's longest run has 31 line breaks.
+_MOST_LINE_BREAKS, _MOST_SQUARED_SIZES = 256, 1 << 26
 
 
 def bpe(tokens: Tokens, rule: PreTokenizer, dialect: spec.Dialect, name: str | None) -> spec.Spec:
@@ -42,6 +44,8 @@ def _check_line_breaks(tokens: Tokens, merges: Merges) -> None:
     for n, text in enumerate(tokens.texts):
         if text[0] != "\n" or text.strip("\n") or tokens.kinds.get(n) == Kind.USER_DEFINED:
             continue
+        if len(text) > _MOST_LINE_BREAKS:
+            raise tokens.unsupported(f"a token of over {_MOST_LINE_BREAKS} line breaks")
         parts = list(text)
         while found := [(ranks[p], at) for at, p in enumerate(pairwise(parts)) if p in ranks]:
             _, at = min(found)
@@ -95,7 +99,7 @@ def word_piece(tokens: Tokens, unk_id: int) -> spec.Spec:
 def unigram(tokens: Tokens, unk_id: int, prefixed: bool) -> spec.Spec:
     scores, user_defined = tokens.scores(), tokens.ids(Kind.USER_DEFINED)
     lowest = min((score for n, score in enumerate(scores) if n not in tokens.kinds), default=0.0)
-    (unk_score,) = struct.unpack("f", struct.pack("f", lowest - _UNKNOWN_PENALTY))
+    (unk_score,) = struct.unpack("f", struct.pack("f", lowest - UNKNOWN_PENALTY))
     for n in user_defined:
         scores[n] = 0.0
     reserved = frozenset(tokens.kinds.keys() - tokens.ids(Kind.USER_DEFINED, Kind.UNUSED))
@@ -128,6 +132,8 @@ def _unigram_normalizers(
             f"a Unigram model with the user-defined token {wide!r}, for which llama.cpp breaks up "
             "other characters that start with the same byte"
         )
+    if sum(len(text) ** 2 for text in user_defined) > _MOST_SQUARED_SIZES:
+        raise tokens.unsupported("a Unigram model with too many long user-defined tokens")
     # llama.cpp keeps even the start of such a token from the charsmap.
     starts = sorted({text[: n + 1] for text in user_defined for n in range(len(text))})
     mapping = spec.SentencePieceNormalizer(charsmap, tuple(starts), False, False, False)

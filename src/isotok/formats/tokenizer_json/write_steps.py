@@ -15,7 +15,6 @@ Step = spec.NormalizerStep | spec.PreTokenizerStep | spec.DecoderStep
 # Steps whose fields have the reference's names.
 _TYPES: dict[type, str] = {
     spec.BertNormalizer: "BertNormalizer",
-    spec.Metaspace: "Metaspace",
     spec.Digits: "Digits",
     spec.Punctuation: "Punctuation",
     spec.FixedLength: "FixedLength",
@@ -56,6 +55,11 @@ def _step(step: Step) -> Json:
                 "behavior": behavior,
                 "invert": invert,
             }
+        case spec.Metaspace(replacement, scheme, split, doubles):
+            if doubles:
+                raise UnsupportedError("tokenizers has no Metaspace that doubles its character")
+            options = {"replacement": replacement, "prepend_scheme": scheme, "split": split}
+            return {"type": "Metaspace", **options}
         case spec.Prepend(text):
             return {"type": "Prepend", "prepend": text}
         case spec.Strip(left, right):
