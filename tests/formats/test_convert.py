@@ -244,7 +244,7 @@ def test_bad_targets(tmp_path, small):
 
 
 def test_files_hold_no_field_that_their_other_readers_lack(tmp_path):
-    load("google-t5/t5-small").save(tmp_path / "json")
-    load("vocab/mistral/tokenizer.model.v1").save(tmp_path / "own")
+    shared_data.load("google-t5/t5-small").save(tmp_path / "json")
+    shared_data.load("vocab/mistral/tokenizer.model.v1").save(tmp_path / "own")
     for file in (tmp_path / "json/tokenizer.json", tmp_path / "own/isotok.json"):
         assert not re.search(rb'"(doubles|silent|unk_score)": ?(false|null)', file.read_bytes())
