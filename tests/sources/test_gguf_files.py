@@ -1,9 +1,11 @@
 """A GGUF file in a hub repo, against a server on loopback."""
 
+from threading import Thread
+
 import pytest
 from huggingface_hub import constants, hf_hub_download, scan_cache_dir
 from support.gguf_files import NORMAL, small_bpe, write_gguf
-from support.loopback import MAIN
+from support.loopback import MAIN, Host
 
 import isotok
 from isotok.errors import FormatError, SourceError
@@ -64,6 +66,24 @@ def test_a_redirect_to_a_server_that_ignores_ranges(hub):
     hub.files["/blob"], hub.serves_ranges, answer = hub.model["q4.gguf"], False, hub.answer
     hub.answer = lambda path: (302, {"Location": "/blob"}, b"") if "q4" in path else answer(path)
     assert isotok.load(FILE).vocab_size == 259
+
+
+def test_the_token_does_not_follow_a_redirect_to_another_server(hub):
+    with Host() as store:
+        Thread(target=store.serve_forever, args=(0.01,), daemon=True).start()
+        store.files["/blob"], answer = hub.model["q4.gguf"], hub.answer
+        moved = 302, {"Location": f"{store.url}/blob"}, b""
+        hub.answer = lambda path: moved if "q4" in path else answer(path)
+        assert isotok.load(FILE).vocab_size == 259
+        store.shutdown()
+    assert {token for _, _, token in store.requests} == {None}
+
+
+@pytest.mark.parametrize("name", ["..\\outside.gguf", "C:outside.gguf"])
+def test_a_name_that_would_leave_the_cache(hub, name):
+    hub.model[name] = hub.model.pop("q4.gguf")
+    with pytest.raises(SourceError, match="would lie outside"):
+        isotok.load("acme/model")
 
 
 def test_a_moved_branch(hub, tmp_path, monkeypatch):
