@@ -15,6 +15,7 @@ from isotok.spec import STANDARD_NAMES
 
 TARGET = Path(__file__).parent.parent / "src/isotok/formats/config/classes.json"
 OPTIONS = ("add_prefix_space", "do_lower_case", "legacy", "strip_accents", "tokenize_chinese_chars")
+OWN_SERVICES = {"set_src_lang_special_tokens", "set_prefix_tokens", "__call__"}
 
 
 def describe(kind: type) -> dict[str, object]:
@@ -29,6 +30,8 @@ def describe(kind: type) -> dict[str, object]:
         "model_input_names": kind.model_input_names,
         # A class without a constructor of its own runs tokenizer.json as it is written.
         "options": [name for name in OPTIONS if name in parameters and "__init__" in vars(kind)],
+        "does_more": issubclass(kind, transformers.TokenizersBackend)
+        and not OWN_SERVICES.isdisjoint(vars(kind)),
     }
 
 

@@ -8,10 +8,11 @@ import sys
 import pytest
 import torch
 import transformers
+from huggingface_hub import utils as hub_utils
 from support import causal_models
 from support.causal_models import KINDS, SIZE, TEMPLATE
 from support.command_line import isotok_cli
-from support.shared_data import data_path, ntrex_lines
+from support.shared_data import data_path, load, ntrex_lines
 from support.tiny_models import stored_tensors
 from support.trained import awkward_texts, contents, sample, sample_lines, write
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -20,9 +21,10 @@ import isotok
 from isotok.adapt import Measures, Score, adapt
 from isotok.adapt.adapting import STATE_FILE
 from isotok.adapt.texts import RunTexts
+from isotok.adapt.vocabulary import extended
 from isotok.corpus import Texts
+from isotok.corpus.passes import text_files
 from isotok.io.progress import silent
-from isotok.train.files import text_files
 
 HINDI = sample("hi")
 ADDED = 60
@@ -284,16 +286,25 @@ def test_the_state_of_another_run_is_given_up_only_by_force(base, tmp_path):
     assert adapt(base("tied"), HINDI, 9, tmp_path, tokens=100, force=True).trained_tokens == 256
 
 
-def test_time_ends_the_training_and_the_process_is_left_as_it_was(base, tmp_path):
+def test_time_ends_the_training_and_the_process_is_left_as_it_was(base, tmp_path, capsys):
     source = base("tied")
+    capsys.readouterr()
     random, level = torch.get_rng_state(), transformers.logging.get_verbosity()
     torch.set_num_threads(2)
-    with torch.no_grad():
+    with torch.no_grad(), hub_utils.disable_progress_bars("own"):
         result = adapt(source, HINDI, ADDED, tmp_path, minutes=1e-9, tokens=10**9, threads=1)
+        assert hub_utils.are_progress_bars_disabled("own")
+    assert "Loading weights" not in capsys.readouterr().err
     assert result.trained_tokens == 256
     assert torch.equal(torch.get_rng_state(), random)
     assert (torch.get_num_threads(), transformers.logging.get_verbosity()) == (2, level)
     assert transformers.logging.is_progress_bar_enabled()
+    assert transformers.logging.set_tqdm_hook(None) is None
+
+
+def test_a_tokenizer_that_cannot_grow_is_refused_with_advice_that_fits_a_model():
+    with pytest.raises(isotok.UnsupportedError, match="only BPE can be extended; choose a model"):
+        extended(load("google-t5/t5-small"), [Texts(["a"])], 1, (), 1, silent)
 
 
 @pytest.mark.parametrize(

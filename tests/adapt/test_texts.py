@@ -6,8 +6,8 @@ from support.trained import sample, sample_lines, write
 from isotok.adapt import texts
 from isotok.adapt.texts import RunTexts
 from isotok.corpus import Texts
+from isotok.corpus.passes import text_files
 from isotok.io.progress import silent
-from isotok.train.files import text_files
 
 
 def split(corpus, keep=()):

@@ -74,11 +74,11 @@ def source(tmp_path):
 def test_rows_are_selected_replaced_and_appended_and_nothing_else_changes(
     tmp_path, name, dtype, shard
 ):
-    source, out, (settings, roles) = tmp_path / "source", tmp_path / "out", MODELS[name]
+    source, out, (settings, uses) = tmp_path / "source", tmp_path / "out", MODELS[name]
     save_model(source, name, dtype=dtype, shard=shard, **settings)
     files, before = contents(source), stored_tensors(source)
     checkpoint = open_checkpoint(source)
-    assert {tensor.name: tensor.role for tensor in checkpoint.tensors} == roles
+    assert {tensor.name: tensor.use for tensor in checkpoint.tensors} == uses
     copied = [*range(260), 7, *range(270, SIZE), 9, 8]
     sources = [*range(260), None, *range(270, SIZE), None, None]
     new = {t.name: checkpoint.read_rows(t, [7, 9, 8]).double() for t in checkpoint.tensors}

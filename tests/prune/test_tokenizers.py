@@ -18,6 +18,7 @@ import isotok
 from isotok.corpus import Texts
 from isotok.prune import prune
 from isotok.spec import Bpe, Spec, Unigram, WordLevel, WordPiece
+from isotok.train import train
 
 ONE_OF_EACH_KIND = [
     "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -220,3 +221,15 @@ def test_what_cannot_be_done_is_refused_and_writes_nothing(tiny, tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["tiny", "tokenizer.json"]
     with pytest.raises(isotok.UnsupportedError, match="WordLevel"):
         kept(WordLevel({"<unk>": 0, "a": 1}), "a")
+
+
+@pytest.mark.parametrize("was_pruned", [True, False])
+def test_a_tokenizer_that_replaces_a_pruned_one_leaves_none_of_its_files(was_pruned, tmp_path):
+    if was_pruned:
+        prune(source("google-t5/t5-small/spiece.model"), Texts(TEXTS), out=tmp_path)
+    else:
+        (tmp_path / "spiece.model").write_bytes(b"the user's own")
+    assert (tmp_path / "spiece.model").exists()
+    train(Texts(TEXTS), 300, out=tmp_path, force=True)
+    left = {path.name for path in tmp_path.iterdir()} & {"id_map.json", "spiece.model"}
+    assert left == (set() if was_pruned else {"spiece.model"})

@@ -12,8 +12,8 @@ from support.command_line import isotok_cli
 from support.trained import contents, sample, sample_lines, write
 
 import isotok
-from isotok.corpus import Texts
-from isotok.train import extend, files, train, training
+from isotok.corpus import Texts, passes
+from isotok.train import extend, train, training
 
 LINES = sample_lines("hi")
 TEXT = "".join(f"{line}\n" for line in LINES)
@@ -58,7 +58,7 @@ def test_every_form_trains_and_extends_alike(forms):
 
 
 def test_phrases_are_sampled_by_the_size_of_the_text_not_of_the_file(tmp_path, forms, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK_CHARS", 600)
+    monkeypatch.setattr(passes, "_BLOCK_CHARS", 600)
     monkeypatch.setattr(training, "_SUPERWORD_BYTES", len(TEXT.encode()) // 2)
     plain = train(sample("hi"), 600, superwords=True)
     assert train(tmp_path / "a.txt.gz", 600, superwords=True).spec == plain.spec

@@ -11,9 +11,10 @@ from support.trained import awkward_texts, write
 
 import isotok
 from isotok import _native
+from isotok.corpus import passes
 from isotok.io.progress import silent
 from isotok.spec import AddedToken, Spec, UnicodeForm
-from isotok.train import files, patterns, pieces
+from isotok.train import patterns, pieces
 from isotok.train.merging import Worth
 
 FIRST_NEW = 3
@@ -96,13 +97,13 @@ def test_a_symbol_outside_the_vocabulary_is_refused():
 @pytest.mark.parametrize("steps", [patterns.by_word(), patterns.by_phrase()])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatch, steps, threads):
-    monkeypatch.setattr(files, "_BLOCK_CHARS", 2000)
-    monkeypatch.setattr(files, "_CUT_WITHIN", 1000)
+    monkeypatch.setattr(passes, "_BLOCK_CHARS", 2000)
+    monkeypatch.setattr(passes, "CUT_WITHIN", 1000)
     text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
     spec = Spec(pieces.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), steps)
-    texts = files.text_files(write(tmp_path / "a.txt", text))
+    texts = passes.text_files(write(tmp_path / "a.txt", text))
     counter = pieces.PieceCounter(spec, threads)
-    counted = counter.count_files(texts, files.Reading(texts, "", silent))
+    counted = counter.count_files(texts, passes.Reading(texts, "", silent))
     expected = Counter(isotok.Tokenizer(spec).split(text, parse_special=True))
     del expected["<s>"]
     assert sorted(counted.items()) == sorted(expected.items())

@@ -19,8 +19,9 @@ from support.trained import (
 )
 
 import isotok
+from isotok.corpus import passes
 from isotok.cost import Corpus
-from isotok.train import files, train, training
+from isotok.train import train, training
 
 FILES = [sample(language) for language in ("en", "ar", "hi")]
 OPTIONS = {
@@ -56,8 +57,8 @@ def test_output_is_lossless_and_loads_everywhere(tmp_path, options):
 
 @each_option
 def test_output_depends_on_neither_threads_nor_file_order(tmp_path, monkeypatch, options):
-    monkeypatch.setattr(files, "_BLOCK_CHARS", 600)
-    monkeypatch.setattr(files, "_CUT_WITHIN", 300)
+    monkeypatch.setattr(passes, "_BLOCK_CHARS", 600)
+    monkeypatch.setattr(passes, "CUT_WITHIN", 300)
     train(FILES, 800, out=tmp_path / "one", threads=1, **options)
     train(FILES[::-1], 800, out=tmp_path / "five", threads=5, **options)
     assert contents(tmp_path / "one") == contents(tmp_path / "five")
@@ -95,7 +96,7 @@ def test_superwords_cross_spaces_but_not_numbers(tmp_path):
 
 
 def test_the_second_stage_samples_a_large_corpus(monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK_CHARS", 600)
+    monkeypatch.setattr(passes, "_BLOCK_CHARS", 600)
     whole = token_texts(train(FILES, 800, superwords=True))
     monkeypatch.setattr(training, "_SUPERWORD_BYTES", 8000)
     sampled = token_texts(train(FILES, 800, superwords=True))

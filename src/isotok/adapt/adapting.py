@@ -15,14 +15,15 @@ from isotok.arguments import integer, switch, wrong_type
 from isotok.checkpoint import open_checkpoint
 from isotok.checkpoint.output import WORK_PREFIX
 from isotok.corpus import InputFormat, Inputs
+from isotok.corpus.passes import make_rereadable, skipped_notes, text_files
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, brief
 from isotok.formats.writing import output_path
 from isotok.io.progress import Progress, silent
+from isotok.sources.folder import NEW_TOKENS
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer, load
-from isotok.train.files import make_rereadable, skipped_notes, text_files
-from isotok.train.new_tokens import NEW_TOKENS, listing
+from isotok.train.new_tokens import listing
 
 DEFAULT_MINUTES = 5
 STATE_FILE = f"{WORK_PREFIX}-adapt.safetensors"

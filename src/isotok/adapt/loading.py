@@ -62,21 +62,15 @@ def load_model(path: Path, name: str, *, for_gradients: bool = False) -> Any:
         if getattr(config, "quantization_config", None):
             raise untrainable(name, "its weights are quantised")
         is_short = config.dtype == torch.bfloat16 and _has_bfloat16(device)
-        had_bars = transformers.logging.is_progress_bar_enabled()
-        transformers.logging.disable_progress_bar()
-        try:
-            model, report = transformers.AutoModelForCausalLM.from_pretrained(
-                path,
-                dtype=torch.bfloat16 if is_short else torch.float32,
-                use_safetensors=True,
-                trust_remote_code=False,
-                ignore_mismatched_sizes=True,
-                output_loading_info=True,
-                **kernels,
-            )
-        finally:
-            if had_bars:
-                transformers.logging.enable_progress_bar()
+        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+            path,
+            dtype=torch.bfloat16 if is_short else torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **kernels,
+        )
     if report["missing_keys"]:
         raise untrainable(name, f"its weights lack {min(report['missing_keys'])}")
     if report["mismatched_keys"]:

@@ -36,7 +36,7 @@ class Network:
         self._tensors = {"input": self._table.weight, "output": self._head.weight}
         if self._head.bias is not None:
             self._tensors["bias"] = self._head.bias
-        self._roles = {t.name: self._role(checkpoint, t) for t in checkpoint.tensors}
+        self._uses = {t.name: self._use(checkpoint, t) for t in checkpoint.tensors}
         self._scale, self._cap = self._measure_squashing()
         self._check_parts()
         self.input_spread, self.output_spread = map(_spread, (self._table, self._head))
@@ -45,14 +45,14 @@ class Network:
             room = tensor.new_zeros(rows - len(tensor), *tensor.shape[1:])
             tensor.data = torch.cat([tensor.data, room])
 
-    def _role(self, checkpoint: Checkpoint, tensor: Any) -> str:
+    def _use(self, checkpoint: Checkpoint, tensor: Any) -> str:
         """Which of the model's tensors a stored one became. transformers may untie two."""
         ids = range(0, checkpoint.rows, -(-checkpoint.rows // 16))
         stored = checkpoint.read_rows(tensor, ids)
-        for role in sorted(self._tensors, key=lambda role: role != tensor.role):
-            loaded = self._tensors[role][list(ids)]
+        for use in sorted(self._tensors, key=lambda use: use != tensor.use):
+            loaded = self._tensors[use][list(ids)]
             if torch.equal(loaded, stored.to(loaded)):
-                return role
+                return use
         raise untrainable(self._name, f"{tensor.name} is neither its embeddings nor its head")
 
     def _measure_squashing(self) -> tuple[float, float | None]:
@@ -82,22 +82,22 @@ class Network:
 
     def rows_from(self, stored: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The input and output rows, from new rows for each stored tensor."""
-        by_role = {role: stored[name].to(self.device) for name, role in self._roles.items()}
-        outputs = by_role.get("output", by_role["input"])
+        by_use = {use: stored[name].to(self.device) for name, use in self._uses.items()}
+        outputs = by_use.get("output", by_use["input"])
         if "bias" in self._tensors:
-            bias = by_role.get("bias", outputs.new_zeros(len(outputs)))
+            bias = by_use.get("bias", outputs.new_zeros(len(outputs)))
             outputs = torch.column_stack([outputs, bias])
-        return by_role["input"], outputs
+        return by_use["input"], outputs
 
-    def _by_role(self, inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
+    def _by_use(self, inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
         return {"input": inputs, "output": outputs[:, : self.width], "bias": outputs[:, -1]}
 
     def stored_from(self, inputs: Tensor, outputs: Tensor) -> dict[str, Tensor]:
-        return {name: self._by_role(inputs, outputs)[role] for name, role in self._roles.items()}
+        return {name: self._by_use(inputs, outputs)[use] for name, use in self._uses.items()}
 
     def set_rows(self, inputs: Tensor, outputs: Tensor) -> None:
-        for role, tensor in self._tensors.items():
-            tensor[self.new_ids] = self._by_role(inputs, outputs)[role].to(tensor.dtype)
+        for use, tensor in self._tensors.items():
+            tensor[self.new_ids] = self._by_use(inputs, outputs)[use].to(tensor.dtype)
 
     def read(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """The embeddings of a batch, which take a gradient, and a hidden state for each id."""
@@ -137,7 +137,7 @@ class Network:
         return list(generate(self._model, ids, length - ids.shape[1], drawn).tolist())
 
     def output_rows(self, ids: Tensor) -> Tensor:
-        parts = [self._tensors[role][ids] for role in ("output", "bias") if role in self._tensors]
+        parts = [self._tensors[use][ids] for use in ("output", "bias") if use in self._tensors]
         return torch.column_stack(parts).float()
 
     def logits(self, hidden: Tensor, outputs: Tensor) -> Tensor:

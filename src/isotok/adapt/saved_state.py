@@ -13,24 +13,24 @@ from isotok.errors import SourceError
 from isotok.io.atomic import write_all
 
 
-class Run(NamedTuple):
+class Reached(NamedTuple):
     state: State
     steps: int = 0
     tokens: int = 0
     seconds: float = 0.0
 
 
-def save(path: Path, job: str, run: Run) -> None:
+def save(path: Path, job: str, reached: Reached) -> None:
     """`job` stands for all that the state is only valid with."""
-    parts = run.state._asdict()
+    parts = reached.state._asdict()
     parts |= parts.pop("remembered")._asdict()
     # safetensors takes no two tensors that share memory.
     tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in parts.items()}
-    numbers = {name: repr(getattr(run, name)) for name in Run._fields[1:]}
+    numbers = {name: repr(getattr(reached, name)) for name in Reached._fields[1:]}
     write_all({path: safetensors.torch.save(tensors, {"job": job, **numbers})})
 
 
-def load(path: Path, job: str, device: torch.device, force: bool) -> Run | None:
+def load(path: Path, job: str, device: torch.device, force: bool) -> Reached | None:
     """None if there is nothing to resume, or `force` gives up what is there."""
     if not path.exists():
         return None
@@ -44,7 +44,7 @@ def load(path: Path, job: str, device: torch.device, force: bool) -> Run | None:
 
                 values = [*tensors(State._fields[:-1]), Examples(*tensors(Examples._fields))]
                 numbers = int(stated["steps"]), int(stated["tokens"]), float(stated["seconds"])
-                return Run(State._make(values), *numbers)
+                return Reached(State._make(values), *numbers)
         fault = "is an unfinished run with another model, corpus or vocabulary; repeat its command"
     except safetensors.SafetensorError:
         fault = "is damaged, so its run cannot go on; choose another folder"

@@ -11,9 +11,9 @@ from xxhash import xxh3_64_intdigest
 
 from isotok.adapt.result import CORPUS
 from isotok.corpus import Texts
+from isotok.corpus.passes import Reading, TextFile, named
 from isotok.errors import InputError
 from isotok.io.progress import Progress, silent
-from isotok.train.files import Reading, TextFile
 
 # A line, or as much of it as ends at a space within 1,000 characters. Short passages would flatter
 # the result, since a base gains more from a long context than newly trained rows do.
@@ -84,7 +84,7 @@ class RunTexts:
         held_out = _fitting(survey.passages[: len(survey.passages) // 2], room)
         if not held_out:
             raise InputError(
-                f"{corpus[0].source.name}{' and the rest' * (len(corpus) > 1)}: there is too "
+                f"{named(corpus)}: there is too "
                 "little distinct text to learn from some of it and score on the rest; give a "
                 "larger corpus, best of several megabytes."
             )

@@ -14,7 +14,7 @@ from isotok.adapt.loading import untrainable
 from isotok.adapt.method import Method
 from isotok.adapt.network import Network
 from isotok.adapt.ngrams import Ngrams
-from isotok.adapt.saved_state import Run
+from isotok.adapt.saved_state import Reached
 from isotok.adapt.snippets import Sampler, openings
 from isotok.adapt.texts import RunTexts
 from isotok.adapt.vocabulary import Vocabulary
@@ -33,8 +33,8 @@ class Budget(NamedTuple):
     seconds: float
     tokens: float
 
-    def spent(self, run: Run) -> float:
-        return min(max(run.seconds / self.seconds, run.tokens / self.tokens), 1)
+    def spent(self, reached: Reached) -> float:
+        return min(max(reached.seconds / self.seconds, reached.tokens / self.tokens), 1)
 
 
 class Trained(NamedTuple):
@@ -67,25 +67,31 @@ def train_rows(
     sampler = Sampler(ids, tokenizer, new_ids, rows, network.longest)
     method = Method(network, Ngrams(ids, rows), sampler, kept)
 
-    run = resumed or Run(method.start(inputs, outputs))
-    stage = f"Resuming after {run.tokens:,} tokens" if resumed else f"Training on {network.device}"
+    reached = resumed or Reached(method.start(inputs, outputs))
+    stage = (
+        f"Resuming after {reached.tokens:,} tokens" if resumed else f"Training on {network.device}"
+    )
     next_save = time.monotonic() + _SAVE_EVERY_SECONDS
     try:
-        while (spent := budget.spent(run)) < 1:
+        while (spent := budget.spent(reached)) < 1:
             progress(stage, int(spent * _PROGRESS_UNITS), _PROGRESS_UNITS)
             start = time.monotonic()
-            state, tokens = method.step(run.state, run.steps, spent)
+            state, tokens = method.step(reached.state, reached.steps, spent)
             if not (state.inputs.isfinite().all() and state.outputs.isfinite().all()):
                 raise untrainable(checkpoint.name, "its gradients are not finite")
             end = time.monotonic()
-            run = Run(state, run.steps + 1, run.tokens + tokens, run.seconds + end - start)
+            reached = Reached(
+                state, reached.steps + 1, reached.tokens + tokens, reached.seconds + end - start
+            )
             if end >= next_save:
-                saved_state.save(state_file, job.hexdigest(), run)
+                saved_state.save(state_file, job.hexdigest(), reached)
                 pause = (time.monotonic() - end) / _SAVING_SHARE
                 next_save = end + max(_SAVE_EVERY_SECONDS, pause)
     finally:
-        if run.steps:
-            saved_state.save(state_file, job.hexdigest(), run)
+        if reached.steps:
+            saved_state.save(state_file, job.hexdigest(), reached)
     return Trained(
-        network.stored_from(run.state.inputs, run.state.outputs), run.tokens, run.seconds
+        network.stored_from(reached.state.inputs, reached.state.outputs),
+        reached.tokens,
+        reached.seconds,
     )

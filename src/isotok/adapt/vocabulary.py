@@ -8,16 +8,16 @@ from typing import Any
 from isotok.checkpoint import Checkpoint
 from isotok.checkpoint.libraries import library
 from isotok.corpus import Texts
+from isotok.corpus.passes import TextFile, text_files
 from isotok.io.progress import Progress
 from isotok.prune.needs import spare_ids
 from isotok.prune.renumbering import renumbered
-from isotok.prune.usage import Usage
+from isotok.prune.used_ids import UsedIds
 from isotok.spec import Origin
 from isotok.tokenizer import Tokenizer
 from isotok.train import Extension
 from isotok.train.bases import load_base
 from isotok.train.extending import Choice, learn_tokens
-from isotok.train.files import TextFile, text_files
 from isotok.train.scripts import named_scripts
 
 _TYPICAL_ROWS = 256
@@ -70,7 +70,8 @@ def extended(
     """Each new row costs training, so there are few, and each must save as much as it can."""
     choice = Choice(named_scripts(scripts), damps_counts=True, learns_signs=True)
     files = text_files(corpus)
-    return learn_tokens(load_base(base), files, add, choice, Origin(), threads, progress)
+    base = load_base(base, "choose a model whose BPE is byte-level or has byte fallback")
+    return learn_tokens(base, files, add, choice, Origin(), threads, progress)
 
 
 def appended(extension: Extension, checkpoint: Checkpoint) -> Vocabulary:
@@ -88,7 +89,7 @@ def in_spare_ids(
 ) -> Vocabulary:
     """`grown` at the base's size. Its new tokens take the ids of those that no text here needs."""
     spec, size = grown.tokenizer.spec, Tokenizer(checkpoint.spec).vocab_size
-    usage = Usage(grown.tokenizer, threads, checkpoint.text_changes())
+    usage = UsedIds(grown.tokenizer, threads, checkpoint.text_changes())
     usage.add_files(files, progress)
     usage.add_texts(texts)
     usage.add_chat_templates()

@@ -13,12 +13,17 @@ def library(name: str) -> Any:
 
 @contextmanager
 def quiet_transformers() -> Iterator[Any]:
-    """transformers, without its remarks about the trial configs and models that we build."""
+    """transformers, without its bars, and its remarks about the trial models that we build."""
     library("torch")
     transformers = library("transformers")
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    # disable_progress_bar would also clear the hub's own settings, which cannot be put back.
+    hook = transformers.logging.set_tqdm_hook(
+        lambda bar, arguments, options: bar(*arguments, **options | {"disable": True})
+    )
     try:
         yield transformers
     finally:
+        transformers.logging.set_tqdm_hook(hook)
         transformers.logging.set_verbosity(level)

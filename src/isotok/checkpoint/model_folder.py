@@ -17,7 +17,7 @@ from isotok.formats.reading import read_located
 from isotok.io.files import Fields
 from isotok.io.progress import Progress, silent
 from isotok.sources.folder import MODEL_CONFIG
-from isotok.sources.locate import Located, check_source, is_encoding, locate
+from isotok.sources.locate import Located, find_source
 from isotok.spec import Spec
 
 _OTHER_WEIGHTS = (
@@ -37,8 +37,7 @@ def has_weights(found: Located) -> bool:
 
 def open_checkpoint(source: str | os.PathLike[str], revision: str | None = None) -> "Checkpoint":
     """A local folder or a hub name, whose files are downloaded."""
-    check_source(source, revision, None)
-    found = None if is_encoding(source) else locate(source, revision)
+    found = find_source(source, revision)
     if found is None or not has_weights(found):
         raise InputError(
             f"{source} is a tokenizer without a model's weights; give the model's folder or its "
@@ -144,11 +143,11 @@ class Checkpoint:
         *,
         extras: Mapping[str, bytes] | None = None,
         progress: Progress = silent,
-    ) -> None:
+    ) -> set[str]:
         """The model with the tokenizer `spec`, where row `n` of each table was row `sources[n]`.
 
         Where that is None, it is the next row of `new_rows[tensor.name]`, a torch tensor shaped as
-        `read_rows` shapes them. `extras` are further files.
+        `read_rows` shapes them. `extras` are further files. Gives the names of the tokenizer's.
         """
         changes = {
             tensor.name: weights.Rows(
@@ -170,6 +169,7 @@ class Checkpoint:
 
         other = configs.renumbered(dict(spec.config.other), new_id, rows)
         spec = replace(spec, config=replace(spec.config, other=other))
+        files = tokenizer_files(spec, self.spec, self._stated[MODEL_CONFIG]["model_type"])
         with out.staging() as folder:
             for name, before in self._settings.items():
                 after = configs.renumbered(before, new_id, rows)
@@ -178,13 +178,10 @@ class Checkpoint:
             for name, source in self._copied.items():
                 (folder / name).parent.mkdir(exist_ok=True)
                 shutil.copyfile(source, folder / name)
-            # After config.json, whose type of model decides how a tokenizer is saved.
-            for name, data in {
-                **tokenizer_files(spec, self.spec, folder),
-                **(extras or {}),
-            }.items():
+            for name, data in {**files, **(extras or {})}.items():
                 (folder / name).write_bytes(data)
             self._weights.write(folder, changes, progress)
+        return set(files)
 
     def _stored_form(
         self, tensor: TokenTensor, sources: Sequence[int | None], new_rows: Mapping[str, Any]

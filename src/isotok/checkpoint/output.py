@@ -9,9 +9,9 @@ from pathlib import Path
 
 from isotok.errors import SourceError
 from isotok.formats.writing import output_path
-from isotok.io.atomic import is_staging, move_all
+from isotok.io.atomic import is_staging, move_all, sync
 from isotok.io.folders import check_output
-from isotok.sources.folder import MODEL_CONFIG, NAMED_TEMPLATES, SIDE_FILES
+from isotok.sources.folder import EARLIER_PARTS, MODEL_CONFIG, NAMED_TEMPLATES, SIDE_FILES
 from isotok.sources.locate import USUAL_NAMES
 
 # Entries whose names start so are isotok's own work in progress, and no part of a model.
@@ -21,7 +21,7 @@ WORK_PREFIX = ".isotok"
 _EARLIER_FILES = (
     *(MODEL_CONFIG, "generation_config.json", "modules.json", "adapter_config.json"),
     *("model*.safetensors", "model.safetensors.index.json", "pytorch_model*.bin*"),
-    *(*USUAL_NAMES, *SIDE_FILES, "merges.txt", "new_tokens.json", "id_map.json"),
+    *(*USUAL_NAMES, *SIDE_FILES, *EARLIER_PARTS, "merges.txt"),
     *("chat_template.json", f"{NAMED_TEMPLATES}/*.jinja", "*processor_config.json"),
     *("sentence_bert_config.json", "config_sentence_transformers.json"),
 )
@@ -52,9 +52,7 @@ class ModelOutput:
             staged.mkdir(parents=True)
             yield staged
             files = sorted(filter(Path.is_file, staged.rglob("*")))
-            for path in files:
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
+            sync(files)
             if is_new:
                 staged.rename(self.path)
             else:

@@ -18,7 +18,7 @@ from isotok.checkpoint.libraries import library, quiet_transformers
 from isotok.checkpoint.weights import Stored
 from isotok.errors import FormatError, UnsupportedError, brief
 
-Role = Literal["input", "output", "bias"]
+Use = Literal["input", "output", "bias"]
 
 # A file often holds the weights of a head that its config does not name.
 _HEADS = ("MASKED_LM", "SEQ_TO_SEQ_CAUSAL_LM", "CAUSAL_LM", "PRETRAINING")
@@ -29,7 +29,7 @@ class TokenTensor(NamedTuple):
     # As the file has it, which need not be the name in a loaded model.
     name: str
     # A tied table counts as the input, under each name that it is stored by.
-    role: Role
+    use: Use
     axis: int
     shape: tuple[int, ...]
     # safetensors' name for it, such as BF16.
@@ -43,7 +43,7 @@ class _Slot(NamedTuple):
     shape: tuple[int, ...]
     identity: int
     axis: int | None
-    role: Role
+    use: Use
 
 
 class Architecture:
@@ -108,9 +108,9 @@ class Architecture:
         for name, tensor in model.state_dict(keep_vars=True).items():
             shape = tuple(tensor.shape)
             axis = next((n for n, size in enumerate(shape) if size != grown[name].shape[n]), None)
-            role: Role = "input" if id(tensor) in inputs else "output"
-            role = "bias" if tensor.numel() == self.rows else role
-            slots.append(_Slot(name, shape, id(tensor), axis, role))
+            use: Use = "input" if id(tensor) in inputs else "output"
+            use = "bias" if tensor.numel() == self.rows else use
+            slots.append(_Slot(name, shape, id(tensor), axis, use))
         return model, slots
 
     def token_tensors(self, stored: Mapping[str, Stored]) -> tuple[TokenTensor, ...]:
@@ -124,7 +124,7 @@ class Architecture:
                     left = _matched(left, self._built(head)[1], found)
         self._check(stored, found)
         return tuple(
-            TokenTensor(name, slot.role, slot.axis, slot.shape, stored[name].dtype)
+            TokenTensor(name, slot.use, slot.axis, slot.shape, stored[name].dtype)
             for name, slot in found.items()
             if slot.axis is not None
         )
@@ -148,7 +148,7 @@ class Architecture:
                     f"one row for each of the {self.rows:,} tokens in its config.json; correct "
                     "vocab_size there, or if the weights are quantised, start from plain ones."
                 )
-        if not any(slot.axis is not None and slot.role == "input" for slot in found.values()):
+        if not any(slot.axis is not None and slot.use == "input" for slot in found.values()):
             raise FormatError(
                 f"The weights of {self._name} hold no embeddings for the {self.rows:,} tokens in "
                 "its config.json; the files do not belong together, so fetch them again."
@@ -197,7 +197,7 @@ def _shared(one: str, other: str) -> int:
 
 
 def _is_table(slot: _Slot) -> bool:
-    return slot.axis is not None and slot.role != "bias" and "." in slot.name
+    return slot.axis is not None and slot.use != "bias" and "." in slot.name
 
 
 def _has_shape(tensor: Stored, slots: list[_Slot]) -> bool:

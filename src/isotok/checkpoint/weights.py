@@ -14,7 +14,7 @@ import orjson
 
 from isotok.checkpoint.libraries import library
 from isotok.errors import FormatError, SourceError, brief
-from isotok.io.files import read_settings
+from isotok.io.files import read_settings, refuse_pointer
 from isotok.io.progress import Progress
 from isotok.sources.folder import Folder
 
@@ -101,12 +101,9 @@ def _shard(folder: Folder, name: str) -> Path:
 
 def _read(path: Path) -> Shard:
     safetensors = library("safetensors")
+    refuse_pointer(path)
     with path.open("rb") as file:
         length = file.read(_LENGTH_BYTES)
-        if length == b"version ":
-            raise FormatError(
-                f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`."
-            )
         try:
             safetensors.safe_open(path, "numpy")
         except safetensors.SafetensorError as error:
@@ -154,29 +151,29 @@ def blocks(tensor: Stored, rows: Rows | None) -> Iterator[bytes]:
         if rows is None:
             yield from _copied(file, tensor.start, tensor.end - tensor.start)
             return
-        # Seen as (outer, axis, inner), each outer index has one stretch of rows of `width` bytes.
+        # Seen as (outer, axis, inner), each outer index has adjacent rows of `width` bytes.
         outer, count = math.prod(tensor.shape[: rows.axis]), tensor.shape[rows.axis]
         width = (tensor.end - tensor.start) // (outer * count)
-        runs, used = _runs(rows.sources), 0
+        ranges, used = _ranges(rows.sources), 0
         for start in range(tensor.start, tensor.end, count * width):
-            for first, length in runs:
+            for first, length in ranges:
                 if first is None:
                     yield rows.fresh[used : (used := used + length * width)]
                 else:
                     yield from _copied(file, start + first * width, length * width)
 
 
-def _runs(sources: Iterable[int | None]) -> list[tuple[int | None, int]]:
+def _ranges(sources: Iterable[int | None]) -> list[tuple[int | None, int]]:
     """[4, 5, 6, None, None, 9] gives (4, 3), (None, 2), (9, 1)."""
-    runs: list[tuple[int | None, int]] = []
+    ranges: list[tuple[int | None, int]] = []
     following: int | None = -1
     for source in sources:
         if source == following:
-            runs[-1] = runs[-1][0], runs[-1][1] + 1
+            ranges[-1] = ranges[-1][0], ranges[-1][1] + 1
         else:
-            runs.append((source, 1))
+            ranges.append((source, 1))
         following = None if source is None else source + 1
-    return runs
+    return ranges
 
 
 def _copied(file: BinaryIO, start: int, size: int) -> Iterator[bytes]:

@@ -47,8 +47,8 @@ def run(
     pattern: options.SplitPattern = None,
 ) -> None:
     """Add tokens for new text to a BPE tokenizer. Its old ids keep their meaning."""
+    from isotok.sources.folder import NEW_TOKENS
     from isotok.train import extend
-    from isotok.train.new_tokens import NEW_TOKENS
 
     base = load(source, revision=revision, pattern=pattern)
     with progress.by_stage(announced=True) as show:

@@ -25,7 +25,8 @@ def run(
     pattern: options.SplitPattern = None,
 ) -> None:
     """Drop the tokens that a corpus does not need, and the model's rows for them."""
-    from isotok.prune.pruning import ID_MAP, prune
+    from isotok.prune.pruning import prune
+    from isotok.sources.folder import ID_MAP
 
     with progress.by_stage(announced=True) as show:
         result = prune(

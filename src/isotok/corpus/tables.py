@@ -9,7 +9,8 @@ from typing import Any
 
 import orjson
 
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError
+from isotok.io.files import unreadable
 
 # A row is held whole, at up to four bytes a character in each of three copies.
 LONGEST_ROW = 1 << 24
@@ -21,7 +22,7 @@ def read_text(file: Traversable) -> str:
         data = file.read_bytes()
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
-        raise SourceError(f"Cannot read {file}: {error.strerror}.") from error
+        raise unreadable(file, error) from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(

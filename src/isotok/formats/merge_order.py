@@ -6,7 +6,7 @@ stands side by side spelling a given token: the last two parts when that token i
 own. Listing every other way to cut it changes nothing, and listing that one is enough.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import AnyStr
 
@@ -34,7 +34,7 @@ def check_merges_follow_ids(model: Bpe, ranks: Mapping[str, int]) -> None:
             model.ignore_merges and all(p in listed for p in _cuts(token, ranks))
         ):
             continue
-        parts = tuple(merged(list(token), ranks, fewest=2))
+        parts = tuple(merged(list(token), lambda pair: ranks.get("".join(pair)), fewest=2))
         if parts not in listed and (len(parts) == 2 or not model.ignore_merges):
             raise UnsupportedError(
                 f"tiktoken would produce the token {brief(token)} where its merges do not"
@@ -46,12 +46,14 @@ def _cuts(token: str, ranks: Mapping[str, int]) -> list[Pair]:
     return [(token[:n], token[n:]) for n in cuts if token[:n] in ranks and token[n:] in ranks]
 
 
-def merged(parts: list[AnyStr], ranks: Mapping[AnyStr, int], fewest: int = 1) -> list[AnyStr]:
-    """BPE by its definition: merges by rank until `fewest` parts are left or no pair merges."""
-    while len(parts) > fewest:
-        found = [(ranks[a + b], n) for n, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]
-        if not found:
-            break
+def merged(
+    parts: list[AnyStr], rank: Callable[[tuple[AnyStr, AnyStr]], float | None], fewest: int = 1
+) -> list[AnyStr]:
+    """BPE by its definition: merges by rank until `fewest` parts are left or no pair has one."""
+    ranks = list(map(rank, pairwise(parts)))
+    while len(parts) > fewest and (found := [(r, n) for n, r in enumerate(ranks) if r is not None]):
         _, n = min(found)
         parts[n : n + 2] = [parts[n] + parts[n + 1]]
+        first = max(n - 1, 0)
+        ranks[first : n + 2] = map(rank, pairwise(parts[first : n + 2]))
     return parts

@@ -20,11 +20,11 @@ from isotok.formats.config.pipeline import with_stated_options
 from isotok.formats.config.tokens import with_declared_tokens
 from isotok.formats.ranks.known import LINE
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json, renumbered
-from isotok.io.files import Fields, is_id, read_bytes, read_json
+from isotok.io.files import Fields, is_id, read_bytes, read_json, refuse_pointer
 from isotok.io.gguf import is_gguf_start
 from isotok.sarf import map_file
 from isotok.sources.gguf_files import is_gguf
-from isotok.sources.locate import USUAL_NAMES, Located, check_source, is_encoding, locate
+from isotok.sources.locate import USUAL_NAMES, Located, find_source
 from isotok.spec import STANDARD_NAMES, Spec
 
 _Content = Literal["json", "ranks", "merges", "sentencepiece", "gguf", "lines"]
@@ -46,9 +46,7 @@ def read(
     `revision` is for hub names; `pattern` and `special_tokens` are for rank files and encodings,
     and `pattern` for a GGUF file's BPE too.
     """
-    check_source(source, revision, pattern)
-    found = None if is_encoding(source) else locate(source, revision)
-    return read_located(source, found, pattern, special_tokens)
+    return read_located(source, find_source(source, revision, pattern), pattern, special_tokens)
 
 
 def read_located(
@@ -139,8 +137,7 @@ def _content(path: Path) -> _Content:
     head = read_bytes(path, 1024).removeprefix(codecs.BOM_UTF8)
     if not head.strip():
         raise FormatError(f"{path} is empty; fetch it again.")
-    if head.startswith(b"version https://git-lfs"):
-        raise FormatError(f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`.")
+    refuse_pointer(path)
     if is_gguf_start(head):
         return "gguf"
     if _JSON.match(head):

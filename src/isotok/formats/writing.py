@@ -1,7 +1,7 @@
 """Saving and converting: which files to write."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 from isotok.arguments import check_type
@@ -42,11 +42,25 @@ def save(spec: Spec, folder: str | os.PathLike[str]) -> list[Path]:
 
 def saved_files(spec: Spec, folder: Path) -> dict[Path, bytes]:
     """What `save` writes, the main file last."""
+    return _in(folder, saved_form(spec, _model_type(folder)))
+
+
+def saved_form(spec: Spec, model_type: str | None) -> dict[str, bytes]:
+    """Those files by name, for the folder of a model of this type."""
     _check_conventions(spec)
     try:
-        return _hf_folder(spec, folder)
+        return _hf_files(spec, model_type)
     except UnsupportedError:
-        return {folder / own_json.NAME: own_json.dumps(spec)}
+        return {own_json.NAME: own_json.dumps(spec)}
+
+
+def pruned_source(spec: Spec, new_ids: Mapping[int, int]) -> dict[str, bytes]:
+    """The file that `spec` was read from with only these tokens, if its library has no other."""
+    if spec.origin.format != "sentencepiece" or not (path := Path(spec.origin.files[0])).exists():
+        return {}
+    from isotok.formats.sentencepiece.writer import pruned_model
+
+    return {path.name: pruned_model(path, new_ids)}
 
 
 def convert(
@@ -110,22 +124,25 @@ def _converted(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
         if path.name == TOKENIZER_JSON:
             _check_no_map(path.parent)
         return {path: tokenizer_json(spec)}
-    files = _hf_folder(spec, path)
+    files = _in(path, _hf_files(spec, _model_type(path)))
     _check_leftovers(spec, path, files)
     return files
 
 
-def _hf_folder(spec: Spec, folder: Path) -> dict[Path, bytes]:
+def _hf_files(spec: Spec, model_type: str | None) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     extras: dict[str, object] = {}
     if (morphemes := morpheme_map(spec)) is not None:
         spec, extras = without_morphemes(spec, morphemes), map_file.SETTINGS
         # The map comes first, so that a new folder never holds the BPE without it.
         files[MORPHEME_MAP] = map_file.dumps(morphemes)
-    elif own_class.is_needed(spec, _model_type(folder)):
+    elif own_class.is_needed(spec, model_type):
         files[own_class.MODULE], extras = own_class.SOURCE, dict(own_class.SETTINGS)
     main = tokenizer_json(spec)
-    files |= {CONFIG: tokenizer_config(spec, extras), TOKENIZER_JSON: main}
+    return files | {CONFIG: tokenizer_config(spec, extras), TOKENIZER_JSON: main}
+
+
+def _in(folder: Path, files: Mapping[str, bytes]) -> dict[Path, bytes]:
     return {folder / name: data for name, data in files.items()}
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from isotok.arguments import check_type, switch
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.corpus.kinds import stem
+from isotok.corpus.passes import Reading, TextFile
 from isotok.errors import InputError
 from isotok.inspect.comparison import Change, Comparison, compare, readable
 from isotok.inspect.reach import Reason, unreachable
@@ -19,7 +20,6 @@ from isotok.io.progress import Progress, silent
 from isotok.parallel.languages import display_names
 from isotok.parallel.reading import read_corpus
 from isotok.tokenizer import Tokenizer, load
-from isotok.train.files import Reading, TextFile
 
 TokenizerSource = str | os.PathLike[str] | Tokenizer
 

@@ -11,9 +11,8 @@ from dataclasses import replace
 from itertools import pairwise, product
 from typing import Literal
 
-from isotok.inspect.tokens import is_byte_level
 from isotok.spec import Bpe, ByteLevel, Metaspace, Spec, Split, Unigram, WordPiece, ids_by_token
-from isotok.spec.byte_alphabet import ALPHABET, BYTE_TOKENS, CONTINUATION_BYTES, unspell
+from isotok.spec.byte_alphabet import ALPHABET, BYTE_TOKENS, CONTINUATION_BYTES, byte_of, unspell
 from isotok.token_groups import is_fragment
 from isotok.tokenizer import Tokenizer
 
@@ -53,9 +52,9 @@ def unreachable(spec: Spec) -> dict[int, Reason]:
         unformed = _losing(spec, replace(model, ignore_merges=False), tokens | fallback)
         for n in unformed:
             if n in fallback:
-                byte = int(fallback[n][3:5], 16)
+                byte = byte_of(fallback[n])[0]
                 is_needless = byte in _NEVER_IN_UTF8 or (byte < 0x80 and chr(byte) in model.vocab)
-                if is_needless and not model.ignore_merges and not is_byte_level(spec):
+                if is_needless and not model.ignore_merges and not spec.is_byte_level():
                     found[n] = "bytes"
             elif model.ignore_merges:
                 places[n] = "whole"
@@ -76,7 +75,7 @@ def _never_merged(model: Bpe, tokens: Mapping[int, str]) -> dict[int, Reason]:
     """For a model that marks the inside or the end of a word: what no merge gives."""
     if model.merges is None or model.ignore_merges:
         return {}
-    given = {left + right[len(model.prefix) :] for left, right in model.merges} | BYTE_TOKENS
+    given = set(map(model.joined, model.merges)) | BYTE_TOKENS
     return {
         n: "merges"
         for n, token in tokens.items()
@@ -109,7 +108,7 @@ def _against_the_text(
     model, steps = spec.model, spec.pre_tokenizers
     if any(isinstance(step, ByteLevel) for step in steps[:-1]):
         return {}  # Later steps cut the spelling of bytes, not the text.
-    spells_bytes = is_byte_level(spec)
+    spells_bytes = spec.is_byte_level()
     if spells_bytes and isinstance(model, WordPiece):
         return {}
     found: dict[int, Reason] = {}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from isotok.spec import METASPACE, Bpe, ByteLevel, Rewrite, Spec, WordPiece
-from isotok.spec.byte_alphabet import BYTE_TOKENS, unspell
+from isotok.spec import METASPACE, Bpe, Rewrite, Spec, WordPiece
+from isotok.spec.byte_alphabet import BYTE_TOKENS, byte_of, unspell
 from isotok.token_groups import is_fragment
 from isotok.tokenizer import Tokenizer
 from isotok.train.scripts import COMMON, script_of
@@ -29,17 +29,13 @@ class Makeup:
     variants: int
 
 
-def is_byte_level(spec: Spec) -> bool:
-    return any(isinstance(step, ByteLevel) for step in spec.pre_tokenizers)
-
-
 def token_texts(tokenizer: Tokenizer) -> dict[int, bytes]:
     """By id, with a space for the edge of a word, however the vocabulary spells that."""
     spec = tokenizer.spec
     model, tokens = spec.model, spec.tokens_by_id()
     if any(isinstance(step, Rewrite) for step in spec.normalizers):
         texts = {n: tokenizer.token_bytes(n) for n in tokens}
-    elif is_byte_level(spec):
+    elif spec.is_byte_level():
         texts = {n: unspell(token) or token.encode() for n, token in tokens.items()}
     elif isinstance(model, WordPiece):
         texts = {
@@ -54,7 +50,7 @@ def token_texts(tokenizer: Tokenizer) -> dict[int, bytes]:
         texts |= {n: t.removesuffix(suffix) + b" " for n, t in texts.items() if t.endswith(suffix)}
     texts |= {token.id: token.content.encode() for token in reversed(spec.added_tokens)}
     if getattr(model, "byte_fallback", False):
-        texts |= {n: bytes.fromhex(t[3:5]) for n, t in tokens.items() if t in BYTE_TOKENS}
+        texts |= {n: byte_of(t) for n, t in tokens.items() if t in BYTE_TOKENS}
     return dict(sorted(texts.items()))
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,11 +21,16 @@ def is_staging(path: Path) -> bool:
     return bool(_STAGING_NAME.fullmatch(path.name))
 
 
+def sync(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
 def move_all(staged: Mapping[Path, Path], *, synced: bool = True) -> None:
     """Give each name its finished file. If `synced`, a power cut cannot leave one half written."""
-    for temporary in staged.values() if synced else ():
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
+    if synced:
+        sync(staged.values())
     if sys.platform == "win32":
         for path in (*staged, *staged.values()):
             _await_closed(path)

@@ -13,6 +13,7 @@ from isotok.errors import FormatError, SourceError, brief
 T = TypeVar("T")
 
 MAX_ID = 2**32 - 1
+_LFS_POINTER = b"version https://git-lfs"
 _KINDS: dict[type, str] = {
     bool: "true or false",
     int: "a whole number from 0 to 4,294,967,295",
@@ -27,7 +28,16 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         with path.open("rb") as file:
             return file.read(limit)
     except OSError as error:
-        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
+
+
+def unreadable(path: object, error: OSError) -> SourceError:
+    return SourceError(f"Cannot read {path}: {error.strerror}; check its name and permissions.")
+
+
+def refuse_pointer(path: Path) -> None:
+    if read_bytes(path, len(_LFS_POINTER)) == _LFS_POINTER:
+        raise FormatError(f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`.")
 
 
 def read_text(path: Path) -> str:

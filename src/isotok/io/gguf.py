@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from isotok import _native
-from isotok.errors import FormatError, SourceError, UnsupportedError, brief
+from isotok.errors import FormatError, UnsupportedError, brief
+from isotok.io.files import unreadable
 
 _MAGIC = b"GGUF"
 
@@ -181,7 +182,7 @@ def read_metadata(path: Path) -> Metadata:
         with path.open("rb", buffering=0) as file:
             return Metadata(path, lambda start, size: file.read(size))
     except OSError as error:
-        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
+        raise unreadable(path, error) from error
 
 
 def _packed(text: str) -> bytes:

@@ -6,16 +6,12 @@ never happens, and "abc" does not need "bc".
 """
 
 from collections import defaultdict
-from itertools import pairwise
 
+from isotok.formats.merge_order import merged
 from isotok.spec import Bpe, Spec
 from isotok.spec.byte_alphabet import BYTE_TOKENS
 from isotok.spec.control_tokens import control_tokens
 from isotok.spec.frozen import Pair
-
-
-def joined(model: Bpe, pair: Pair) -> str:
-    return pair[0] + pair[1][len(model.prefix) :]
 
 
 class Parents:
@@ -25,7 +21,7 @@ class Parents:
         self._ranks = {pair: rank for rank, pair in enumerate(model.merges or ())}
         self._listed: dict[str, list[Pair]] = defaultdict(list)
         for pair in self._ranks:
-            self._listed[joined(model, pair)].append(pair)
+            self._listed[model.joined(pair)].append(pair)
         # A token's text tells how it merges, unless affixes or stand-ins for other text take part,
         # or a control token, which forms only where the caller allows it.
         stand_ins = {"", model.unk_token, *(BYTE_TOKENS if model.byte_fallback else ())}
@@ -62,13 +58,9 @@ class Parents:
 
     def _last_merge(self, token: str) -> set[str]:
         """Empty for a token that no merge reaches."""
-        parts = list(token)
-        ranks = [self._rank(pair) for pair in pairwise(parts)]
-        while found := [(rank, n) for n, rank in enumerate(ranks) if rank is not None]:
-            if len(parts) == 2:
-                return set(parts)
-            _, n = min(found)
-            parts[n : n + 2] = [parts[n] + parts[n + 1]]
-            first = max(n - 1, 0)
-            ranks[first : n + 2] = map(self._rank, pairwise(parts[first : n + 2]))
-        return set()
+        parts = merged(list(token), self._rank, fewest=2)
+        return (
+            set(parts)
+            if len(parts) == 2 and self._rank((parts[0], parts[1])) is not None
+            else set()
+        )

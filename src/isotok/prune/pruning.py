@@ -11,24 +11,22 @@ import orjson
 from isotok.checkpoint import Checkpoint, has_weights
 from isotok.checkpoint.output import check_apart
 from isotok.corpus import InputFormat, Inputs, find
+from isotok.corpus.passes import TextFile, no_text, skipped_notes
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError
 from isotok.formats import own_json
 from isotok.formats.reading import read_located
-from isotok.formats.writing import output_path
+from isotok.formats.writing import output_path, pruned_source
 from isotok.io.progress import Progress, silent
 from isotok.prune.needs import model_of, needed_ids
 from isotok.prune.renumbering import renumbered
-from isotok.prune.sentencepiece_file import pruned_model
-from isotok.prune.usage import Usage
-from isotok.sources.locate import check_source, is_encoding, locate
+from isotok.prune.used_ids import UsedIds
+from isotok.sources.folder import ID_MAP
+from isotok.sources.locate import find_source
 from isotok.spec import Origin, Spec
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer
-from isotok.train.files import TextFile, skipped_notes
 from isotok.train.output import OutputFolder
-
-ID_MAP = "id_map.json"
 
 
 @dataclass(frozen=True)
@@ -75,11 +73,10 @@ def prune(
         tokenizer_output = OutputFolder(out, force)
 
     old = model if isinstance(model, Tokenizer) else Tokenizer(spec)
-    usage = Usage(old, threads, checkpoint.text_changes() if checkpoint else ())
+    usage = UsedIds(old, threads, checkpoint.text_changes() if checkpoint else ())
     usage.add_files(texts, progress)
     if not usage.has_text:
-        name = sources[0].name + " and the files after it" * (len(sources) > 1)
-        raise InputError(f"There is no text to prune to in {name}; give a file that has some.")
+        raise no_text(texts, "prune to")
     usage.add_chat_templates()
     kept = sorted(needed_ids(spec, usage.ids() | (checkpoint.needed_ids if checkpoint else set())))
     new_ids = {old_id: new_id for new_id, old_id in enumerate(kept)}
@@ -92,8 +89,8 @@ def prune(
         parameters = checkpoint.parameters(), checkpoint.parameters(len(rows))
         if model_output:
             extras = _extras(spec, new_ids)
-            checkpoint.write(model_output, pruned, rows, extras=extras, progress=progress)
-            if (model_output.path / own_json.NAME).exists() and extras.keys() == {ID_MAP}:
+            names = checkpoint.write(model_output, pruned, rows, extras=extras, progress=progress)
+            if own_json.NAME in names and extras.keys() == {ID_MAP}:
                 notes.append(
                     f"Only isotok loads the tokenizer, since no other format than {own_json.NAME} "
                     "holds it exactly; for transformers, put a tokenizer.json beside the source."
@@ -111,8 +108,7 @@ def _opened(
         if revision is not None or pattern is not None:
             raise InputError("revision and pattern apply to a name or a path, not to a Tokenizer.")
         return model.spec, None
-    check_source(model, revision, pattern)
-    found = None if is_encoding(model) else locate(model, revision)
+    found = find_source(model, revision, pattern)
     if found is None or not has_weights(found):
         return read_located(model, found, pattern, None), None
     checkpoint = Checkpoint(os.fspath(model), found, pattern)
@@ -121,7 +117,4 @@ def _opened(
 
 def _extras(spec: Spec, new_ids: Mapping[int, int]) -> dict[str, bytes]:
     options = orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
-    extras = {ID_MAP: orjson.dumps(new_ids, option=options)}
-    if spec.origin.format == "sentencepiece" and (path := Path(spec.origin.files[0])).exists():
-        extras[path.name] = pruned_model(path, new_ids)
-    return extras
+    return {ID_MAP: orjson.dumps(new_ids, option=options), **pruned_source(spec, new_ids)}

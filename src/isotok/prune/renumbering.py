@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from isotok.prune.parents import joined
 from isotok.spec import (
     Bpe,
     DecoderStep,
@@ -54,7 +53,7 @@ def _model(model: Model, new_ids: Mapping[int, int]) -> Model:
     merges = model.merges and [
         pair
         for pair in model.merges
-        if pair[0] in vocab and pair[1] in vocab and joined(model, pair) in vocab
+        if pair[0] in vocab and pair[1] in vocab and model.joined(pair) in vocab
     ]
     scores = model.scores and [score for n, score in enumerate(model.scores) if n in new_ids]
     reserved = _each(model.reserved, new_ids)

@@ -10,6 +10,7 @@ from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.sources.folder import (
     MORPHEME_MAP,
     NAMED_TEMPLATES,
+    SENTENCEPIECE_NAMES,
     SIDE_FILES,
     TOKENIZER_JSON,
     Folder,
@@ -24,9 +25,7 @@ USUAL_NAMES = (
     TOKENIZER_JSON,
     "isotok.json",
     "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
+    *SENTENCEPIECE_NAMES,
     "vocab.json",
     "vocab.txt",
 )
@@ -99,6 +98,14 @@ def check_source(source: object, revision: object, pattern: object) -> None:
 
 def is_encoding(source: object) -> bool:
     return source in ENCODING_NAMES
+
+
+def find_source(
+    source: str | os.PathLike[str], revision: str | None, pattern: str | None = None
+) -> Located | None:
+    """None for an encoding, which has nothing to locate."""
+    check_source(source, revision, pattern)
+    return None if is_encoding(source) else locate(source, revision)
 
 
 @as_source_errors()

@@ -12,6 +12,11 @@ BYTE_TOKENS = frozenset(f"<0x{byte:02X}>" for byte in range(0x100))
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
+def byte_of(token: str) -> bytes:
+    """What one of `BYTE_TOKENS` stands for."""
+    return bytes.fromhex(token[3:5])
+
+
 def spell(data: bytes) -> str:
     """The vocabulary's spelling of `data`."""
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]

@@ -55,6 +55,10 @@ class Bpe(Frozen):
             object.__setattr__(self, "merges", Merges(list(self.merges or ())))
         super().__post_init__()
 
+    def joined(self, pair: Pair) -> str:
+        """The token that merging `pair` gives."""
+        return pair[0] + pair[1][len(self.prefix) :]
+
 
 class Unigram(Frozen):
     """`tokens` holds (text, score) by id."""

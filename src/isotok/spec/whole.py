@@ -7,7 +7,7 @@ from isotok.spec.conventions import TOKENIZERS, Conventions
 from isotok.spec.frozen import Frozen, Record
 from isotok.spec.models import AddedToken, Model, Unigram
 from isotok.spec.post_processor import PostProcessor
-from isotok.spec.steps import DecoderStep, NormalizerStep, PreTokenizerStep
+from isotok.spec.steps import ByteLevel, DecoderStep, NormalizerStep, PreTokenizerStep
 
 
 class Origin(Record):
@@ -31,6 +31,9 @@ class Spec(Frozen):
     conventions: Conventions = TOKENIZERS
     config: Config = field(default_factory=Config, repr=False)
     origin: Origin = Origin()
+
+    def is_byte_level(self) -> bool:
+        return any(isinstance(step, ByteLevel) for step in self.pre_tokenizers)
 
     def tokens_by_id(self) -> dict[int, str]:
         if isinstance(self.model, Unigram):

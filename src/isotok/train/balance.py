@@ -7,8 +7,8 @@ of the Hindi files. It applies to all languages, and Hindi goes on picking until
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from isotok.corpus.passes import TextFile
 from isotok.errors import InputError
-from isotok.train.files import TextFile
 
 if TYPE_CHECKING:
     from isotok.parallel.reading import CorpusSource

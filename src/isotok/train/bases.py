@@ -14,22 +14,23 @@ from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
 from isotok.train.pieces import PieceCounter
 
+_TRAIN = "use isotok train"
 _AWKWARD_TEXTS = ("Aa  ﬁ e\u0301 \xe9\r\n", " \t\0\x04\x7f\xa0\u200d😀", "a\u2581b")
 
 
-def load_base(base: Tokenizer | StrPath) -> Tokenizer:
+def load_base(base: Tokenizer | StrPath, way_out: str = _TRAIN) -> Tokenizer:
     """The base as tokenizer.json holds it, where merges are listed."""
     tokenizer = base if isinstance(base, Tokenizer) else load(base)
     spec = tokenizer.spec
-    model, name = model_of(spec), _name(spec)
+    model, name = model_of(spec, way_out), _name(spec)
     if morpheme_map(spec) is not None:
         raise UnsupportedError(
-            f"{name} is a SARF tokenizer, whose map would have to grow too; use isotok train."
+            f"{name} is a SARF tokenizer, whose map would have to grow too; {way_out}."
         )
     if not (model_spells_bytes(spec) or model.byte_fallback) or model.prefix or model.suffix:
         raise UnsupportedError(
             f"{name} is neither a plain byte-level BPE nor one with byte fallback, so it cannot "
-            "be extended without loss; use isotok train."
+            f"be extended without loss; {way_out}."
         )
     if model.merges is not None:
         return tokenizer
@@ -41,11 +42,11 @@ def load_base(base: Tokenizer | StrPath) -> Tokenizer:
         ) from error
 
 
-def model_of(spec: Spec) -> Bpe:
+def model_of(spec: Spec, way_out: str = _TRAIN) -> Bpe:
     if not isinstance(spec.model, Bpe):
         raise UnsupportedError(
             f"{_name(spec)} is a {type(spec.model).__name__} tokenizer, and "
-            "only BPE can be extended; use isotok train."
+            f"only BPE can be extended; {way_out}."
         )
     return spec.model
 

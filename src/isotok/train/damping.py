@@ -10,8 +10,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from isotok.corpus.passes import Reading, TextFile
 from isotok.spec import Spec
-from isotok.train.files import Reading, TextFile
 from isotok.train.pieces import PieceCounter, Pieces
 
 _PASSAGE_CHARS = 1 << 14

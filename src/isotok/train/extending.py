@@ -14,16 +14,17 @@ from typing import NamedTuple
 from isotok.arguments import integer
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
+from isotok.corpus.passes import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.corpus.sources import StrPath
 from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.io.progress import Progress, silent
+from isotok.sources.folder import NEW_TOKENS
 from isotok.spec import Origin, Spec
 from isotok.spec.byte_alphabet import spell, unspell
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer
 from isotok.train import bases, new_tokens, patterns
 from isotok.train.damping import damped_counts
-from isotok.train.files import Reading, TextFile, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.output import OutputFolder
 from isotok.train.pieces import PieceCounter, Pieces
@@ -114,7 +115,7 @@ def extend(
         earlier, unread = new_tokens.earlier_replacements(old)
         notes += unread
         listing = new_tokens.listing(earlier, learnt.replaces)
-        folder.write(learnt.tokenizer.spec, {new_tokens.NEW_TOKENS: listing})
+        folder.write(learnt.tokenizer.spec, {NEW_TOKENS: listing})
     return replace(learnt, rows=rows, notes=notes)
 
 

@@ -16,6 +16,7 @@ from isotok.compile.normalizers import normalizer
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import IsotokError
 from isotok.io.files import read_text
+from isotok.sources.folder import NEW_TOKENS
 from isotok.spec import ByteLevel, Metaspace, Spec
 from isotok.spec.byte_alphabet import unspell
 from isotok.tokenizer import Tokenizer
@@ -23,7 +24,6 @@ from isotok.train.bases import model_of
 from isotok.train.pieces import BYTES
 from isotok.train.scripts import JOINERS, Scripts, whole_characters
 
-NEW_TOKENS = "new_tokens.json"
 Replacements = dict[int, list[int]]
 
 

@@ -8,15 +8,14 @@ from isotok.formats.config import chat_templates
 from isotok.formats.writing import output_path, saved_files
 from isotok.io.atomic import is_staging, write_all
 from isotok.io.folders import check_output
-from isotok.sources.folder import MORPHEME_MAP, SPECIAL_TOKENS_MAP, TOKENIZER_JSON, LocalFolder
-from isotok.spec import Origin, Spec
-from isotok.train.new_tokens import NEW_TOKENS
-
-# Left from an earlier tokenizer, these would be read as the new one or as part of it.
-_EARLIER_FILES = (
-    *(TOKENIZER_JSON, own_json.NAME, MORPHEME_MAP, NEW_TOKENS),
-    *(SPECIAL_TOKENS_MAP, "added_tokens.json"),
+from isotok.sources.folder import (
+    EARLIER_PARTS,
+    ID_MAP,
+    SENTENCEPIECE_NAMES,
+    TOKENIZER_JSON,
+    LocalFolder,
 )
+from isotok.spec import Origin, Spec
 
 
 class OutputFolder:
@@ -37,9 +36,14 @@ class OutputFolder:
         files = {self._path / name: data for name, data in extras.items()}
         files |= saved_files(spec, self._path)
         self._check()
+        # `prune` writes such a file. Anywhere else it is the user's own.
+        pruned = SENTENCEPIECE_NAMES if (self._path / ID_MAP).exists() else ()
         write_all(files)
         earlier = {
-            *(self._path / name for name in _EARLIER_FILES),
+            *(
+                self._path / name
+                for name in (TOKENIZER_JSON, own_json.NAME, *EARLIER_PARTS, *pruned)
+            ),
             *chat_templates.paths(LocalFolder(self._path)).values(),
             *filter(is_staging, self._path.iterdir()),
         }

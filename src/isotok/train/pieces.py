@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from isotok import _native
 from isotok.compile.engine import compile_spec
 from isotok.compile.pre_tokenizers import model_spells_bytes
-from isotok.errors import InputError
+from isotok.corpus.passes import Reading, TextFile, no_text
 from isotok.spec import METASPACE, Bpe, ByteLevel, Spec
 from isotok.spec.byte_alphabet import ALPHABET
-from isotok.train.files import Reading, TextFile
 
 BYTES = Bpe({char: byte for byte, char in enumerate(ALPHABET)}, merges=())
 
@@ -53,8 +52,7 @@ class Pieces:
 
     def check_text(self, files: Sequence[TextFile]) -> None:
         if all(piece.replace(METASPACE, " ").isspace() for piece, _ in self.items()):
-            name = files[0].source.name + " and the files after it" * (len(files) > 1)
-            raise InputError(f"There is no text to train on in {name}; give a file that has some.")
+            raise no_text(files, "train on")
 
     def items(self) -> Iterator[tuple[str, int]]:
         for pieces in self.slices():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from isotok.arguments import integer, string, strings
 from isotok.corpus import InputFormat, Inputs
+from isotok.corpus.passes import Reading, make_rereadable, skipped_notes, text_files
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, brief
 from isotok.io.progress import Progress, silent
@@ -18,7 +19,6 @@ from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer
 from isotok.train import patterns
 from isotok.train.balance import Group, by_language
-from isotok.train.files import Reading, make_rereadable, skipped_notes, text_files
 from isotok.train.merging import Divider, Indexer, Language, Vocabulary, Worth, learn_merges
 from isotok.train.morphemes.morphology import Morphology
 from isotok.train.output import OutputFolder

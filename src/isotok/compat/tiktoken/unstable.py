@@ -13,7 +13,8 @@ from isotok.formats.merge_order import merged
 
 def merge_bytes(data: bytes, ranks: Mapping[bytes, int]) -> list[int]:
     """For the short pieces that are not UTF-8, and so not for the engine."""
-    return [ranks[part] for part in merged([bytes([byte]) for byte in data], ranks)]
+    parts = merged([bytes([byte]) for byte in data], lambda pair: ranks.get(b"".join(pair)))
+    return [ranks[part] for part in parts]
 
 
 def unstable_count(tokens: Sequence[bytes], last_piece: int) -> int:

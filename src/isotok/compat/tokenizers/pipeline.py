@@ -10,7 +10,7 @@ from isotok.compat.tokenizers.inputs import id_list
 from isotok.core import Core
 from isotok.errors import InputError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
-from isotok.spec.byte_alphabet import BYTE_TOKENS
+from isotok.spec.byte_alphabet import BYTE_TOKENS, byte_of
 from isotok.tokenizer import with_core
 
 _CONVENTIONS = replace(spec.TOKENIZERS, verbatim_added_tokens=True)
@@ -85,7 +85,7 @@ class Pipeline:
         model = self.tokenizer.spec.model
         has_bytes = isinstance(model, spec.Unigram) and model.byte_fallback
         known = [
-            bytes.fromhex(token[3:5]) if has_bytes and token in BYTE_TOKENS else token.encode()
+            byte_of(token) if has_bytes and token in BYTE_TOKENS else token.encode()
             for token in tokens
         ]
         data, start = piece.encode(), 0

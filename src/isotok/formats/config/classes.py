@@ -21,6 +21,8 @@ class TokenizerClass:
     model_input_names: Sequence[str] = ("input_ids", "attention_mask")
     # The settings with which it rebuilds the pipeline of a tokenizer.json.
     options: Sequence[str] = ()
+    # Than run its tokenizer.json: NLLB's takes the source language, and Whisper's reads timestamps.
+    does_more: bool = False
 
 
 @cache
@@ -35,6 +37,10 @@ def short_name(name: str) -> str:
 def class_named(name: str) -> TokenizerClass:
     classes = _table()["classes"]
     return TokenizerClass(name, **classes[name]) if name in classes else TokenizerClass()
+
+
+def stated_class(config: Mapping[str, object]) -> TokenizerClass:
+    return class_named(short_name(str(config.get("tokenizer_class"))))
 
 
 def customary_names(added: Sequence[AddedToken]) -> Mapping[str, str]:

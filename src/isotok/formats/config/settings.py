@@ -9,7 +9,7 @@ from isotok.formats.config import chat_templates
 from isotok.formats.config.classes import TokenizerClass, chosen_class, short_name
 from isotok.io.files import Fields, read_settings
 from isotok.sources.folder import CONFIG, MODEL_CONFIG, SPECIAL_TOKENS_MAP, Folder
-from isotok.spec import STANDARD_NAMES, ByteLevel, Config, Side, Spec
+from isotok.spec import STANDARD_NAMES, Config, Side, Spec
 from isotok.spec.config import length_limit
 from isotok.threads import OnFirstUse
 
@@ -77,8 +77,7 @@ class Settings:
     def tokenizer_class(self, spec: Spec) -> TokenizerClass:
         chosen = chosen_class(self._stated_class, self.model_type, "auto_map" in self.values)
         # DeepSeek and others name Llama's class for a pipeline that is not Llama's.
-        is_byte_level = any(isinstance(step, ByteLevel) for step in spec.pre_tokenizers)
-        return TokenizerClass() if chosen.name == "Llama" and is_byte_level else chosen
+        return TokenizerClass() if chosen.name == "Llama" and spec.is_byte_level() else chosen
 
     def named_tokens(self, defaults: Mapping[str, str]) -> dict[str, str]:
         """`defaults` hold for the names that no file has; a null takes one away."""

@@ -3,11 +3,11 @@
 import struct
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 
 from isotok import spec, unicode
 from isotok.formats.gguf.pre_tokenizers import PreTokenizer
 from isotok.formats.gguf.tokens import FOUND_IN_TEXT, PREFIX, Kind, Tokens
+from isotok.formats.merge_order import merged
 from isotok.io.files import MAX_ID
 from isotok.spec import METASPACE
 from isotok.spec.byte_alphabet import BYTE_TOKENS
@@ -46,11 +46,7 @@ def _check_line_breaks(tokens: Tokens, merges: Merges) -> None:
             continue
         if len(text) > _MOST_LINE_BREAKS:
             raise tokens.unsupported(f"a token of over {_MOST_LINE_BREAKS} line breaks")
-        parts = list(text)
-        while found := [(ranks[p], at) for at, p in enumerate(pairwise(parts)) if p in ranks]:
-            _, at = min(found)
-            parts[at : at + 2] = [parts[at] + parts[at + 1]]
-        if len(parts) > 1:
+        if len(merged(list(text), ranks.get)) > 1:
             raise tokens.unsupported(f"a token of {len(text)} line breaks that no merge gives")
 
 

@@ -17,7 +17,7 @@ from isotok.spec.byte_alphabet import ALPHABET, unspell
 def rank_files(spec: Spec) -> tuple[bytes, bytes]:
     """The rank file, and JSON with its `pat_str` and `special_tokens`."""
     model = spec.model
-    if not isinstance(model, Bpe) or not any(isinstance(s, ByteLevel) for s in spec.pre_tokenizers):
+    if not isinstance(model, Bpe) or not spec.is_byte_level():
         raise UnsupportedError("it is not a byte-level BPE, the only model that tiktoken has")
     if model.prefix or model.suffix:
         raise UnsupportedError("its tokens show their place in a word, which tiktoken's do not")

@@ -5,19 +5,17 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from isotok.arguments import check_type
 from isotok.chat import probes
 from isotok.corpus.batches import RecordBatch
+from isotok.corpus.passes import CUT_WITHIN, Reading, TextFile
 from isotok.corpus.records import identified, screened
 from isotok.encoding import Batch
 from isotok.errors import InputError
 from isotok.io.progress import Progress, silent
 from isotok.prune.dead_ends import DeadEnds
 from isotok.tokenizer import Tokenizer
-from isotok.train.files import TextFile
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_CUT_WITHIN = 1 << 14
 _SYSTEM = {"role": "system", "content": "x"}
 _CHATS = (
     [probes.USER],
@@ -27,7 +25,7 @@ _CHATS = (
 )
 
 
-class Usage:
+class UsedIds:
     """Encodes each document whole, also with LF for its line ends, and each of its lines alone.
 
     A line's first word often has other tokens than it has after a line break. `changes` are what a
@@ -52,9 +50,7 @@ class Usage:
         return set(np.flatnonzero(self.counts).tolist())
 
     def add_files(self, files: Sequence[TextFile], progress: Progress = silent) -> None:
-        check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
-        sizes = [file.source.size for file in files]
-        total, done = 0 if None in sizes else sum(filter(None, sizes)), 0
+        reading = Reading(files, "Reading the corpus", progress)
         for file in files:
             source, file.skipped = identified(file.source), 0
             # Of the open document: what follows its last safe cut, and its last line break.
@@ -67,8 +63,8 @@ class Usage:
                     self.has_text = self.has_text or any(map(str.strip, batch.texts))
                     line = self._add_lines(line, batch, is_plain=source.format == "text")
                     rest, continues = self._add_documents(rest, continues, batch)
-                progress("Reading the corpus", done + batch.position, total)
-            done += source.size or 0
+                reading.reach(batch.position)
+            reading.end(file)
 
     def _add_documents(self, rest: str, continues: bool, batch: RecordBatch) -> tuple[str, bool]:
         """Gives what is left of an open document, and whether that follows a cut."""
@@ -77,7 +73,7 @@ class Usage:
         rest, continues = "", False
         if batch.is_open:
             last = texts.pop()
-            cut = self._tokenizer.safe_cut(last, max(len(last) - _CUT_WITHIN, 1))
+            cut = self._tokenizer.safe_cut(last, max(len(last) - CUT_WITHIN, 1))
             if cut is None:
                 rest, continues = last, flags.pop()
             else:

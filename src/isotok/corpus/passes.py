@@ -1,10 +1,13 @@
-"""The sources of a training corpus, and their text in blocks that encode on their own."""
+"""Passes over the files of a corpus, and their text in blocks that encode on their own."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from isotok import corpus
 from isotok.arguments import check_type
+from isotok.corpus.batches import BadRecord
+from isotok.corpus.files import find
+from isotok.corpus.running_text import running_text
+from isotok.corpus.sources import InputFormat, Inputs, Source
 from isotok.display import counted
 from isotok.errors import InputError
 from isotok.io.progress import Progress
@@ -15,20 +18,20 @@ Block = tuple[str, bool]
 FindCut = Callable[[str, int], int | None]
 
 _BLOCK_CHARS = 1 << 18
-_CUT_WITHIN = 1 << 14
+CUT_WITHIN = 1 << 14
 
 
 @dataclass(eq=False)
 class TextFile:
     """A file or an iterable."""
 
-    source: corpus.Source
+    source: Source
     skip_bad: bool
     # What the last pass met.
     skipped: int = 0
     text_bytes: int = 0
 
-    def skip(self, record: corpus.BadRecord) -> None:
+    def skip(self, record: BadRecord) -> None:
         self.skipped += 1
 
     def size(self) -> int:
@@ -41,7 +44,7 @@ class TextFile:
 
 def _cut(text: str, next_cut: FindCut) -> int:
     """A safe place late in `text`. Without one it is divided anyway, which may change a piece."""
-    latest = max(len(text) - _CUT_WITHIN, 1)
+    latest = max(len(text) - CUT_WITHIN, 1)
     # Phrases have few safe places but the start of a line.
     start = text.rfind("\n", latest // 2, latest) + 1 or latest
     found = next_cut(text, start)
@@ -49,13 +52,13 @@ def _cut(text: str, next_cut: FindCut) -> int:
 
 
 def text_files(
-    inputs: corpus.Inputs,
+    inputs: Inputs,
     field: str | None = None,
-    input_format: corpus.InputFormat | None = None,
+    input_format: InputFormat | None = None,
     skip_bad: bool = False,
 ) -> list[TextFile]:
     """A path may be LANG=PATH. A language that is not given is the file's name."""
-    sources = corpus.find(inputs, field=field, input_format=input_format, languages=True)
+    sources = find(inputs, field=field, input_format=input_format, languages=True)
     if not sources:
         raise InputError("There are no files to train on; give at least one.")
     return [TextFile(source, skip_bad) for source in sources]
@@ -70,6 +73,16 @@ def make_rereadable(files: Iterable[TextFile], reader: str) -> None:
                 f"{file.source.name} can be read only once, but {reader} reads the text again; "
                 "save it to a file."
             )
+
+
+def named(files: Sequence[TextFile]) -> str:
+    return files[0].source.name + " and the files after it" * (len(files) > 1)
+
+
+def no_text(files: Sequence[TextFile], purpose: str) -> InputError:
+    return InputError(
+        f"There is no text to {purpose} in {named(files)}; give a file that has some."
+    )
 
 
 def skipped_notes(files: Iterable[TextFile]) -> list[str]:
@@ -89,14 +102,15 @@ class Reading:
         check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
         sizes = [file.source.size for file in files]
         self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
-        self._done, self._stage, self._progress = 0, stage, progress
+        self._done = self._position = 0
+        self._stage, self._progress = stage, progress
 
     def blocks(self, file: TextFile, next_cut: FindCut) -> Iterator[Block]:
         """The blocks depend on nothing but the text and `next_cut`."""
-        rest, continues, start = "", False, self._done
+        rest, continues = "", False
         file.skipped = file.text_bytes = 0
         skip = file.skip if file.skip_bad else None
-        for text, position in corpus.running_text(file.source, _BLOCK_CHARS, skip):
+        for text, position in running_text(file.source, _BLOCK_CHARS, skip):
             rest += text
             if not file.is_plain():
                 file.text_bytes += len(text.encode())
@@ -104,11 +118,16 @@ class Reading:
                 cut = _cut(rest, next_cut)
                 yield rest[:cut], continues
                 rest, continues = rest[cut:], True
-            self._reach(start + position)
+            self.reach(position)
         if rest:
             yield rest, continues
-        self._reach(start + file.source.size if file.source.size else self._done)
+        self.end(file)
 
-    def _reach(self, stored_bytes: int) -> None:
-        self._done = stored_bytes
-        self._progress(self._stage, self._done, self._total)
+    def reach(self, position: int) -> None:
+        """In the stored bytes of the file that is being read."""
+        self._position = position
+        self._progress(self._stage, self._done + position, self._total)
+
+    def end(self, file: TextFile) -> None:
+        self._done += file.source.size or self._position
+        self.reach(0)
