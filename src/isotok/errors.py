@@ -46,6 +46,10 @@ def as_source_errors() -> Iterator[None]:
         raise SourceError(describe(error)) from error
 
 
+def unreadable(path: object, error: OSError) -> SourceError:
+    return SourceError(f"Cannot read {path}: {error.strerror}; check its name and permissions.")
+
+
 def describe(error: Exception) -> str:
     """The message; that of a system error without its number."""
     if isinstance(error, OSError) and error.strerror:

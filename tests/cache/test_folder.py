@@ -240,7 +240,8 @@ def test_processes_may_race(folder, images):
 def test_a_warm_start_imports_no_reader_or_compiler(folder):
     isotok.load(folder)
     modules = in_a_process(f"isotok.load({str(folder)!r}).encode('a'); print(*sys.modules)").split()
-    assert not {"isotok.spec", "isotok.formats", "isotok.compile", "numpy"} & {*modules}
+    slow = {"isotok.spec", "isotok.formats", "isotok.compile", "numpy", "orjson", "dataclasses"}
+    assert not slow & {*modules}
 
 
 def test_a_pickle_needs_neither_the_cache_nor_the_files(folder, compiled):

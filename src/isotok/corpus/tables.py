@@ -9,8 +9,7 @@ from typing import Any
 
 import orjson
 
-from isotok.errors import InputError
-from isotok.io.files import unreadable
+from isotok.errors import InputError, unreadable
 
 # A row is held whole, at up to four bytes a character in each of three copies.
 LONGEST_ROW = 1 << 24

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import orjson
 
 from isotok import _native
-from isotok.errors import FormatError, SourceError, brief
+from isotok.errors import FormatError, brief, unreadable
 
 T = TypeVar("T")
 
@@ -29,10 +29,6 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
             return file.read(limit)
     except OSError as error:
         raise unreadable(path, error) from error
-
-
-def unreadable(path: object, error: OSError) -> SourceError:
-    return SourceError(f"Cannot read {path}: {error.strerror}; check its name and permissions.")
 
 
 def refuse_pointer(path: Path) -> None:

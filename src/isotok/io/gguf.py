@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from isotok import _native
-from isotok.errors import FormatError, UnsupportedError, brief
-from isotok.io.files import unreadable
+from isotok.errors import FormatError, UnsupportedError, brief, unreadable
 
 _MAGIC = b"GGUF"
 
