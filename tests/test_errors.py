@@ -1,6 +1,8 @@
 """What the system refuses or the installation lacks is one of isotok's own errors."""
 
 import sys
+from functools import partial
+from inspect import signature
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from support.command_line import isotok_cli
 from support.tokenizer_files import document, write_json
 
 import isotok
+from isotok.formats.writing import convert
 
 TOO_LONG = "x" * 5000
 
@@ -78,3 +81,24 @@ def test_a_number_too_long_for_python_to_print(tmp_path):
     for call in (tok.id_to_token, lambda number: tok.truncate("a", -number)):
         with pytest.raises(isotok.InputError, match="a number of over 600 digits"):
             call(10**5000)
+
+
+def test_no_switch_of_a_tool_takes_a_string(tmp_path):
+    tok = isotok.load(write_json(tmp_path / "tokenizer.json", document()))
+    texts, out = isotok.corpus.Texts(["a b"]), tmp_path / "out"
+    calls = [
+        partial(isotok.pack.write, tok, texts, out),
+        partial(isotok.pack.count, tok, texts),
+        partial(isotok.train.train, texts, 300, out=out),
+        partial(isotok.train.extend, tok, texts, 1, out=out),
+        partial(isotok.prune.prune, tok, texts, out=out),
+        partial(convert, tok.spec, "hf", out),
+        partial(isotok.cost.measure, tokenizers=[tok]),
+    ]
+    for call in calls:
+        switches = [p.name for p in signature(call).parameters.values() if p.annotation is bool]
+        assert switches
+        for name in switches:
+            with pytest.raises(isotok.InputTypeError, match=f"{name} must be True or False"):
+                call(**{name: "false"})
+    assert not out.exists()

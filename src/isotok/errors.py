@@ -43,7 +43,7 @@ def as_source_errors() -> Iterator[None]:
     except IsotokError:
         raise
     except OSError as error:
-        raise SourceError(describe(error)) from error
+        raise SourceError(f"{describe(error)} Check the path and its permissions.") from error
 
 
 def unreadable(path: object, error: OSError) -> SourceError:

@@ -223,13 +223,10 @@ def test_what_cannot_be_done_is_refused_and_writes_nothing(tiny, tmp_path):
         kept(WordLevel({"<unk>": 0, "a": 1}), "a")
 
 
-@pytest.mark.parametrize("was_pruned", [True, False])
-def test_a_tokenizer_that_replaces_a_pruned_one_leaves_none_of_its_files(was_pruned, tmp_path):
-    if was_pruned:
-        prune(source("google-t5/t5-small/spiece.model"), Texts(TEXTS), out=tmp_path)
-    else:
-        (tmp_path / "spiece.model").write_bytes(b"the user's own")
-    assert (tmp_path / "spiece.model").exists()
+def test_force_clears_an_earlier_map_of_ids_and_leaves_the_users_files(tmp_path):
+    (own := tmp_path / "spiece.model").write_bytes(b"the user's own")
+    for _ in range(2):
+        prune(load("openai-community/gpt2"), Texts(TEXTS), out=tmp_path, force=True)
+    assert (tmp_path / "id_map.json").exists()
     train(Texts(TEXTS), 300, out=tmp_path, force=True)
-    left = {path.name for path in tmp_path.iterdir()} & {"id_map.json", "spiece.model"}
-    assert left == (set() if was_pruned else {"spiece.model"})
+    assert own.exists() and not (tmp_path / "id_map.json").exists()

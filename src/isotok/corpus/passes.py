@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, switch
 from isotok.corpus.batches import BadRecord
 from isotok.corpus.files import find
 from isotok.corpus.running_text import running_text
@@ -30,6 +30,9 @@ class TextFile:
     # What the last pass met.
     skipped: int = 0
     text_bytes: int = 0
+
+    def __post_init__(self) -> None:
+        self.skip_bad = switch("skip_bad", self.skip_bad)
 
     def skip(self, record: BadRecord) -> None:
         self.skipped += 1

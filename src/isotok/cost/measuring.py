@@ -10,7 +10,7 @@ from typing import SupportsFloat, TypeVar
 
 import orjson
 
-from isotok.arguments import check_type, integer, listed, string
+from isotok.arguments import check_type, integer, listed, string, switch
 from isotok.cost.counting import (
     Counter,
     Counts,
@@ -80,7 +80,8 @@ def measure(
         raise InputError(f"There is no preset {preset}; choose from {', '.join(PRESETS)}.")
     chosen = PRESETS[preset] if preset else Preset((), ())
     sources = _by_name(chosen.tokenizers) | _by_name(tokenizers) or _by_name(DEFAULT_TOKENIZERS)
-    nfc = chosen.nfc if nfc is None else bool(nfc)
+    nfc = chosen.nfc if nfc is None else switch("nfc", nfc)
+    cross_check = switch("cross_check", cross_check)
     limit = None if limit is None else min(integer("limit", limit), _LARGEST)
     settings = _settings(list(sources), limit, prices or {}, volume, context, nfc)
     settings = replace(settings, shares=checked_shares({} if shares is None else shares))

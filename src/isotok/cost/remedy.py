@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.corpus.tables import parse_json, read_text
 from isotok.errors import IsotokError, UnsupportedError
+from isotok.extendable import why_not_extendable
 from isotok.formats.tokenizer_json.writer import as_tokenizer_json
-from isotok.spec import TOKENIZERS, Bpe, Rewrite, Spec
+from isotok.spec import TOKENIZERS, Bpe, Spec
 
 Remedy = Literal["adapt", "extend"]
 
@@ -20,11 +20,7 @@ _ADDED = 1000
 
 def remedy_for(spec: Spec) -> Remedy | None:
     """None for a tokenizer that neither command takes."""
-    model = spec.model
-    if not isinstance(model, Bpe) or model.prefix or model.suffix or not spec.origin.files:
-        return None
-    is_sarf = any(isinstance(step, Rewrite) for step in spec.normalizers)
-    if is_sarf or not (model_spells_bytes(spec) or model.byte_fallback) or not _is_savable(spec):
+    if why_not_extendable(spec) or not spec.origin.files or not _is_savable(spec):
         return None
     return "adapt" if _is_trainable(spec) else "extend"
 

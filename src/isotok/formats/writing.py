@@ -4,7 +4,7 @@ import os
 from collections.abc import Container, Mapping
 from pathlib import Path
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, switch
 from isotok.errors import InputError, SourceError, UnsupportedError, brief
 from isotok.formats import own_json
 from isotok.formats.config import chat_templates, own_class
@@ -73,6 +73,7 @@ def convert(
     """
     if to not in ("hf", "tiktoken"):
         raise InputError(f"Cannot convert to {brief(to)}; choose hf or tiktoken.")
+    overwrite = switch("overwrite", overwrite)
     files = converted_files(spec, to, output_path(path))
     for file in files:
         if not overwrite and os.path.lexists(file):

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any
 
-from isotok.arguments import check_type, switch
+from isotok.arguments import check_type
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.corpus.kinds import stem
 from isotok.corpus.passes import Reading, TextFile
@@ -85,7 +85,6 @@ def inspect(
 
     The arguments are the options of `isotok inspect`. An input of `corpus` may be LANG=PATH.
     """
-    skip_bad = switch("skip_bad", skip_bad)
     sources = []
     if corpus is not None:
         sources = find(corpus, field=field, input_format=input_format, languages=True)

@@ -72,7 +72,7 @@ def unreachable(spec: Spec) -> dict[int, Reason]:
 
 
 def _never_merged(model: Bpe, tokens: Mapping[int, str]) -> dict[int, Reason]:
-    """For a model that marks the inside or the end of a word: what no merge gives."""
+    """For a model that spells the inside or the end of a word: what no merge gives."""
     if model.merges is None or model.ignore_merges:
         return {}
     given = set(map(model.joined, model.merges)) | BYTE_TOKENS

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from isotok.arguments import switch
 from isotok.errors import SourceError
 
 
 def check_output(folder: Path, force: bool, content: str, is_ours: Callable[[Path], bool]) -> None:
     """`content` names what `force` replaces. Entries that `is_ours` holds for do not count."""
+    force = switch("force", force)
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
         fault = "writable" if nearest.is_dir() else "a folder"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from isotok import corpus
+from isotok.arguments import switch
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.records import identified, screened
 from isotok.pack.encoding import Encoder, ids_around, resolved
@@ -33,7 +34,8 @@ def count(
 ) -> Iterator[FileCount]:
     """One result for each file or iterable of the inputs. `-` is standard input."""
     around, usable = ids_around(tokenizer, add_special_tokens), pack_threads(threads)
-    encoder = Encoder(tokenizer, *around, bool(parse_special))
+    encoder = Encoder(tokenizer, *around, switch("parse_special", parse_special))
+    skip_bad = switch("skip_bad", skip_bad)
     sources = corpus.find(inputs, field=field, input_format=input_format)
     return (_count(encoder, identified(source), skip_bad, usable) for source in sources)
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, switch
 from isotok.corpus.batches import BLOCK_BYTES, BadRecord, RecordBatch
 from isotok.encoding import Batch
 from isotok.tokenizer import Tokenizer, core_of
@@ -56,9 +56,9 @@ def resolved(step: Encoded | Deferred, threads: int) -> Encoded:
 def ids_around(tokenizer: Tokenizer, add_special_tokens: bool) -> tuple[list[int], list[int]]:
     """The ids that stand before each document's own, and those after them."""
     check_type("tokenizer", tokenizer, Tokenizer, "what isotok.load returns")
-    before, after = (
-        core_of(tokenizer).skeleton.post_processor.around_text() if add_special_tokens else ((), ())
-    )
+    if not switch("add_special_tokens", add_special_tokens):
+        return [], []
+    before, after = core_of(tokenizer).skeleton.post_processor.around_text()
     return list(before), list(after)
 
 

@@ -62,7 +62,8 @@ def write(
     """
     before, after = ids_around(tokenizer, add_special_tokens)
     _check_options(format, shard_bytes, engine, address, progress)
-    chat = switch("chat", chat)
+    chat, skip_bad = switch("chat", chat), switch("skip_bad", skip_bad)
+    parse_special = switch("parse_special", parse_special)
     if chat and add_special_tokens:
         raise InputError("a chat template writes BOS and its kin; leave --add-special-tokens out.")
     if not chat and (chat_template, chat_variables) != (None, None):
@@ -79,7 +80,7 @@ def write(
     _check_sources(sources)
     settings = Settings(
         field=sources[0].column,
-        parse_special=bool(parse_special),
+        parse_special=parse_special,
         ids_before=before,
         ids_after=after,
         shard_bytes=shard_bytes,

@@ -21,7 +21,8 @@ def model_of(spec: Spec) -> Prunable:
     if isinstance(spec.model, WordLevel):
         raise UnsupportedError(
             f"{spec.origin.source or 'This'} is a WordLevel tokenizer, where each word that is "
-            "dropped becomes unknown; only BPE, Unigram and WordPiece can be pruned."
+            "dropped becomes unknown; only BPE, Unigram and WordPiece can be pruned, so use it as "
+            "it is."
         )
     return spec.model
 

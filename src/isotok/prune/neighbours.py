@@ -15,7 +15,7 @@ from itertools import pairwise
 def before(
     strays: Iterable[str], kept: Iterable[str], tokens: Collection[str], prefix: str = ""
 ) -> set[str]:
-    """Those of `tokens` that must stay to lead up to `strays`. `prefix` marks a word's inside."""
+    """Those of `tokens` that must stay to lead up to `strays`. `prefix` shows a word's inside."""
     by_last: Mapping[str, list[str]] = defaultdict(list)
     for token in tokens:
         by_last[token[-1:]].append(token)

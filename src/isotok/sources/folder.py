@@ -20,7 +20,6 @@ NEW_TOKENS = "new_tokens.json"
 ID_MAP = "id_map.json"
 # Left from an earlier tokenizer, these would be taken for part of the next one.
 EARLIER_PARTS = MORPHEME_MAP, SPECIAL_TOKENS_MAP, ADDED_TOKENS, NEW_TOKENS, ID_MAP
-SENTENCEPIECE_NAMES = "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"
 
 
 class Folder(Protocol):

@@ -10,7 +10,6 @@ from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.sources.folder import (
     MORPHEME_MAP,
     NAMED_TEMPLATES,
-    SENTENCEPIECE_NAMES,
     SIDE_FILES,
     TOKENIZER_JSON,
     Folder,
@@ -25,7 +24,9 @@ USUAL_NAMES = (
     TOKENIZER_JSON,
     "isotok.json",
     "tekken.json",
-    *SENTENCEPIECE_NAMES,
+    "tokenizer.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
     "vocab.json",
     "vocab.txt",
 )

@@ -6,48 +6,38 @@ from dataclasses import replace
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.corpus.sources import StrPath
 from isotok.errors import UnsupportedError
+from isotok.extendable import why_not_extendable
 from isotok.formats.tokenizer_json.writer import as_tokenizer_json
-from isotok.sarf import morpheme_map
 from isotok.spec import Bpe, Spec, UnicodeForm
-from isotok.spec.byte_alphabet import ALPHABET, unspell
+from isotok.spec.byte_alphabet import ALPHABET, reads_as_other_bytes, unspell
+from isotok.token_groups import is_fragment
 from isotok.tokenizer import Tokenizer, load
 from isotok.train import patterns
 from isotok.train.pieces import PieceCounter
 
-_TRAIN = "use isotok train"
 _AWKWARD_TEXTS = ("Aa  ﬁ e\u0301 \xe9\r\n", " \t\0\x04\x7f\xa0\u200d😀", "a\u2581b")
 
 
-def load_base(base: Tokenizer | StrPath, way_out: str = _TRAIN) -> Tokenizer:
+def load_base(base: Tokenizer | StrPath, way_out: str = "use isotok train") -> Tokenizer:
     """The base as tokenizer.json holds it, where merges are listed."""
     tokenizer = base if isinstance(base, Tokenizer) else load(base)
     spec = tokenizer.spec
-    model, name = model_of(spec, way_out), _name(spec)
-    if morpheme_map(spec) is not None:
-        raise UnsupportedError(
-            f"{name} is a SARF tokenizer, whose map would have to grow too; {way_out}."
-        )
-    if not (model_spells_bytes(spec) or model.byte_fallback) or model.prefix or model.suffix:
-        raise UnsupportedError(
-            f"{name} is neither a plain byte-level BPE nor one with byte fallback, so it cannot "
-            f"be extended without loss; {way_out}."
-        )
-    if model.merges is not None:
+    if reason := why_not_extendable(spec):
+        raise UnsupportedError(f"{_name(spec)} {reason}; {way_out}.")
+    if model_of(spec).merges is not None:
         return tokenizer
     try:
         return Tokenizer(as_tokenizer_json(spec))
     except UnsupportedError as error:
         raise UnsupportedError(
-            f"{name} cannot be extended, since {error}; use the model's tokenizer.json as the base."
+            f"{_name(spec)} cannot be extended, since {error}; use the model's tokenizer.json, "
+            "or a folder that has it."
         ) from error
 
 
-def model_of(spec: Spec, way_out: str = _TRAIN) -> Bpe:
-    if not isinstance(spec.model, Bpe):
-        raise UnsupportedError(
-            f"{_name(spec)} is a {type(spec.model).__name__} tokenizer, and "
-            f"only BPE can be extended; {way_out}."
-        )
+def model_of(spec: Spec) -> Bpe:
+    """Of a base, or of what was made from one."""
+    assert isinstance(spec.model, Bpe)
     return spec.model
 
 
@@ -56,8 +46,7 @@ def holding_added_tokens(spec: Spec) -> Bpe:
     model = model_of(spec)
 
     def spells_other_text(content: str) -> bool:
-        data = unspell(content) or content.encode()
-        return data != content.encode() and data.decode(errors="ignore").encode() == data
+        return reads_as_other_bytes(content) and not is_fragment(unspell(content) or b"")
 
     # No merge leads to them. Only a model that looks whole words up could give one for other text.
     held = {

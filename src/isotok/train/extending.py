@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from isotok.arguments import integer
+from isotok.arguments import integer, switch
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.corpus.passes import Reading, TextFile, make_rereadable, skipped_notes, text_files
@@ -96,6 +96,8 @@ def extend(
     those that the text does more than quote. `held_out` files are only counted, before and after.
     """
     add = integer("add", add, least=1)
+    keep_marks = switch("keep_marks", keep_marks)
+    keep_normalizer = switch("keep_normalizer", keep_normalizer)
     texts = text_files(files, field, input_format, skip_bad)
     # Plain text may be held out from records, though it has no such field.
     others = [

@@ -10,8 +10,6 @@ from isotok.io.atomic import is_staging, write_all
 from isotok.io.folders import check_output
 from isotok.sources.folder import (
     EARLIER_PARTS,
-    ID_MAP,
-    SENTENCEPIECE_NAMES,
     TOKENIZER_JSON,
     LocalFolder,
 )
@@ -36,14 +34,9 @@ class OutputFolder:
         files = {self._path / name: data for name, data in extras.items()}
         files |= saved_files(spec, self._path)
         self._check()
-        # `prune` writes such a file. Anywhere else it is the user's own.
-        pruned = SENTENCEPIECE_NAMES if (self._path / ID_MAP).exists() else ()
         write_all(files)
         earlier = {
-            *(
-                self._path / name
-                for name in (TOKENIZER_JSON, own_json.NAME, *EARLIER_PARTS, *pruned)
-            ),
+            *(self._path / name for name in (TOKENIZER_JSON, own_json.NAME, *EARLIER_PARTS)),
             *chat_templates.paths(LocalFolder(self._path)).values(),
             *filter(is_staging, self._path.iterdir()),
         }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from isotok.arguments import integer, string, strings
+from isotok.arguments import integer, string, strings, switch
 from isotok.corpus import InputFormat, Inputs
 from isotok.corpus.passes import Reading, make_rereadable, skipped_notes, text_files
 from isotok.corpus.sources import StrPath
@@ -14,7 +14,7 @@ from isotok.errors import InputError, brief
 from isotok.io.progress import Progress, silent
 from isotok.sarf import add_morphemes
 from isotok.spec import AddedToken, Config, NamedDecoder, Spec
-from isotok.spec.byte_alphabet import ALPHABET, spell, unspell
+from isotok.spec.byte_alphabet import ALPHABET, reads_as_other_bytes, spell, unspell
 from isotok.threads import thread_count
 from isotok.tokenizer import Tokenizer
 from isotok.train import patterns
@@ -71,6 +71,7 @@ def train(
     texts = text_files(files, field, input_format, skip_bad)
     special = _special_tokens(special_tokens, named)
     _check_size(integer("vocab_size", vocab_size), len(special))
+    sarf, superwords = switch("sarf", sarf), switch("superwords", superwords)
     if sarf and morphemes is None:
         raise InputError("--sarf needs morphemes; add --morphemes auto or --morphemes FILE.")
     if superwords:
@@ -104,7 +105,7 @@ def _special_tokens(given: Iterable[str], named: Mapping[str, str]) -> list[str]
         data = text.encode(errors="ignore")
         if data.decode() != text:
             raise InputError(f"The special token {brief(text)} is not valid Unicode; retype it.")
-        if len(data) < 2 or unspell(text) not in (None, data):
+        if len(data) < 2 or reads_as_other_bytes(text):
             raise InputError(
                 f"{brief(text)} cannot be a special token, since a byte-level decoder would read "
                 "it as ordinary bytes; use a name in ASCII of two or more characters."

@@ -21,7 +21,7 @@ class TokenizerClass:
     model_input_names: Sequence[str] = ("input_ids", "attention_mask")
     # The settings with which it rebuilds the pipeline of a tokenizer.json.
     options: Sequence[str] = ()
-    # Than run its tokenizer.json: NLLB's takes the source language, and Whisper's reads timestamps.
+    # Whether it does more than run its tokenizer.json, as NLLB's takes the source language.
     does_more: bool = False
 
 

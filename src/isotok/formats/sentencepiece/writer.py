@@ -1,4 +1,4 @@
-"""A SentencePiece .model file with fewer pieces, for the library that wrote it."""
+"""A SentencePiece .model file with fewer tokens, for the library that wrote it."""
 
 from collections.abc import Mapping
 from pathlib import Path
