@@ -124,6 +124,19 @@ def added_token(rng, content):
     return AddedToken(content, normalized=rng.random() < 0.4, **flags)
 
 
+def findable(tokenizer, tokens):
+    """Without those that normalise to nothing, which isotok refuses, or to the text of another,
+    where the order of a hash table decides what tokenizers finds."""
+    normalize = tokenizer.normalizer.normalize_str if tokenizer.normalizer else str
+    earlier = tokenizer.get_added_tokens_decoder().values()
+    owners = {"": None} | {normalize(t.content): t.content for t in earlier if t.normalized}
+    return [
+        t
+        for t in tokens
+        if not t.normalized or owners.setdefault(normalize(t.content), t.content) == t.content
+    ]
+
+
 def pipeline(rng, charsmap):
     """The text of a tokenizer.json, and the contents of its added tokens."""
     tokenizer = Tokenizer(models.BPE())
@@ -136,7 +149,7 @@ def pipeline(rng, charsmap):
     words = [word for s in samples for word, _ in tokenizer.pre_tokenizer.pre_tokenize_str(s)]
     tokenizer.model = model(rng, [word for word in words if word])
     contents = rng.sample(["<s>", "<s>>", "1c", "c1c", "中中", ",,"], rng.randint(0, 3))
-    tokenizer.add_tokens([added_token(rng, content) for content in contents])
+    tokenizer.add_tokens(findable(tokenizer, [added_token(rng, content) for content in contents]))
     tokenizer.post_processor = rng.choice(
         [
             processors.TemplateProcessing("<unk> $A", "$B:1 <unk> $A", [("<unk>", 0)]),

@@ -13,7 +13,7 @@ from isotok.compile.pre_tokenizers import (
     split_isolates_chinese,
 )
 from isotok.compiled import Compiled
-from isotok.errors import FormatError, UnsupportedError
+from isotok.errors import FormatError, UnsupportedError, brief
 from isotok.spec.control_tokens import control_tokens
 from isotok.spec.frozen import Merges
 from isotok.spec.models import UNKNOWN_PENALTY
@@ -49,6 +49,13 @@ def _compile(description: spec.Spec) -> Compiled:
     else:
         unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
     findable = [(token, text) for token, text in added if token.in_text]
+    for token, text in findable:
+        # tokenizers finds it between any two bytes: it splits ASCII apart, and crashes on the rest.
+        if token.content and not text:
+            raise UnsupportedError(
+                f"The normaliser deletes all of the added token {brief(token.content)}; remove "
+                "that token, or set its normalized to false."
+            )
     findable[:0] = _user_defined(description, vocabulary)
     verbatim = description.conventions.verbatim_added_tokens
     special = {token.content for token in description.added_tokens if token.special}

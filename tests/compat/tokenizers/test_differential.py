@@ -12,6 +12,7 @@ from support import random_pipelines
 from support.drop_in import agree, fields, lookups
 from support.shared_data import BYTE_LEVEL, EXHAUSTIVE, OTHER_FAMILIES, tokenizer_json
 
+import isotok
 from isotok.compat.tokenizers import DecodeStream, Tokenizer
 
 VOCABULARIES = [
@@ -94,7 +95,7 @@ def compare_encoding(draw, real, ours, texts, spans_slip):
 
 
 def compare_decoding(draw, real, ours, texts):
-    # The ids are ours, as tokenizers panics on some texts if an added token normalises to nothing.
+    # The ids are ours, as tokenizers panics on some texts.
     configure(ours, None, None, False)
     size, added = real.get_vocab_size(), sorted(real.get_added_tokens_decoder()) or [0]
     one = st.integers(0, size + 3) | st.integers(0, 300) | st.sampled_from(added)
@@ -183,6 +184,7 @@ def test_random_pipeline(charsmap, seed, post_processor, data):
     normalized = {t.content: t.normalized for t in real.get_added_tokens_decoder().values()}
     for _ in range(rng.randint(0, 3)):
         tokens = [random_pipelines.added_token(rng, text) for text in rng.choices(contents, k=2)]
+        tokens = random_pipelines.findable(real, tokens)
         # tokenizers would go on decoding a token as normalised, until it is saved and loaded.
         tokens = [
             t for t in tokens if normalized.setdefault(t.content, t.normalized) == t.normalized
@@ -200,6 +202,20 @@ def test_random_pipeline(charsmap, seed, post_processor, data):
     slips = bool(deletes or (has_affix and model.get("byte_fallback")))
     compare_encoding(data.draw, real, ours, texts, lambda _: slips)
     compare_decoding(data.draw, real, ours, texts)
+
+
+def test_an_added_token_that_the_normaliser_deletes_is_refused():
+    name = "google-bert/bert-base-uncased"
+    real, token = tokenizers.Tokenizer.from_file(str(tokenizer_json(name))), "\u200d"
+    ours = Tokenizer.from_tokenizers(real)
+    real.add_tokens([token])
+    assert real.encode("hello", add_special_tokens=False).tokens == list("hello")
+    for call in (
+        lambda: Tokenizer.from_tokenizers(real).encode("hello"),
+        lambda: (ours.add_tokens([token]), ours.encode("hello")),
+    ):
+        with pytest.raises(isotok.UnsupportedError, match="deletes all of the added token"):
+            call()
 
 
 @pytest.mark.parametrize("name", ["vocab/llama2", "openai-community/gpt2", "google-t5/t5-small"])
