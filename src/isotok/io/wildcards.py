@@ -19,12 +19,15 @@ WILDCARD = re.compile(r"[*?[]")
 
 def expanded(names: Iterable[str]) -> list[str]:
     """For what a shell passed on as it was, as on Windows. A name without a match stays."""
+    # A file may be called part[1].txt.
     return [
-        match
-        for name in names
-        # A file may be called part[1].txt.
-        for match in (_is_local_pattern(name) and sorted(matching(name))) or [name]
+        path for name in names for path in (_is_local_pattern(name) and _as_typed(name)) or [name]
     ]
+
+
+def _as_typed(pattern: str) -> list[str]:
+    """The matches, with the system's own separator."""
+    return [match.replace("/", os.sep) for match in sorted(matching(pattern))]
 
 
 def _is_local_pattern(name: str) -> bool:
