@@ -213,13 +213,11 @@ def test_the_components_that_are_not_watched_cannot_change(both):
     agree(lambda tokenizer: tokenizer.decode([tokenizer.token_to_id("ab")]), *both)
 
 
-def test_a_token_that_normalises_to_nothing_is_spelled_so(both):
-    def spelled(tokenizer):
-        tokenizer.add_tokens(["  "])
-        token_id = tokenizer.token_to_id("  ")
-        return tokenizer.id_to_token(token_id), tokenizer.decode([70, token_id, 70])
-
-    agree(spelled, *both)
+def test_a_token_that_normalises_to_nothing_is_refused_in_decoding_too(both):
+    _, ours = both
+    ours.add_tokens(["  "])
+    with pytest.raises(isotok.UnsupportedError, match="deletes all of the added token"):
+        ours.decode([70])
 
 
 def test_async_calls_use_the_state_at_the_time_of_the_call(both):
