@@ -167,7 +167,8 @@ def let_everyone_write(name):
 
 def test_a_pack_resumes_after_ctrl_c(records):
     arguments = ["pack", "-t", "tiny", "data", "--shard-mb", "0.0005", "-o"]
-    result = interrupted("out/00001.ids.npy", *arguments, "out")
+    # Shards end in any order, and only one with a receipt is kept.
+    result = interrupted("out/.unfinished/0.json", *arguments, "out")
     assert result.returncode == 130 and b"Traceback" not in result.stderr
     assert not Path("out/manifest.json").exists()
     first = Path("out/00000.ids.npy").stat().st_mtime_ns
