@@ -56,7 +56,7 @@ def test_threads_change_nothing(corpus, layout):
 def test_a_killed_run_resumes(corpus, number):
     corpus.write_bytes(corpus.read_bytes() * 3)
     with start(*ARGUMENTS, "out") as process:
-        while not Path("out/00002.ids.npy").exists() and process.poll() is None:
+        while not Path("out/.unfinished/0.json").exists() and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(signal.SIGSTOP)
         assert "another run" in isotok_cli(*ARGUMENTS, "out").err
