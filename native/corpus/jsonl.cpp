@@ -41,9 +41,14 @@ Char read_hex(const u8* at) {
 template <class CodeUnit>
 [[gnu::always_inline]] inline const u8* read_ascii(const u8* at, const u8* end, CodeUnit*& out) {
   const auto copy = [&](size_t from, size_t to) {
-    u8 bytes[kStride];
-    std::memcpy(bytes, at + from, kStride);
-    std::copy_n(bytes, kStride, out);
+    if constexpr (sizeof(CodeUnit) == 1) {
+      std::memcpy(out, at + from, kStride);
+    } else {
+      // A copy that `out` cannot alias, so that the widening is vectorised.
+      u8 bytes[kStride];
+      std::memcpy(bytes, at + from, kStride);
+      std::copy_n(bytes, kStride, out);
+    }
     out += to - from;
   };
   while (end - at > std::ptrdiff_t{2 * kStride}) {

@@ -5,6 +5,10 @@
 #include <bit>
 #include <cstring>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/types.hpp"
 
 namespace isotok {
@@ -18,13 +22,17 @@ inline u64 find_special(const u8* at) {
   for (size_t i = 0; i < 64; i += 16) {
     Bytes bytes;
     std::memcpy(&bytes, at + i, 16);
-    const auto [low, high] =
-        std::bit_cast<std::array<u64, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+    const Bytes special = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+#ifdef __SSE2__
+    found |= u64{static_cast<u16>(_mm_movemask_epi8(std::bit_cast<__m128i>(special)))} << i;
+#else
+    const auto [low, high] = std::bit_cast<std::array<u64, 2>>(special);
     // Each byte keeps a bit of its own, and the product adds all eight up in the top byte.
     const auto gather = [](u64 flags) {
       return (flags & 0x8040201008040201) * 0x0101010101010101 >> 56;
     };
     found |= (gather(low) | gather(high) << 8) << i;
+#endif
   }
   return found;
 }
