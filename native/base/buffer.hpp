@@ -84,7 +84,6 @@ class Buffer {
   }
 
  private:
-  static constexpr size_t kSlackBytes = 512;
   static size_t bytes(size_t capacity) { return capacity * sizeof(T) + kSlackBytes; }
 
   // Has AddressSanitizer report any access past `size` elements and their slack. Otherwise the

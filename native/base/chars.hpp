@@ -1,6 +1,7 @@
 // Small helpers for strings of code points.
 #pragma once
 
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -10,8 +11,6 @@ namespace isotok {
 
 using Chars = std::u32string_view;
 using String = std::u32string;
-
-constexpr u64 kGolden = 0x9E3779B97F4A7C15;
 
 inline u64 pair_key(u32 left, u32 right) { return u64{left} << 32 | right; }
 
@@ -37,6 +36,13 @@ struct Utf8 {
   u32 size;
   u8 bytes[4] = {};
 };
+
+// Writes four bytes, and returns the end of those that count.
+inline char* write_utf8(Char c, char* out) {
+  const Utf8 utf8(c);
+  std::memcpy(out, utf8.bytes, sizeof utf8.bytes);
+  return out + utf8.size;
+}
 
 inline bool is_continuation(u8 byte) { return (byte & 0xC0) == 0x80; }
 inline bool is_surrogate(Char c) { return c - 0xD800 < 0x800; }

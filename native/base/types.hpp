@@ -22,6 +22,11 @@ constexpr Char kCodePoints = 0x110000;
 // In text of 16 bits a character, stands for every character that does not fit.
 constexpr u16 kWide = 0xFFFF;
 
+// Multiplying by this spreads a key over the high bits.
+constexpr u64 kGolden = 0x9E3779B97F4A7C15;
+// How far past the end of a buffer or a table the kernels may reach.
+constexpr size_t kSlackBytes = 512;
+
 // Values past Unicode travel in the text between pieces, so that many short segments and documents
 // share one pass: an added token is kEvent | id.
 constexpr Char kEvent = 0x80000000;

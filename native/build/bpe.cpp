@@ -1,5 +1,5 @@
+#include "base/compact.hpp"
 #include "build/models.hpp"
-#include "simd/kernel_set.hpp"
 
 namespace isotok {
 namespace {
@@ -77,7 +77,7 @@ WholeTokens build_whole_tokens(Image& image, const BpeTables& bpe,
   tokens.reserve(merges.size());
   for (const Merge& merge : merges) {
     const Chars token = bpe.vocabulary[merge.id];
-    u8 bytes[kKeyChars] = {};
+    u8 bytes[WholeTokens::kKeyBytes] = {};
     if (bpe.control.contains(merge.id) || !spell_compactly(bpe, token, bytes)) continue;
     if (bpe.has_unreachable &&
         bpe.unreachable.find(bpe.byte_level ? unspelled_text(token) : String(token)) != kNone)
@@ -120,11 +120,21 @@ Extents build_extents(Image& image, const BpeTables& bpe) {
   return {image.keep(std::move(extents)), 0, bpe.unknown == kNone};
 }
 
+Buffer<Id> flattened(const std::vector<Merge>& merges) {
+  Buffer<Id> ids;
+  ids.room(2 * merges.size());
+  for (const Merge& merge : merges)
+    for (Id id : {merge.left, merge.right}) ids.push_back(id);
+  return ids;
+}
+
 }  // namespace
 
-BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges) {
+BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges,
+                    bool are_listed) {
   BpeTables bpe{options, byte_fallback_ids(options.vocabulary)};
   if (!bpe.byte_fallback) bpe.fallback_ids.fill(kNone);
+  if (are_listed) bpe.listed_merges = image.keep(flattened(merges));
   bpe.is_plain = merges_depend_on_text_alone(bpe, merges);
   if (bpe.is_plain) merges = effective_merges(bpe.vocabulary, merges, bpe.reserved);
   bpe.pairs = build_pair_table(image, merges, !bpe.is_plain);

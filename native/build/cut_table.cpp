@@ -79,9 +79,9 @@ struct Draft {
                        CharEdges::first_kind(c) & 31, kNoSymbol});
   }
 
-  void span(Char left, Char right) {
+  void cross(Char left, Char right) {
     const u32 bit = CutTable::bit(CutTable::narrow(left), CutTable::narrow(right));
-    spanned[bit / 32] |= 1u << (bit % 32);
+    crossed[bit / 32] |= 1u << (bit % 32);
     compact[compact_byte(left) | compact_byte(right) << 8] = 0;
     const size_t script = CutTable::narrow(left) / CutTable::kScriptSize;
     if (script == CutTable::narrow(right) / CutTable::kScriptSize)
@@ -100,7 +100,7 @@ struct Draft {
 
   Buffer<CharEdges> chars;
   std::vector<u8> compact = std::vector<u8>(256 * 256, kCut);
-  std::vector<u32> spanned = std::vector<u32>((size_t{1} << CutTable::kBits) / 32);
+  std::vector<u32> crossed = std::vector<u32>((size_t{1} << CutTable::kBits) / 32);
   std::array<u32, kPlaneSize / CutTable::kScriptSize> merges_within{};
   std::array<bool, kPlaneSize / CutTable::kScriptSize> is_dense{};
 };
@@ -122,7 +122,7 @@ void study_bytes(const BpeTables& bpe, const std::vector<Merge>& merges, Draft& 
     Char last = 0, first = 0;
     const bool ends_whole = read_utf8(std::string_view(left).substr(tail), last);
     const bool starts_whole = read_utf8(right, first);
-    if (ends_whole && starts_whole) draft.span(last, first);
+    if (ends_whole && starts_whole) draft.cross(last, first);
     if (!starts_whole) thefts.add(merge.right, rank, kinds_ending(left));
     if (is_continuation(static_cast<u8>(left[tail])))
       thefts.add(merge.left, rank, kinds_starting(right));
@@ -142,7 +142,7 @@ void study_bytes(const BpeTables& bpe, const std::vector<Merge>& merges, Draft& 
 
 void study_chars(const BpeTables& bpe, const std::vector<Merge>& merges, Draft& draft) {
   for (const Merge& merge : merges)
-    draft.span(bpe.vocabulary[merge.left].back(), bpe.vocabulary[merge.right][0]);
+    draft.cross(bpe.vocabulary[merge.left].back(), bpe.vocabulary[merge.right][0]);
   const Ids single_ids = single_char_ids(bpe.vocabulary, bpe.reserved);
   // A character without a token then becomes byte tokens that never merge.
   const bool has_inert_fallback = std::ranges::count(bpe.fallback_ids, kNone) == 0;
@@ -159,9 +159,9 @@ CutTable build_cut_table(Image& image, const BpeTables& bpe, const std::vector<M
   Draft draft;
   if (bpe.is_plain) (bpe.byte_level ? study_bytes : study_chars)(bpe, merges, draft);
   for (const auto& [text, id] : uncut)
-    for (size_t i = 1; i < text.size(); ++i) draft.span(text[i - 1], text[i]);
+    for (size_t i = 1; i < text.size(); ++i) draft.cross(text[i - 1], text[i]);
   draft.finish_compact();
-  return {image.keep(std::move(draft.chars)).data(), image.keep(std::move(draft.spanned)).data(),
+  return {image.keep(std::move(draft.chars)).data(), image.keep(std::move(draft.crossed)).data(),
           image.keep(draft.is_dense).data(), image.keep(std::move(draft.compact)).data()};
 }
 

@@ -143,7 +143,7 @@ std::vector<Merge> effective_merges(const Vocabulary& vocabulary, const std::vec
       work.add_word(token.size());
       if (work.words.size() == kProbeBatch) merge_words();
     } else {
-      const u32 last_value = merge_by_queue(pairs, work, [](Id) { return true; });
+      const u32 last_value = merge_by_queue(pairs, work);
       if (work.next[0] == token.size()) is_effective[last_value] = true;
     }
   }

@@ -44,8 +44,9 @@ UnigramTables build_unigram(Image& image, const Vocabulary& vocabulary, const Id
                             std::vector<double> scores, std::optional<Id> unknown,
                             double unknown_score, bool byte_fallback, bool scores_whole_text,
                             const Ids& reserved);
-// `merges` are in order of rank.
-BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges);
+// `merges` are in order of rank. Those that a file lists are kept, to write it again.
+BpeTables build_bpe(Image& image, const BpeOptions& options, std::vector<Merge> merges,
+                    bool are_listed);
 // `merges` are the effective ones, in order. No cut will fall inside a text of `uncut`.
 CutTable build_cut_table(Image& image, const BpeTables& bpe, const std::vector<Merge>& merges,
                          const TrieEntries& uncut);

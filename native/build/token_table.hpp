@@ -26,21 +26,21 @@ template <class Value>
 class TokenMap {
  public:
   void add(Chars token, Value value) {
-    outlines_.set(outline(token));
+    known_ends_.set(ends_hash(token));
     values_[token] = value;
   }
   const Value* find(Chars token) const {
-    if (!outlines_[outline(token)]) return nullptr;
+    if (!known_ends_[ends_hash(token)]) return nullptr;
     const auto found = values_.find(token);
     return found == values_.end() ? nullptr : &found->second;
   }
 
  private:
-  static size_t outline(Chars token) {
+  static size_t ends_hash(Chars token) {
     return token.empty() ? 0 : pair_key(token.front(), token.back()) * kGolden >> 52;
   }
 
-  std::bitset<4096> outlines_;
+  std::bitset<4096> known_ends_;
   std::unordered_map<Chars, Value> values_;
 };
 
@@ -100,16 +100,12 @@ class Speller {
     token = edited(token);
     if (const std::string_view* fixed = fixed_.find(token)) {
       TokenTable::Entry& entry = table.set(id, *fixed);
-      if (spelling_.fixed_are_fallback_bytes && entry.size == 1) entry.mark_fallback_byte();
+      if (spelling_.fixed_are_fallback_bytes && entry.size == 1) entry.set_fallback_byte();
     } else if (spelling_.is_byte_level && kByteAlphabet.unspell(token, unspelled_)) {
       table.set(id, unspelled_);
     } else {
       char* next = bytes_.resize(4 * token.size());
-      for (Char c : token) {
-        const Utf8 utf8(c == spelling_.space ? ' ' : c);
-        std::memcpy(next, utf8.bytes, sizeof utf8.bytes);
-        next += utf8.size;
-      }
+      for (Char c : token) next = write_utf8(c == spelling_.space ? ' ' : c, next);
       table.set(id, {bytes_.data(), next});
     }
   }

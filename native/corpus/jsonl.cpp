@@ -39,7 +39,7 @@ Char read_hex(const u8* at) {
 // Reads ASCII and its two-byte escapes, and leaves anything else. Each copy is a whole stride, of
 // which `out` keeps a part, so that no branch depends on the length of a line.
 template <class CodeUnit>
-[[gnu::always_inline]] inline const u8* read_ascii(const u8* at, const u8* end, CodeUnit*& out) {
+ISOTOK_INLINE const u8* read_ascii(const u8* at, const u8* end, CodeUnit*& out) {
   const auto copy = [&](size_t from, size_t to) {
     if constexpr (sizeof(CodeUnit) == 1) {
       std::memcpy(out, at + from, kStride);
@@ -53,7 +53,7 @@ template <class CodeUnit>
   };
   while (end - at > std::ptrdiff_t{2 * kStride}) {
     size_t from = 0;
-    for (u64 special = find_special(at); special;) {
+    for (u64 special = find_non_literal(at); special;) {
       const size_t next = static_cast<size_t>(std::countr_zero(special));
       copy(from, next);
       const u8 meaning = at[next] == '\\' ? kEscapes[at[next + 1]] : 0;
@@ -70,7 +70,7 @@ template <class CodeUnit>
 }
 
 // The readers of one character return its size in bytes, or 0 if it is malformed.
-[[gnu::always_inline]] inline size_t read_escape(const u8* at, Char& c) {
+ISOTOK_INLINE size_t read_escape(const u8* at, Char& c) {
   if (at[1] != 'u') return (c = kEscapes[at[1]]) ? 2 : 0;
   c = read_hex(at + 2);
   if (c - 0xD800 >= 0x400 || at[6] != '\\' || at[7] != 'u') return c < kNotHex ? 6 : 0;
@@ -80,7 +80,7 @@ template <class CodeUnit>
   return 12;
 }
 
-[[gnu::always_inline]] inline size_t read_multibyte(const u8* at, Char& c) {
+ISOTOK_INLINE size_t read_multibyte(const u8* at, Char& c) {
   u32 word;
   std::memcpy(&word, at, 4);
   if ((word & 0xC0C0F0) == 0x8080E0) {
@@ -276,13 +276,13 @@ const u8* JsonlScanner::read_text(const u8* at, const u8* end, const char*& faul
   at = read_chars(at, end, true, out, text.bits, fault);
   text.size = static_cast<size_t>(out - chars);
   if (text.width() > sizeof(CodeUnit)) {
-    narrow_.clear();
-    narrow_.append(stored, text.size * sizeof(CodeUnit));
-    const CodeUnit* const narrow = reinterpret_cast<const CodeUnit*>(narrow_.data());
+    unwidened_.clear();
+    unwidened_.append(stored, text.size * sizeof(CodeUnit));
+    const CodeUnit* const unwidened = reinterpret_cast<const CodeUnit*>(unwidened_.data());
     if (text.width() == 2)
-      std::copy_n(narrow, text.size, reinterpret_cast<u16*>(stored));
+      std::copy_n(unwidened, text.size, reinterpret_cast<u16*>(stored));
     else
-      std::copy_n(narrow, text.size, reinterpret_cast<Char*>(stored));
+      std::copy_n(unwidened, text.size, reinterpret_cast<Char*>(stored));
   }
   // Growing keeps only what is counted.
   found_.storage.resize(text.end());

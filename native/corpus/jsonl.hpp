@@ -70,8 +70,8 @@ class JsonlScanner {
   void fail(const std::string& reason, bool lacks_field = false);
 
   const String field_;
-  Buffer<u8> held_;    // The end of the last block.
-  Buffer<u8> narrow_;  // A text while it is widened.
+  Buffer<u8> held_;       // The end of the last block.
+  Buffer<u8> unwidened_;  // A text while it is widened.
   Found found_;
   size_t lines_ = 0;
 

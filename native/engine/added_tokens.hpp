@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "image/steps.hpp"
-#include "simd/scratch.hpp"
+#include "scan/keys.hpp"
 
 namespace isotok {
 
@@ -81,7 +81,7 @@ struct AddedTokens : AddedTokenTables {
       if (start < end) on_token(token.id, text.slice(start, end));
       done = end;
     };
-    if (may_be_found(policy)) scratch.find_keys(keys, text, firsts, found);
+    if (may_be_found(policy)) find_keys(scratch, keys, text, firsts, found);
     if (done < text.size) on_text(text.slice(done, text.size));
   }
 
@@ -92,7 +92,7 @@ struct AddedTokens : AddedTokenTables {
   bool may_end_with(Char c) const { return lasts[c]; }
   // True if no token, with the spaces that it takes, can cross or touch the place between these.
   bool separates(Char left, Char right) const {
-    return !keys.spans(left, right) && !may_end_with(left) && !may_start_with(right) &&
+    return !keys.crosses(left, right) && !may_end_with(left) && !may_start_with(right) &&
            !(strips && space[left]);
   }
 

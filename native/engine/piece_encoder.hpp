@@ -1,4 +1,6 @@
 // From split text to ids: cut, look up, and give the model what the cache lacks.
+// Of "the cat cat", a cache that knows "the" lacks " cat". The model gets that once, and its ids
+// are spliced in at both places.
 #pragma once
 
 #include <tuple>

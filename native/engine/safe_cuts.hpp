@@ -10,15 +10,15 @@ class SafeCuts {
  public:
   SafeCuts(const Pipeline& pipeline, Scratch& scratch) : pipeline_(pipeline), scratch_(scratch) {}
 
-  // A safe place from `start` on and before `end`, or else `end`. It stays safe however the text
+  // A safe cut from `start` on and before `end`, or else `end`. It stays safe however the text
   // goes on past `source`. With `between_pieces` it is never inside a piece.
   size_t next(const Source& source, size_t start, size_t end, bool between_pieces) {
     size_t tries = 0, leap = kFirstLeap;
     for (size_t at = std::max(start, kContext); at < end && at + kContext <= source.size; ++at) {
-      Char window[2 * kContext];
+      Char context[2 * kContext];
       const auto* from = static_cast<const u8*>(source.data) + (at - kContext) * source.width;
-      if (scratch_.kernels->widen(from, source.width, 2 * kContext, window) &&
-          is_safe({window, kContext}, {window + kContext, kContext}, between_pieces))
+      if (scratch_.kernels->widen(from, source.width, 2 * kContext, context) &&
+          is_safe({context, kContext}, {context + kContext, kContext}, between_pieces))
         return at;
       if (++tries % kTriesInARow == 0) at += std::exchange(leap, std::min(2 * leap, kLongestLeap));
     }
@@ -27,7 +27,7 @@ class SafeCuts {
 
  private:
   static constexpr size_t kContext = 12;
-  // Trying a place costs as much as encoding a hundred characters. Text without safe places is
+  // Trying a place costs as much as encoding a hundred characters. Text without safe cuts is
   // sampled ever more thinly, so that the search stays a small part of the work.
   static constexpr size_t kTriesInARow = 64, kFirstLeap = 256, kLongestLeap = 65536;
 

@@ -1,6 +1,7 @@
 // One thread's memory of what the segments between a prompt's added tokens encode to, so that a
 // conversation which grows pays for its new turn. No step after the normaliser looks past an added
 // token, so a segment's ids depend on its own characters and on the policy alone.
+// After the prompt "<user>Hi<bot>", the prompt "<user>Hi<bot>Yes<user>" encodes only "Yes".
 #pragma once
 
 #include "engine/added_tokens.hpp"

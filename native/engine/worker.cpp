@@ -271,14 +271,14 @@ void Worker::encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& w
   }
 }
 
-// Returns the number of pieces, or kNone if their spans need `is_plain`: the model's own algorithm
-// on each of them.
-size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 first_word,
+// Returns the number of pieces, or kNone if their spans need `runs_model`: the model's own
+// algorithm on each of them.
+size_t Worker::align_pending(const ControlPolicy& policy, bool runs_model, u32 first_word,
                              Alignment& out) {
   const Extents& extents = pipeline_.model->extents();
   const Text text = pending_.text.text();
   const auto [starts, ends, pieces] = scratch_.find_pieces(pending_.flags.data(), text.size);
-  std::span<const Id> rest(unaligned_.ids.data(), is_plain ? 0 : unaligned_.ids.size());
+  std::span<const Id> rest(unaligned_.ids.data(), runs_model ? 0 : unaligned_.ids.size());
   size_t next = out.ids.size();
   out.ids.append(rest.data(), rest.size());
   out.resize(out.ids.size());
@@ -291,10 +291,10 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
     const u32 start = starts[piece], end = ends[piece];
     const bool is_added = text.chars[start] >= kEvent;
     size_t count =
-        is_plain || is_added ? 0 : lay_over(extents, rest, text, {start, end}, &out.spans[next]);
+        runs_model || is_added ? 0 : lay_over(extents, rest, text, {start, end}, &out.spans[next]);
     const bool is_laid_over = count > 0;
     if (!is_laid_over) {
-      if (!is_plain && !is_added && extents.may_drop) return kNone;
+      if (!runs_model && !is_added && extents.may_drop) return kNone;
       if (piece % 1024 == 0) scratch_.checkpoint();
       work.ids.clear();
       work.spans.clear();
@@ -303,7 +303,7 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
       else
         encode_piece(text.view().substr(start, end - start), policy, work);
       count = work.ids.size();
-      if (is_plain)
+      if (runs_model)
         out.resize(next + count);
       else if (count > rest.size())
         return kNone;
@@ -325,7 +325,7 @@ size_t Worker::align_pending(const ControlPolicy& policy, bool is_plain, u32 fir
     }
     std::fill_n(&out.words[next], count, first_word + piece);
     next += count;
-    if (!is_plain) rest = rest.subspan(count);
+    if (!runs_model) rest = rest.subspan(count);
   }
   return rest.empty() ? pieces : kNone;
 }

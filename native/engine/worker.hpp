@@ -39,7 +39,7 @@ class Worker {
   explicit Worker(const Pipeline& pipeline);
 
   void expect(size_t chars) { pieces_.expect(chars); }
-  // Appends the ids of the text between two safe places.
+  // Appends the ids of the text between two safe cuts.
   void encode(std::span<const Document> documents, Position start, Position end,
               const EncodeOptions& options, Output& out);
   // The ids stay valid until the next call.
@@ -80,7 +80,8 @@ class Worker {
                        Output& out);
   bool yields_tag(const ControlPolicy& policy, size_t admitted, std::span<const Id> ids) const;
   size_t count_tags(const ControlPolicy& policy) const;
-  size_t align_pending(const ControlPolicy& policy, bool is_plain, u32 first_word, Alignment& out);
+  size_t align_pending(const ControlPolicy& policy, bool runs_model, u32 first_word,
+                       Alignment& out);
   void encode_piece(Chars piece, const ControlPolicy& policy, ModelWork& work) const;
 
   const Pipeline& pipeline_;

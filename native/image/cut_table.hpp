@@ -51,7 +51,7 @@ struct CutTable {
   static constexpr u32 kBits = 20, kMultiplier = 0x9E3779B1, kScriptSize = 128;
 
   const CharEdges* chars;  // For the first plane; kWide is irregular.
-  const u32* spanned;      // A bit set over hashed pairs. A false hit only costs a cut.
+  const u32* crossed;      // A bit set over hashed pairs. A false hit only costs a cut.
   const bool* is_dense;    // For each kScriptSize code points: many merges join two of them.
   // kCut where two characters of compact text are separated, by the left byte + 256 * the right.
   const u8* compact;
@@ -68,7 +68,7 @@ struct CutTable {
   }
   ISOTOK_INLINE bool separates(Char left, Char right) const {
     const u32 pair = bit(narrow(left), narrow(right));
-    return are_unbroken(left, right) && !(spanned[pair / 32] >> pair % 32 & 1);
+    return are_unbroken(left, right) && !(crossed[pair / 32] >> pair % 32 & 1);
   }
 };
 

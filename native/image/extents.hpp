@@ -19,7 +19,7 @@ struct Extent {
 
 struct Extents {
   std::span<const Extent> tokens;  // Empty where the ids do not tell.
-  u32 prefix = 0;         // Characters that only mark a token as not the first of its piece.
+  u32 prefix = 0;         // Characters that only say that a token is not the first of its piece.
   bool may_drop = false;  // Text can go without any token.
 };
 

@@ -17,7 +17,7 @@ class FileLayout {
   Tables add(const Image& image, Tables tables) {
     for (const Image::Table& table : image.tables())
       if (!table.bytes.empty() && places_.emplace(table.bytes.data(), Place{size_, table}).second) {
-        const size_t gap = kSlack + -table.bytes.size() % kAlignment;
+        const size_t gap = kSlackBytes + -table.bytes.size() % kAlignment;
         parts_.insert(parts_.end(), {table.bytes, Bytes(kZeros).first(gap)});
         size_ += table.bytes.size() + gap;
       }
@@ -40,8 +40,8 @@ class FileLayout {
 
  private:
   // Kernels read whole vectors past a table's end, as a Buffer allows.
-  static constexpr size_t kAlignment = 64, kSlack = 512;
-  static constexpr std::byte kZeros[kSlack + kAlignment] = {};
+  static constexpr size_t kAlignment = 64;
+  static constexpr std::byte kZeros[kSlackBytes + kAlignment] = {};
 
   struct Place {
     size_t offset;

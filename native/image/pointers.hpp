@@ -56,7 +56,7 @@ struct PointerMover {
   void in(ModelTables& t) const { all(t.vocabulary, t.control.members, t.extents.tokens); }
   void in(BpeTables& t) const {
     all(static_cast<ModelTables&>(t), t.prefix, t.suffix, t.reserved.members, t.pairs, t.cuts.chars,
-        t.cuts.spanned, t.cuts.is_dense, t.cuts.compact, t.unreachable, t.whole_tokens.buckets,
+        t.cuts.crossed, t.cuts.is_dense, t.cuts.compact, t.unreachable, t.whole_tokens.buckets,
         t.listed_merges);
   }
   void in(UnigramTables& t) const { all(static_cast<ModelTables&>(t), t.trie, t.scores); }

@@ -77,7 +77,7 @@ struct RewriteTables {
 
 struct PrecompiledTables {
   Charsmap charsmap;
-  CharTable<u8> graphemes;  // The values follow `normalizers.py`'s GRAPHEME_CLASSES.
+  CharTable<u8> graphemes;  // The values follow `normalizers.py`'s _GRAPHEME_CLASSES.
 };
 
 struct SentencePieceTables {

@@ -15,7 +15,7 @@ struct TokenTable {
   struct Entry {
     // A token like <0x41> under ByteFallback, which a stream holds until its run ends.
     bool is_fallback_byte() const { return size == 1 && bytes[1]; }
-    void mark_fallback_byte() { bytes[1] = 1; }
+    void set_fallback_byte() { bytes[1] = 1; }
 
     char bytes[kInlineBytes];
     u8 size;

@@ -81,7 +81,7 @@ struct KeySet {
   static constexpr size_t kLongestWalk = 64;
 
   size_t longest_at(Chars text) const { return firsts[text[0]] ? trie.longest(text).size : 0; }
-  bool spans(Char left, Char right) const {
+  bool crosses(Char left, Char right) const {
     return std::ranges::binary_search(inner_pairs, pair_key(left, right));
   }
 

@@ -11,7 +11,7 @@
 namespace isotok {
 
 struct WholeTokens {
-  static constexpr size_t kLongest = 13;
+  static constexpr size_t kKeyBytes = 16, kLongest = 13;
   static constexpr u32 kWays = 4, kIdShift = 8 * (kLongest - 8), kIdWidth = 64 - kIdShift;
 
   struct Key {
@@ -19,7 +19,7 @@ struct WholeTokens {
   };
 
   // From a key of the piece cache. A piece that is too long gets one that matches no entry.
-  static Key key_of(const u8 (&bytes)[16]) {
+  static Key key_of(const u8 (&bytes)[kKeyBytes]) {
     u64 words[2];
     std::memcpy(words, bytes, sizeof words);
     return {words[0] | -u64{words[1] >> kIdShift != 0}, words[1]};
@@ -40,7 +40,7 @@ struct WholeTokens {
   };
 
   size_t index(Key key) const {
-    const u64 hash = (key.low ^ key.low >> 29 ^ key.high * 0x2D358DCCAA6C78A5) * 0x9E3779B97F4A7C15;
+    const u64 hash = (key.low ^ key.low >> 29 ^ key.high * 0x2D358DCCAA6C78A5) * kGolden;
     return (hash >> 32) * buckets.size() >> 32;
   }
 

@@ -14,8 +14,8 @@ class Bpe final : public Model {
     if (encode_unreachable(request, work)) return;
     const bool is_quick = work.scratch->shortcuts.fast_merges && !work.wants_spans &&
                           request.cacheable && !tables_.may_yield_control;
-    if (is_quick && tables_.is_plain && request.text.size() > 4 * kWindow &&
-        encode_in_windows(request.text, work))
+    if (is_quick && tables_.is_plain && request.text.size() > 4 * kPart &&
+        encode_in_parts(request.text, work))
       return;
     const size_t size =
         is_quick ? spell_quickly(request.text, work.symbols.resize(4 * request.text.size())) : 0;
@@ -24,7 +24,7 @@ class Bpe final : public Model {
     else
       spell(request.text, work);
     if (tables_.may_yield_control) return merge_around_control(request, work);
-    merge_by_queue(tables_.pairs, work, [](Id) { return true; });
+    merge_by_queue(tables_.pairs, work);
     for (u32 i = 0; i < work.symbols.size(); i = work.next[i])
       emit_symbols(work.symbols[i], i, work.next[i], work);
   }
@@ -63,7 +63,7 @@ class Bpe final : public Model {
   }
 
  private:
-  static constexpr size_t kWindow = 8192, kWindowMargin = 512;
+  static constexpr size_t kPart = 8192, kPartMargin = 512;
   // Stands for what was left out, and is in no merge.
   static constexpr Id kGap = kNoSymbol;
 
@@ -120,8 +120,8 @@ class Bpe final : public Model {
       if (unknown.end) add(tables_.unknown, std::exchange(unknown, {0, 0}));
     };
     String token;
-    const auto add_unit = [&](Char unit, u32 i, bool is_first, bool is_last) {
-      token.assign(is_first ? Chars() : tables_.prefix).push_back(unit);
+    const auto add_symbol = [&](Char c, u32 i, bool is_first, bool is_last) {
+      token.assign(is_first ? Chars() : tables_.prefix).push_back(c);
       if (is_last) token += tables_.suffix;
       const Id id = tables_.vocabulary.find(token);
       if (id != kNone && !tables_.reserved.contains(id)) {
@@ -141,13 +141,13 @@ class Bpe final : public Model {
     };
     for (u32 i = 0; i < text.size(); ++i) {
       if (!tables_.byte_level) {
-        add_unit(text[i], i, i == 0, i + 1 == text.size());
+        add_symbol(text[i], i, i == 0, i + 1 == text.size());
         continue;
       }
       const Utf8 bytes(text[i]);
       for (u32 k = 0; k < bytes.size; ++k)
-        add_unit(kByteAlphabet.chars[bytes.bytes[k]], i, i + k == 0,
-                 i + 1 == text.size() && k + 1 == bytes.size);
+        add_symbol(kByteAlphabet.chars[bytes.bytes[k]], i, i + k == 0,
+                   i + 1 == text.size() && k + 1 == bytes.size);
     }
     add_unknown();
   }
@@ -156,7 +156,7 @@ class Bpe final : public Model {
   // That looks at the token alone, so the result does not depend on where the piece was cut.
   void merge_around_control(Request& request, ModelWork& work) const {
     const std::vector<u32> unmerged(work.symbols.begin(), work.symbols.end());
-    merge_by_queue(tables_.pairs, work, [](Id) { return true; });
+    merge_by_queue(tables_.pairs, work);
     const Buffer<u32> tokens = std::move(work.symbols), ends = std::move(work.next);
     const auto may_stand = [&](Id id) { return admits(id, request, work); };
     for (u32 start = 0; start < tokens.size(); start = ends[start]) {
@@ -190,23 +190,23 @@ class Bpe final : public Model {
       throw missing_unknown(tables_.vocabulary[id]);
   }
 
-  // Merges a very long piece a window at a time, in memory that stays in the processor's cache.
+  // Merges a very long piece a part at a time, in memory that stays in the processor's cache.
   // Tokens in a row are the encoding of their text if each two neighbours are the encoding of
   // theirs: the first merge across any border would also happen between those two alone. Within a
-  // window that holds, so only the seams need a check. Returns false, with no output, if one fails.
-  // If one window ends "... ab" and the next starts "cd ...", "abcd" alone must merge to "ab cd".
-  bool encode_in_windows(Chars text, ModelWork& work) const {
+  // part that holds, so only the seams need a check. Returns false, with no output, if one fails.
+  // If one part ends "... ab" and the next starts "cd ...", "abcd" alone must merge to "ab cd".
+  bool encode_in_parts(Chars text, ModelWork& work) const {
     const size_t first_id = work.ids.size();
-    const auto merge = [&] { merge_by_queue(tables_.pairs, work, [](Id) { return true; }); };
-    std::vector<u32> symbols, merged_window, kept, last_token;
+    const auto merge = [&] { merge_by_queue(tables_.pairs, work); };
+    std::vector<u32> symbols, merged_part, kept, last_token;
     // Where the first kept token ends, and where the last one starts and ends.
     size_t first_end = 0, start = 0, end = 0;
     size_t read = 0;
     bool holds = true;
     while (holds && (read < text.size() || !symbols.empty())) {
       size_t size = symbols.size();
-      symbols.resize(kWindow + 3);  // The last character may have four bytes.
-      for (u32* const to = symbols.data(); read < text.size() && size < kWindow; ++read) {
+      symbols.resize(kPart + 3);  // The last character may have four bytes.
+      for (u32* const to = symbols.data(); read < text.size() && size < kPart; ++read) {
         if (!tables_.byte_level && tables_.cuts[text[read]].whole != kNoSymbol)
           to[size++] = tables_.cuts[text[read]].whole;
         else
@@ -216,12 +216,12 @@ class Bpe final : public Model {
       symbols.resize(size);
       if (!(holds = std::ranges::count(symbols, kNone) == 0)) break;
       const bool is_last = read == text.size();
-      // In a run of one character, window after window is the same.
-      if (is_last || symbols != merged_window) {
-        merged_window = symbols;
+      // In a run of one character, part after part is the same.
+      if (is_last || symbols != merged_part) {
+        merged_part = symbols;
         std::ranges::copy(symbols, work.symbols.resize(symbols.size()));
         merge();
-        const size_t kept_below = symbols.size() - (is_last ? 0 : kWindowMargin);
+        const size_t kept_below = symbols.size() - (is_last ? 0 : kPartMargin);
         first_end = work.next[0];
         kept.clear();
         for (end = 0; end < kept_below; end = work.next[end])
@@ -245,8 +245,8 @@ class Bpe final : public Model {
   // Writes up to four symbols a character, starting from whole characters where that is safe.
   // Returns 0 if the piece needs `spell`.
   size_t spell_quickly(Chars text, u32* symbols) const {
-    const CharEdges* table = tables_.cuts.chars;
-    const auto edges = [&](size_t i) { return table[std::min<Char>(text[i], kWide)]; };
+    // A copy, which the stores to `symbols` cannot change.
+    const auto edges = [&text, cuts = tables_.cuts](size_t i) { return cuts[text[i]]; };
     if (text[0] < 0x80 && text.back() < 0x80) {
       u32 all_thieves = 0, highest = 0;
       for (size_t i = 0; i < text.size(); ++i) {

@@ -25,11 +25,11 @@ class Agenda {
   }
 
   bool pop(u32& rank, u32& position) {
-    if (taken_ == run_.size() && heap_.empty()) {
+    if (taken_ == positions_.size() && heap_.empty()) {
       if (later_.empty()) return false;
-      start_next_run();
+      start_next_rank();
     }
-    u64 next = taken_ < run_.size() ? entry(current_ - 1, run_[taken_]) : ~u64{0};
+    u64 next = taken_ < positions_.size() ? entry(current_ - 1, positions_[taken_]) : ~u64{0};
     if (!heap_.empty() && heap_.top() < next) {
       next = heap_.top();
       heap_.pop();
@@ -44,17 +44,18 @@ class Agenda {
  private:
   static u64 entry(u32 rank, u32 position) { return u64{rank} << 32 | position; }
 
-  void start_next_run() {
+  void start_next_rank() {
     auto lowest = later_.extract(later_.begin());
     current_ = lowest.key() + 1;
-    run_ = std::move(lowest.mapped());
+    positions_ = std::move(lowest.mapped());
     taken_ = 0;
-    if (!std::is_sorted(run_.begin(), run_.end())) std::sort(run_.begin(), run_.end());
+    if (!std::is_sorted(positions_.begin(), positions_.end()))
+      std::sort(positions_.begin(), positions_.end());
   }
 
   u32 current_;  // Ranks below this go to the heap.
   std::priority_queue<u64, std::vector<u64>, std::greater<>> heap_;
-  Buffer<u32> run_;
+  Buffer<u32> positions_;
   size_t taken_ = 0;
   std::map<u32, Buffer<u32>> later_;
   std::pair<u32, Buffer<u32>*> recent_[16] = {};
@@ -97,6 +98,10 @@ u32 merge_by_queue(const PairTable& pairs, ModelWork& work, auto allowed) {
     offer(left);
   }
   return last_value;
+}
+
+inline u32 merge_by_queue(const PairTable& pairs, ModelWork& work) {
+  return merge_by_queue(pairs, work, [](Id) { return true; });
 }
 
 }  // namespace isotok

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "image/models.hpp"
-#include "simd/scratch.hpp"
+#include "scan/scratch.hpp"
 
 namespace isotok {
 

@@ -31,9 +31,9 @@ class Unigram final : public Model {
     for (const Request& request : requests) work.scores[request.first] = 0;
     work.last_tokens.resize(size);
     work.next.resize(size);
-    for (u32 first = 0; first < size; first += kWindow) {
-      if (first % (256 * kWindow) == 0) work.scratch->checkpoint();
-      find_edges(work.codes.data(), first, std::min(first + kWindow, size), work);
+    for (u32 first = 0; first < size; first += kBlock) {
+      if (first % (256 * kBlock) == 0) work.scratch->checkpoint();
+      find_edges(work.codes.data(), first, std::min(first + kBlock, size), work);
       if (tables_.scores_whole_text)
         relax_edges<float>(requests, work.chars.data(), work);
       else
@@ -54,15 +54,15 @@ class Unigram final : public Model {
 
   // Stands after each piece of a batch. No token holds it.
   static constexpr Char kSeparator = kCodePoints;
-  static constexpr u32 kWindow = 256;
+  static constexpr u32 kBlock = 256;
   static constexpr Id kControl = UnigramTables::kControl;
 
   // Lists, in order of their start, the tokens that start from `first` to before `end`. All walks
   // through the trie go one character deeper together, so that their cache misses overlap.
   void find_edges(const u32* codes, u32 first, u32 end, ModelWork& work) const {
     const Trie::Node* nodes = tables_.trie.nodes;
-    u32 starts[kWindow], parents[kWindow], children[kWindow];
-    u32 places[kWindow + 1] = {};
+    u32 starts[kBlock], parents[kBlock], children[kBlock];
+    u32 places[kBlock + 1] = {};
     size_t count = 0;
     for (u32 start = first; start < end; ++start) {
       starts[count] = start;

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "simd/scratch.hpp"
+#include "scan/scratch.hpp"
 
 namespace isotok {
 

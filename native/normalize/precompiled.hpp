@@ -1,6 +1,7 @@
 // The two ways in which the references apply a charsmap.
 #pragma once
 
+#include "base/compact.hpp"
 #include "image/steps.hpp"
 #include "normalize/normalizer.hpp"
 
@@ -133,15 +134,15 @@ class SentencePieceNormalizer final : public Normalizer {
     const bool squeeze = options_.remove_extra_whitespaces;
     size_t i = 0;
     while (squeeze && text.starts_segment && i < text.size) {
-      const Charsmap::Match unit = next_unit(chars.substr(i));
-      if (unit.replacement != U" ") break;
-      i += unit.size;
+      const Charsmap::Match match = next_match(chars.substr(i));
+      if (match.replacement != U" ") break;
+      i += match.size;
     }
     if (i == text.size) return true;
     if (options_.add_dummy_prefix && !options_.whitespace_as_suffix && text.starts_segment)
       out.push(space(), text.span(i));
     for (bool after_space = squeeze && text.starts_segment; i < text.size;) {
-      auto [size, replacement] = next_unit(chars.substr(i));
+      auto [size, replacement] = next_match(chars.substr(i));
       while (after_space && replacement.starts_with(' ')) replacement.remove_prefix(1);
       for (Char c : replacement) out.push(c == ' ' ? space() : c, text.span(i));
       if (replacement.size() > 1) out.check_growth();
@@ -165,11 +166,11 @@ class SentencePieceNormalizer final : public Normalizer {
     const bool left_stays = left != ' ' && left != space() && !charsmap_.may_continue(left) &&
                             !charsmap_.longest({&left, 1}).size;
     return left_stays && !options_.whitespace_as_suffix && !charsmap_.may_continue(right) &&
-           !protected_.spans(left, right);
+           !protected_.crosses(left, right);
   }
 
  private:
-  Charsmap::Match next_unit(Chars text) const {
+  Charsmap::Match next_match(Chars text) const {
     if (const size_t size = protected_.longest_at(text)) return {size, text.substr(0, size)};
     const CharTable<u8>& kinds = charsmap_.kinds;
     if (Charsmap::may_match(kinds[text[0]], text.size() > 1 ? kinds[text[1]] : 0))
@@ -177,7 +178,7 @@ class SentencePieceNormalizer final : public Normalizer {
     return {1, text.substr(0, 1)};
   }
 
-  Char space() const { return options_.escape_whitespaces ? U'\u2581' : U' '; }
+  Char space() const { return options_.escape_whitespaces ? kMetaspace : U' '; }
 
   Charsmap charsmap_;
   KeySet protected_;

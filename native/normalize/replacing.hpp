@@ -3,6 +3,7 @@
 
 #include "image/steps.hpp"
 #include "normalize/normalizer.hpp"
+#include "scan/keys.hpp"
 #include "split/pre_tokenizers.hpp"
 
 namespace isotok {
@@ -53,7 +54,7 @@ class Substitute final : public Normalizer {
 };
 
 // Spells each byte in the byte alphabet.
-class SpellBytes final : public Normalizer {
+class ByteLevelNormalizer final : public Normalizer {
  public:
   bool apply(const Text& text, TextBuffer& out, Scratch&) const override {
     for (size_t i = 0; i < text.size; ++i)
@@ -112,7 +113,7 @@ class Rewrite final : public Normalizer {
   explicit Rewrite(const RewriteTables& tables) : keys_(tables.keys), values_(tables.values) {}
   bool apply(const Text& text, TextBuffer& out, Scratch& scratch) const override {
     size_t copied = 0;
-    scratch.find_keys(keys_, text, scratch.classes, [&](size_t start, size_t end, u32 index) {
+    find_keys(scratch, keys_, text, scratch.classes, [&](size_t start, size_t end, u32 index) {
       out.copy(text, copied, start);
       out.push(values_[index], {text.span(start).start, text.span(end - 1).end});
       copied = end;
@@ -120,7 +121,7 @@ class Rewrite final : public Normalizer {
     if (copied) out.copy(text, copied, text.size);
     return copied != 0;
   }
-  bool separates(Char left, Char right) const override { return !keys_.spans(left, right); }
+  bool separates(Char left, Char right) const override { return !keys_.crosses(left, right); }
 
  private:
   KeySet keys_;

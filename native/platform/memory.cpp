@@ -9,10 +9,6 @@
 #include <cstring>
 #include <new>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 namespace isotok {
 namespace {
 
@@ -69,12 +65,6 @@ void* allocate(size_t bytes, bool zeroed) {
   if (is_mapped(bytes)) return map(bytes);
   void* block = operator new(bytes, alignment(bytes));
   return zeroed ? std::memset(block, 0, bytes) : block;
-}
-
-void return_freed_memory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
 }
 
 void deallocate(void* block, size_t bytes) {

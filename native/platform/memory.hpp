@@ -8,7 +8,5 @@ namespace isotok {
 // faults and TLB misses would otherwise take a large share of a first pass.
 void* allocate(size_t bytes, bool zeroed);
 void deallocate(void* block, size_t bytes);
-// glibc keeps freed blocks in the middle of its heap resident until it is asked.
-void return_freed_memory();
 
 }  // namespace isotok

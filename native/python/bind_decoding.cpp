@@ -1,11 +1,9 @@
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "build/token_table.hpp"
-#include "decode/loss.hpp"
 #include "decode/stream.hpp"
 #include "python/built.hpp"
 
@@ -71,16 +69,12 @@ ISOTOK_INLINE Id read_small_id(PyObject* item) {
 #endif
 }
 
-bool is_list_or_tuple(nb::handle object) {
-  return PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr());
-}
-
 Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
   Buffer<Id> ids;
   if (is_list_or_tuple(object)) {
-    const size_t size = static_cast<size_t>(PySequence_Fast_GET_SIZE(object.ptr()));
-    PyObject** items = PySequence_Fast_ITEMS(object.ptr());
-    std::transform(items, items + size, ids.resize(size), read_small_id);
+    const Items items = items_of(object);
+    std::ranges::transform(items, ids.resize(items.size()),
+                           [](PyObject* item) { return read_small_id(item); });
     if (std::count(ids.begin(), ids.end(), kNone) == 0) return ids;
     ids.clear();
   }
@@ -92,13 +86,13 @@ Buffer<Id> read_ids(const TokenTable& table, nb::handle object) {
 
 // The bytes of a short list or tuple, joined without an allocation. Empty for anything else, and if
 // an id is no token or a blank.
-class ShortRow {
+class FewIds {
  public:
-  ShortRow(const TokenTable& table, nb::handle ids) {
-    if (!is_list_or_tuple(ids) || PySequence_Fast_GET_SIZE(ids.ptr()) > kMostIds) return;
+  FewIds(const TokenTable& table, nb::handle ids) {
+    if (!is_list_or_tuple(ids) || items_of(ids).size() > kMostIds) return;
     size_t size = 0;
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(ids.ptr()); ++i) {
-      const Id id = read_small_id(PySequence_Fast_GET_ITEM(ids.ptr(), i));
+    for (PyObject* item : items_of(ids)) {
+      const Id id = read_small_id(item);
       const std::string_view token = has_token(table, id) ? bytes_of(table, id) : "";
       if (token.empty() || size + token.size() > kMostBytes) return;
       if (token.size() <= TokenTable::kInlineBytes)
@@ -113,22 +107,21 @@ class ShortRow {
   std::string_view bytes() const { return {bytes_, size_}; }
 
  private:
-  static constexpr Py_ssize_t kMostIds = 32;
-  static constexpr size_t kMostBytes = 512;
+  static constexpr size_t kMostIds = 32, kMostBytes = 512;
   char bytes_[kMostBytes + sizeof(TokenTable::Entry)];
   size_t size_ = 0;
 };
 
 nb::bytes joined_bytes(const TokenTable& table, nb::handle ids) {
-  if (const ShortRow row(table, ids); !row.bytes().empty())
-    return nb::bytes(row.bytes().data(), row.bytes().size());
+  if (const FewIds few(table, ids); !few.bytes().empty())
+    return nb::bytes(few.bytes().data(), few.bytes().size());
   const Buffer<char> bytes = join(table, read_ids(table, ids));
   return nb::bytes(bytes.data(), bytes.size());
 }
 
 nb::object any_text(const TokenTable& table, nb::handle ids) {
-  if (const ShortRow row(table, ids); !row.bytes().empty())
-    return checked(decode_utf8(row.bytes(), "replace"));
+  if (const FewIds few(table, ids); !few.bytes().empty())
+    return checked(decode_utf8(few.bytes(), "replace"));
   return checked(decode_utf8(join(table, read_ids(table, ids)), "replace"));
 }
 
@@ -140,7 +133,7 @@ nb::object text_or_none(std::span<const char> bytes) {
 }
 
 nb::object valid_text(const TokenTable& table, nb::handle object) {
-  if (const ShortRow row(table, object); !row.bytes().empty()) return text_or_none(row.bytes());
+  if (const FewIds few(table, object); !few.bytes().empty()) return text_or_none(few.bytes());
   const Buffer<Id> ids = read_ids(table, object);
   const nb::object text = text_or_none(join(table, ids));
   return has_blank_inside_char(table, ids) ? nb::none() : text;
@@ -175,12 +168,12 @@ ISOTOK_INLINE PyObject* new_str(const WholeChars& chars) {
   return text;
 }
 
-// The text of a few ids; "" if it ends amid a character. None if `ShortRow` does not take them, or
+// The text of a few ids; "" if it ends amid a character. None if `FewIds` does not take them, or
 // if the bytes are invalid or spell U+FFFD.
 nb::object step_text(const TokenTable& table, nb::handle ids) {
-  const ShortRow row(table, ids);
-  const WholeChars chars(row.bytes());
-  if (row.bytes().empty() || !chars.is_valid_so_far() ||
+  const FewIds few(table, ids);
+  const WholeChars chars(few.bytes());
+  if (few.bytes().empty() || !chars.is_valid_so_far() ||
       (chars.highest >= 0xFFFD && chars.bytes.find("\xEF\xBF\xBD") != Chars::npos))
     return nb::none();
   return checked(new_str(chars.rest.empty() ? chars : WholeChars({})));
@@ -251,59 +244,6 @@ nb::object without(const TokenTable& table, const std::vector<Id>& blanks) {
   return blanked;
 }
 
-template <class T>
-using Flat = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-// The views last as long as the tuple.
-std::vector<std::string_view> views_of(const nb::tuple& texts) {
-  std::vector<std::string_view> views;
-  views.reserve(texts.size());
-  for (nb::handle text : texts) views.push_back(view_of(nb::cast<nb::bytes>(text)));
-  return views;
-}
-
-// How many of the UTF-8 `originals` came back changed, and how often each character is missing.
-nb::object losses(const nb::tuple& originals, const nb::tuple& returned, const String& spaces,
-                  const Normalizers& compose) {
-  const auto ours = views_of(originals), theirs = views_of(returned);
-  if (ours.size() != theirs.size()) throw input_error("each text needs one result");
-  LossTally tally(spaces, compose);
-  for (size_t row = 0; row < ours.size(); ++row)
-    if (!tally.add(ours[row], theirs[row])) throw input_error("a text is not UTF-8");
-  return nb::make_tuple(tally.changed, tally.missing);
-}
-
-// `losses` for rows of ids as the table joins them; then the number of fragments, and the ids that
-// open each row, up to the first that has bytes. None if a row's bytes are no text.
-nb::object round_trip(const TokenTable& table, const nb::tuple& originals, Flat<Id> ids,
-                      Flat<std::int64_t> starts, const String& spaces, const Normalizers& compose) {
-  const auto texts = views_of(originals);
-  const std::span<const std::int64_t> bounds(starts.data(), starts.size());
-  if (bounds.size() != texts.size() + 1 || bounds[0] < 0 || !std::ranges::is_sorted(bounds) ||
-      std::cmp_greater(bounds.back(), ids.size()))
-    throw input_error("each text needs one row of the ids");
-  LossTally tally(spaces, compose);
-  size_t fragments = 0;
-  Buffer<Id> openers;
-  const bool is_text = [&] {
-    const nb::gil_scoped_release released;
-    for (size_t i = 0; i < texts.size(); ++i) {
-      const std::span<const Id> row(ids.data() + bounds[i], ids.data() + bounds[i + 1]);
-      const Buffer<char> bytes = join(table, row);
-      const auto count = count_fragments(table, row);
-      if (!count || !tally.add(texts[i], {bytes.data(), bytes.size()})) return false;
-      fragments += *count;
-      for (Id id : row) {
-        openers.push_back(id);
-        if (!bytes_of(table, id).empty()) break;
-      }
-    }
-    return true;
-  }();
-  if (!is_text) return nb::none();
-  return nb::make_tuple(tally.changed, tally.missing, fragments, to_array<u32>(std::move(openers)));
-}
-
 }  // namespace
 
 void bind_decoding(nb::module_& module) {
@@ -317,13 +257,11 @@ void bind_decoding(nb::module_& module) {
       .def("text", any_text, ids)
       .def("valid_text", valid_text, ids)
       .def("after_anchor", after_anchor, ids)
-      .def("round_trip", round_trip)
       .def("step_text", step_text);
   nb::class_<BoundStream>(module, "TableStream", nb::type_slots(stream_slots))
       .def(nb::init<>())
       .def("_follow", follow)
       .def("_leave", leave);
-  module.def("losses", losses);
   module.def("ids_spelled_as", ids_spelled_as);
 }
 

@@ -26,8 +26,8 @@ Output run_batch(const Engine& engine, std::span<const Document> documents, size
 }
 
 template <bool KeepIds>
-nb::object encode(PythonEngine& self, nb::handle text, Flag add_special_tokens,
-                  Flag parse_special) {
+nb::object encode(PythonEngine& self, nb::handle text, Switch add_special_tokens,
+                  Switch parse_special) {
   const EncodeOptions options{add_special_tokens, parse_special};
   Guards guards;
   const Document document = self.document_of(text, guards);
@@ -45,12 +45,12 @@ nb::object encode(PythonEngine& self, nb::handle text, Flag add_special_tokens,
   return KeepIds ? self.lists.ids(ids) : nb::int_(ids.size());
 }
 
-nb::object encode_batch(const PythonEngine& self, nb::handle texts, Flag add_special_tokens,
-                        Flag parse_special, nb::handle thread_count, nb::handle switches,
+nb::object encode_batch(const PythonEngine& self, nb::handle texts, Switch add_special_tokens,
+                        Switch parse_special, nb::handle thread_count, nb::handle switches,
                         bool keep_ids, bool pieces_only) {
   const nb::tuple held = held_items(texts, "texts must be a list of str");
   const size_t threads = threads_of(thread_count);
-  const auto continues = argument<std::vector<Flag>>(switches, "continues");
+  const auto continues = argument<std::vector<Switch>>(switches, "continues");
   if (!continues.empty() && continues.size() != held.size())
     throw input_error("continues has " + std::to_string(continues.size()) + " entries for " +
                       std::to_string(held.size()) + " texts; give one for each text");
@@ -66,7 +66,7 @@ nb::object encode_batch(const PythonEngine& self, nb::handle texts, Flag add_spe
                         to_array<std::int64_t>(std::move(batch.document_ends)));
 }
 
-std::vector<String> split(const PythonEngine& self, nb::handle text, Flag parse_special,
+std::vector<String> split(const PythonEngine& self, nb::handle text, Switch parse_special,
                           bool continues) {
   Guards guards;
   const Document document = self.document_of(text, guards, continues);

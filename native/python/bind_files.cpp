@@ -1,9 +1,5 @@
-// What reading and writing a tokenizer's files needs of C++.
-#include <system_error>
-
-#include "platform/mapping.hpp"
-#include "platform/privacy.hpp"
-#include "python/built.hpp"
+// What reading a tokenizer's files needs of C++.
+#include "python/convert.hpp"
 
 namespace isotok {
 namespace {
@@ -12,9 +8,7 @@ void untrack_lists(PyObject* value, int depth) {
   const bool is_list = PyList_CheckExact(value);
   if (depth == 0 || !PyObject_IS_GC(value) || !PyObject_GC_IsTracked(value)) return;
   if (is_list) {
-    for (PyObject* item :
-         std::span(PySequence_Fast_ITEMS(value), static_cast<size_t>(PyList_GET_SIZE(value))))
-      untrack_lists(item, depth - 1);
+    for (PyObject* item : items_of(value)) untrack_lists(item, depth - 1);
     PyObject_GC_UnTrack(value);
   } else if (PyDict_CheckExact(value)) {
     for (auto [key, item] : nb::borrow<nb::dict>(value)) untrack_lists(item.ptr(), depth - 1);
@@ -32,8 +26,8 @@ nb::object parse_uncollected(const nb::callable& parse, nb::handle data) {
   return checked(parsed);
 }
 
-// Walks over strings that each follow their size in eight little-endian bytes, until there have
-// been `count` or the next is not whole. Returns where that one starts, and how many are left.
+// Walks over GGUF's strings, which each follow their size in eight little-endian bytes, until there
+// have been `count` or the next is not whole. Returns where that one starts, and how many are left.
 std::pair<size_t, size_t> walk_strings(std::string_view data, size_t at, size_t count, auto visit) {
   for (; count && at <= data.size() && data.size() - at >= 8; --count) {
     u64 size = 0;
@@ -54,54 +48,17 @@ nb::tuple skip_strings(const nb::bytearray& data, size_t at, size_t count) {
 nb::list read_strings(const nb::bytearray& data, size_t at, size_t count) {
   nb::list strings;
   walk_strings({data.c_str(), data.size()}, at, count, [&](std::string_view text) {
-    const auto size = static_cast<Py_ssize_t>(std::min(text.find('\0'), text.size()));
-    strings.append(checked(PyUnicode_DecodeUTF8(text.data(), size, nullptr)));
+    strings.append(checked(decode_utf8(text.substr(0, text.find('\0')), nullptr)));
   });
   return strings;
 }
-
-// Valid while the layout lives.
-nb::list parts_of(const FileLayout& layout) {
-  nb::list parts;
-  for (FileLayout::Bytes part : layout.parts())
-    parts.append(checked(
-        PyMemoryView_FromMemory(const_cast<char*>(reinterpret_cast<const char*>(part.data())),
-                                std::ssize(part), PyBUF_READ)));
-  return parts;
-}
-
-void map_file(Mapping* self, File file, bool all_needed) {
-  try {
-    new (self) Mapping(file, all_needed);
-  } catch (const std::system_error& error) {
-#ifdef _WIN32
-    checked(PyErr_SetFromWindowsErr(error.code().value()));
-#else
-    errno = error.code().value();
-    checked(PyErr_SetFromErrno(PyExc_OSError));
-#endif
-  }
-}
-
-int get_buffer(PyObject* self, Py_buffer* view, int flags) {
-  const auto bytes = nb::inst_ptr<Mapping>(self)->bytes();
-  return PyBuffer_FillInfo(view, self, const_cast<char*>(bytes.data()), std::ssize(bytes), 1,
-                           flags);
-}
-
-PyType_Slot mapping_slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {}};
 
 }  // namespace
 
 void bind_files(nb::module_& module) {
   module.def("parse_uncollected", parse_uncollected);
-#ifdef _WIN32
-  module.def("is_private", is_private);
-#endif
   module.def("skip_strings", skip_strings);
   module.def("read_strings", read_strings);
-  nb::class_<Mapping>(module, "Mapping", nb::type_slots(mapping_slots)).def("__init__", map_file);
-  nb::class_<FileLayout>(module, "FileLayout").def(nb::init<>()).def("parts", parts_of);
 }
 
 }  // namespace isotok

@@ -17,7 +17,7 @@ struct Copier {
     const Descent descent;
     // `simplify` runs the caller's code, which may change a collection, so snapshots are walked.
     if (PyDict_CheckExact(value.ptr())) return copy_dict(checked(PyDict_Copy(value.ptr())));
-    if (!is_sequence(value)) return copy(simplify(value));
+    if (!is_list_or_tuple(value)) return copy(simplify(value));
     nb::list list = nb::borrow<nb::list>(checked(PySequence_List(value.ptr())));
     for (size_t i = 0; i < list.size(); ++i) list[i] = copy(list[i]);
     return PyList_CheckExact(value.ptr()) ? list : checked(PyList_AsTuple(list.ptr()));
@@ -76,7 +76,7 @@ struct Survey {
     const auto add_item = [&](nb::handle item) {
       return (size += kItemChars) <= limit && add(item);
     };
-    if (is_sequence(value)) return std::ranges::all_of(items_of(value), add_item);
+    if (is_list_or_tuple(value)) return std::ranges::all_of(items_of(value), add_item);
     if (!PyDict_CheckExact(value.ptr())) return false;
     PyObject *key, *item;
     for (Py_ssize_t at = 0; PyDict_Next(value.ptr(), &at, &key, &item);)

@@ -105,16 +105,7 @@ BpeTables read_bpe(Image& image, const Vocabulary& vocabulary, const Ids& contro
                            build_id_set(image, reserved)};
   auto list = merges.is_none() ? merges_by_concatenation(vocabulary, scores, options.reserved)
                                : read_merges(vocabulary, merges, prefix.size());
-  // Building the tables of a large model leaves some 10 MB of working memory behind.
-  const bool is_large = list.size() > 50'000;
-  Buffer<Id> listed;
-  listed.room(merges.is_none() ? 0 : 2 * list.size());
-  for (size_t i = 0; i < list.size() && !merges.is_none(); ++i)
-    for (Id id : {list[i].left, list[i].right}) listed.push_back(id);
-  BpeTables tables = build_bpe(image, options, std::move(list));
-  tables.listed_merges = image.keep(std::move(listed));
-  if (is_large) return_freed_memory();
-  return tables;
+  return build_bpe(image, options, std::move(list), !merges.is_none());
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ size_t values_per_token(Field field) { return field >= kOffsets ? 2 : 1; }
 Plan read_plan(const nb::tuple& plan) {
   if (plan.size() != 15) throw type_error("plan must be a Plan");
   const auto at = [&](int i) { return nb::handle(PyTuple_GET_ITEM(plan.ptr(), i)); };
-  const auto flag = [&](int i) -> bool { return nb::cast<Flag>(at(i)); };
+  const auto flag = [&](int i) -> bool { return nb::cast<Switch>(at(i)); };
   const std::string_view truncation =
       at(3).is_none() ? "" : argument<std::string_view>(at(3), "truncation");
   return {flag(0),
@@ -252,6 +252,8 @@ class Rows {
     }
     // Another thread may have done the same meanwhile, and be reading its result.
     if (std::exchange(is_aligned_, true)) return;
+    // The ids are the same, and another thread may be making a list of the old ones.
+    if (!tokens_.ids.empty()) alignment.ids.swap(tokens_.ids);
     tokens_ = std::move(alignment);
     for (size_t word = 0, i = 0; word < word_numbers_.size(); ++word)
       for (; i < tokens_.document_ends[word]; ++i) tokens_.words[i] = word_numbers_[word];

@@ -81,7 +81,7 @@ void make_word_rules(WordRules* self, PerClass kinds, PerClass letters, bool kno
 void bind_steps(nb::module_& module) {
   nb::class_<Normalizer>(module, "Normalizer");
   bind_built<Substitute, Normalizer>(module, "Substitute", make_substitution);
-  bind_stateless<SpellBytes, Normalizer>(module, "SpellBytes");
+  bind_stateless<ByteLevelNormalizer, Normalizer>(module, "ByteLevelNormalizer");
   bind_built<CharMap, Normalizer>(module, "CharMap", build_char_map);
   bind_built<UnicodeForm, Normalizer>(module, "UnicodeForm", build_unicode_form);
   bind_built<Prepend, Normalizer>(module, "Prepend", make_prepend);
@@ -103,7 +103,7 @@ void bind_steps(nb::module_& module) {
   nb::class_<PreTokenizer>(module, "PreTokenizer");
   bind_built<Splitter, PreTokenizer>(module, "Splitter", build_splitter);
   bind_built<Metaspace, PreTokenizer>(module, "Metaspace", make_metaspace);
-  bind_stateless<ByteSpelling, PreTokenizer>(module, "ByteSpelling");
+  bind_stateless<ByteLevelPreTokenizer, PreTokenizer>(module, "ByteLevelPreTokenizer");
 }
 
 }  // namespace isotok

@@ -10,14 +10,6 @@ namespace {
 
 using namespace nb::literals;
 
-template <class T>
-using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-template <class T>
-std::span<const T> span_of(const Array<T>& array) {
-  return {array.data(), array.size()};
-}
-
 // All words in one array of UTF-8, where each starts, and their counts.
 nb::object count_texts(const PieceCounter& counter, const nb::iterable& texts) {
   const nb::iterator iterator = nb::iter(texts);

@@ -5,19 +5,8 @@
 
 namespace isotok {
 
-using Items = std::span<PyObject* const>;
-
 // A value in a list or dict counts as this many characters, beside its own.
 constexpr Py_ssize_t kItemChars = 16;
-
-inline Items items_of(nb::handle sequence) {
-  return {PySequence_Fast_ITEMS(sequence.ptr()),
-          static_cast<size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()))};
-}
-
-inline bool is_sequence(nb::handle value) {
-  return PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr());
-}
 
 inline bool is_scalar(nb::handle value) {
   PyObject* object = value.ptr();

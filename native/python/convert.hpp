@@ -22,6 +22,25 @@ inline nb::object checked(PyObject* object) {
   return nb::steal(object);
 }
 
+using Items = std::span<PyObject* const>;
+
+inline Items items_of(nb::handle sequence) {
+  return {PySequence_Fast_ITEMS(sequence.ptr()),
+          static_cast<size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()))};
+}
+
+inline bool is_list_or_tuple(nb::handle value) {
+  return PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr());
+}
+
+template <class T>
+using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::span<const T> span_of(const Array<T>& array) {
+  return {array.data(), array.size()};
+}
+
 // A str's own storage. Asking CPython for UTF-8 would leave a copy on every non-ASCII string.
 inline Source source_of(nb::handle text) {
   if (!PyUnicode_Check(text.ptr())) throw type_error("text must be a str, not " + class_name(text));
@@ -89,7 +108,7 @@ inline nb::object iterator_of(nb::handle object, const char* wanted) {
 }
 
 // An argument that counts by its truth, as it would in Python: 1, None and NumPy's bools too.
-struct Flag {
+struct Switch {
   bool is_set;
   const char* refused_class;
   operator bool() const {
@@ -130,8 +149,8 @@ struct nanobind::detail::type_caster<std::u32string> {
 };
 
 template <>
-struct nanobind::detail::type_caster<isotok::Flag> {
-  NB_TYPE_CASTER(isotok::Flag, const_name("bool"))
+struct nanobind::detail::type_caster<isotok::Switch> {
+  NB_TYPE_CASTER(isotok::Switch, const_name("bool"))
 
   bool from_python(handle source, uint8_t, cleanup_list*) noexcept {
     // "false" is true, and would let control tokens in. An array has no truth.

@@ -58,8 +58,7 @@ class PythonEngine {
 
 // The tuple keeps the strings alive even if another thread changes the caller's list.
 inline nb::tuple held_items(nb::handle texts, const char* wanted) {
-  const bool is_plain = PyList_CheckExact(texts.ptr()) || PyTuple_CheckExact(texts.ptr());
-  const nb::object items = is_plain ? nb::borrow(texts) : iterator_of(texts, wanted);
+  const nb::object items = is_list_or_tuple(texts) ? nb::borrow(texts) : iterator_of(texts, wanted);
   return nb::borrow<nb::tuple>(checked(PySequence_Tuple(items.ptr())));
 }
 

@@ -3,10 +3,12 @@
 namespace isotok {
 
 void bind_files(nb::module_& module);
+void bind_image(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_decoding(nb::module_& module);
+void bind_losses(nb::module_& module);
 void bind_train(nb::module_& module);
 void bind_corpus(nb::module_& module);
 void bind_chat(nb::module_& module);
@@ -32,10 +34,12 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(isotok::translate);
   isotok::bind_files(module);
+  isotok::bind_image(module);
   isotok::bind_steps(module);
   isotok::bind_models(module);
   isotok::bind_engine(module);
   isotok::bind_decoding(module);
+  isotok::bind_losses(module);
   isotok::bind_train(module);
   isotok::bind_corpus(module);
   isotok::bind_chat(module);

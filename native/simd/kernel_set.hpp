@@ -63,7 +63,7 @@ struct MergeWord {
   u32 last_value;  // Of the last merge made.
 };
 
-// Marks the characters that `read_ascii` leaves to its caller. Symbols are even, so the bit is
+// Set for the characters that `read_ascii` leaves to its caller. Symbols are even, so the bit is
 // free.
 constexpr u8 kUnusual = 1;
 

@@ -47,8 +47,7 @@ ISOTOK_INLINE void hash_group(const ProbeInput<CodeUnit>& in, size_t first, Key<
       const uint32x4_t factors = vreinterpretq_u32_u8(key) + vld1q_u32(kSeeds[part]);
       products = vmlal_u32(products, vget_low_u32(factors), vget_high_u32(factors));
     }
-    offsets[i] = static_cast<u32>((vaddvq_u64(products) * 0x9E3779B97F4A7C15 >> 32 >> in.shift) *
-                                  kCacheLine);
+    offsets[i] = static_cast<u32>((vaddvq_u64(products) * kGolden >> 32 >> in.shift) * kCacheLine);
   }
 }
 

@@ -1,5 +1,5 @@
 // The operations that kernels are written over, for any processor. To add a processor, give them in
-// a file like this one, and name it in `kernel_sets` and CMakeLists.txt.
+// a file like this one, and name it in kernel_set.hpp, choice.cpp and CMakeLists.txt.
 #include "simd/scalar.hpp"
 
 namespace isotok {

@@ -15,7 +15,6 @@ ISOTOK_INLINE u64 load64(const void* from) {
 }
 
 ISOTOK_INLINE u32 lowest_bit(u64 bits) { return static_cast<u32>(__builtin_ctzll(bits)); }
-ISOTOK_INLINE u32 highest_bit(u64 bits) { return 63 ^ static_cast<u32>(__builtin_clzll(bits)); }
 
 // Keeps a table lookup scalar: loads and stores beat the vector that a compiler would assemble.
 template <class T>

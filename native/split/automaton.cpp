@@ -99,6 +99,8 @@ const u8* Automaton::run(u8* symbols, size_t size, Scratch& scratch) const {
   return output;
 }
 
+// Tries every text that could follow and every state that could come before. With GPT-2's pattern a
+// piece always ends between a letter and a space, which is kCut.
 Boundary Automaton::boundary(u8 left_symbol, u8 right_symbol) const {
   if (layout_.left.size()) return Boundary::kUnsafe;
   const u32 *backward = at(layout_.backward), *forward = at(layout_.forward),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "image/steps.hpp"
-#include "simd/scratch.hpp"
+#include "scan/scratch.hpp"
 
 namespace isotok {
 

@@ -86,7 +86,7 @@ Boundary Metaspace::boundary(Char& left, Char& right) const {
   return adds ? Boundary::kUnsafe : Boundary::kOpen;
 }
 
-void ByteSpelling::apply(SplitText& pieces, SplitText& spare, Scratch&) const {
+void ByteLevelPreTokenizer::apply(SplitText& pieces, SplitText& spare, Scratch&) const {
   const Text text = pieces.text.text();
   spare.reset(pieces.text.tracked);
   for (size_t i = 0; i < text.size; ++i) {
@@ -101,7 +101,7 @@ void ByteSpelling::apply(SplitText& pieces, SplitText& spare, Scratch&) const {
   std::swap(pieces, spare);
 }
 
-Boundary ByteSpelling::boundary(Char& left, Char& right) const {
+Boundary ByteLevelPreTokenizer::boundary(Char& left, Char& right) const {
   left = kByteAlphabet.chars[Utf8(left).end()[-1]];
   right = kByteAlphabet.chars[Utf8(right).bytes[0]];
   return Boundary::kOpen;

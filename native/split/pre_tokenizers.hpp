@@ -81,7 +81,7 @@ class Metaspace final : public PreTokenizer {
 };
 
 // Spells each byte in the byte alphabet. Only needed where the model cannot do that itself.
-class ByteSpelling final : public PreTokenizer {
+class ByteLevelPreTokenizer final : public PreTokenizer {
  public:
   void apply(SplitText& pieces, SplitText& spare, Scratch& scratch) const override;
   Boundary boundary(Char& left, Char& right) const override;

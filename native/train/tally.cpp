@@ -26,12 +26,12 @@ struct Tally::Key {
   // Reads 16 characters, and keeps the first `size`.
   ISOTOK_INLINE Key(const u16* chars, size_t size) {
     static constexpr auto kMasks = [] {
-      std::array<u16, kKeyChars + 16> masks{};
-      std::fill_n(masks.begin(), kKeyChars, 0xFFFF);
+      std::array<u16, kEntryChars + 16> masks{};
+      std::fill_n(masks.begin(), kEntryChars, 0xFFFF);
       return masks;
     }();
     for (size_t i = 0; i < 4; ++i)
-      words[i] = load(chars + 4 * i) & load(kMasks.data() + kKeyChars - size + 4 * i);
+      words[i] = load(chars + 4 * i) & load(kMasks.data() + kEntryChars - size + 4 * i);
   }
   ISOTOK_INLINE static u64 load(const void* bytes) {
     u64 word;
@@ -44,7 +44,7 @@ struct Tally::Key {
            fold(words[2] ^ std::rotl(kGolden, 32), words[3] ^ std::rotl(kGolden, 43));
   }
   ISOTOK_INLINE bool matches(const Entry& entry) const {
-    const Key held(reinterpret_cast<const u16*>(&entry), kKeyChars);
+    const Key held(reinterpret_cast<const u16*>(&entry), kEntryChars);
     return !((words[0] ^ held.words[0]) | (words[1] ^ held.words[1]) | (words[2] ^ held.words[2]) |
              (words[3] ^ held.words[3]));
   }
@@ -77,13 +77,13 @@ void Tally::add_batch(Chars text, const u32* starts, const u32* ends, size_t cou
   const int shift = std::countl_zero(mask);
   size_t homes[kBatch];
   for (size_t i = 0; i < count; ++i) {
-    const Key key(narrow + starts[i], std::min<size_t>(ends[i] - starts[i], kKeyChars));
+    const Key key(narrow + starts[i], std::min<size_t>(ends[i] - starts[i], kEntryChars));
     homes[i] = key.hash() * kGolden >> shift;
     prefetch(entries + homes[i]);
   }
   for (size_t i = 0; i < count; ++i) {
     const size_t start = starts[i], size = ends[i] - start;
-    if (size <= kKeyChars) {
+    if (size <= kEntryChars) {
       const Key key(narrow + start, size);
       size_t at = homes[i];
       while (!key.matches(entries[at]) && entries[at].count) at = (at + 1) & mask;
@@ -115,11 +115,7 @@ void Tally::flush() {
 
 void Tally::pass_on(auto chars, u64 count) {
   char* end = outgoing_.text.room(4 * chars.size());
-  for (const Char c : chars) {
-    const Utf8 utf8(c);
-    std::memcpy(end, utf8.bytes, sizeof utf8.bytes);
-    end += utf8.size;
-  }
+  for (const Char c : chars) end = write_utf8(c, end);
   outgoing_.text.end_at(end);
   outgoing_.end_word(count);
   if (outgoing_.size() == kSentTogether) send();

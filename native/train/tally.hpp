@@ -4,7 +4,7 @@
 // Of "the cat the the", the shared counts hear twice: "the" 3 times, and "cat" once.
 #pragma once
 
-#include "simd/scratch.hpp"
+#include "scan/scratch.hpp"
 #include "train/word_counts.hpp"
 
 namespace isotok {
@@ -19,11 +19,11 @@ class Tally {
   void flush();
 
  private:
-  static constexpr size_t kKeyChars = 14;
+  static constexpr size_t kEntryChars = 14;
 
   // Empty while `count` is 0. The characters are followed by zeros, and none is 0 or kWide.
   struct alignas(32) Entry {
-    u16 chars[kKeyChars];
+    u16 chars[kEntryChars];
     u32 count;
   };
   struct Key;

@@ -52,7 +52,7 @@ class Splitter(PreTokenizer):
 class Metaspace(PreTokenizer):
     def __init__(self, metaspace: int, scheme: str, /) -> None: ...
 
-class ByteSpelling(PreTokenizer): ...
+class ByteLevelPreTokenizer(PreTokenizer): ...
 class Normalizer: ...
 
 class CharMap(Normalizer):
@@ -61,7 +61,7 @@ class CharMap(Normalizer):
 class Substitute(Normalizer):
     def __init__(self, old: int, new: int, /) -> None: ...
 
-class SpellBytes(Normalizer): ...
+class ByteLevelNormalizer(Normalizer): ...
 
 class Prepend(Normalizer):
     def __init__(self, prefix: str, /) -> None: ...
@@ -305,16 +305,16 @@ class TokenTable:
     def valid_text(self, ids: Any) -> str | None: ...
     def after_anchor(self, ids: Any) -> list[int] | None: ...
     def step_text(self, ids: tuple[int, ...], /) -> str | None: ...
-    def round_trip(
-        self,
-        originals: tuple[bytes, ...],
-        ids: Any,
-        starts: Any,
-        spaces: str,
-        compose: Sequence[Normalizer],
-        /,
-    ) -> tuple[int, dict[int, int], int, Any] | None: ...
 
+def round_trip(
+    table: TokenTable,
+    originals: tuple[bytes, ...],
+    ids: Any,
+    starts: Any,
+    spaces: str,
+    compose: Sequence[Normalizer],
+    /,
+) -> tuple[int, dict[int, int], int, Any] | None: ...
 def losses(
     originals: tuple[bytes, ...],
     returned: tuple[bytes, ...],

@@ -1,9 +1,12 @@
 """Windows, words and spans, against tokenizers on the model's own file."""
 
+import _thread
 import copy
+import operator
 import pickle
 import random
-from functools import cache
+import signal
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -222,3 +225,18 @@ def test_an_option_is_checked_though_an_equal_one_was_right():
 def test_bad_arguments(args, options, message):
     with pytest.raises(isotok.IsotokError, match=message):
         load(BERT)(*args, **options)
+
+
+def test_ids_stay_whole_when_offsets_are_asked_for_while_they_are_listed():
+    tok, text = load(BERT), "a cat sat " * 400_000
+    rows = core_of(tok).engine.lay_out([text], None, Plan(False), 1, False)
+    words = []
+    before = signal.signal(signal.SIGINT, lambda *_: words.append(rows.row("word_ids", 0)))
+    try:
+        # No bytecode runs between the two calls, so the handler runs amid the long list.
+        calls = _thread.interrupt_main, partial(rows.row, "input_ids", 0)
+        _, ids = map(operator.call, calls)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert ids == tok.encode(text)
+    assert words == [list(range(len(ids)))]

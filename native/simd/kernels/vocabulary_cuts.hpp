@@ -25,7 +25,7 @@ ISOTOK_INLINE void cut_block(const CutTable cut_table, const u16* __restrict cha
     words[i] = bits[i] / 32;
   }
 #pragma GCC unroll 8
-  for (size_t i = 0; i < size; ++i) words[i] = in_register(cut_table.spanned[words[i]]);
+  for (size_t i = 0; i < size; ++i) words[i] = in_register(cut_table.crossed[words[i]]);
   for (size_t i = 0; i < size; ++i)
     flags[i] |=
         ((words[i] >> bits[i] % 32 & 1) | CharEdges::near(thieves[i + 1], own[i], own[i + 2]) |

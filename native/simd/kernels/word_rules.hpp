@@ -42,7 +42,7 @@ class Contractions {
 };
 
 // One bit for each character of the text, a block at a time.
-class Stream {
+class CarriedBits {
  public:
   // Which characters come right after a set bit.
   ISOTOK_INLINE u64 after(u64 bits) {
@@ -66,7 +66,8 @@ template <bool KnowsLines>
 bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, size_t size,
                   u8* out) {
   using Rules = WordRules;
-  Stream letters, lowers, digits, spaces, whites, breaks, signs, loose_signs, leads, tails, indents;
+  CarriedBits letters, lowers, digits, spaces, whites, breaks, signs, loose_signs, leads, tails,
+      indents;
   Contractions contractions(rules, symbols, flags, size, out);
   u64 apostrophes = 0, last_groups = 0, last_inner_digits = 0;
   const u64 last_is_whole = rules.keeps_last_spaces ? ~u64{0} : 0;
@@ -76,7 +77,7 @@ bool cut_words_as(const WordRules& rules, const u8* symbols, const u8* flags, si
     const u64 present = inside(block, size);
     // Characters whose left neighbour is in the same piece of the earlier steps.
     const u64 joined = present & ~having<kCut>(flags + block);
-    const auto after = [&](Stream& stream, u64 bits) { return stream.after(bits) & joined; };
+    const auto after = [&](CarriedBits& carried, u64 bits) { return carried.after(bits) & joined; };
 
     alignas(64) u8 kinds[64];
     look_up_symbols(rules.kinds, symbols + block, kinds);

@@ -97,7 +97,7 @@ def _char_filter(name: str) -> _native.Normalizer:
         tables = unicode.table("llama_cpp")
         bases = ((tuple(chars), [ord(base)]) for base, chars in tables["lowercase_bases"].items())
         return _char_map([(tuple(tables["removed"]), []), *bases])
-    return _native.SpellBytes()
+    return _native.ByteLevelNormalizer()
 
 
 def _bert(step: spec.BertNormalizer) -> Iterator[_native.Normalizer]:

@@ -88,7 +88,7 @@ def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.PreTokenizer]
                 yield _native.Metaspace(ord(" "), "always")
             if use_regex:
                 yield Rule(BYTE_LEVEL_PATTERN, _ISOLATE)
-            yield _native.ByteSpelling()
+            yield _native.ByteLevelPreTokenizer()
         case spec.Metaspace(metaspace, scheme, split, doubles):
             yield _native.Metaspace(
                 ord(metaspace), "every" if doubles and scheme == "always" else scheme

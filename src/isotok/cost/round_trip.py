@@ -50,7 +50,9 @@ class RoundTrip:
         """
         if (table := self._table) is None:
             return None
-        found = table.round_trip(sentences.utf8, batch.ids, batch.starts, WHITE_SPACE, _NFC)
+        found = _native.round_trip(
+            table, sentences.utf8, batch.ids, batch.starts, WHITE_SPACE, _NFC
+        )
         if found is None:
             return None
         changed, missing, fragments, openers = found
