@@ -50,12 +50,7 @@ def _compile(description: spec.Spec) -> Compiled:
         unk_id = None if model.unk_token is None else vocabulary.find(model.unk_token)
     findable = [(token, text) for token, text in added if token.in_text]
     for token, text in findable:
-        # tokenizers finds it between any two bytes: it splits ASCII apart, and crashes on the rest.
-        if token.content and not text:
-            raise UnsupportedError(
-                f"The normaliser deletes all of the added token {brief(token.content)}; remove "
-                "that token, or set its normalized to false."
-            )
+        check_findable(token.content, text)
     findable[:0] = _user_defined(description, vocabulary)
     verbatim = description.conventions.verbatim_added_tokens
     special = {token.content for token in description.added_tokens if token.special}
@@ -77,6 +72,15 @@ def _compile(description: spec.Spec) -> Compiled:
     return Compiled(
         vocabulary, normalizers, built_model, unk_id, pipeline, ordinary_ids, unspellable
     )
+
+
+def check_findable(content: str, normalized: str) -> None:
+    """tokenizers finds an empty one everywhere: it splits ASCII apart, and crashes on the rest."""
+    if content and not normalized:
+        raise UnsupportedError(
+            f"The normaliser deletes all of the added token {brief(content)}; remove that token, "
+            "or set its normalized to false."
+        )
 
 
 def _engine_normalizers(description: spec.Spec) -> list[_native.Normalizer] | None:

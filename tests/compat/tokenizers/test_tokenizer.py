@@ -213,11 +213,29 @@ def test_the_components_that_are_not_watched_cannot_change(both):
     agree(lambda tokenizer: tokenizer.decode([tokenizer.token_to_id("ab")]), *both)
 
 
-def test_a_token_that_normalises_to_nothing_is_refused_in_decoding_too(both):
+def test_adding_a_token_that_normalises_to_nothing_changes_nothing(both):
+    real, ours = both
+    with pytest.raises(isotok.UnsupportedError, match="deletes all of the added token"):
+        ours.add_tokens(["Köln", AddedToken("12", special=True), "  "])
+    assert ours.to_str() == real.to_str()
+    agree(lambda tokenizer: tokenizer.decode(tokenizer.encode(TEXT).ids), *both)
+    agree(lambda tokenizer: tokenizer.add_tokens([AddedToken("  ", normalized=False)]), *both)
+
+
+def test_a_token_that_a_later_normaliser_deletes_is_refused_in_decoding_too(both):
     _, ours = both
-    ours.add_tokens(["  "])
+    ours.add_tokens(["xx"])
+    ours.normalizer = normalizers.Replace("x", "")
     with pytest.raises(isotok.UnsupportedError, match="deletes all of the added token"):
         ours.decode([70])
+
+
+def test_values_that_python_cannot_print_or_compare(both):
+    _, ours = both
+    with pytest.raises(OverflowError, match="a number of over 600 digits"):
+        ours.id_to_token(10**5000)
+    with pytest.raises(isotok.InputTypeError, match="direction must be a str"):
+        ours.encode(TEXT).pad(40, np.ones(2))
 
 
 def test_async_calls_use_the_state_at_the_time_of_the_call(both):

@@ -17,6 +17,7 @@ from isotok import spec
 from isotok.errors import FormatError, UnsupportedError
 from isotok.extras import require
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
+from isotok.formats.tokenizer_json.writer import token_fields
 from isotok.io.files import Fields, not_json, parse_json
 
 library = require("tokenizers", extra="tokenizers", purpose="isotok.compat.tokenizers")
@@ -24,8 +25,6 @@ library = require("tokenizers", extra="tokenizers", purpose="isotok.compat.token
 Json = dict[str, Any]
 # What messages call a document that came from no file.
 UNNAMED = Path("tokenizer JSON")
-# As `tokenizers.AddedToken` and its JSON name them, in the JSON's order.
-TOKEN_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 _MODEL_OPTIONS = (
     *("dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix", "fuse_unk"),
     *("byte_fallback", "ignore_merges", "max_input_chars_per_word", "alpha", "nbest_size"),
@@ -87,10 +86,6 @@ def write(shell: Any, model: spec.Model, added: Iterable[spec.AddedToken]) -> Js
     if isinstance(model, spec.Bpe):
         document["model"]["merges"] = list(model.merges or ())
     return document
-
-
-def token_fields(token: Any) -> Json:
-    return {name: getattr(token, name) for name in TOKEN_FIELDS}
 
 
 def real_model(shell: Any, model: spec.Model) -> Any:

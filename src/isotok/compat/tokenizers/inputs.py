@@ -4,8 +4,8 @@ from array import array
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from isotok.arguments import integer, listed, strings, wrong_type
-from isotok.errors import InputError, InputTypeError
+from isotok.arguments import integer, listed, string, strings, wrong_type
+from isotok.errors import InputError, InputTypeError, brief
 from isotok.io.files import MAX_ID
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class SurrogateError(InputError, TypeError):
 def unsigned(name: str, value: object) -> int:
     number = value if type(value) is int else integer(name, value)
     if not 0 <= number <= MAX_ID:
-        raise RangeError(f"{name} must be from 0 to {MAX_ID:,}, not {number}.")
+        raise RangeError(f"{name} must be from 0 to {MAX_ID:,}, not {brief(number)}.")
     return number
 
 
@@ -38,7 +38,7 @@ def id_list(given: Any) -> list[int]:
 
 
 def is_left(direction: str) -> bool:
-    if direction not in ("left", "right"):
+    if string("direction", direction) not in ("left", "right"):
         raise InputError(f'direction must be "left" or "right", not {direction!r}.')
     return direction == "left"
 

@@ -70,10 +70,8 @@ class Pipeline:
         return decode(id_list(ids), skip_special_tokens, True)
 
     def token(self, token_id: int) -> str | None:
-        if token_id in self._normalized:
-            return self._normalized[token_id]
         try:
-            return self.core.lookup.text_of(token_id)
+            return self._normalized.get(token_id) or self.core.lookup.text_of(token_id)
         except InputError:
             return None
 

@@ -13,6 +13,7 @@ from isotok.compat.tokenizers.document import library
 from isotok.compat.tokenizers.inputs import checked
 from isotok.compat.tokenizers.layout import Padding, Truncation
 from isotok.compat.tokenizers.pipeline import Pipeline
+from isotok.compile.engine import check_findable
 
 # NLLB's and mBART's classes assign the source's and the target's post-processor at every call.
 _KEPT_ENGINES = 4
@@ -157,6 +158,10 @@ class State:
 
     def add(self, tokens: list[spec.AddedToken]) -> int:
         """Numbers `tokens` as tokenizers does, and tells how many were new or had other flags."""
+        if (normalizer := self.shell.normalizer) is not None:
+            # Compiling would refuse these too, but no call takes a token out again.
+            for content in (token.content for token in tokens if token.normalized):
+                check_findable(content, normalizer.normalize_str(content))
         known = spec.ids_by_token(self._model)
         with self._adding:
             added, count = dict(self.added), 0

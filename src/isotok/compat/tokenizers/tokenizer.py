@@ -19,6 +19,7 @@ from isotok.compat.tokenizers.layout import Settings
 from isotok.compat.tokenizers.post_process import post_process
 from isotok.compat.tokenizers.state import State, read_model
 from isotok.errors import UnsupportedError
+from isotok.formats.tokenizer_json.writer import token_fields
 from isotok.io.atomic import write_all
 from isotok.io.files import Fields, read_json
 
@@ -181,7 +182,7 @@ class Tokenizer:
 
     def get_added_tokens_decoder(self) -> dict[int, Any]:
         tokens = sorted(self.state.added.values(), key=lambda token: token.id)
-        return {token.id: library.AddedToken(**document.token_fields(token)) for token in tokens}
+        return {token.id: library.AddedToken(**token_fields(token)) for token in tokens}
 
     def token_to_id(self, token: str) -> int | None:
         return self.state.token_id(string("token", token))
@@ -313,5 +314,5 @@ def _added_tokens(tokens: Iterable[Any], *, special: bool) -> list[spec.AddedTok
         token = checked("tokens", library.AddedToken, given) if isinstance(given, str) else given
         # Unless `normalized` was stated, it follows this flag. tokenizers sets it in place too.
         token.special |= special
-        added.append(spec.AddedToken(0, **document.token_fields(token)))
+        added.append(spec.AddedToken(0, **token_fields(token)))
     return added

@@ -6,6 +6,7 @@ Where these cannot be exact, UnsupportedError holds the reason as a clause for a
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import Any
 
 import orjson
 
@@ -63,7 +64,7 @@ def tokenizer_json(spec: Spec) -> bytes:
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": token.id, **_added(token)} for token in spec.added_tokens],
+        "added_tokens": [{"id": token.id, **token_fields(token)} for token in spec.added_tokens],
         "normalizer": write_steps.steps("normalizers", spec.normalizers)
         if spec.normalizers
         else None,
@@ -83,7 +84,7 @@ def tokenizer_config(spec: Spec, extras: Json) -> bytes:
         for key, value in spec.config.items()
         if key not in _PIPELINE_OPTIONS and not key.endswith("_file")
     }
-    config["added_tokens_decoder"] = {str(t.id): _added(t) for t in _added_in_order(spec)}
+    config["added_tokens_decoder"] = {str(t.id): token_fields(t) for t in _added_in_order(spec)}
     # The one class that runs tokenizer.json as it is written.
     config["tokenizer_class"] = "PreTrainedTokenizerFast"
     return orjson.dumps(config | extras, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
@@ -120,7 +121,8 @@ def _added_in_order(spec: Spec) -> list[AddedToken]:
     return sorted(spec.added_tokens, key=lambda token: token.id)
 
 
-def _added(token: AddedToken) -> Json:
+def token_fields(token: Any) -> Json:
+    """Those of an added token but its id, as tokenizers' `AddedToken` and its JSON name them."""
     flags = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
     return {flag: getattr(token, flag) for flag in flags}
 
