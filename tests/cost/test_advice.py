@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.command_line import isotok_cli
+from support.gguf_files import small_bpe, write_gguf
 from support.shared_data import load
 from support.tokenizer_files import byte_vocab, document, write_json
 
@@ -46,16 +47,20 @@ def test_bad_shares(shares):
         measure(CORPUS, "tiny", shares=shares, cross_check=False)
 
 
-def test_the_printed_command_works():
+@pytest.mark.parametrize("main", ["tokenizer.json", "isotok.json"])
+def test_the_printed_command_works(main):
     name = "it's $(a) tokenizer"
-    Path("tiny").rename(name)
+    if main == "tokenizer.json":
+        Path("tiny").rename(name)
+    else:
+        write_gguf(Path(name), **small_bpe())
     arguments = "cost", "-t", name, "--langs=hi", "--share=en=70%,hi=30%", "--no-cross-check"
     printed = isotok_cli(*arguments).out
     assert "Weighted by your traffic" in printed
     (line,) = (line for line in printed.splitlines() if "isotok extend" in line)
     Path("more-hi.txt").write_text("\n".join(read_corpus().texts["hi"] * 3), encoding="utf-8")
     isotok_cli(*shlex.split(line)[1:])
-    assert Path("extended-hi/tokenizer.json").exists()
+    assert Path("extended-hi", main).exists()
 
 
 @pytest.mark.parametrize(

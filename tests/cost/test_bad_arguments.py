@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -40,6 +41,29 @@ def test_tokenizers_and_prices(good):
     )
     prices = [{"tiny": price} for price in (None, "1", 10**400, 1e308, np.float32(2))]
     assert leaks(measure_and_write, good, "prices", prices) == []
+
+
+@pytest.mark.parametrize(("name", "key"), [("prices", "tiny"), ("shares", "es")])
+def test_an_amount_is_one_number_of_any_type(good, name, key):
+    odd = [{key: amount} for amount in (np.ones(2), Decimal("nan"), 10**5000)]
+    for value in [*odd, np.ones(2)]:
+        with pytest.raises(isotok.IsotokError, match="must be"):
+            cost.measure(**good | {name: value})
+    exact, near = (cost.measure(**good | {name: {key: n}}) for n in (Decimal("0.1"), 0.1))
+    assert exact.settings == near.settings
+
+
+def test_a_volume_too_long_for_python_to_print(good):
+    with pytest.raises(isotok.InputError, match="a number of over 600 digits"):
+        cost.measure(**good, volume=10**5000)
+
+
+def test_sentences_are_taken_in_their_order_and_never_by_index(good):
+    views = {lang: dict(enumerate(texts, 5)).values() for lang, texts in TEXTS.items()}
+    report = cost.measure(**good | {"corpora": cost.Corpus("two", views)})
+    assert report.rows == cost.measure(**good).rows
+    with pytest.raises(isotok.InputTypeError, match="a list, not set"):
+        cost.Corpus("two", {"en": {"a", "b"}})
 
 
 def test_a_volume_may_be_written_as_a_float(good):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from numbers import Real
-from typing import SupportsFloat, TypeVar
+from typing import TypeVar
 
 import orjson
 
@@ -34,10 +34,10 @@ from isotok.cost.report import (
 from isotok.cost.rows import build_grid, method
 from isotok.cost.selection import select
 from isotok.cost.sentences import Sentences
-from isotok.cost.traffic import checked_shares, shares_by_tag, totals
+from isotok.cost.traffic import LARGEST, checked_amount, checked_shares, shares_by_tag, totals
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
-from isotok.errors import InputError, SourceError
+from isotok.errors import InputError, SourceError, brief
 from isotok.io.progress import Progress, silent
 from isotok.parallel.corpus import Corpus
 from isotok.parallel.languages import display_names
@@ -49,7 +49,6 @@ T = TypeVar("T")
 Tokenizers = TokenizerSource | Sequence[TokenizerSource] | Mapping[str, TokenizerSource]
 
 DEFAULT_VOLUME = 1_000_000
-_LARGEST = 10**18
 
 
 def measure(
@@ -82,8 +81,9 @@ def measure(
     sources = _by_name(chosen.tokenizers) | _by_name(tokenizers) or _by_name(DEFAULT_TOKENIZERS)
     nfc = chosen.nfc if nfc is None else switch("nfc", nfc)
     cross_check = switch("cross_check", cross_check)
-    limit = None if limit is None else min(integer("limit", limit), _LARGEST)
-    settings = _settings(list(sources), limit, prices or {}, volume, context, nfc)
+    limit = None if limit is None else min(integer("limit", limit), LARGEST)
+    prices = {} if prices is None else prices
+    settings = _settings(list(sources), limit, prices, volume, context, nfc)
     settings = replace(settings, shares=checked_shares({} if shares is None else shares))
     progress("Reading the corpus", 0, 0)
     if isinstance(corpora, str | os.PathLike | Corpus):
@@ -217,18 +217,16 @@ def _settings(
     for name, price in prices.items():
         if name not in full_names:
             raise InputError(f"{name} is not among the tokenizers; price {' or '.join(labels)}.")
-        check_type(f"The price of {name}", price, SupportsFloat, "a number")
-        if not 0 <= price < _LARGEST:
-            raise InputError(f"The price of {name} is {price}; it must be zero or more, to 10^18.")
-        if by_name.setdefault(full_names[name], float(price)) != price:
+        amount = checked_amount(f"The price of {name}", price)
+        if by_name.setdefault(full_names[name], amount) != amount:
             raise InputError(f"There are two prices for {name}; give one.")
     return Settings(limit, by_name, volume or DEFAULT_VOLUME if prices else None, context, nfc)
 
 
 def _amount(name: str, value: int | None) -> int | None:
     check_type(name, value, Real | None, "a number")
-    if value is not None and not 1 <= value < _LARGEST:
-        raise InputError(f"The {name} is {value}; it must be between 1 and 10^18.")
+    if value is not None and not 1 <= value < LARGEST:
+        raise InputError(f"The {name} is {brief(value)}; it must be between 1 and 10^18.")
     return value and int(value)
 
 

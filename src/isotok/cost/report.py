@@ -15,6 +15,7 @@ FORMAT_VERSION = 2
 _PACKAGES = ("numpy", "huggingface_hub", "tokenizers", "sentencepiece", "tiktoken")
 
 Limit = Literal["vocabulary", "split", "both"]
+Remedy = Literal["adapt", "extend"]
 
 
 @dataclass(kw_only=True)
@@ -97,7 +98,7 @@ class TokenizerInfo:
     vocab_size: int
     # What it was loaded from, and the command that can enlarge it.
     source: str = ""
-    remedy: Literal["adapt", "extend"] | None = None
+    remedy: Remedy | None = None
 
     @property
     def version(self) -> str | None:

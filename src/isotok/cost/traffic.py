@@ -1,27 +1,44 @@
 """What the user's own mix of languages costs under each tokenizer."""
 
+import math
 from collections.abc import Mapping
 from typing import SupportsFloat
 
-from isotok.arguments import check_type, string
+from isotok.arguments import check_type, string, wrong_type
 from isotok.cost.report import Row, Total
 from isotok.display import first_few
 from isotok.errors import InputError
 from isotok.parallel import languages
 from isotok.parallel.corpus import Corpus
 
+LARGEST = 10**18
+
+
+def checked_amount(name: str, value: SupportsFloat) -> float:
+    """A price or a share."""
+    check_type(name, value, SupportsFloat, "a number")
+    try:
+        amount = float(value)
+    except OverflowError:
+        amount = math.inf
+    except (TypeError, ValueError):
+        raise wrong_type(name, "a number", value) from None
+    if not 0 <= amount < LARGEST:
+        raise InputError(f"{name} is {amount:g}; it must be zero or more, to 10^18.")
+    return amount
+
 
 def checked_shares(shares: Mapping[str, float]) -> dict[str, float]:
     """The shares in any unit, as fractions of their sum."""
     check_type("shares", shares, Mapping, "a dict from languages to their shares")
-    for lang, share in shares.items():
-        check_type(f"The share of {string('A language', lang)}", share, SupportsFloat, "a number")
-        if not 0 <= share < 10**18:
-            raise InputError(f"The share of {lang} is {share}; it must be zero or more, to 10^18.")
-    total = sum(map(float, shares.values()))
+    shares = {
+        string("A language", lang): checked_amount(f"The share of {lang}", share)
+        for lang, share in shares.items()
+    }
+    total = sum(shares.values())
     if shares and not total:
         raise InputError("Every share is zero; give some language a share above that.")
-    return {lang: float(share) / total for lang, share in shares.items()}
+    return {lang: share / total for lang, share in shares.items()}
 
 
 def shares_by_tag(shares: Mapping[str, float], corpus: Corpus) -> dict[str, float]:

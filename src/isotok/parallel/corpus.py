@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from isotok import unicode
-from isotok.arguments import check_type, integer, listed, string
+from isotok.arguments import check_type, integer, listed, string, wrong_type
 from isotok.display import counted, first_few, printable
 from isotok.errors import InputError
 from isotok.parallel import languages
@@ -49,6 +49,8 @@ class Corpus:
         for language, sentences in self.texts.items():
             name = f"{self.name}: {string('A language', language)}"
             check_type(name, sentences, Sized, "a list of strings")
+            if isinstance(sentences, set | frozenset):
+                raise wrong_type(name, "in an order, which lines it up: a list", sentences)
             for sentence in listed(name, sentences, "a list of strings"):
                 if type(sentence) is not str:
                     string(f"{name}'s sentence", sentence)

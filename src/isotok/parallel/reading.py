@@ -60,7 +60,7 @@ def open_corpus(source: CorpusSource) -> Shelf:
             source.name,
             source.attribution,
             list(texts),
-            lambda tags: Rows(places, {tag: texts[tag] for tag in tags}),
+            lambda tags: Rows(places, {tag: list(texts[tag]) for tag in tags}),
         )
     check_type("A parallel corpus", source, str | os.PathLike, "a path, a name or a Corpus")
     path = Path(source)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.corpus.sources import StrPath
 from isotok.errors import UnsupportedError
-from isotok.extendable import why_not_extendable
-from isotok.formats.tokenizer_json.writer import as_tokenizer_json
+from isotok.extendable import why_not_extendable, with_listed_merges
 from isotok.spec import Bpe, Spec, UnicodeForm
 from isotok.spec.byte_alphabet import ALPHABET, reads_as_other_bytes, unspell
 from isotok.token_groups import is_fragment
@@ -24,10 +23,9 @@ def load_base(base: Tokenizer | StrPath, way_out: str = "use isotok train") -> T
     spec = tokenizer.spec
     if reason := why_not_extendable(spec):
         raise UnsupportedError(f"{_name(spec)} {reason}; {way_out}.")
-    if model_of(spec).merges is not None:
-        return tokenizer
     try:
-        return Tokenizer(as_tokenizer_json(spec))
+        listed = with_listed_merges(spec)
+        return tokenizer if listed is spec else Tokenizer(listed)
     except UnsupportedError as error:
         raise UnsupportedError(
             f"{_name(spec)} cannot be extended, since {error}; use the model's tokenizer.json, "
