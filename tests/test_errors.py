@@ -39,6 +39,12 @@ def test_a_path_that_the_system_refuses(tiny, call, cause):
         call(tiny)
 
 
+@pytest.mark.parametrize("read", [isotok.cost.read_corpus, isotok.morphscore.read_gold])
+def test_each_reader_gives_the_same_advice_for_a_refused_path(read):
+    with pytest.raises(isotok.SourceError, match=r"long\. Check the path and its permissions"):
+        read(TOO_LONG)
+
+
 def test_an_input_that_vanishes_before_it_is_counted(tiny):
     counts = isotok.pack.count(tiny, "a.txt")
     Path("a.txt").unlink()

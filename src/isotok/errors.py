@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 # Python may refuse to print a longer one.
 LONGEST_NUMBER_BITS = 2048
+_PATH_ADVICE = "Check the path and its permissions."
 
 
 class IsotokError(Exception):
@@ -43,11 +44,15 @@ def as_source_errors() -> Iterator[None]:
     except IsotokError:
         raise
     except OSError as error:
-        raise SourceError(f"{describe(error)} Check the path and its permissions.") from error
+        raise SourceError(f"{describe(error)} {_PATH_ADVICE}") from error
 
 
 def unreadable(path: object, error: OSError) -> SourceError:
-    return SourceError(f"Cannot read {path}: {error.strerror}; check its name and permissions.")
+    return SourceError(f"Cannot read {path}: {error.strerror}. {_PATH_ADVICE}")
+
+
+def unwritable(path: object, cause: str | None) -> SourceError:
+    return SourceError(f"Cannot write {path}: {cause}; fix that, or write elsewhere.")
 
 
 def describe(error: Exception) -> str:

@@ -106,7 +106,7 @@ STEPS = {
     ),
     "decoders": (sequence("decoder", [{"type": "Fuse"}] * 1001), "decoder steps.*1,000"),
     "spelling": (sequence("pre_tokenizer", [BYTE_LEVEL] * 40), "ByteLevel and Metaspace.*4"),
-    "fixed length": ({"pre_tokenizer": {"type": "FixedLength", "length": 10_001}}, "10000"),
+    "fixed length": ({"pre_tokenizer": {"type": "FixedLength", "length": 10_001}}, "10000; lower"),
     "template": (template(20_000, 50_000), "template.*1,000"),
     "decoder key": (sequence("decoder", [{"type": "Fuse"}, replacing("a" * 10**6, "")]), "1,024"),
     "id": (bpe(byte_vocab() | {"ab": 2**21 - 1}), "limit is 2097150"),

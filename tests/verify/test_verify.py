@@ -14,7 +14,7 @@ import isotok
 from isotok import spec
 from isotok.spec.byte_alphabet import ALPHABET
 from isotok.verify.comparison import Comparison
-from isotok.verify.counterparts import Counterpart
+from isotok.verify.counterparts import Counterpart, its_reference
 from isotok.verify.references import Reference
 from isotok.verify.samples import code_point_sweep, generated
 from isotok.verify.shrinking import shrink
@@ -159,6 +159,20 @@ def test_a_missing_reference_names_the_extra(small, monkeypatch):
     result = isotok_cli("verify", "-t", small)
     assert result.status == 1
     assert "[verify]" in result.err
+
+
+def test_a_tokenizer_from_no_file_is_told_a_way_that_works(small, tmp_path):
+    made = isotok.Tokenizer(replace(isotok.load(small).spec, origin=spec.Origin()))
+    with pytest.raises(isotok.UnsupportedError, match=r"save it, and verify what isotok\.load"):
+        its_reference(made)
+    made.save(tmp_path / "saved")
+    assert its_reference(isotok.load(tmp_path / "saved")).theirs.name.startswith("tokenizers")
+
+
+@pytest.mark.parametrize("options", [{"files": {"a.txt": None}}, {"quick": "false"}])
+def test_a_wrong_option_is_refused_before_the_first_check(small, options):
+    with pytest.raises(isotok.InputTypeError, match="must be"):
+        next(Comparison(its_reference(isotok.load(small))).run(**options))
 
 
 def test_the_sweep_has_every_code_point():

@@ -88,7 +88,7 @@ def in_spare_ids(
     progress: Progress,
 ) -> Vocabulary:
     """`grown` at the base's size. Its new tokens take the ids of those that no text here needs."""
-    spec, size = grown.tokenizer.spec, Tokenizer(checkpoint.spec).vocab_size
+    spec, size = grown.tokenizer.spec, max(checkpoint.spec.tokens_by_id()) + 1
     usage = UsedIds(grown.tokenizer, threads, checkpoint.text_changes())
     usage.add_files(files, progress)
     usage.add_texts(texts)

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from isotok.errors import SourceError
+from isotok.errors import SourceError, unwritable
 from isotok.formats.writing import output_path
 from isotok.io.atomic import is_staging, move_all, sync
 from isotok.io.folders import check_output
-from isotok.sources.folder import EARLIER_PARTS, MODEL_CONFIG, NAMED_TEMPLATES, SIDE_FILES
+from isotok.sources.folder import ID_FILES, MODEL_CONFIG, NAMED_TEMPLATES, SIDE_FILES
 from isotok.sources.locate import USUAL_NAMES
 
 # Entries whose names start so are isotok's own work in progress, and no part of a model.
@@ -21,7 +21,7 @@ WORK_PREFIX = ".isotok"
 _EARLIER_FILES = (
     *(MODEL_CONFIG, "generation_config.json", "modules.json", "adapter_config.json"),
     *("model*.safetensors", "model.safetensors.index.json", "pytorch_model*.bin*"),
-    *(*USUAL_NAMES, *SIDE_FILES, *EARLIER_PARTS, "merges.txt"),
+    *(*USUAL_NAMES, *SIDE_FILES, *ID_FILES, "merges.txt"),
     *("chat_template.json", f"{NAMED_TEMPLATES}/*.jinja", "*processor_config.json"),
     *("sentence_bert_config.json", "config_sentence_transformers.json"),
 )
@@ -60,9 +60,7 @@ class ModelOutput:
         except OSError as error:
             if isinstance(error, SourceError):
                 raise
-            raise SourceError(
-                f"Cannot write {self.path}: {error.strerror}; fix that, or write elsewhere."
-            ) from error
+            raise unwritable(self.path, error.strerror) from error
         finally:
             with suppress(OSError):
                 shutil.rmtree(staged)

@@ -101,8 +101,8 @@ def _shard(folder: Folder, name: str) -> Path:
 
 def _read(path: Path) -> Shard:
     safetensors = library("safetensors")
-    refuse_pointer(path)
     with path.open("rb") as file:
+        refuse_pointer(path, file.peek())
         length = file.read(_LENGTH_BYTES)
         try:
             safetensors.safe_open(path, "numpy")

@@ -104,7 +104,7 @@ def _parts(step: spec.PreTokenizerStep) -> Iterator[Rule | _native.PreTokenizer]
             if length > _LONGEST_FIXED_LENGTH:
                 raise UnsupportedError(
                     f"a FixedLength step of {length} is past isotok's limit, "
-                    f"{_LONGEST_FIXED_LENGTH}."
+                    f"{_LONGEST_FIXED_LENGTH}; lower its length."
                 )
             yield Rule(Repeat(Chars(EVERYTHING), 1, length), _ISOLATE)
         case spec.NamedPreTokenizer(name):

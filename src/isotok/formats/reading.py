@@ -137,7 +137,7 @@ def _content(path: Path) -> _Content:
     head = read_bytes(path, 1024).removeprefix(codecs.BOM_UTF8)
     if not head.strip():
         raise FormatError(f"{path} is empty; fetch it again.")
-    refuse_pointer(path)
+    refuse_pointer(path, head)
     if is_gguf_start(head):
         return "gguf"
     if _JSON.match(head):

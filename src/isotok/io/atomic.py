@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from isotok.errors import SourceError
+from isotok.errors import SourceError, unwritable
 
 _STAGING_NAME = re.compile(r"\.[0-9a-f]{32}\.tmp")
 # A virus scanner or an indexer holds a new file for a moment.
@@ -96,7 +96,7 @@ def write_all(
     except OSError as error:
         path = next((name for name in files if str(name) == error.filename), path)
         cause = f"{path.parent} is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise SourceError(f"Cannot write {path}: {cause}; fix that, or write elsewhere.") from error
+        raise unwritable(path, cause) from error
     finally:
         for temporary in staged.values():
             with suppress(OSError):

@@ -31,8 +31,8 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
         raise unreadable(path, error) from error
 
 
-def refuse_pointer(path: Path) -> None:
-    if read_bytes(path, len(_LFS_POINTER)) == _LFS_POINTER:
+def refuse_pointer(path: Path, head: bytes) -> None:
+    if head.startswith(_LFS_POINTER):
         raise FormatError(f"{path} is a Git LFS pointer, not the file itself; run `git lfs pull`.")
 
 

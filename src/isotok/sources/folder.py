@@ -13,13 +13,13 @@ ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIG = "config.json"
 DEFAULT_TEMPLATE = "chat_template.jinja"
 NAMED_TEMPLATES = "additional_chat_templates"
+_TOKEN_LISTS = MORPHEME_MAP, SPECIAL_TOKENS_MAP, ADDED_TOKENS
 # What readers look for beside a vocabulary. One that is missing here would leave images stale.
-SIDE_FILES = MORPHEME_MAP, CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, MODEL_CONFIG, DEFAULT_TEMPLATE
+SIDE_FILES = *_TOKEN_LISTS, CONFIG, MODEL_CONFIG, DEFAULT_TEMPLATE
 # What `extend` and `prune` say of the ids that they made.
-NEW_TOKENS = "new_tokens.json"
-ID_MAP = "id_map.json"
+ID_FILES = NEW_TOKENS, ID_MAP = "new_tokens.json", "id_map.json"
 # Left from an earlier tokenizer, these would be taken for part of the next one.
-EARLIER_PARTS = MORPHEME_MAP, SPECIAL_TOKENS_MAP, ADDED_TOKENS, NEW_TOKENS, ID_MAP
+EARLIER_PARTS = *_TOKEN_LISTS, *ID_FILES
 
 
 class Folder(Protocol):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from isotok.arguments import check_type, integer
+from isotok.arguments import check_type, integer, string, switch
 from isotok.tokenizer import Tokenizer
 from isotok.verify import samples
 from isotok.verify.counterparts import Counterpart, as_reference
@@ -63,7 +63,8 @@ class Comparison:
     ) -> Iterator[Check]:
         """Every check, each as it ends. `files` maps names to texts."""
         check_type("files", files, Mapping | None, "a dict from names to texts")
-        seed = integer("seed", seed)
+        files = {name: string(f"The text of {name}", text) for name, text in (files or {}).items()}
+        quick, seed = switch("quick", quick), integer("seed", seed)
         if facts := self._counterpart.facts:
             wrong = [
                 Mismatch(f.subject, repr(f.ours), repr(f.theirs))
@@ -75,7 +76,7 @@ class Comparison:
         texts = samples.generated(seed, 1_000 if quick else 20_000, self._tokenizer.spec)
         yield self.encode("encode generated strings", texts)
         yield self.encode("encode code point sweep", samples.code_point_sweep(stride))
-        for name, text in (files or {}).items():
+        for name, text in files.items():
             documents = list(_documents(text))
             yield self.encode(f"encode {name}", documents)
             yield self.decode(f"decode {name}", self._encoded(documents))

@@ -43,7 +43,8 @@ def open_reference(spec: Spec) -> Reference:
     """The library that `spec` follows, reading the files that `spec` was read from."""
     if not spec.origin.files:
         raise UnsupportedError(
-            "This tokenizer was not read from a file, so no reference can load it; save it first."
+            "This tokenizer was not read from a file, so no reference can load it; save it, and "
+            "verify what isotok.load gives for that folder."
         )
     if spec.origin.format == own_json.NAME:
         raise UnsupportedError(
@@ -59,7 +60,8 @@ def open_reference(spec: Spec) -> Reference:
     except Exception as error:  # tokenizers raises plain Exception.
         raise UnsupportedError(
             f"{spec.conventions.library} cannot load {spec.origin.files[0]} ({error}), "
-            "so there is nothing to compare with."
+            "so there is nothing to compare with; give `isotok verify` another file of the model "
+            "with --against."
         ) from error
 
 
