@@ -6,10 +6,12 @@ from inspect import signature
 from pathlib import Path
 
 import pytest
+from support.bad_arguments import BytesPath
 from support.command_line import isotok_cli
 from support.tokenizer_files import document, write_json
 
 import isotok
+from isotok.compat.tokenizers import Tokenizer as DropIn
 from isotok.formats.writing import convert
 
 TOO_LONG = "x" * 5000
@@ -43,6 +45,47 @@ def test_a_path_that_the_system_refuses(tiny, call, cause):
 def test_each_reader_gives_the_same_advice_for_a_refused_path(read):
     with pytest.raises(isotok.SourceError, match=r"long\. Check the path and its permissions"):
         read(TOO_LONG)
+
+
+TAKE_A_PATH = {
+    "load": lambda tiny, path: isotok.load(path),
+    "save": lambda tiny, path: tiny.save(path),
+    "read_gold": lambda tiny, path: isotok.morphscore.read_gold(path),
+    "read_corpus": lambda tiny, path: isotok.cost.read_corpus(path),
+    "corpora": lambda tiny, path: isotok.cost.measure([path], tiny),
+    "tokenizers": lambda tiny, path: isotok.cost.measure((), [path]),
+    "write_report": lambda tiny, path: isotok.cost.write_report(
+        isotok.cost.measure((), tiny, limit=1, cross_check=False), path
+    ),
+    "write_inspection": lambda tiny, path: isotok.inspect.write_inspection(
+        isotok.inspect.inspect(tiny), path
+    ),
+    "from_file": lambda tiny, path: DropIn.from_file(path),
+    "the drop-in's save": lambda tiny, path: DropIn.from_file("tiny/tokenizer.json").save(path),
+}
+
+
+@pytest.mark.parametrize("path", ["./a\0b", "./\ud800", BytesPath()], ids=range(3))
+@pytest.mark.parametrize("call", TAKE_A_PATH)
+def test_a_path_that_names_nothing(tiny, call, path):
+    with pytest.raises(isotok.IsotokError):
+        TAKE_A_PATH[call](tiny, path)
+
+
+def test_the_current_folder_is_no_file_to_write():
+    with pytest.raises(isotok.SourceError, match="it is a folder"):
+        DropIn.from_file("tiny/tokenizer.json").save(".")
+
+
+@pytest.mark.parametrize("token_id", [None, -1, 10**6])
+def test_the_text_of_an_id_that_is_no_token(tiny, token_id):
+    with pytest.raises(isotok.IsotokError):
+        isotok.inspect.inspect(tiny).text(token_id)
+
+
+def test_more_minutes_than_a_float_holds():
+    with pytest.raises(isotok.InputError, match="minutes must be a finite number"):
+        isotok.adapt.adapt("tiny", "a.txt", 1, "out", minutes=10**400)
 
 
 def test_an_input_that_vanishes_before_it_is_counted(tiny):

@@ -115,7 +115,7 @@ def test_a_pack_leaves_out_its_own_folder_and_stores_forward_slashes(tokenizer, 
 @pytest.mark.parametrize("name", ["a:b", "a?", 'a"b', "a|b"])
 def test_a_name_that_the_system_reserves_is_refused(tokenizer, name):
     if IS_WINDOWS:
-        with pytest.raises(isotok.InputError, match="Cannot write to"):
+        with pytest.raises(isotok.InputError, match="no file or folder can be called"):
             tokenizer.save("out" + name)
     else:
         assert tokenizer.save("out" + name)[0].parent.name == "out" + name

@@ -1,6 +1,7 @@
 """Checks of what a caller passes. Each error names the argument."""
 
 import operator
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from types import UnionType
@@ -23,6 +24,14 @@ def string(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise wrong_type(name, "a str", value)
     return value
+
+
+def path_name(name: str, value: object, wanted: str = "a path") -> str:
+    """A path-like object may give bytes, which `Path` does not take."""
+    given = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(given, str):
+        raise wrong_type(name, wanted, given)
+    return given
 
 
 def integer(name: str, value: Any, least: int | None = None) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsIndex
 
 from isotok.arguments import integer
 from isotok.errors import InputError
@@ -18,11 +18,11 @@ class _NoSuchRowError(InputError, IndexError):
     """An IndexError too, as Python expects of a sequence."""
 
 
-def row_index(index: int, size: int) -> int:
-    """`index` counted from the start."""
-    position = integer("a batch's index", index)
+def row_index(index: SupportsIndex, size: int, row: str = "row", whole: str = "batch") -> int:
+    """`index` counted from the start. `row` and `whole` are the nouns of its error."""
+    position = integer("an index", index)
     if not -size <= position < size:
-        raise _NoSuchRowError(f"there is no row {position}; this batch has {size:,} rows.")
+        raise _NoSuchRowError(f"there is no {row} {position}; this {whole} has {size:,} {row}s.")
     return position % size
 
 

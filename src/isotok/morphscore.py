@@ -19,6 +19,7 @@ import numpy as np
 from isotok.arguments import check_type, strings
 from isotok.corpus.tables import csv_rows, read_text
 from isotok.errors import InputError, brief
+from isotok.io.uris import checked_name
 from isotok.model_inputs import Plan
 from isotok.tokenizer import Tokenizer, core_of
 
@@ -116,7 +117,7 @@ def _counts(
 
 def read_gold(path: str | os.PathLike[str]) -> Gold:
     """Reads lines of a word and its morphemes, as TSV or CSV, or lines like `un+break+able`."""
-    check_type("The gold file", path, str | os.PathLike, "a path")
+    path = checked_name("The gold file", path)
     numbered = enumerate(read_text(Path(path)).split("\n"), 1)
     lines = [(number, line) for number, line in numbered if line.strip().strip(_SEPARATORS)]
     sample = [line for _, line in lines[:: len(lines) // _LINES_SAMPLED + 1]]

@@ -73,7 +73,7 @@ def test_lengths_and_indices_are_checked():
     assert pack.windows(np.int64(4))[-1]["labels"].tolist() == [505, 734, 1115, -100]
     with pytest.raises(IndexError, match="1 windows"):
         pack.windows(4)[1]
-    with pytest.raises(isotok.InputTypeError, match="one integer"):
+    with pytest.raises(isotok.InputTypeError, match="must be an integer"):
         pack.windows(4)[:1]
 
 

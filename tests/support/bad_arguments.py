@@ -1,5 +1,6 @@
 """Giving a public call what it does not expect."""
 
+import os
 import warnings
 from contextlib import suppress
 
@@ -9,6 +10,11 @@ import isotok
 
 _ODD = [None, True, -1, 10**30, 10**400, 1e308, float("nan"), np.int64(2), b"a", object(), [1]]
 _ODD += [[[]], [None], {1: 2}, {"a": None}, {"a": [1]}]
+
+
+class BytesPath(os.PathLike):
+    def __fspath__(self):
+        return b"a.jsonl"
 
 
 def leaks(call, good, name, odd=_ODD):

@@ -5,6 +5,7 @@ Only training and scoring load the model, and they are imported when they are ne
 
 import dataclasses
 import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 
@@ -119,9 +120,9 @@ def _limits(minutes: float | None, tokens: int | None) -> tuple[float, float]:
         return (60 * DEFAULT_MINUTES if tokens is None else math.inf), most
     if isinstance(given, bool) or not isinstance(given, Real):
         raise wrong_type("minutes", "a number", minutes)
-    if not 0 <= minutes < math.inf:
+    if not 0 <= minutes <= sys.float_info.max:
         raise InputError(f"minutes must be a finite number, 0 or more, not {brief(minutes)}.")
-    return 60 * minutes, most
+    return 60.0 * minutes, most
 
 
 def _counted(tokenizer: Tokenizer, texts: Mapping[str, Sequence[str]]) -> dict[str, Measures]:

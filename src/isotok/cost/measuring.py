@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import orjson
 
-from isotok.arguments import check_type, integer, listed, string, switch
+from isotok.arguments import check_type, integer, listed, path_name, string, switch
 from isotok.cost.counting import (
     Counter,
     Counts,
@@ -88,9 +88,10 @@ def measure(
     progress("Reading the corpus", 0, 0)
     if isinstance(corpora, str | os.PathLike | Corpus):
         corpora = [corpora]
+    corpora = listed("corpora", () if corpora is None else corpora, "a corpus or a list of them")
     langs = language_list(langs)
     selected, skipped = select(
-        listed("corpora", corpora or [BUILT_IN], "a corpus or a list of them"),
+        corpora or [BUILT_IN],
         baseline=string("baseline", baseline),
         langs=langs or chosen.langs,
         may_lack_langs=not langs,
@@ -194,8 +195,8 @@ def _by_name(tokenizers: Tokenizers) -> dict[str, TokenizerSource]:
             name = core_of(source).skeleton.origin.source
             named[name if name and name not in named else f"tokenizer {number}"] = source
         else:
-            check_type("A tokenizer", source, str | os.PathLike, "a name, a path or a Tokenizer")
-            named[printable(os.fspath(source))] = source
+            name = path_name("A tokenizer", source, "a name, a path or a Tokenizer")
+            named[printable(name)] = source
     return named
 
 

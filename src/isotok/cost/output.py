@@ -15,8 +15,8 @@ from isotok.cost.page import render_page
 from isotok.cost.report import Report, Row, Shown
 from isotok.cost.rerun import JSON_NAME
 from isotok.display import counted, printable
-from isotok.errors import SourceError
 from isotok.io.atomic import write_all
+from isotok.io.uris import checked_name
 
 # A spreadsheet runs a cell that starts like a formula. Where its separator is the semicolon, it
 # starts a cell after each one, even between quotes.
@@ -26,7 +26,7 @@ _FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@-])')
 def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
     """Write the report's five files. None is replaced until all are complete on the disk."""
     check_type("report", report, Report, "what measure returns")
-    check_type("folder", folder, str | os.PathLike, "a path")
+    folder = checked_name("folder", folder)
     contents = {
         "report.html": render_page(report).encode(),
         "token_cost.md": render_markdown(report).encode(),
@@ -37,10 +37,7 @@ def write_report(report: Report, folder: str | os.PathLike[str]) -> list[Path]:
         ),
     }
     files = {Path(folder, name): data for name, data in contents.items()}
-    try:
-        write_all(files)
-    except SourceError as error:
-        raise SourceError(f"{error} Choose another folder for the report.") from error
+    write_all(files)
     return list(files)
 
 

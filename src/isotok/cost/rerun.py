@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, path_name
 from isotok.corpus.tables import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
 from isotok.display import first_few
@@ -30,8 +30,7 @@ Stored = Mapping[str, Any]
 @as_source_errors()
 def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
     """The `token_cost.json` in `folder`, or None where there is none."""
-    check_type("folder", folder, str | os.PathLike, "a path")
-    path = Path(folder, JSON_NAME)
+    path = Path(path_name("folder", folder), JSON_NAME)
     if not path.exists():
         return None
     try:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Container, Mapping
 from pathlib import Path
 
-from isotok.arguments import check_type, switch
+from isotok.arguments import check_type, string, switch
 from isotok.errors import InputError, SourceError, UnsupportedError, brief
 from isotok.formats import own_json
 from isotok.formats.config import chat_templates, own_class
@@ -13,7 +13,7 @@ from isotok.formats.ranks.writer import rank_files
 from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
 from isotok.io.files import read_settings
-from isotok.io.uris import is_nameable
+from isotok.io.uris import checked_name
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
 from isotok.sources.folder import (
@@ -71,7 +71,7 @@ def convert(
     For "hf", `path` is a folder, or else a .json file that gets tokenizer.json alone. For
     "tiktoken" it is the rank file, and its pattern and special tokens go to `path` + ".json".
     """
-    if to not in ("hf", "tiktoken"):
+    if string("to", to) not in ("hf", "tiktoken"):
         raise InputError(f"Cannot convert to {brief(to)}; choose hf or tiktoken.")
     overwrite = switch("overwrite", overwrite)
     files = converted_files(spec, to, output_path(path))
@@ -98,10 +98,9 @@ def converted_files(spec: Spec, to: str, path: Path) -> dict[Path, bytes]:
 
 
 def output_path(path: str | os.PathLike[str]) -> Path:
-    check_type("The place to write", path, str | os.PathLike, "a path")
-    if path == "" or not is_nameable(os.fspath(path)):
-        raise InputError(f"Cannot write to {path!r}; give a name, or . for the current folder.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises for an unknown user
+    if not (name := checked_name("The place to write", path)):
+        raise InputError("Cannot write to ''; give a name, or . for the current folder.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
 
 
 def _check_conventions(spec: Spec) -> None:

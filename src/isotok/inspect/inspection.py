@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, integer
 from isotok.corpus import InputFormat, Inputs, find
 from isotok.corpus.kinds import stem
 from isotok.corpus.passes import Reading, TextFile
@@ -39,6 +39,8 @@ class Inspection:
 
     def text(self, token_id: int) -> str:
         """What a token stands for, with `\\xNN` for each byte of a partial character."""
+        if (token_id := integer("token_id", token_id)) not in self.texts:
+            raise InputError(f"id {token_id} is not a token of {self.name}; give one of its ids.")
         return readable(self.texts[token_id])
 
     def to_dict(self) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def _replace(path: Path, temporary: Path) -> None:
 
 
 def _staging_path(path: Path) -> Path:
-    return path.with_name(f".{os.urandom(16).hex()}.tmp")
+    return path.parent / f".{os.urandom(16).hex()}.tmp"
 
 
 def write_all(

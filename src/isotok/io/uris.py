@@ -6,7 +6,8 @@ import sys
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from isotok.errors import InputError, InputTypeError
+from isotok.arguments import path_name
+from isotok.errors import InputError
 
 # `urlsplit` would end the host at the first slash, and AWS secrets often hold one.
 _URI = re.compile(
@@ -37,13 +38,10 @@ def parse(name: str) -> Uri | None:
     return Uri(f"{uri['scheme']}://{keys}{uri['host']}/{uri['query']}", unquote(uri["path"]))
 
 
-def folder_name(given: object) -> str:
-    """A caller's argument, checked."""
-    name = os.fspath(given) if isinstance(given, os.PathLike) else given
-    if not isinstance(name, str):
-        raise InputTypeError(f"the folder must be a str or a Path, not {type(name).__name__}.")
-    if not is_nameable(name):
-        raise InputError(f"no folder can be called {name!r}; choose another name.")
+def checked_name(argument: str, given: object) -> str:
+    """What a caller passed for a file or a folder."""
+    if not is_nameable(name := path_name(argument, given)):
+        raise InputError(f"no file or folder can be called {name!r}; choose another name.")
     return name
 
 

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 from typing import Any, Literal, get_args
 
 from isotok import corpus
-from isotok.arguments import check_type, switch
+from isotok.arguments import check_type, integer, string, switch
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.batches import unreadable
 from isotok.corpus.sources import StrPath
@@ -61,19 +61,20 @@ def write(
     `progress` is called with the bytes of input that are done, and their total.
     """
     before, after = ids_around(tokenizer, add_special_tokens)
-    _check_options(format, shard_bytes, engine, address, progress)
+    _check_options(format, eos, engine, address, progress)
+    shard_bytes = integer("shard_bytes", shard_bytes, least=1)
     chat, skip_bad = switch("chat", chat), switch("skip_bad", skip_bad)
     parse_special = switch("parse_special", parse_special)
     if chat and add_special_tokens:
         raise InputError("a chat template writes BOS and its kin; leave --add-special-tokens out.")
-    if not chat and (chat_template, chat_variables) != (None, None):
+    if not chat and (chat_template is not None or chat_variables is not None):
         raise InputError("a chat template and its variables are for conversations; pass --chat.")
     chat_entry = chat_settings(tokenizer, chat_template, chat_variables) if chat else None
     cores = local.pack_threads(threads)
     # A template such as T5's ends the document already.
     if eos is not False and after[-1:] != [end := _end_id(tokenizer, eos)]:
         after.append(end)
-    output = Output(uris.folder_name(folder))
+    output = Output(uris.checked_name("folder", folder))
     sources = corpus.find(
         inputs, field=field, input_format=input_format, chat=chat, output=output.location
     )
@@ -152,9 +153,7 @@ def _begin(
     return units
 
 
-def _check_options(
-    layout: str, shard_bytes: int, engine: str, address: object, progress: Any
-) -> None:
+def _check_options(layout: str, eos: object, engine: str, address: object, progress: Any) -> None:
     try:
         if progress is not None:
             # Some built-in functions have no signature to check.
@@ -163,14 +162,13 @@ def _check_options(
     except TypeError:
         raise InputTypeError("progress must take two arguments: bytes done, and total.") from None
     check_type("the address", address, str | None, "a str such as 'host:6379'")
-    if layout not in get_args(Format):
+    check_type("eos", eos, bool | str, "True, False or a token's text")
+    if string("format", layout) not in get_args(Format):
         raise InputError(f"the format is npy, megatron or parquet, not {layout!r}.")
-    if engine not in get_args(Engine):
+    if string("engine", engine) not in get_args(Engine):
         raise InputError(f"the engine is local or ray, not {engine!r}.")
     if address and engine != "ray":
         raise InputError("an address names a Ray cluster; pass --engine ray with it.")
-    if not isinstance(shard_bytes, int) or shard_bytes < 1:
-        raise InputError(f"the shard size is a whole number of bytes from 1, not {shard_bytes!r}.")
     if layout == "parquet":
         require("pyarrow", extra="tables", purpose="Writing Parquet")
 

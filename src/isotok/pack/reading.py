@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.arguments import integer
+from isotok.encoding import row_index
 from isotok.errors import FormatError, InputError, SourceError, as_source_errors
 from isotok.io import uris
 from isotok.pack import manifest, shards
 from isotok.pack.layouts import IDS, MASK
 from isotok.pack.manifest import Manifest, Shard, StoredFile
 from isotok.pack.shards import OpenShard
-from isotok.pack.windows import Windows, position
+from isotok.pack.windows import Windows
 
 # Each open shard maps up to three files, and Linux allows a process 65,530 mappings.
 _MOST_OPEN = 8192
@@ -31,7 +32,7 @@ class Pack:
 
     @as_source_errors()
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(uris.folder_name(folder)).resolve()
+        self.folder = Path(uris.checked_name("folder", folder)).resolve()
         found = manifest.load(str(self.folder / manifest.NAME))
         if found is None:
             raise SourceError(
@@ -90,7 +91,7 @@ class Pack:
                 raise self._damage(file)
 
     def _document(self, column: int, index: SupportsIndex) -> NDArray[Any]:
-        number = position(index, self._firsts[-1], "documents")
+        number = row_index(index, self._firsts[-1], "document", "pack")
         shard = bisect_right(self._firsts, number) - 1
         return self._open(shard).document(column, number - self._firsts[shard])
 

@@ -16,7 +16,7 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.errors import InputTypeError
+from isotok.encoding import row_index
 from isotok.model_inputs.padding import IGNORED
 from isotok.pack.layouts import IDS, MASK
 
@@ -59,7 +59,7 @@ class Windows:
         return self._count
 
     def __getitem__(self, index: SupportsIndex) -> dict[str, NDArray[np.int64]]:
-        number = position(index, self._count, "windows")
+        number = row_index(index, self._count, "window", "pack")
         if self._spans is None:
             start, end = number * self.length, min((number + 1) * self.length, self._tokens)
         else:
@@ -70,12 +70,3 @@ class Windows:
         is_labelled = self._spans is None or self._stream(MASK, start, end).view(bool)
         np.copyto(labels[: end - start], ids[: end - start], where=is_labelled)
         return {"input_ids": ids, "labels": labels}
-
-
-def position(index: SupportsIndex, count: int, things: str) -> int:
-    try:
-        return range(count)[index.__index__()]
-    except (AttributeError, TypeError):
-        raise InputTypeError(f"a pack's index is one integer, not {index!r}.") from None
-    except IndexError:
-        raise IndexError(f"the pack has {count:,} {things}, so none at {index}.") from None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from isotok.arguments import check_type, strings
+from isotok.arguments import path_name, strings
 from isotok.display import printable
 from isotok.errors import SourceError, as_source_errors
 from isotok.parallel.corpus import Attribution, Corpus, Rows, Shelf
@@ -42,7 +42,7 @@ def language_list(langs: Sequence[str] | None) -> list[str]:
 @as_source_errors()
 def open_together(sources: Sequence[CorpusSource], baseline: str) -> Shelf | None:
     """One corpus, if the sources are its files, such as en.json and hi.json."""
-    paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]
+    paths = [_path(source) for source in sources if not isinstance(source, Corpus)]
     tags = [
         tag for path in paths if path.is_file() and (tag := language_of(path)) and identify(tag)
     ]
@@ -62,8 +62,7 @@ def open_corpus(source: CorpusSource) -> Shelf:
             list(texts),
             lambda tags: Rows(places, {tag: list(texts[tag]) for tag in tags}),
         )
-    check_type("A parallel corpus", source, str | os.PathLike, "a path, a name or a Corpus")
-    path = Path(source)
+    path = _path(source)
     attribution = Attribution(printable(str(source)))
     if str(source) and path.is_dir():
         return open_folder(printable(path.resolve().name), path.iterdir(), attribution)
@@ -74,3 +73,7 @@ def open_corpus(source: CorpusSource) -> Shelf:
     raise SourceError(
         f"{source} is no file or folder; check the path, or name one of {', '.join(NAMED)}."
     )
+
+
+def _path(source: object) -> Path:
+    return Path(path_name("A parallel corpus", source, "a path, a name or a Corpus"))

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from isotok.arguments import check_type
+from isotok.arguments import check_type, path_name
 from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.sources.folder import (
     MORPHEME_MAP,
@@ -88,8 +88,7 @@ class Located(NamedTuple):
 
 
 def check_source(source: object, revision: object, pattern: object) -> None:
-    check_type("source", source, str | os.PathLike, "a name or a path")
-    if source == "":
+    if not path_name("source", source, "a name or a path"):
         raise InputError("source is empty; give a hub name, an encoding, a folder or a file.")
     for name, value in (("revision", revision), ("pattern", pattern)):
         check_type(name, value, str | None, "a string")

@@ -22,6 +22,7 @@ from isotok.errors import UnsupportedError
 from isotok.formats.tokenizer_json.writer import token_fields
 from isotok.io.atomic import write_all
 from isotok.io.files import Fields, read_json
+from isotok.io.uris import checked_name
 
 T = TypeVar("T")
 Input = str | Sequence[str]
@@ -53,7 +54,7 @@ class Tokenizer:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        return cls._read(read_json(_path(path)), exact=False)
+        return cls._read(read_json(Path(checked_name("path", path))), exact=False)
 
     @classmethod
     def from_str(cls, json: str) -> Self:
@@ -103,7 +104,7 @@ class Tokenizer:
         return self._json(pretty).decode()
 
     def save(self, path: str | os.PathLike[str], pretty: bool = True) -> None:
-        write_all({_path(path): self._json(pretty)})
+        write_all({Path(checked_name("path", path)): self._json(pretty)})
 
     def _json(self, pretty: bool) -> bytes:
         state = self.state
@@ -299,11 +300,6 @@ def _refuse_training(name: str) -> NoReturn:
         f"Tokenizer.{name} is not part of isotok's drop-in; train with `isotok train`, or with "
         "tokenizers and pass the result to Tokenizer.from_tokenizers."
     )
-
-
-def _path(path: str | os.PathLike[str]) -> Path:
-    check_type("path", path, str | os.PathLike, "a path")
-    return Path(path)
 
 
 def _added_tokens(tokens: Iterable[Any], *, special: bool) -> list[spec.AddedToken]:

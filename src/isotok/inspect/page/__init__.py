@@ -10,6 +10,7 @@ from isotok.display import printable
 from isotok.inspect import listings
 from isotok.inspect.inspection import Inspection
 from isotok.io.atomic import write_all
+from isotok.io.uris import checked_name
 
 _SCRIPTS, _EXAMPLES = 12, 200
 
@@ -17,7 +18,7 @@ _SCRIPTS, _EXAMPLES = 12, 200
 def write_inspection(found: Inspection, folder: str | os.PathLike[str]) -> list[Path]:
     """Write the page and the JSON. Neither is replaced until both are complete on the disk."""
     check_type("found", found, Inspection, "what inspect returns")
-    check_type("folder", folder, str | os.PathLike, "a path")
+    folder = checked_name("folder", folder)
     page = template(Path(__file__).with_name("inspect.html")).render(
         name=printable(found.name),
         found=found,
