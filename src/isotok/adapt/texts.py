@@ -3,7 +3,6 @@
 import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.resources import files as package_files
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from isotok.corpus import Texts
 from isotok.corpus.passes import Reading, TextFile, named
 from isotok.errors import InputError
 from isotok.io.progress import Progress, silent
+from isotok.parallel.reading import read_corpus
 
 # A line, or as much of it as ends at a space within 1,000 characters. Short passages would flatter
 # the result, since a base gains more from a long context than newly trained rows do.
@@ -90,8 +90,8 @@ class RunTexts:
             )
         self._stride = -(-survey.characters // _SAMPLE_CHARS)
         self.learnt = [Texts(_Without(file, held_out), name=file.source.name) for file in corpus]
-        samples = _built_in()
-        english = samples.pop("en.txt")
+        samples = {tag: list(lines) for tag, lines in sorted(read_corpus().texts.items())}
+        english = samples.pop("en")
         # With --replace, these keep their tokens. The scored English must show what that costs.
         self.built_in = english[::2] + [line for lines in samples.values() for line in lines]
         own = _survey(keep, "Reading the text to keep", progress).passages if keep else []
@@ -108,8 +108,3 @@ class RunTexts:
         """Blocks from all over the text that is learnt."""
         blocks = (str(block) for texts in self.learnt for block in texts.documents)
         return islice(blocks, 0, None, self._stride)
-
-
-def _built_in() -> dict[str, list[str]]:
-    paths = sorted((package_files("isotok.parallel") / "sample").iterdir(), key=lambda p: p.name)
-    return {path.name: path.read_text(encoding="utf-8").splitlines() for path in paths}

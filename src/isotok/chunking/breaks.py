@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from isotok.compile.pattern.named_sets import unicode_property
-from isotok.unicode.charset import intersection, regex_class, union
+from isotok.compile.pattern.named_sets import with_property
+from isotok.unicode.charset import intersection, regex_class
 
 _Regex = re.Pattern[str]
 
@@ -111,5 +111,4 @@ def _patterns() -> dict[str, tuple[str, str]]:
 
 def _members(*properties: str) -> str:
     """Their characters past ASCII, from the frozen tables, to stand between brackets."""
-    sets = (unicode_property("oniguruma", name, bracketed=True) or () for name in properties)
-    return regex_class(intersection(union(*sets), _FIRST_PLANE))[1:-1]
+    return regex_class(intersection(with_property(*properties), _FIRST_PLANE))[1:-1]

@@ -3,7 +3,7 @@
 from functools import cache
 
 from isotok import unicode
-from isotok.compile.pattern.named_sets import unicode_property
+from isotok.compile.pattern.named_sets import with_property
 from isotok.unicode.charset import ranges, union
 
 # A longer run of marks is no character that anyone reads, so it may be cut.
@@ -40,8 +40,7 @@ def _may_attach() -> frozenset[str]:
     classes = unicode.grapheme_classes()
     names = ("extend", "linker", "plain_extend", "zwj", "spacing_mark", "v", "t")
     # Some marks, as in Burmese, start a grapheme of their own.
-    marks = unicode_property("oniguruma", "M", bracketed=False) or ()
-    spans = ranges(union(marks, *(classes[name] for name in names)))
+    spans = ranges(union(with_property("M"), *(classes[name] for name in names)))
     return frozenset(chr(code) for span in spans for code in range(*span)).union(
         _FLAG_LETTERS, "\n"
     )

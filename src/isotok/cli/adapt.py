@@ -6,6 +6,7 @@ import typer
 from isotok.cli import options, progress
 from isotok.cli.terminal import print_table, warn
 from isotok.display import counted, printable
+from isotok.sources.folder import NEW_TOKENS
 
 if TYPE_CHECKING:
     from isotok.adapt import Adaptation, Score
@@ -98,7 +99,7 @@ def _summary(result: "Adaptation") -> Iterator[str]:
         yield "The new rows are untrained, so the model is worse than its base until you train it."
     yield (
         f"Wrote a model of {result.tokenizer.vocab_size:,} tokens to {printable(str(result.path))}"
-        f". new_tokens.json lists its {counted(len(result.replaces), 'new row')}."
+        f". {NEW_TOKENS} lists its {counted(len(result.replaces), 'new row')}."
     )
     if result.trained_tokens:
         minutes = result.trained_seconds / 60

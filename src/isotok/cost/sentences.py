@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.compile.normalizers import normalizer
+from isotok.compile.pattern.named_sets import with_property
 from isotok.parallel.corpus import WHITE_SPACE
 from isotok.spec import UnicodeForm
-from isotok.unicode import table
 from isotok.unicode.arrays import code_points, mask
 from isotok.unicode.charset import from_text
 
@@ -40,6 +40,4 @@ class Sentences:
 @cache
 def _masks() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """White space, and the scripts that put none between their words."""
-    scripts = table("regex_scripts")
-    unspaced = (scripts["sets"][scripts["oniguruma"][name]] for name in _UNSPACED_SCRIPTS.split())
-    return mask(from_text(WHITE_SPACE)), mask(*unspaced)
+    return mask(from_text(WHITE_SPACE)), mask(with_property(*_UNSPACED_SCRIPTS.split()))

@@ -16,8 +16,7 @@ from typing import Any
 
 from isotok.errors import InputError, IsotokError, SourceError
 from isotok.extras import require
-from isotok.pack.units import Job, Outcome, Unit, Watcher, run_unit
-from isotok.pack.units import Outcomes as Outcomes
+from isotok.pack.units import Job, Outcome, Outcomes, Unit, Watcher, run_unit
 from isotok.tokenizer import Tokenizer
 
 _RETRIES = 5

@@ -13,7 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from isotok.errors import SourceError
-from isotok.pack.cluster import Outcomes, run_tasks
+from isotok.pack.cluster import run_tasks
+from isotok.pack.units import Outcomes
 
 
 def start_local(cores: int, home: str) -> None:

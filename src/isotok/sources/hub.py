@@ -16,6 +16,7 @@ from isotok.io.gguf import Metadata
 from isotok.sources.downloads import cause_of, http_status, is_storage_error
 from isotok.sources.folder import Folder, LocalFolder
 from isotok.sources.gguf_files import is_gguf, kept_metadata
+from isotok.sources.snapshots import cache_folder
 
 
 @dataclass
@@ -27,11 +28,6 @@ class _Repo:
 
     def __str__(self) -> str:
         return self.name
-
-    def cache_folder(self) -> Path:
-        from huggingface_hub import constants
-
-        return Path(constants.HF_HUB_CACHE, f"{self.kind}s--{self.name.replace('/', '--')}")
 
     def cached(self, cause: str) -> "_CachedRepo | None":
         from huggingface_hub import errors, snapshot_download
@@ -82,7 +78,7 @@ def _open(repo: _Repo) -> "_LiveRepo | _CachedRepo":
         if isinstance(error, errors.RevisionNotFoundError) or not (kept := repo.cached(cause)):
             raise _explain(error, repo) from error
         return kept
-    folder = repo.cache_folder()
+    folder = cache_folder(name, kind)
     kept = None if os.access(folder, os.W_OK) else repo.cached("the cache is read-only")
     if kept and kept.revision != info.sha:
         return kept  # The branch has moved, and a read-only cache cannot follow it.
@@ -130,7 +126,7 @@ class _LiveRepo(_Repo):
                 f"{self} lists the file {name!r}, which would lie outside its folder in the cache; "
                 "use another repo."
             )
-        snapshot = self.cache_folder() / "snapshots" / self.revision
+        snapshot = cache_folder(self.name, self.kind) / "snapshots" / self.revision
         path = LocalFolder(snapshot).find(name) or kept_metadata(snapshot) / name
         try:
             if not path.exists():

@@ -21,12 +21,17 @@ class _Snapshot(LocalFolder):
         return super().find(name) or LocalFolder(kept_metadata(self.path)).find(name)
 
 
+def cache_folder(repo: str, kind: str) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE, f"{kind}s--{repo.replace('/', '--')}")
+
+
 def fetched_repo(repo: str, revision: str | None) -> LocalFolder:
     """It may lack files that the repo has. A SourceError leaves the matter to the client."""
     from huggingface_hub import constants
 
-    cached = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
-    commit = revision or "main"
+    cached, commit = cache_folder(repo, "model"), revision or "main"
     try:
         if not _COMMIT.fullmatch(commit):
             branch, commit = commit, (cached / "refs" / commit).read_text()

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from isotok.arguments import check_type
@@ -13,6 +12,7 @@ from isotok.errors import IsotokError
 from isotok.formats.tokenizer_json.reader import read_tokenizer_json
 from isotok.io.files import Fields
 from isotok.spec import METASPACE, Spec, WordPiece, ids_by_token
+from isotok.threads import OnFirstUse
 from isotok.tokenizer import Tokenizer, load
 from isotok.verify.facts import Fact, config_facts, stated_facts
 from isotok.verify.references import Reference, open_auto_tokenizer, open_reference, release
@@ -28,12 +28,12 @@ class Counterpart:
     caveat: str | None = None
     facts: Sequence[Fact] = ()
 
-    @cached_property
+    @OnFirstUse
     def renumbered(self) -> Mapping[int, int]:
         """Our id to theirs, for each token that both have under different ids."""
         return {ours: theirs for ours, theirs in self._id_pairs.items() if ours != theirs}
 
-    @cached_property
+    @OnFirstUse
     def shared_ids(self) -> Sequence[int]:
         """Our ids of the tokens that both can decode."""
         # Which of several texts with one id tiktoken decodes it to changes from run to run.
@@ -48,7 +48,7 @@ class Counterpart:
         """`ids` in their numbering, lest one shifted id hide every other difference."""
         return [self._id_pairs.get(n, -1) for n in ids] if self.renumbered else ids
 
-    @cached_property
+    @OnFirstUse
     def _id_pairs(self) -> Mapping[int, int]:
         ours = dict(sorted(spellings(self.ours.spec).items()))
         if self.twin is None:

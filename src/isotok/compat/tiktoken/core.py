@@ -16,7 +16,7 @@ from isotok.errors import InputError, InputTypeError, IsotokError
 from isotok.formats.ranks import known
 from isotok.formats.ranks.reader import rank_spec
 from isotok.spec import TIKTOKEN, AddedToken, Spec
-from isotok.spec.byte_alphabet import spell
+from isotok.spec.byte_alphabet import CONTINUATION_BYTES, spell
 from isotok.threads import OnFirstUse
 from isotok.tokenizer import Tokenizer
 
@@ -29,7 +29,6 @@ Disallowed = Literal["all"] | Collection[str]
 _NONE: Set[str] = frozenset()
 # The engine's tables are dense, so a special token with an id far past the ranks stays out.
 _MAX_ID_GAP = 1 << 16
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 
 # The metaclass lets `stand_in` count tiktoken's own objects as instances.
@@ -198,8 +197,8 @@ class Encoding(metaclass=ABCMeta):  # noqa: B024
         parts = self.decode_tokens_bytes(tokens)
         offsets, chars = [], 0
         for data in parts:
-            offsets.append(max(chars - (data[0] in _CONTINUATION_BYTES), 0))
-            chars += len(data.translate(None, _CONTINUATION_BYTES))
+            offsets.append(max(chars - (data[0] in CONTINUATION_BYTES), 0))
+            chars += len(data.translate(None, CONTINUATION_BYTES))
         return b"".join(parts).decode(), offsets
 
     def decode_batch(

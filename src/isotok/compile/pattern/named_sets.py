@@ -53,6 +53,11 @@ def unicode_property(dialect: str, name: str, bracketed: bool) -> CharSet | None
     return None
 
 
+def with_property(*names: str) -> CharSet:
+    """For callers that have no regex: the characters in any of these categories or scripts."""
+    return union(*(unicode_property("oniguruma", name, bracketed=True) or () for name in names))
+
+
 @cache
 def _case_groups(dialect: str) -> dict[str, str]:
     return {char: group for group in table("regex_case")[dialect] for char in group}
