@@ -21,7 +21,7 @@ from isotok.model_inputs.padding import IGNORED
 from isotok.pack.layouts import IDS, MASK
 
 
-class Stream(Protocol):
+class SpanReader(Protocol):
     def __call__(self, column: int, start: int, end: int) -> NDArray[Any]:
         """A range of all the documents' ids in a row, or of their masks."""
 
@@ -30,10 +30,10 @@ class Windows:
     """`windows[i]` is a dict of `input_ids` and `labels`, as a DataLoader and a model take them."""
 
     def __init__(
-        self, stream: Stream, tokens: int, length: int, chat_ends: NDArray[np.int64] | None
+        self, read: SpanReader, tokens: int, length: int, chat_ends: NDArray[np.int64] | None
     ) -> None:
         self.length = length
-        self._stream, self._tokens = stream, tokens
+        self._read, self._tokens = read, tokens
         self._spans = None
         if chat_ends is None:
             # A window's first id is predicted from nothing, so one alone has no label.
@@ -48,7 +48,7 @@ class Windows:
             reach = start + self.length
             whole = int(ends.searchsorted(reach, "right"))
             end = int(ends[whole - 1]) if whole and ends[whole - 1] > start else reach
-            if self._stream(MASK, start, end)[1:].any():
+            if self._read(MASK, start, end)[1:].any():
                 yield start, end
             start = end
 
@@ -66,7 +66,7 @@ class Windows:
             start, end = self._spans[number].tolist()
         # Padding comes last and has no label, so its id changes nothing in a causal model.
         ids, labels = np.zeros(self.length, np.int64), np.full(self.length, IGNORED, np.int64)
-        ids[: end - start] = self._stream(IDS, start, end)
-        is_labelled = self._spans is None or self._stream(MASK, start, end).view(bool)
+        ids[: end - start] = self._read(IDS, start, end)
+        is_labelled = self._spans is None or self._read(MASK, start, end).view(bool)
         np.copyto(labels[: end - start], ids[: end - start], where=is_labelled)
         return {"input_ids": ids, "labels": labels}

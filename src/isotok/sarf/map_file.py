@@ -17,10 +17,10 @@ from isotok.spec import Spec
 from isotok.spec.byte_alphabet import unspell
 
 # In the config of a pair that isotok saved, so that a copy without the map is refused.
-_MARKER = "morpheme_map"
+_NEEDS_MAP = "morpheme_map"
 # transformers would load the BPE without the map. It stops at this id, and quotes it.
 ONLY_ISOTOK = "This is a SARF tokenizer, which needs its morf_map.json: open it with isotok.load."
-SETTINGS: dict[str, object] = {_MARKER: MORPHEME_MAP, "added_tokens_decoder": {ONLY_ISOTOK: {}}}
+SETTINGS: dict[str, object] = {_NEEDS_MAP: MORPHEME_MAP, "added_tokens_decoder": {ONLY_ISOTOK: {}}}
 # Twice the share of tokens with a private-use character in Gemma 3, the most that we know of.
 _REWRITTEN_SHARE = 0.0025
 
@@ -29,7 +29,7 @@ def attach(spec: Spec, found: Located) -> Spec:
     """`spec` with the map that lies beside its file, if there is one."""
     path = _find(spec, found)
     if path is None:
-        if spec.config.other.get(_MARKER) == MORPHEME_MAP:
+        if spec.config.other.get(_NEEDS_MAP) == MORPHEME_MAP:
             raise SourceError(
                 f"{found.folder} holds a SARF tokenizer without its {MORPHEME_MAP}, and would give "
                 f"wrong ids; put that file beside {TOKENIZER_JSON}."
@@ -47,7 +47,7 @@ def attach(spec: Spec, found: Located) -> Spec:
         spec = add_morphemes(spec, morphemes)
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{path}: {error}") from None
-    other = {key: value for key, value in spec.config.other.items() if key != _MARKER}
+    other = {key: value for key, value in spec.config.other.items() if key != _NEEDS_MAP}
     origin = replace(spec.origin, files=(*spec.origin.files, str(path)))
     return replace(spec, config=replace(spec.config, other=other), origin=origin)
 
@@ -85,7 +85,7 @@ def _find(spec: Spec, found: Located) -> Path | None:
         if MORPHEME_MAP in found.folder.names():
             raise
         # The hub is out of reach, and the library that filled its cache never asked for the map.
-        if _MARKER in spec.config.other or _looks_rewritten(spec):
+        if _NEEDS_MAP in spec.config.other or _looks_rewritten(spec):
             raise SourceError(
                 f"{found.folder} looks like a SARF tokenizer, but its {MORPHEME_MAP} is not in "
                 "the hub's cache and the hub cannot be asked; load it once online."

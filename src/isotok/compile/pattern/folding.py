@@ -23,7 +23,7 @@ def _fold_spellings() -> set[tuple[str, ...]]:
     return {tuple(case_group("oniguruma", c) for c in fold) for fold in long_folds().values()}
 
 
-class Folder:
+class CaseFolder:
     """Makes the literals of one pattern, and refuses those that take part in a long fold.
 
     Which long folds Oniguruma applies to a literal depends on how its optimiser cuts the string.

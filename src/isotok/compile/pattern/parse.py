@@ -47,7 +47,7 @@ class _Parser:
     def __init__(self, pattern: Pattern) -> None:
         self.cursor = Cursor(pattern)
         self.flags: frozenset[str] = frozenset()
-        self.folder = folding.Folder(self.cursor)
+        self.case_folder = folding.CaseFolder(self.cursor)
 
     def whole(self) -> Node:
         node = self._choice()
@@ -89,7 +89,7 @@ class _Parser:
             start = cursor.at
             parts += shape.parts_of(self._repeats(self._atom(), start))
         if cursor.oniguruma:
-            self.folder.check_run(parts)
+            self.case_folder.check_run(parts)
         elif rewrites.has_unsafe_sandwich(parts):
             raise self._misread("a sequence of the form x+y?x+", first)
         return shape.concat(parts)
@@ -136,7 +136,9 @@ class _Parser:
                 return self._literal(char, start)
 
     def _literal(self, char: str, start: int) -> Node:
-        return self.folder.literal(char, start) if "i" in self.flags else Chars(from_text(char))
+        if "i" in self.flags:
+            return self.case_folder.literal(char, start)
+        return Chars(from_text(char))
 
     def _class(self) -> Node:
         start, negated = self.cursor.at - 1, self.cursor.sees("^")
