@@ -55,10 +55,11 @@ def clear() -> None:
         except OSError as error:
             failures.append(error)
     if failures:
-        hint = " Windows keeps one that is loaded; end the programs that use isotok."
+        way_out = "Check the folder's permissions."
+        if sys.platform == "win32":
+            way_out = "Windows keeps one that is loaded; end the programs that use isotok."
         raise SourceError(
-            f"{len(failures)} of the images cannot be deleted. {describe(failures[0])}"
-            + hint * (sys.platform == "win32")
+            f"{len(failures)} of the images cannot be deleted. {describe(failures[0])} {way_out}"
         ) from failures[0]
 
 

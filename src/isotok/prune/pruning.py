@@ -106,7 +106,7 @@ def _opened(
 ) -> tuple[Spec, Checkpoint | None]:
     if isinstance(model, Tokenizer):
         if revision is not None or pattern is not None:
-            raise InputError("revision and pattern apply to a name or a path, not to a Tokenizer.")
+            raise InputError("A Tokenizer takes no revision or pattern; give them to isotok.load.")
         return model.spec, None
     found = find_source(model, revision, pattern)
     if found is None or not has_weights(found):

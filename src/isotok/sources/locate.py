@@ -75,7 +75,7 @@ class Located(NamedTuple):
         templates = (self.path.parent / NAMED_TEMPLATES).glob("*.jinja")
         names = [self.name, self._partner_name(), f"{self.name}.json", *SIDE_FILES]
         if (self.path.parent / MORPHEME_MAP).exists():
-            names.append(USUAL_NAMES[0])
+            names.append(TOKENIZER_JSON)
         names += sorted(f"{NAMED_TEMPLATES}/{path.name}" for path in templates)
         return list(dict.fromkeys(filter(None, names)))
 
@@ -93,7 +93,9 @@ def check_source(source: object, revision: object, pattern: object) -> None:
     for name, value in (("revision", revision), ("pattern", pattern)):
         check_type(name, value, str | None, "a string")
     if revision is not None and is_encoding(source):
-        raise InputError(f"{source} is an encoding, and revision applies only to hub names.")
+        raise InputError(
+            f"{source} is an encoding, and revision applies only to hub names; leave it out."
+        )
 
 
 def is_encoding(source: object) -> bool:
@@ -117,14 +119,16 @@ def locate(
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
     if path.exists():
         if revision is not None:
-            raise InputError(f"{name} is a local path, and revision applies only to hub names.")
+            raise InputError(
+                f"{name} is a local path, and revision applies only to hub names; leave it out."
+            )
         if path.is_dir():
             return _in_folder(LocalFolder(path))
         if (first := path.with_name(first_part(path.name))).exists():
             path = first
         return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
     if not isinstance(source, str) or _looks_like_path(name):
-        raise SourceError(f"There is no file or folder {name}.")
+        raise SourceError(f"There is no file or folder {name}; check the path.")
     if fetched_only:
         from isotok.sources.snapshots import fetched_repo as open_repo
     else:
@@ -171,5 +175,5 @@ def _in_folder(folder: Folder) -> Located:
         return Located(folder, names[0], path, whole_folder=True)
     raise SourceError(
         f"{folder} holds no tokenizer: none of tokenizer.json, tekken.json, a .model, .tiktoken "
-        "or .gguf file, vocab.json or vocab.txt."
+        "or .gguf file, vocab.json or vocab.txt; name a tokenizer's file, or its folder."
     )
