@@ -19,8 +19,10 @@ from isotok.compat.tokenizers.layout import Settings
 from isotok.compat.tokenizers.post_process import post_process
 from isotok.compat.tokenizers.state import State, read_model
 from isotok.errors import UnsupportedError
+from isotok.formats.tokenizer_json.writer import token_fields
 from isotok.io.atomic import write_all
 from isotok.io.files import Fields, read_json
+from isotok.io.uris import checked_name
 
 T = TypeVar("T")
 Input = str | Sequence[str]
@@ -52,7 +54,7 @@ class Tokenizer:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> Self:
-        return cls._read(read_json(_path(path)), exact=False)
+        return cls._read(read_json(Path(checked_name("path", path))), exact=False)
 
     @classmethod
     def from_str(cls, json: str) -> Self:
@@ -102,7 +104,7 @@ class Tokenizer:
         return self._json(pretty).decode()
 
     def save(self, path: str | os.PathLike[str], pretty: bool = True) -> None:
-        write_all({_path(path): self._json(pretty)})
+        write_all({Path(checked_name("path", path)): self._json(pretty)})
 
     def _json(self, pretty: bool) -> bytes:
         state = self.state
@@ -181,7 +183,7 @@ class Tokenizer:
 
     def get_added_tokens_decoder(self) -> dict[int, Any]:
         tokens = sorted(self.state.added.values(), key=lambda token: token.id)
-        return {token.id: library.AddedToken(**document.token_fields(token)) for token in tokens}
+        return {token.id: library.AddedToken(**token_fields(token)) for token in tokens}
 
     def token_to_id(self, token: str) -> int | None:
         return self.state.token_id(string("token", token))
@@ -300,11 +302,6 @@ def _refuse_training(name: str) -> NoReturn:
     )
 
 
-def _path(path: str | os.PathLike[str]) -> Path:
-    check_type("path", path, str | os.PathLike, "a path")
-    return Path(path)
-
-
 def _added_tokens(tokens: Iterable[Any], *, special: bool) -> list[spec.AddedToken]:
     """Not yet numbered."""
     added = []
@@ -313,5 +310,5 @@ def _added_tokens(tokens: Iterable[Any], *, special: bool) -> list[spec.AddedTok
         token = checked("tokens", library.AddedToken, given) if isinstance(given, str) else given
         # Unless `normalized` was stated, it follows this flag. tokenizers sets it in place too.
         token.special |= special
-        added.append(spec.AddedToken(0, **document.token_fields(token)))
+        added.append(spec.AddedToken(0, **token_fields(token)))
     return added
