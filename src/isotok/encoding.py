@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Span = tuple[int, int]
+# What torch's losses pass over, and so the label of a token that is not learnt.
+IGNORED = -100
 
 
 class _NoSuchRowError(InputError, IndexError):

@@ -288,7 +288,7 @@ def test_the_work_of_a_ray_task_gives_the_same_bytes(monkeypatch):
     ("options", "reason"),
     [
         ({"name": GPT2}, "no default chat template"),
-        ({"chat_template": "rag"}, "no template 'rag'"),
+        ({"chat_template": "rag"}, "'rag' is neither Jinja source nor the name"),
         ({"chat_variables": {"tools": []}}, "no variable"),
         ({"add_special_tokens": True}, "leave --add-special-tokens out"),
         ({"chat": False, "chat_template": TEMPLATE}, "pass --chat"),

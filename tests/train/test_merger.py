@@ -98,7 +98,7 @@ def test_a_symbol_outside_the_vocabulary_is_refused():
 @pytest.mark.parametrize("threads", [1, 3])
 def test_streamed_counts_equal_the_pieces_of_the_whole_text(tmp_path, monkeypatch, steps, threads):
     monkeypatch.setattr(passes, "_BLOCK_CHARS", 2000)
-    monkeypatch.setattr(passes, "CUT_WITHIN", 1000)
+    monkeypatch.setattr(passes, "_CUT_WITHIN", 1000)
     text = "<s>\n".join(["", *awkward_texts(), ""]).replace("\r", "")
     spec = Spec(pieces.BYTES, (AddedToken(256, "<s>", special=True),), (UnicodeForm("NFC"),), steps)
     texts = passes.text_files(write(tmp_path / "a.txt", text))

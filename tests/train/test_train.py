@@ -58,7 +58,7 @@ def test_output_is_lossless_and_loads_everywhere(tmp_path, options):
 @each_option
 def test_output_depends_on_neither_threads_nor_file_order(tmp_path, monkeypatch, options):
     monkeypatch.setattr(passes, "_BLOCK_CHARS", 600)
-    monkeypatch.setattr(passes, "CUT_WITHIN", 300)
+    monkeypatch.setattr(passes, "_CUT_WITHIN", 300)
     train(FILES, 800, out=tmp_path / "one", threads=1, **options)
     train(FILES[::-1], 800, out=tmp_path / "five", threads=5, **options)
     assert contents(tmp_path / "one") == contents(tmp_path / "five")

@@ -70,7 +70,7 @@ class Conversation:
         self.messages: list[dict[Any, Any]] = copies
         self.variables["messages"] = copies
 
-    def mark_origins(self) -> None:
+    def note_speakers(self) -> None:
         """Has the provenance of each text say whether an assistant says it, or is given it."""
         for message in self.messages:
             is_assistant = message.get("role") == "assistant"
@@ -102,10 +102,10 @@ def plain_data(value: Any) -> Any:
     try:
         return plain_copy(value, _simplified)[0]
     except (OverflowError, RecursionError, TypeError, ValueError) as error:
-        raise unreadable(error) from None
+        raise not_plain_data(error) from None
 
 
-def unreadable(error: Exception) -> IsotokError:
+def not_plain_data(error: Exception) -> IsotokError:
     """The caller's objects run code of their own as they are compared, iterated and hashed."""
     if isinstance(error, IsotokError):
         return error

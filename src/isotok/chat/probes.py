@@ -96,7 +96,7 @@ class Probes:
             conversation = Conversation(
                 [_shaped(m, in_parts, as_json) for m in messages], tools, {}
             )
-            conversation.mark_origins()
+            conversation.note_speakers()
             conversation.variables |= variables
             try:
                 text = with_provenance(*self._template.render(conversation))

@@ -4,8 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from isotok._native import untrusted_spans
-from isotok.arguments import check_type
-from isotok.chat.conversation import Conversation, unreadable
+from isotok.chat.conversation import Conversation, not_plain_data
 from isotok.chat.labels import assistant_spans, generated_spans
 from isotok.chat.options import Options, template_variables
 from isotok.chat.probes import Settings
@@ -25,7 +24,7 @@ class ChatRenderer:
     """
 
     def __init__(self, description: Spec) -> None:
-        self._named = description.config.chat_templates
+        self._source = description.config.template_source
         self._compiled = lru_cache(maxsize=16)(partial(ChatTemplate, description=description))
         self._turn_format = lru_cache(maxsize=16)(learn_turn_format)
 
@@ -46,7 +45,7 @@ class ChatRenderer:
                 "the conversation has no message with the role 'assistant', so nothing in it can "
                 "be labelled; give the model's messages that role, or leave the conversation out."
             )
-        conversation.mark_origins()
+        conversation.note_speakers()
         plain, provenance = template.render(conversation)
         text = with_provenance(plain, provenance)
         if template.has_generation_tags:
@@ -68,27 +67,7 @@ class ChatRenderer:
                 template.assistant_tags,
             )
         except (OverflowError, RecursionError, TypeError, ValueError) as error:
-            raise unreadable(error) from None
-
-    def _source(self, wanted: str | None, has_tools: bool) -> str:
-        """`wanted` is a template's name or its source."""
-        named = self._named
-        if wanted is not None:
-            check_type("chat_template", wanted, str, "Jinja source or a template's name")
-            if wanted not in named and "{" not in wanted:
-                raise InputError(
-                    f"chat_template={wanted[:60]!r} is neither Jinja source nor the name of one of "
-                    f"this tokenizer's templates ({', '.join(named) or 'it has none'}); for a "
-                    "file, pass its text."
-                )
-            return named.get(wanted, wanted)
-        name = "tool_use" if has_tools and "tool_use" in named else "default"
-        if name not in named:
-            choices = f"one of {', '.join(named)}" if named else "its Jinja source"
-            raise InputError(
-                f"this tokenizer has no default chat template; pass {choices} as chat_template=."
-            )
-        return named[name]
+            raise not_plain_data(error) from None
 
 
 def _guarded(

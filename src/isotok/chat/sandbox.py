@@ -29,8 +29,8 @@ class _Generation(Extension):
     def parse(self, parser: Parser) -> nodes.Node:
         line = next(parser.stream).lineno
         body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        marking = nodes.Filter(None, "#generated", [], [], None, None, lineno=line)
-        return nodes.FilterBlock(body, marking, lineno=line)
+        as_generated = nodes.Filter(None, "#generated", [], [], None, None, lineno=line)
+        return nodes.FilterBlock(body, as_generated, lineno=line)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):

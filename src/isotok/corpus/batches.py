@@ -45,7 +45,7 @@ def field_remedy(source: Source) -> str:
     return "name the text with --field (conversations need pack --chat)"
 
 
-def unreadable(source: Source, reason: str) -> InputError:
+def all_bad(source: Source, reason: str) -> InputError:
     """For a source without one good record: skipping its records would drop it whole."""
     if source.format == "text":
         return BadRecord(0, reason).error(source)

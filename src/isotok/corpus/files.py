@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any, get_args
 
-from isotok.arguments import has_surrogate
+from isotok.arguments import has_surrogate, path_name, string
 from isotok.corpus import compression, kinds
 from isotok.corpus.sources import STANDARD_INPUT, InputFormat, Inputs, Source, Texts
-from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
+from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors, brief
 from isotok.io import storage, uris
 from isotok.io.wildcards import LITTER, WILDCARD, litter_in, matching
 
@@ -31,12 +31,14 @@ def find(
 
     With `languages`, a string may be LANG=PATH. With `chat`, the records are conversations.
     """
-    if input_format not in (None, *get_args(InputFormat)):
+    if input_format is not None and string("input_format", input_format) not in get_args(
+        InputFormat
+    ):
         raise InputError(
             f"the input format is text, jsonl, parquet, csv or tsv, not {input_format!r}."
         )
     if not isinstance(field, str | None) or has_surrogate(field or ""):
-        raise InputTypeError(f"the field must be a str of Unicode characters, not {field!r}.")
+        raise InputTypeError(f"the field must be a str of Unicode characters, not {brief(field)}.")
     sources: list[Source] = []
     arguments = _arguments(inputs)
     for given in arguments:
@@ -74,11 +76,8 @@ def _arguments(inputs: Any) -> Sequence[str | os.PathLike[str] | Texts]:
         return [Texts(chain(first, rest) if isinstance(inputs, Iterator) else inputs)]
     arguments = [*first, *rest]
     for argument in arguments:
-        given = os.fspath(argument) if isinstance(argument, os.PathLike) else argument
-        if not isinstance(given, str | Texts):
-            raise InputTypeError(
-                f"an input must be a path or isotok.corpus.Texts, not {type(given).__name__}."
-            )
+        if not isinstance(argument, Texts):
+            path_name("an input", argument, "a path or isotok.corpus.Texts")
     return arguments
 
 

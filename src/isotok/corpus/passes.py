@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from isotok.arguments import check_type, switch
 from isotok.corpus.batches import BadRecord
 from isotok.corpus.files import find
+from isotok.corpus.open_documents import FindCut
 from isotok.corpus.running_text import running_text
 from isotok.corpus.sources import InputFormat, Inputs, Source
 from isotok.display import counted
@@ -14,11 +15,9 @@ from isotok.io.progress import Progress
 
 # Part of a file's text, and whether it continues the one before.
 Block = tuple[str, bool]
-# Finds a place to divide a text, from an index on.
-FindCut = Callable[[str, int], int | None]
 
 _BLOCK_CHARS = 1 << 18
-CUT_WITHIN = 1 << 14
+_CUT_WITHIN = 1 << 14
 
 
 @dataclass(eq=False)
@@ -47,7 +46,7 @@ class TextFile:
 
 def _cut(text: str, next_cut: FindCut) -> int:
     """A safe place late in `text`. Without one it is divided anyway, which may change a piece."""
-    latest = max(len(text) - CUT_WITHIN, 1)
+    latest = max(len(text) - _CUT_WITHIN, 1)
     # Phrases have few safe places but the start of a line.
     start = text.rfind("\n", latest // 2, latest) + 1 or latest
     found = next_cut(text, start)

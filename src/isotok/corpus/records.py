@@ -14,9 +14,9 @@ from isotok.corpus.batches import (
     BadRecord,
     Digest,
     RecordBatch,
+    all_bad,
     field_missing,
     in_batches,
-    unreadable,
 )
 from isotok.corpus.blocks import Block, read_blocks
 from isotok.corpus.sources import Part, Source
@@ -39,7 +39,7 @@ def screened(source: Source, skip_bad: bool) -> Iterator[RecordBatch]:
         has_document = has_document or len(batch.texts) > batch.is_open
         yield batch
     if first_bad and not has_document:
-        raise unreadable(source, first_bad.reason)
+        raise all_bad(source, first_bad.reason)
 
 
 @as_source_errors()

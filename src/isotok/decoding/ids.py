@@ -6,10 +6,8 @@ from typing import Any
 
 from isotok._native import Vocabulary
 from isotok.arguments import wrong_type
+from isotok.encoding import IGNORED
 from isotok.errors import InputError, brief
-
-# What PyTorch's losses ignore, and so what labels hold where nothing is learnt.
-_IGNORED_LABEL = -100
 
 
 def rereadable(ids: Any) -> Any:
@@ -52,7 +50,7 @@ def known_ids(ids: Sequence[int], vocabulary: Vocabulary, skip_unknown: bool) ->
         if 0 <= token_id < size and token(token_id) is not None:
             known.append(token_id)
         elif not skip_unknown:
-            what = "masked labels" if token_id == _IGNORED_LABEL else "a model's padded rows"
+            what = "masked labels" if token_id == IGNORED else "a model's padded rows"
             raise InputError(
                 f"id {brief(token_id)} is not a token of this vocabulary, whose ids run from 0 to "
                 f"{size - 1}; to pass over {what}, set skip_unknown_ids=True "

@@ -8,10 +8,11 @@ import numpy as np
 from isotok._native import Engine
 from isotok.chat import ChatRenderer, Options
 from isotok.chat.labels import label_mask
+from isotok.encoding import IGNORED
 from isotok.errors import InputError, UnsupportedError
 from isotok.model_inputs import chat_records
 from isotok.model_inputs.options import Request
-from isotok.model_inputs.padding import IGNORED, spread
+from isotok.model_inputs.padding import spread
 from isotok.model_inputs.plan import Plan
 from isotok.model_inputs.result import ModelInputs, by_row, gather, shaped
 

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from isotok._native import Engine, Rows
 from isotok.arguments import listed
+from isotok.encoding import IGNORED
 from isotok.errors import InputError, InputTypeError
 from isotok.model_inputs.options import Request
 from isotok.model_inputs.result import ModelInputs, shaped, tensor
 
-# The label that torch's losses pass over.
-IGNORED = -100
 # The ends of the names that transformers' collators and models give to labels.
 _LABELS = "label", "labels", "label_ids"
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from isotok.arguments import check_type
 from isotok.corpus import chats
 from isotok.corpus.batches import BadRecord, RecordBatch
+from isotok.encoding import IGNORED
 from isotok.errors import InputError, InputTypeError, UnsupportedError, brief
 from isotok.model_inputs.options import Options
-from isotok.model_inputs.padding import IGNORED
 from isotok.pack.encoding import Encoded
 from isotok.pack.manifest import ChatSettings, Settings
 from isotok.tokenizer import Tokenizer, core_of
@@ -29,20 +29,11 @@ _CHATS_AT_ONCE = 64
 
 def chat_settings(tokenizer: Tokenizer, template: str | None, variables: Any) -> ChatSettings:
     """All that decides the text of a conversation."""
-    check_type("chat_template", template, str | None, "Jinja source or a template's name")
     check_type("chat_variables", variables, Mapping | None, "a dict")
     config = core_of(tokenizer).skeleton.config
-    named = config.chat_templates
-    if template is None and named.keys() & {"default", "tool_use"}:
-        sources = [named.get("default", ""), named.get("tool_use", "")]
-    elif template in named or "{" in (template or ""):
-        sources = [named.get(template or "", template or "")]
-    else:
-        wanted = "default chat template" if template is None else f"template {template!r:.60}"
-        raise InputError(
-            f"the tokenizer has no {wanted} (it has {', '.join(named) or 'none'}); give one with "
-            "--chat-template, or in Python its text as chat_template."
-        )
+    sources = [config.template_source(template, has_tools=True)]
+    if template is None:
+        sources = [config.chat_templates.get(name, "") for name in ("default", "tool_use")]
     # Templates write these, and saving may name further ones.
     tokens = {name: text for name, text in config.named_tokens.items() if name in "".join(sources)}
     try:

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from isotok import corpus
 from isotok.arguments import check_type, integer, string, switch
 from isotok.corpus import InputFormat, Inputs, Source
-from isotok.corpus.batches import unreadable
+from isotok.corpus.batches import all_bad
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
 from isotok.extras import require
@@ -234,7 +234,7 @@ def _in_order(units: Sequence[Unit], made: Iterable[Outcome]) -> Iterator[Shard]
             documents += shard["documents"]
             yield shard
         if reason and not documents:
-            raise unreadable(source, reason)
+            raise all_bad(source, reason)
 
 
 def _manifest(recipe: Recipe, shards: list[Shard]) -> Manifest:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from isotok.corpus.batches import BadRecord, Digest, RecordBatch, unreadable
+from isotok.corpus.batches import BadRecord, Digest, RecordBatch, all_bad
 from isotok.corpus.records import read_part
 from isotok.corpus.sources import Part, Source
 from isotok.errors import InputError
@@ -173,7 +173,7 @@ class _Tally:
         if encoded is None:
             is_empty = step.part.end is None and self._spool.documents == self._documents_before
             if self._first_bad and is_empty:
-                raise unreadable(source, self._first_bad.reason)
+                raise all_bad(source, self._first_bad.reason)
             self._begin_part()
             return
         if encoded.bad and not self._skip_bad:

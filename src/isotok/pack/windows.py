@@ -16,8 +16,7 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.encoding import row_index
-from isotok.model_inputs.padding import IGNORED
+from isotok.encoding import IGNORED, row_index
 from isotok.pack.layouts import IDS, MASK
 
 

@@ -1,13 +1,14 @@
 """Which ids a corpus gives, in each of the ways that people feed it to a model."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from isotok.chat import probes
 from isotok.corpus.batches import RecordBatch
-from isotok.corpus.passes import CUT_WITHIN, Reading, TextFile
+from isotok.corpus.open_documents import OpenDocument
+from isotok.corpus.passes import Reading, TextFile
 from isotok.corpus.records import identified, screened
 from isotok.encoding import Batch
 from isotok.errors import InputError
@@ -52,39 +53,30 @@ class UsedIds:
     def add_files(self, files: Sequence[TextFile], progress: Progress = silent) -> None:
         reading = Reading(files, "Reading the corpus", progress)
         for file in files:
-            source, file.skipped = identified(file.source), 0
-            # Of the open document: what follows its last safe cut, and its last line break.
-            rest, continues, line = "", False, ""
-            for batch in screened(source, file.skip_bad):
-                file.skipped += len(batch.bad)
-                if batch.drops_open:
-                    rest, continues, line = "", False, ""
-                if batch.texts:
-                    self.has_text = self.has_text or any(map(str.strip, batch.texts))
-                    line = self._add_lines(line, batch, is_plain=source.format == "text")
-                    rest, continues = self._add_documents(rest, continues, batch)
-                reading.reach(batch.position)
+            batches = self._read(file, reading)
+            for cut in OpenDocument(self._tokenizer.safe_cut).carry(batches):
+                self._add_documents(cut.batch.texts, cut.continuing())
             reading.end(file)
 
-    def _add_documents(self, rest: str, continues: bool, batch: RecordBatch) -> tuple[str, bool]:
-        """Gives what is left of an open document, and whether that follows a cut."""
-        texts = [rest + batch.texts[0], *batch.texts[1:]]
-        flags = [continues] + [False] * (len(texts) - 1)
-        rest, continues = "", False
-        if batch.is_open:
-            last = texts.pop()
-            cut = self._tokenizer.safe_cut(last, max(len(last) - CUT_WITHIN, 1))
-            if cut is None:
-                rest, continues = last, flags.pop()
-            else:
-                texts.append(last[:cut])
-                rest, continues = last[cut:], True
-        self._add(texts, flags)
+    def _read(self, file: TextFile, reading: Reading) -> Iterator[RecordBatch]:
+        """The file's batches, whose lines it adds as they pass."""
+        source, file.skipped, line = identified(file.source), 0, ""
+        for batch in screened(source, file.skip_bad):
+            file.skipped += len(batch.bad)
+            if batch.drops_open:
+                line = ""
+            if batch.texts:
+                self.has_text = self.has_text or any(map(str.strip, batch.texts))
+                line = self._add_lines(line, batch, is_plain=source.format == "text")
+            yield batch
+            reading.reach(batch.position)
+
+    def _add_documents(self, texts: list[str], continues: list[bool]) -> None:
+        self._add(texts, continues)
         for change in self._changes:
-            self._add(list(map(change, texts)), flags)
+            self._add(list(map(change, texts)), continues)
         if any("\r" in text for text in texts):
-            self._add([_LINE_END.sub("\n", text) for text in texts], flags)
-        return rest, continues
+            self._add([_LINE_END.sub("\n", text) for text in texts], continues)
 
     def _add_lines(self, start: str, batch: RecordBatch, is_plain: bool) -> str:
         """Gives the start of a line that has not ended."""

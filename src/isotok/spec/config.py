@@ -5,6 +5,8 @@ from copy import deepcopy
 from dataclasses import field
 from typing import Any, Literal
 
+from isotok.arguments import check_type
+from isotok.errors import InputError
 from isotok.spec.frozen import Frozen
 
 Side = Literal["left", "right"]
@@ -49,6 +51,27 @@ class Config(Frozen, Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._settings())
+
+    def template_source(self, wanted: str | None, has_tools: bool) -> str:
+        """`wanted` is a chat template's name or its source."""
+        named = self.chat_templates
+        if wanted is not None:
+            check_type("chat_template", wanted, str, "Jinja source or a template's name")
+            if wanted not in named and "{" not in wanted:
+                raise InputError(
+                    f"the chat template {wanted[:60]!r} is neither Jinja source nor the name of "
+                    f"one of this tokenizer's ({', '.join(named) or 'it has none'}); give a "
+                    "file's text as chat_template=, or its path with --chat-template."
+                )
+            return named.get(wanted, wanted)
+        name = "tool_use" if has_tools and "tool_use" in named else "default"
+        if name not in named:
+            choices = f"one of {', '.join(named)}" if named else "its Jinja source"
+            raise InputError(
+                f"this tokenizer has no default chat template; pass {choices} as chat_template=, "
+                "or with --chat-template."
+            )
+        return named[name]
 
     def _settings(self) -> dict[str, Any]:
         templates = [{"name": name, "template": text} for name, text in self.chat_templates.items()]

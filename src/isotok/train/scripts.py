@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.arguments import strings
-from isotok.compile.pattern.named_sets import unicode_property
+from isotok.compile.pattern.named_sets import with_property
 from isotok.errors import InputError, brief
 from isotok.spec.byte_alphabet import CONTINUATION_BYTES
 from isotok.train.pieces import Pieces
@@ -44,13 +44,9 @@ _FEW_MARKS = 1 / 1000
 JOINERS = "\u200c\u200d"
 
 
-def _property(name: str) -> CharSet:
-    return unicode_property("oniguruma", name, bracketed=True) or ()
-
-
 def letters_and_marks() -> tuple[CharSet, CharSet]:
     """Joiners stay in a word as marks do."""
-    return _property("L"), union(_property("M"), from_text(JOINERS))
+    return with_property("L"), union(with_property("M"), from_text(JOINERS))
 
 
 @cache
@@ -67,7 +63,7 @@ def _script_numbers() -> NDArray[np.uint8]:
     """For each code point, its script's index in `_names`."""
     numbers = np.zeros(CODE_POINTS, np.uint8)
     for number, name in enumerate(_names()):
-        for start, stop in ranges(_property(name)):
+        for start, stop in ranges(with_property(name)):
             numbers[start:stop] = _names().index(COMMON) if name == "Inherited" else number
     return numbers
 
@@ -79,14 +75,14 @@ def script_of(char: str) -> str:
 def named_scripts(given: Iterable[str]) -> set[str]:
     """Each is a Unicode script's name or its ISO 15924 code."""
     texts = strings("scripts", given, "a list of names")
-    by_chars = {_property(name): name for name in _names()}
+    by_chars = {with_property(name): name for name in _names()}
     for text in texts:
-        if _property(text) not in by_chars:
+        if with_property(text) not in by_chars:
             raise InputError(
                 f"{brief(text)} is no Unicode script; give a name such as Devanagari, Han or "
                 "Common, or a code such as Deva."
             )
-    return {script_of(chr(_property(text)[0])) for text in texts}
+    return {script_of(chr(with_property(text)[0])) for text in texts}
 
 
 class Survey:
@@ -134,7 +130,7 @@ class Survey:
 
     def marked_letters(self, scripts: Iterable[str]) -> dict[str, str]:
         """Those of `scripts` whose words have marks or joiners, each with one of its letters."""
-        letters = np.flatnonzero(mask(_property("L")) & (self._chars > 0))
+        letters = np.flatnonzero(mask(with_property("L")) & (self._chars > 0))
         examples = {script_of(chr(code)): chr(code) for code in letters}
         return {
             script: examples[script]

@@ -1,6 +1,5 @@
 """From counted pieces to the places where their morphemes meet."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -8,10 +7,11 @@ from operator import itemgetter
 from pathlib import Path
 
 from isotok import sarf
-from isotok.arguments import check_type
+from isotok.arguments import path_name
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError
 from isotok.io.progress import Progress
+from isotok.io.uris import checked_name
 from isotok.train.merging import Divider
 from isotok.train.morphemes import affixes, stems
 from isotok.train.morphemes.affixes import Affixes, Chain
@@ -30,8 +30,10 @@ class Morphology:
     """Divides words by the list in a file, or with "auto" by what the text itself shows."""
 
     def __init__(self, source: StrPath) -> None:
-        check_type("morphemes", source, str | os.PathLike, '"auto" or the path of a file')
-        self._listed = None if source == "auto" else read_list(Path(source))
+        path_name("morphemes", source, '"auto" or the path of a file')
+        self._listed = (
+            None if source == "auto" else read_list(Path(checked_name("morphemes", source)))
+        )
         self._counts: Counter[str] = Counter()
         self._morphemes: dict[str, Chain] = {}
 
