@@ -3,7 +3,6 @@
 Only training and scoring load the model, and they are imported when they are needed.
 """
 
-import dataclasses
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from isotok.arguments import integer, switch, wrong_type
 from isotok.checkpoint import open_checkpoint
 from isotok.checkpoint.output import WORK_PREFIX
 from isotok.corpus import InputFormat, Inputs
-from isotok.corpus.passes import make_rereadable, skipped_notes, text_files
+from isotok.corpus.passes import make_rereadable, side_files, skipped_notes, text_files
 from isotok.corpus.sources import StrPath
 from isotok.errors import InputError, brief
 from isotok.formats.writing import output_path
@@ -59,10 +58,7 @@ def adapt(
     add, replace, force = integer("add", add, 1), switch("replace", replace), switch("force", force)
     limits, cores = _limits(minutes, tokens), thread_count(threads)
     corpus = text_files(files, field, input_format, skip_bad)
-    # Plain text may be kept beside a corpus of records, though it has no such field.
-    kept = text_files(keep, None, input_format, skip_bad) if keep else []
-    for file in kept:
-        file.source = dataclasses.replace(file.source, field=field)
+    kept = side_files(keep, field, input_format, skip_bad)
     make_rereadable([*corpus, *kept], "adapt")
     checkpoint = open_checkpoint(model, revision)
     state_file = output_path(out) / STATE_FILE

@@ -66,6 +66,16 @@ def text_files(
     return [TextFile(source, skip_bad) for source in sources]
 
 
+def side_files(
+    inputs: Inputs | None, field: str | None, input_format: InputFormat | None, skip_bad: bool
+) -> list[TextFile]:
+    """Optional text beside a corpus. It may be plain, though the corpus's records have a field."""
+    if isinstance(inputs, str | None):
+        inputs = inputs or ()
+    sources = find(inputs, input_format=input_format, languages=True)
+    return [TextFile(replace(source, field=field), skip_bad) for source in sources]
+
+
 def make_rereadable(files: Iterable[TextFile], reader: str) -> None:
     for file in files:
         if isinstance(documents := file.source.documents, Iterator):

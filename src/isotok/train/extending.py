@@ -13,8 +13,15 @@ from typing import NamedTuple
 
 from isotok.arguments import integer, switch
 from isotok.compile.pre_tokenizers import has_pieces, model_spells_bytes
-from isotok.corpus import InputFormat, Inputs, find
-from isotok.corpus.passes import Reading, TextFile, make_rereadable, skipped_notes, text_files
+from isotok.corpus import InputFormat, Inputs
+from isotok.corpus.passes import (
+    Reading,
+    TextFile,
+    make_rereadable,
+    side_files,
+    skipped_notes,
+    text_files,
+)
 from isotok.corpus.sources import StrPath
 from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.io.progress import Progress, silent
@@ -99,11 +106,7 @@ def extend(
     keep_marks = switch("keep_marks", keep_marks)
     keep_normalizer = switch("keep_normalizer", keep_normalizer)
     texts = text_files(files, field, input_format, skip_bad)
-    # Plain text may be held out from records, though it has no such field.
-    others = [
-        TextFile(replace(source, field=field), skip_bad)
-        for source in find(held_out or (), input_format=input_format, languages=True)
-    ]
+    others = side_files(held_out, field, input_format, skip_bad)
     folder, threads = None if out is None else OutputFolder(out, force), thread_count(threads)
     named = named_scripts(scripts)
     make_rereadable([*texts, *others], "extend")
