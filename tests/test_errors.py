@@ -6,7 +6,7 @@ from inspect import signature
 from pathlib import Path
 
 import pytest
-from support.bad_arguments import BytesPath
+from support.bad_arguments import BytesPath, leaks
 from support.command_line import isotok_cli
 from support.tokenizer_files import document, write_json
 
@@ -86,6 +86,12 @@ def test_the_text_of_an_id_that_is_no_token(tiny, token_id):
 def test_more_minutes_than_a_float_holds():
     with pytest.raises(isotok.InputError, match="minutes must be a finite number"):
         isotok.adapt.adapt("tiny", "a.txt", 1, "out", minutes=10**400)
+
+
+@pytest.mark.parametrize("name", sorted({*signature(isotok.adapt.adapt).parameters} - {"model"}))
+def test_what_adapt_checks_before_it_opens_the_model(name):
+    good = {"model": "./missing", "files": isotok.corpus.Texts(["a"]), "add": 1, "out": "out"}
+    assert leaks(isotok.adapt.adapt, good, name) == []
 
 
 def test_an_input_that_vanishes_before_it_is_counted(tiny):

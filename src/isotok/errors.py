@@ -68,5 +68,8 @@ def brief(value: object) -> str:
         return "a list" if isinstance(value, list) else "an object"
     if isinstance(value, int) and value.bit_length() > LONGEST_NUMBER_BITS:
         return "a number of over 600 digits"
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # It holds such a number.
+        return f"a {type(value).__name__}"
     return text if len(text) <= 60 else text[:57] + "..."

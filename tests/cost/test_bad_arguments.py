@@ -40,6 +40,7 @@ def test_tokenizers_and_prices(good):
         leaks(measure_and_write, good, "tokenizers", [1, b"a", [1], {1: "tiny"}, {"tiny": 1}]) == []
     )
     prices = [{"tiny": price} for price in (None, "1", 10**400, 1e308, np.float32(2))]
+    prices.append({10**5000: 1})
     assert leaks(measure_and_write, good, "prices", prices) == []
 
 

@@ -56,7 +56,9 @@ def test_an_index_is_one_integer_in_range():
         assert isinstance(caught.value, isotok.InputError)
 
 
-@pytest.mark.parametrize("name", ["format", "engine", "chat_variables", "shard_bytes", "eos"])
+@pytest.mark.parametrize(
+    "name", ["format", "engine", "chat_variables", "shard_bytes", "eos", "progress"]
+)
 @pytest.mark.parametrize("value", [np.ones(2), 10**5000], ids=["array", "long number"])
 def test_values_that_python_cannot_compare_or_print(name, value):
     with pytest.raises(isotok.IsotokError):

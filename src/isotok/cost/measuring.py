@@ -216,7 +216,7 @@ def _settings(
     full_names = dict(zip(labels, names, strict=True)) | {name: name for name in names}
     by_name: dict[str, float] = {}
     for name, price in prices.items():
-        if name not in full_names:
+        if string("Each key of prices", name) not in full_names:
             raise InputError(f"{name} is not among the tokenizers; price {' or '.join(labels)}.")
         amount = checked_amount(f"The price of {name}", price)
         if by_name.setdefault(full_names[name], amount) != amount:

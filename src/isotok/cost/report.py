@@ -8,6 +8,7 @@ from importlib import metadata
 from typing import Any, Literal, NamedTuple
 
 from isotok import __version__
+from isotok.arguments import check_type, string
 from isotok.errors import InputError
 
 FORMAT = "isotok-token-cost"
@@ -205,9 +206,11 @@ class Report:
     def row(self, tokenizer: str, lang: str, dataset: str | None = None) -> Row:
         """One row, of the first corpus unless `dataset` names another."""
         sections = {section.corpus.name: section for section in self.sections}
+        tokenizer, lang = string("tokenizer", tokenizer), string("lang", lang)
+        check_type("dataset", dataset, str | None, "a str")
         try:
             return (sections[dataset] if dataset else self.sections[0]).grid[lang][tokenizer]
-        except (KeyError, TypeError):
+        except KeyError:
             raise InputError(
                 f"The report has no row for {tokenizer} and {lang}; give a tokenizer, lang and "
                 "dataset as its rows spell them."

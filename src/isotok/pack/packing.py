@@ -154,6 +154,7 @@ def _begin(
 
 
 def _check_options(layout: str, eos: object, engine: str, address: object, progress: Any) -> None:
+    check_type("progress", progress, Callable | None, "a function")  # type: ignore[arg-type]
     try:
         if progress is not None:
             # Some built-in functions have no signature to check.
