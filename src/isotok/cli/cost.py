@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import progress
-from isotok.cli.options import TOKENIZER_HELP
+from isotok.cli.options import TOKENIZER_HELP, check_report_folder
 from isotok.cli.terminal import print_json
 from isotok.errors import InputError
 from isotok.io.wildcards import expanded
@@ -137,8 +137,7 @@ def _stored(out: Path | None, check: bool) -> "Stored | None":
     """The earlier results, read before the run so that a fault costs no waiting."""
     from isotok.cost import read_stored
 
-    if out and out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; --out takes a folder.")
+    check_report_folder(out)
     stored = read_stored(out) if out else None
     if check and stored is None:
         where = f"{out} holds none" if out else "name its folder with --out"

@@ -6,7 +6,6 @@ import typer
 from isotok.cli import options, progress
 from isotok.cli.terminal import print_json, print_table, warn
 from isotok.display import counted, printable
-from isotok.errors import InputError
 from isotok.tokenizer import load
 
 _SCRIPTS, _EXAMPLES, _WORDS = 8, 5, 10
@@ -42,8 +41,7 @@ def run(
     """Look inside a vocabulary: its scripts, its waste, its use on a corpus, and what changed."""
     from isotok.inspect import inspect, listings, write_inspection
 
-    if out and out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; --out takes a folder.")
+    options.check_report_folder(out)
     tokenizer = load(source, revision=revision, pattern=pattern)
     with progress.by_stage(announced=False) as show:
         found = inspect(

@@ -1,8 +1,11 @@
 """Options that several commands share, as annotations for their parameters."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from isotok.errors import InputError
 
 TOKENIZER_HELP = "A hub name, an encoding name such as o200k_base, a folder or a file."
 
@@ -80,3 +83,8 @@ Scripts = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
 ]
+
+
+def check_report_folder(out: Path | None) -> None:
+    if out and out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out takes a folder.")
