@@ -71,7 +71,7 @@ def test_the_rows_of_a_batch_and_no_rows():
     [
         ([1, 2], "put a single row in a list"),
         ({"ids": [[1]]}, "no input_ids"),
-        ([[1.5]], "input_ids holds what is no integer"),
+        ([[1.5]], "input_ids holds what is no integer.*pass the ids"),
         ([{"input_ids": [1], "text": "a"}], "text holds what is no integer"),
         ([{"input_ids": [1], "labels": [1, 2]}], "labels has neither"),
         ([{"input_ids": [1], "labels": [1]}, {"input_ids": [1]}], "labels has 1 rows"),

@@ -28,7 +28,10 @@ def pad(engine: Engine, encoded: Any, request: Request) -> ModelInputs:
     inputs = ModelInputs()
     for name, column in columns.items():
         if len(column) != len(ids):
-            raise InputError(f"{name} has {len(column):,} rows, but input_ids has {len(ids):,}.")
+            raise InputError(
+                f"{name} has {len(column):,} rows, but input_ids has {len(ids):,}; "
+                f"give it for every row, or leave {name} out."
+            )
         values = ids if name == "input_ids" else [_numbers(name, row) for row in column]
         if _is_about_whole_rows(name, values):
             each = np.array(values)
@@ -93,4 +96,5 @@ def _numbers(name: str, row: Any) -> NDArray[Any]:
     if values.dtype.kind == "f" and name != "input_ids":
         # As torch would make of Python's floats.
         return values if hasattr(row, "dtype") else values.astype(np.float32)
-    raise InputTypeError(f"{name} holds what is no integer, so it cannot be padded; leave it out.")
+    way_out = "pass the ids that tok(...) gave" if name == "input_ids" else "leave it out"
+    raise InputTypeError(f"{name} holds what is no integer, so it cannot be padded; {way_out}.")

@@ -134,7 +134,7 @@ def check_bytes(vocab: Mapping[str, int], path: Path) -> None:
         if token not in vocab:
             raise FormatError(
                 f"{path} has no token for the byte 0x{byte:02X}, so it cannot encode every text; "
-                "it is cut short or was written without all 256 bytes."
+                "fetch it again if it is cut short, or else give all 256 bytes a rank."
             )
 
 

@@ -133,7 +133,7 @@ def type_name(fields: Fields, untyped: Mapping[str, str]) -> str:
 def unknown_type(fields: Fields, name: str) -> UnsupportedError:
     return UnsupportedError(
         f"{fields.where()} has the type {brief(name)}, which is not part of tokenizers 0.23; "
-        "isotok cannot load this tokenizer."
+        "correct it, or load another file of the model, such as its .model."
     )
 
 

@@ -30,7 +30,7 @@ def read_tokenizer_json(root: Fields) -> Spec:
     if version != "1.0":
         raise UnsupportedError(
             f"{root.path} is a tokenizer.json of version {brief(version)}; isotok reads 1.0, "
-            "which tokenizers 0.23 writes."
+            "so use a file that tokenizers 0.23 wrote."
         )
     model = _model(root.child("model"))
     try:
