@@ -21,16 +21,16 @@ class StoredField(NamedTuple):
     default: Any
 
 
-class Record(NamedTuple):
+class StoredClass(NamedTuple):
     name: str
     fields: tuple[StoredField, ...]
 
 
-def _record(kind: type, name: str, /, *required: str, **optional: Any) -> tuple[type, Record]:
+def _record(kind: type, name: str, /, *required: str, **optional: Any) -> tuple[type, StoredClass]:
     defaults = dict.fromkeys(required, REQUIRED) | optional
     places = zip(defaults.items(), dataclasses.fields(kind), strict=False)
     fields = (StoredField(key, field.name, default) for (key, default), field in places)
-    return kind, Record(name, tuple(fields))
+    return kind, StoredClass(name, tuple(fields))
 
 
 _FIRST, _SECOND = spec.TemplatePart("A", 0), spec.TemplatePart("B", 1)

@@ -93,7 +93,7 @@ def tokenizer_config(spec: Spec, extras: Json) -> bytes:
 def _check_expressible(spec: Spec) -> None:
     if spec.conventions == SENTENCEPIECE:
         raise UnsupportedError(
-            "sentencepiece normalises, breaks ties and treats control pieces in ways that "
+            "sentencepiece normalises, breaks ties and treats control tokens in ways that "
             "tokenizers cannot copy"
         )
     if spec.conventions == LLAMA_CPP:
