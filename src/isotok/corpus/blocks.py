@@ -22,7 +22,8 @@ def read_blocks(part: Part) -> Iterator[Block]:
         else storage.open_file(source.location)
     ) as stream:
         if part.end is None:
-            blocks = compression.decompressed(stream, source.name, batches.BLOCK_BYTES)
+            size = min(source.block_bytes or batches.BLOCK_BYTES, batches.BLOCK_BYTES)
+            blocks = compression.decompressed(stream, source.name, size)
         else:
             blocks = _whole_lines(stream, part.start, part.end)
         for block in blocks:

@@ -2,10 +2,14 @@
 
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from isotok.corpus.batches import BadRecord
 from isotok.corpus.records import identified, screened
 from isotok.corpus.sources import Source
+
+# Each block is held in several forms at once. Larger ones add memory, and no speed.
+_READ_BYTES = 1 << 19
 
 
 def running_text(
@@ -17,7 +21,8 @@ def running_text(
     A bad record raises, unless `skip` is there to be told of it.
     """
     rest, position = "", 0
-    for text, position in _lines(identified(source), skip):
+    source = replace(identified(source), block_bytes=_READ_BYTES)
+    for text, position in _lines(source, skip):
         text = rest + text
         whole = len(text) - len(text) % block_chars
         for start in range(0, whole, block_chars):

@@ -59,6 +59,8 @@ class Source:
     documents: Iterable[str | Record] | None = None
     # Whether its records are conversations.
     is_chat: bool = False
+    # Where given, its file is read in blocks of no more than this.
+    block_bytes: int | None = None
     # All of the content of a pipe that has been looked at.
     blocks: Iterator[tuple[bytes, int]] | None = None
 
