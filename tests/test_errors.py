@@ -1,6 +1,7 @@
 """What the system refuses or the installation lacks is one of isotok's own errors."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -11,6 +12,7 @@ from support.command_line import isotok_cli
 from support.tokenizer_files import document, write_json
 
 import isotok
+from isotok import spec
 from isotok.compat.tokenizers import Tokenizer as DropIn
 from isotok.formats.writing import convert
 
@@ -157,3 +159,55 @@ def test_no_switch_of_a_tool_takes_a_string(tmp_path):
             with pytest.raises(isotok.InputTypeError, match=f"{name} must be True or False"):
                 call(**{name: "false"})
     assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda tok, show: isotok.train.train("a.txt", 300, progress=show),
+        lambda tok, show: isotok.inspect.inspect(tok, "a.txt", progress=show),
+        lambda tok, show: isotok.cost.measure(tokenizers=tok, progress=show),
+    ],
+)
+def test_a_progress_function_of_other_arguments(tiny, call):
+    with pytest.raises(isotok.InputTypeError, match=r"function of \(stage, done, total\)"):
+        call(tiny, lambda done, total: None)
+
+
+@pytest.mark.parametrize(
+    "name", ["model", "added_tokens", "normalizers", "pre_tokenizers", "post_processor", "config"]
+)
+@pytest.mark.parametrize("value", [None, ("NFC",)])
+def test_a_spec_with_a_part_of_another_type(tiny, name, value):
+    with pytest.raises(isotok.InputTypeError, match=f"Spec's {name}"):
+        isotok.Tokenizer(replace(tiny.spec, **{name: value}))
+
+
+def test_an_added_tokens_flags_are_switches(tiny):
+    added = tiny.with_tokens(spec.AddedToken(0, "xy", single_word=1)).spec.added_tokens
+    assert added[-1].single_word is True
+    with pytest.raises(isotok.InputTypeError, match="lstrip"):
+        tiny.with_tokens(spec.AddedToken(0, "xy", lstrip="false"))
+
+
+@pytest.mark.parametrize(
+    ("encoded", "cause"),
+    [
+        ([{"input_ids": [1], 3: [1]}], "name must be a str"),
+        ({"input_ids": [[1, 2], [1]], "x": [[[1], [2]], [[1, 2]]]}, "x has neither"),
+    ],
+)
+def test_columns_that_cannot_be_padded(tiny, encoded, cause):
+    with pytest.raises(isotok.IsotokError, match=cause):
+        tiny.pad(encoded, pad_token="a")
+
+
+def test_a_record_whose_variables_have_no_names(tiny):
+    record = {"messages": [{"role": "user", "content": "a"}], "chat_template_kwargs": {1: 2}}
+    with pytest.raises(isotok.InputError, match="chat_template_kwargs"):
+        tiny.chat_inputs([record], chat_template="{{ messages }}")
+
+
+def test_a_damaged_vocabulary_is_told_a_way_out(tiny):
+    with pytest.raises(isotok.FormatError, match="same id, 0; repair the tokenizer"):
+        isotok.Tokenizer(spec.Spec(spec.Bpe({"a": 0, "b": 0}, ())))

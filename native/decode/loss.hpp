@@ -102,7 +102,7 @@ class LossTally {
 
 // How many of `ids`, which `join` has turned into valid UTF-8, hold part of a character: those that
 // start inside one, and those whose successor does. Empty if a token without bytes lies inside one.
-inline std::optional<size_t> count_partial_tokens(const TokenTable table, std::span<const Id> ids) {
+inline std::optional<size_t> count_fragments(const TokenTable table, std::span<const Id> ids) {
   size_t count = 0;
   bool ends_inside = false;
   for (size_t i = ids.size(); i-- > 0;) {

@@ -16,7 +16,7 @@ constexpr size_t kLongestUndivided = size_t{1} << 29;
 void check_size(size_t chars) {
   if (chars > kLongestUndivided) [[unlikely]]
     check_limit("the text has a span of", chars, " characters that cannot be divided",
-                kLongestUndivided);
+                kLongestUndivided, "encode it in parts");
 }
 
 }  // namespace
@@ -334,7 +334,8 @@ void Worker::align(const Document& document, size_t number, bool parse_special, 
   const ControlPolicy policy(parse_special, document.guard);
   const size_t size = document.source.size, block = pipeline_.shortcuts.block;
   if (size > kLongestUndivided)
-    check_limit("a text with offsets has", size, " characters", kLongestUndivided);
+    check_limit("a text with offsets has", size, " characters", kLongestUndivided,
+                "encode it in parts");
   const bool has_extents =
       pipeline_.shortcuts.extents && !pipeline_.model->extents().tokens.empty();
   for (size_t start = 0, words = 0, stop; start < size; start = stop) {

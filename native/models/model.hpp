@@ -8,7 +8,7 @@ namespace isotok {
 // One piece to encode, and what came of it.
 struct Request {
   Chars text;
-  bool whole = true;  // False for a fragment that a vocabulary cut made.
+  bool whole = true;  // False for a part of a piece, after a vocabulary cut.
   // Cleared where the result depends on `whole` or on whether control tokens are allowed.
   bool cacheable = true;
   u32 first = 0, count = 0;  // Its ids in `ModelWork::ids`.

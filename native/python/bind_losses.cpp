@@ -28,7 +28,7 @@ nb::object losses(const nb::tuple& originals, const nb::tuple& returned, const S
   return nb::make_tuple(tally.changed, tally.missing);
 }
 
-// `losses` for rows of ids as the table joins them; then the number of partial tokens, and the ids
+// `losses` for rows of ids as the table joins them; then the number of fragments, and the ids
 // that open each row, up to the first that has bytes. None if a row's bytes are no text.
 nb::object round_trip(const TokenTable& table, const nb::tuple& originals, Array<Id> ids,
                       Array<std::int64_t> starts, const String& spaces,
@@ -39,16 +39,16 @@ nb::object round_trip(const TokenTable& table, const nb::tuple& originals, Array
       std::cmp_greater(bounds.back(), ids.size()))
     throw input_error("each text needs one row of the ids");
   LossTally tally(spaces, compose);
-  size_t partial = 0;
+  size_t fragments = 0;
   Buffer<Id> openers;
   const bool is_text = [&] {
     const nb::gil_scoped_release released;
     for (size_t i = 0; i < texts.size(); ++i) {
       const std::span<const Id> row(ids.data() + bounds[i], ids.data() + bounds[i + 1]);
       const Buffer<char> bytes = join(table, row);
-      const auto count = count_partial_tokens(table, row);
+      const auto count = count_fragments(table, row);
       if (!count || !tally.add(texts[i], {bytes.data(), bytes.size()})) return false;
-      partial += *count;
+      fragments += *count;
       for (Id id : row) {
         openers.push_back(id);
         if (!bytes_of(table, id).empty()) break;
@@ -57,7 +57,7 @@ nb::object round_trip(const TokenTable& table, const nb::tuple& originals, Array
     return true;
   }();
   if (!is_text) return nb::none();
-  return nb::make_tuple(tally.changed, tally.missing, partial, to_array<u32>(std::move(openers)));
+  return nb::make_tuple(tally.changed, tally.missing, fragments, to_array<u32>(std::move(openers)));
 }
 
 }  // namespace

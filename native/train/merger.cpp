@@ -17,7 +17,7 @@ Merger::Merger(Id first_new, Worth worth, Poll poll)
       is_uniform_(worth.inside == worth.joining && worth.inside == worth.crossing),
       poll_(std::move(poll)),
       slots_(Buffer<u32>::zeros(1024)) {
-  check_limit("the vocabulary has", first_new, " ids", kWall);
+  check_limit("the vocabulary has", first_new, " ids", kWall, "ask for fewer");
   widths_.append(first_new, 1);
   change_numbers_.append(2 * size_t{first_new}, 0);
   cells_.push_back({kWall, true, 0});
@@ -158,7 +158,7 @@ void Merger::merge(Id left, Id right) {
   const Id made = static_cast<Id>(widths_.size());
   if (!is_indexed_ || left >= made || right >= made)
     throw input_error("this pair does not fit the merger");
-  check_limit("the vocabulary has", made + 1, " ids", kWall);
+  check_limit("the vocabulary has", made + 1, " ids", kWall, "ask for fewer");
   if (floor_ && !slot_of(pair_key(left, right))) drop_floor();
   widths_.push_back(widths_[left] + widths_[right]);
   change_numbers_.append(2, 0);

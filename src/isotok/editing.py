@@ -14,7 +14,10 @@ from isotok.errors import InputError, brief
 from isotok.spec import STANDARD_NAMES, AddedToken, Side, Spec, Unigram, ids_by_token
 from isotok.spec.byte_alphabet import reads_as_other_bytes
 from isotok.spec.config import length_limit
+from isotok.spec.models import with_ids
 from isotok.spec.steps import adds_prefix
+
+_FLAGS = "special", "normalized", "single_word", "lstrip", "rstrip", "in_text", "silent"
 
 
 def with_tokens(
@@ -82,7 +85,11 @@ def _as_added(spec: Spec, tokens: Iterable[object], special: bool) -> list[Added
     for token in tokens:
         if isinstance(token, AddedToken):
             _text("A token's content", token.content)
-            added.append(replace(token, special=token.special or special))
+            flags: dict[str, Any] = {
+                name: arguments.switch(f"A token's {name}", getattr(token, name)) for name in _FLAGS
+            }
+            flags["special"] |= special
+            added.append(replace(token, **flags))
             continue
         text = _text("Each of tokens", token)
         if text in spelled and reads_as_other_bytes(text):
@@ -95,15 +102,8 @@ def _as_added(spec: Spec, tokens: Iterable[object], special: bool) -> list[Added
 
 
 def _with_added(spec: Spec, added: Iterable[AddedToken]) -> Spec:
-    vocab, free_ids = ids_by_token(spec.model), _free_ids(spec)
-    tokens = {token.content: token for token in spec.added_tokens}
-    for token in added:
-        text = token.content
-        if earlier := tokens.get(text):
-            tokens[text] = replace(token, id=earlier.id, special=token.special or earlier.special)
-        elif text:
-            tokens[text] = replace(token, id=vocab[text] if text in vocab else next(free_ids))
-    return replace(spec, added_tokens=tuple(tokens.values()))
+    tokens = with_ids(added, ids_by_token(spec.model), _free_ids(spec), spec.added_tokens)
+    return replace(spec, added_tokens=tokens)
 
 
 def _free_ids(spec: Spec) -> Iterator[int]:

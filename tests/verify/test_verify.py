@@ -199,10 +199,12 @@ def test_an_error_is_a_mismatch_only_on_our_side(small):
 
     tokenizer = isotok.load(small)
     counterpart = Counterpart(tokenizer, Reference("fussy", fussy, tokenizer.decode))
-    check = Comparison(counterpart).encode("texts", ["a", "abc", "c"])
+    check = Comparison(counterpart)._encode_check("texts", ["a", "abc", "c"])
     assert (check.inputs, check.mismatches, check.unanswered) == (3, 0, 1)
 
     lenient = Reference("lenient", fussy, lambda ids: tokenizer.decode([n for n in ids if n < 260]))
-    (example,) = Comparison(Counterpart(tokenizer, lenient)).decode("ids", [[1, 999, 2]]).examples
+    (example,) = (
+        Comparison(Counterpart(tokenizer, lenient))._decode_check("ids", [[1, 999, 2]]).examples
+    )
     assert (example.input, example.theirs) == ([999], "")
     assert "InputError" in example.ours.error

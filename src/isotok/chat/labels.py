@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from isotok.chat import provenance
 from isotok.chat.outline import GIVEN, SAID, outline
-from isotok.chat.turn_format import TurnFormat, common_length, undecided
+from isotok.chat.turn_format import TurnFormat, undecided
 from isotok.encoding import Span
 from isotok.errors import UnsupportedError
 from isotok.guarded_text import GuardedText, excerpt
@@ -46,7 +47,8 @@ def assistant_spans(text: str, roles: Sequence[Any], form: TurnFormat) -> list[S
 
 def _turns(shape: str, form: TurnFormat, is_open: bool) -> Iterator[Span]:
     """`is_open` if the last turn may run to the end of the text."""
-    preamble, position = common_length(shape, form.preamble), 0
+    preamble = len(commonprefix([shape, form.preamble]))  # noqa: RUF071 (texts, not paths)
+    position = 0
     is_first = True
     while header := form.headers.search(shape, position):
         position, follows_tool = header.end(), header.lastindex == 2

@@ -12,9 +12,9 @@ place ends the turn.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import chain
+from os.path import commonprefix
 from typing import NamedTuple
 
 from isotok.chat.outline import REST
@@ -31,12 +31,6 @@ from isotok.chat.probes import (
 )
 from isotok.chat.template import ChatTemplate
 from isotok.errors import UnsupportedError
-
-
-def common_length(*sequences: Sequence[str]) -> int:
-    return sum(
-        1 for _ in takewhile(lambda items: len({*items}) == 1, zip(*sequences, strict=False))
-    )
 
 
 def undecided(cause: str) -> UnsupportedError:
@@ -178,7 +172,7 @@ class _Learner:
 
     def _common(self, *texts: str) -> str:
         atoms = [self._atoms(text) for text in texts]
-        return "".join(atoms[0][: common_length(*atoms)])
+        return "".join(commonprefix(atoms))  # noqa: RUF071 (texts, not paths)
 
 
 def _pattern(text: str) -> str:

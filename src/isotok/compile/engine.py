@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from types import UnionType
 
 from isotok import _native, spec, unicode
+from isotok.arguments import check_type, listed
 from isotok.compile.limits import check_limits
 from isotok.compile.normalizers import compile_normalizers
 from isotok.compile.pre_tokenizers import (
@@ -19,6 +21,19 @@ from isotok.spec.frozen import Merges
 from isotok.spec.models import UNKNOWN_PENALTY
 from isotok.unicode.charset import from_text, ranges
 
+_PARTS: dict[str, type | UnionType] = {
+    "model": spec.Model,
+    "post_processor": spec.PostProcessor,
+    "conventions": spec.Conventions,
+    "config": spec.Config,
+}
+_LISTS: dict[str, type | UnionType] = {
+    "added_tokens": spec.AddedToken,
+    "normalizers": spec.NormalizerStep,
+    "pre_tokenizers": spec.PreTokenizerStep,
+    "decoders": spec.DecoderStep,
+}
+
 
 def compile_spec(description: spec.Spec) -> tuple[Compiled, _native.Engine]:
     try:
@@ -31,6 +46,7 @@ def compile_spec(description: spec.Spec) -> tuple[Compiled, _native.Engine]:
 
 
 def _compile(description: spec.Spec) -> Compiled:
+    _check_types(description)
     check_limits(description)
     model = description.model
     normalizers = compile_normalizers(description.normalizers)
@@ -72,6 +88,17 @@ def _compile(description: spec.Spec) -> Compiled:
     return Compiled(
         vocabulary, normalizers, built_model, unk_id, pipeline, ordinary_ids, unspellable
     )
+
+
+def _check_types(description: spec.Spec) -> None:
+    """A caller may have made it, and a step of an unknown type would be passed over."""
+    for name, kind in _PARTS.items():
+        check_type(f"A Spec's {name}", getattr(description, name), kind, "one of isotok.spec's")
+    for name, kind in _LISTS.items():
+        items = getattr(description, name)
+        if items is not None or name != "decoders":
+            for item in listed(f"A Spec's {name}", items, "a tuple"):
+                check_type(f"Each of a Spec's {name}", item, kind, "one of isotok.spec's")
 
 
 def check_findable(content: str, normalized: str) -> None:

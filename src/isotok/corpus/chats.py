@@ -86,7 +86,7 @@ def from_record(record: dict[str, Any], field: str) -> Chat:
         if not isinstance(record.get("tools"), str):
             tools = _objects(_without_nulls(record.get("tools")), "field 'tools'")
     variables = _without_nulls(_unquoted(record.get("chat_template_kwargs")) or {})
-    if not isinstance(variables, dict):
+    if not (isinstance(variables, dict) and all(isinstance(name, str) for name in variables)):
         raise InputError("its field 'chat_template_kwargs' is not an object")
     if isinstance(documents := _unquoted(record.get("documents")), list):
         variables["documents"] = _without_nulls(documents)

@@ -1,9 +1,9 @@
 """Passes over the files of a corpus, and their text in blocks that encode on their own."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from isotok.arguments import check_type, switch
+from isotok.arguments import switch
 from isotok.corpus.batches import BadRecord
 from isotok.corpus.files import find
 from isotok.corpus.open_documents import FindCut
@@ -11,7 +11,7 @@ from isotok.corpus.running_text import running_text
 from isotok.corpus.sources import InputFormat, Inputs, Source
 from isotok.display import counted
 from isotok.errors import InputError
-from isotok.io.progress import Progress
+from isotok.io.progress import Progress, check_progress
 
 # Part of a file's text, and whether it continues the one before.
 Block = tuple[str, bool]
@@ -111,7 +111,7 @@ class Reading:
     def __init__(
         self, files: Sequence[TextFile], stage: str, progress: Progress, passes: int = 1
     ) -> None:
-        check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
+        check_progress(progress)
         sizes = [file.source.size for file in files]
         self._total = 0 if None in sizes else passes * sum(filter(None, sizes))
         self._done = self._position = 0

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from numbers import Real
@@ -38,7 +38,7 @@ from isotok.cost.traffic import LARGEST, checked_amount, checked_shares, shares_
 from isotok.cost.workers import DOWNLOAD_WORKERS, side_by_side
 from isotok.display import printable
 from isotok.errors import InputError, SourceError, brief
-from isotok.io.progress import Progress, silent
+from isotok.io.progress import Progress, check_progress, silent
 from isotok.parallel.corpus import Corpus
 from isotok.parallel.languages import display_names
 from isotok.parallel.named import BUILT_IN
@@ -74,7 +74,7 @@ def measure(
     a `Tokenizer`; pass a mapping to choose their names. What cannot be had is listed in
     `Report.skipped`.
     """
-    check_type("progress", progress, Callable, "a function")  # type: ignore[arg-type]
+    check_progress(progress)
     if preset is not None and string("preset", preset) not in PRESETS:
         raise InputError(f"There is no preset {preset}; choose from {', '.join(PRESETS)}.")
     chosen = PRESETS[preset] if preset else Preset((), ())

@@ -8,7 +8,7 @@ from typing import Self
 from isotok import spec
 from isotok.decoding.edits import RAW_BYTE
 from isotok.decoding.steps import Step
-from isotok.spec.byte_alphabet import unspell
+from isotok.spec.byte_alphabet import level_bytes, unspell
 
 REPLACEMENT = "\ufffd"
 
@@ -18,12 +18,6 @@ BYTE_SPELLINGS = {
     for high in string.hexdigits + "+"
     for low in string.hexdigits
 }
-
-
-def level_bytes(token: str) -> bytes:
-    """The bytes of a byte-level token. One with a character outside the alphabet is plain text."""
-    data = unspell(token)
-    return token.encode(errors="surrogateescape") if data is None else data
 
 
 class Assembler(Step):

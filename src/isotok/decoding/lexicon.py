@@ -6,9 +6,9 @@ from operator import index
 
 from isotok import spec
 from isotok._native import Vocabulary, ids_spelled_as
-from isotok.decoding.characters import BYTE_SPELLINGS, level_bytes
+from isotok.decoding.characters import BYTE_SPELLINGS
 from isotok.errors import FormatError
-from isotok.spec.byte_alphabet import spell
+from isotok.spec.byte_alphabet import level_bytes, spell
 
 
 def misread_tokens(description: spec.Spec, find: Callable[[str], int | None]) -> dict[int, str]:

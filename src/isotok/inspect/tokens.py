@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from isotok.spec import METASPACE, Bpe, Rewrite, Spec, WordPiece
-from isotok.spec.byte_alphabet import BYTE_TOKENS, byte_of, unspell
+from isotok.spec.byte_alphabet import BYTE_TOKENS, byte_of, level_bytes
 from isotok.token_groups import is_fragment
 from isotok.tokenizer import Tokenizer
 from isotok.train.scripts import COMMON, script_of
@@ -36,7 +36,7 @@ def token_texts(tokenizer: Tokenizer) -> dict[int, bytes]:
     if any(isinstance(step, Rewrite) for step in spec.normalizers):
         texts = {n: tokenizer.token_bytes(n) for n in tokens}
     elif spec.is_byte_level():
-        texts = {n: unspell(token) or token.encode() for n, token in tokens.items()}
+        texts = {n: level_bytes(token) for n, token in tokens.items()}
     elif isinstance(model, WordPiece):
         texts = {
             n: (

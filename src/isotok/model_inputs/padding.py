@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok._native import Engine, Rows
-from isotok.arguments import listed
+from isotok.arguments import listed, string
 from isotok.encoding import IGNORED
 from isotok.errors import InputError, InputTypeError
 from isotok.model_inputs.options import Request
@@ -36,7 +36,7 @@ def pad(engine: Engine, encoded: Any, request: Request) -> ModelInputs:
         if _is_about_whole_rows(name, values):
             each = np.array(values)
             inputs[name] = tensor(each, tensors) if tensors else each.tolist()
-        elif [row.shape[:1] for row in values] == [(length,) for length in lengths]:
+        elif _is_about_tokens(values, lengths):
             inputs[name] = shaped(spread(values, _filler(name, request), rows), rows, tensors)
         else:
             raise InputError(
@@ -61,6 +61,13 @@ def _is_about_whole_rows(name: str, values: list[NDArray[Any]]) -> bool:
     return values[0].ndim == 0 or (name.endswith(_LABELS) and values[0].dtype.kind == "f")
 
 
+def _is_about_tokens(values: list[NDArray[Any]], lengths: list[int]) -> bool:
+    """A value for each id, and all of one shape."""
+    if [row.shape[:1] for row in values] != [(length,) for length in lengths]:
+        return False
+    return len({row.shape[1:] for row in values if len(row)}) <= 1
+
+
 def _filler(name: str, request: Request) -> int:
     if name == "input_ids":
         return request.plan.pad_id
@@ -83,7 +90,10 @@ def _columns(encoded: Any) -> dict[str, list[Any]]:
         encoded = {name: [row[name] for row in rows if name in row] for name in names}
     if "input_ids" not in encoded:
         raise InputError("there are no input_ids to pad; pass what tok(...) returned.")
-    return {name: listed(name, column, "a list of rows") for name, column in encoded.items()}
+    return {
+        string("A column's name", name): listed(name, column, "a list of rows")
+        for name, column in encoded.items()
+    }
 
 
 def _numbers(name: str, row: Any) -> NDArray[Any]:

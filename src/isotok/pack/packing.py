@@ -1,9 +1,8 @@
 """A corpus to a folder of shards."""
 
 import errno
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import accumulate, groupby
 from typing import Any, Literal, get_args
 
@@ -12,9 +11,10 @@ from isotok.arguments import check_type, integer, string, switch
 from isotok.corpus import InputFormat, Inputs, Source
 from isotok.corpus.batches import all_bad
 from isotok.corpus.sources import StrPath
-from isotok.errors import InputError, InputTypeError, SourceError, as_source_errors
+from isotok.errors import InputError, SourceError, as_source_errors
 from isotok.extras import require
 from isotok.io import uris
+from isotok.io.progress import check_progress
 from isotok.pack import cluster, iterables, local, manifest, resuming
 from isotok.pack.chats import chat_settings
 from isotok.pack.encoding import ids_around
@@ -154,14 +154,8 @@ def _begin(
 
 
 def _check_options(layout: str, eos: object, engine: str, address: object, progress: Any) -> None:
-    check_type("progress", progress, Callable | None, "a function")  # type: ignore[arg-type]
-    try:
-        if progress is not None:
-            # Some built-in functions have no signature to check.
-            with suppress(ValueError):
-                inspect.signature(progress).bind(0, 0)
-    except TypeError:
-        raise InputTypeError("progress must take two arguments: bytes done, and total.") from None
+    if progress is not None:
+        check_progress(progress, ("done", "total"))
     check_type("the address", address, str | None, "a str such as 'host:6379'")
     check_type("eos", eos, bool | str, "True, False or a token's text")
     if string("format", layout) not in get_args(Format):

@@ -14,7 +14,7 @@ from isotok.sarf.steps import PRIVATE_USE, add_morphemes
 from isotok.sources.folder import MORPHEME_MAP, TOKENIZER_JSON
 from isotok.sources.locate import USUAL_NAMES, Located
 from isotok.spec import Spec
-from isotok.spec.byte_alphabet import unspell
+from isotok.spec.byte_alphabet import level_bytes
 
 # In the config of a pair that isotok saved, so that a copy without the map is refused.
 _NEEDS_MAP = "morpheme_map"
@@ -96,6 +96,6 @@ def _find(spec: Spec, found: Located) -> Path | None:
 def _looks_rewritten(spec: Spec) -> bool:
     tokens = list(spec.tokens_by_id().values())
     if spec.is_byte_level():
-        tokens = [(unspell(token) or token.encode()).decode(errors="ignore") for token in tokens]
+        tokens = [level_bytes(token).decode(errors="ignore") for token in tokens]
     private = re.compile("|".join(f"[{chr(area[0])}-{chr(area[-1])}]" for area in PRIVATE_USE))
     return sum(1 for token in tokens if private.search(token)) > _REWRITTEN_SHARE * len(tokens)

@@ -97,18 +97,18 @@ def _same_word(before: str, part: str, after: str) -> bool:
     """Whole vowelled words stay apart: one of the two must be unable to stand as a word."""
     if _WORD_END.search(before) or not (_VOWELLED.search(before) or _VOWELLED.search(part)):
         return False
-    if _is_fragment(before):
+    if _is_word_part(before):
         return True
     if not _VOWELLED.search(before):
         return False
-    if _is_fragment(part):
+    if _is_word_part(part):
         # Where it could also begin the next word, it does.
         begins_next = part in _PROCLITICS or not (_PART.fullmatch(part) or _WORD_END.search(part))
         return not (after and begins_next)
     return bool(_CANNOT_BEGIN.match(part))
 
 
-def _is_fragment(part: str) -> bool:
+def _is_word_part(part: str) -> bool:
     if _PART.fullmatch(part):
         return True
     letters = re.sub(_SIGN, "", part) if _TWO_LETTERS.fullmatch(part) else None

@@ -30,6 +30,12 @@ def unspell(token: str) -> bytes | None:
         return None
 
 
+def level_bytes(token: str) -> bytes:
+    """The bytes of a byte-level token. One with a character outside the alphabet is plain text."""
+    data = unspell(token)
+    return token.encode(errors="surrogateescape") if data is None else data
+
+
 def reads_as_other_bytes(text: str) -> bool:
     """True for "é", which is also the spelling of the byte E9; false for "e" and for "क"."""
     return unspell(text) not in (None, text.encode())

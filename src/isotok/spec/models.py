@@ -3,8 +3,8 @@
 After a ByteLevel step, a model's tokens are spelled in `byte_alphabet.ALPHABET`.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import field, replace
 
 from isotok.spec.frozen import Frozen, Merges, Pair, Record
 
@@ -92,3 +92,21 @@ def ids_by_token(model: Model) -> Mapping[str, int]:
     if isinstance(model, Unigram):
         return {text: token_id for token_id, (text, _) in enumerate(model.tokens)}
     return model.vocab
+
+
+def with_ids(
+    tokens: Iterable[AddedToken],
+    known: Mapping[str, int],
+    free_ids: Iterator[int],
+    earlier: Iterable[AddedToken] = (),
+) -> tuple[AddedToken, ...]:
+    """`earlier`, then `tokens`. Each of these keeps an id that its text has, or gets a free one."""
+    by_text = {token.content: token for token in earlier}
+    for token in tokens:
+        text = token.content
+        if same := by_text.get(text):
+            by_text[text] = replace(token, id=same.id, special=token.special or same.special)
+        elif text:
+            token_id = known[text] if text in known else next(free_ids)
+            by_text[text] = token if token.id == token_id else replace(token, id=token_id)
+    return tuple(by_text.values())

@@ -74,30 +74,30 @@ class Comparison:
             yield Check("config files", len(facts), len(wrong), examples=wrong[: self._examples])
         stride = _QUICK_STRIDE if quick else 1
         texts = samples.generated(seed, 1_000 if quick else 20_000, self._tokenizer.spec)
-        yield self.encode("encode generated strings", texts)
-        yield self.encode("encode code point sweep", samples.code_point_sweep(stride))
+        yield self._encode_check("encode generated strings", texts)
+        yield self._encode_check("encode code point sweep", samples.code_point_sweep(stride))
         for name, text in files.items():
             documents = list(_documents(text))
-            yield self.encode(f"encode {name}", documents)
-            yield self.decode(f"decode {name}", self._encoded(documents))
+            yield self._encode_check(f"encode {name}", documents)
+            yield self._decode_check(f"decode {name}", self._encoded(documents))
         ids = self._counterpart.shared_ids
-        yield self.decode("decode every token", ([n, n] for n in ids[::stride]))
+        yield self._decode_check("decode every token", ([n, n] for n in ids[::stride]))
         encoded = list(self._encoded(texts))
         rows = [*encoded, *samples.scrambled_ids(seed, encoded, ids)]
-        yield self.decode("decode generated ids", rows)
-        yield self.stream("stream generated ids", rows[::4])
+        yield self._decode_check("decode generated ids", rows)
+        yield self._stream_check("stream generated ids", rows[::4])
 
-    def encode(self, name: str, texts: Iterable[str]) -> Check:
+    def _encode_check(self, name: str, texts: Iterable[str]) -> Check:
         def both(batch: Sequence[str]) -> Iterable[tuple[Outcome, Outcome]]:
             ours, theirs = (_rows(side.encode_batch, batch) for side in (self._ours, self._theirs))
             return zip(ours, theirs, strict=True)
 
         return self._check(name, texts, both)
 
-    def decode(self, name: str, rows: Iterable[list[int]]) -> Check:
+    def _decode_check(self, name: str, rows: Iterable[list[int]]) -> Check:
         return self._check_decoding(name, rows, self._ours.decode)
 
-    def stream(self, name: str, rows: Iterable[list[int]]) -> Check:
+    def _stream_check(self, name: str, rows: Iterable[list[int]]) -> Check:
         def streamed(ids: Sequence[int]) -> str:
             stream = self._tokenizer.stream()
             return "".join(map(stream.push, ids)) + stream.flush()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ from isotok.spec import (
     WordPiece,
 )
 from isotok.spec.frozen import Merges
+from isotok.spec.models import with_ids
 
 
 def read_tokenizer_json(root: Fields) -> Spec:
@@ -181,16 +183,4 @@ def assign_ids(tokens: Sequence[AddedToken], model: Model) -> tuple[AddedToken, 
         known = {text: n for n, (text, _) in enumerate(model.tokens) if text in wanted}
     else:
         known, next_id = model.vocab, len(model.vocab)
-    numbered: dict[str, AddedToken] = {}
-    for token in tokens:
-        if not token.content:
-            continue
-        if earlier := numbered.get(token.content):
-            token_id = earlier.id
-            token = replace(token, special=token.special or earlier.special)
-        elif token.content in known:
-            token_id = known[token.content]
-        else:
-            token_id, next_id = next_id, next_id + 1
-        numbered[token.content] = token if token.id == token_id else replace(token, id=token_id)
-    return tuple(numbered.values())
+    return with_ids(tokens, known, count(next_id))
