@@ -1,7 +1,6 @@
 """Decoder chains on a small vocabulary, against tokenizers."""
 
 import json
-import os
 import random
 
 import pytest
@@ -40,7 +39,8 @@ def compare(tokenizer, reference, rng, rounds):
         if cut == len(ids):
             assert new == "", case
         if "\ufffd" not in whole + prompt:
-            assert new == whole[len(os.path.commonprefix([prompt, whole])) :], case  # noqa: RUF071
+            shared = max(n for n in range(len(prompt) + 1) if whole.startswith(prompt[:n]))
+            assert new == whole[shared:], case
         if "\ufffd" not in whole and not skip:
             assert tokenizer.decode_bytes(ids) == whole.encode(), case
     return compared

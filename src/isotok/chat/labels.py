@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from isotok.chat.turn_format import TurnFormat, undecided
 from isotok.encoding import Span
 from isotok.errors import UnsupportedError
 from isotok.guarded_text import GuardedText, excerpt
+from isotok.prefixes import shared_length
 
 _GENERATED_ALONE = bytes(byte & provenance.GENERATED for byte in range(256))
 _SET_RUN = re.compile(b"[^\0]+")
@@ -47,8 +47,7 @@ def assistant_spans(text: str, roles: Sequence[Any], form: TurnFormat) -> list[S
 
 def _turns(shape: str, form: TurnFormat, is_open: bool) -> Iterator[Span]:
     """`is_open` if the last turn may run to the end of the text."""
-    preamble = len(commonprefix([shape, form.preamble]))  # noqa: RUF071 (texts, not paths)
-    position = 0
+    preamble, position = shared_length(shape, form.preamble), 0
     is_first = True
     while header := form.headers.search(shape, position):
         position, follows_tool = header.end(), header.lastindex == 2

@@ -14,7 +14,6 @@ place ends the turn.
 import re
 from dataclasses import dataclass
 from itertools import chain
-from os.path import commonprefix
 from typing import NamedTuple
 
 from isotok.chat.outline import REST
@@ -31,6 +30,7 @@ from isotok.chat.probes import (
 )
 from isotok.chat.template import ChatTemplate
 from isotok.errors import UnsupportedError
+from isotok.prefixes import shared_length
 
 
 def undecided(cause: str) -> UnsupportedError:
@@ -172,7 +172,7 @@ class _Learner:
 
     def _common(self, *texts: str) -> str:
         atoms = [self._atoms(text) for text in texts]
-        return "".join(commonprefix(atoms))  # noqa: RUF071 (texts, not paths)
+        return "".join(atoms[0][: shared_length(*atoms)])
 
 
 def _pattern(text: str) -> str:

@@ -4,13 +4,13 @@ Until a step has fused the tokens, every string that passes is one token. From t
 single token, and the strings are its consecutive parts.
 """
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Self
 
 from isotok import spec
 from isotok.decoding.edits import Change, Edit, cleanup
+from isotok.prefixes import shared_length
 
 
 class Step(ABC):
@@ -184,7 +184,3 @@ class Whole(Step):
         twin = super().fork()
         twin._held = self._held.copy()
         return twin
-
-
-def shared_length(first: str, second: str) -> int:
-    return len(os.path.commonprefix([first, second]))  # noqa: RUF071 (texts, not paths)

@@ -18,8 +18,8 @@ from isotok.decoding.chain import Chain
 from isotok.decoding.characters import Assembler
 from isotok.decoding.ids import one_row
 from isotok.decoding.shortcut import Shortcut
-from isotok.decoding.steps import shared_length
 from isotok.errors import InputError
+from isotok.prefixes import shared_length
 
 
 class Setup(NamedTuple):
