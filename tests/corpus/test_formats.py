@@ -44,9 +44,16 @@ def test_compressed_streams_joined_end_to_end(name, suffix):
     assert read(path) == TEXTS
 
 
+@pytest.mark.parametrize("padding", [4, 200_000])
+def test_xz_streams_with_the_padding_that_the_format_allows(padding):
+    padded = lzma.compress(jsonl(["a", "b"])) + bytes(padding)
+    assert read(write(Path("a.jsonl.xz"), padded * 2)) == ["a", "b", "a", "b"]
+
+
 @pytest.mark.parametrize("suffix", COMPRESSORS)
-def test_a_damaged_archive_is_never_read_in_part(suffix):
-    whole = COMPRESSORS[suffix](jsonl(TEXTS))
+@pytest.mark.parametrize("texts", [TEXTS, ["a", "b"]], ids=["long", "short"])
+def test_a_damaged_archive_is_never_read_in_part(texts, suffix):
+    whole = COMPRESSORS[suffix](jsonl(texts))
     for content in [
         b"",
         whole[:-9],
