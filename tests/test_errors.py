@@ -30,13 +30,14 @@ def tiny(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
+        (lambda tiny: isotok.load(TOO_LONG), "File name too long"),
         (lambda tiny: isotok.cost.read_corpus(TOO_LONG), "File name too long"),
         (lambda tiny: isotok.cost.read_stored(TOO_LONG), "File name too long"),
         (lambda tiny: isotok.pack.open(TOO_LONG), "File name too long"),
         (lambda tiny: isotok.pack.count(tiny, TOO_LONG), "File name too long"),
         (lambda tiny: isotok.pack.write(tiny, "a.txt", "a.xlsx"), "a.xlsx: File exists"),
     ],
-    ids=["read_corpus", "read_stored", "open", "count", "write"],
+    ids=["load", "read_corpus", "read_stored", "open", "count", "write"],
 )
 def test_a_path_that_the_system_refuses(tiny, call, cause):
     with pytest.raises(isotok.SourceError, match=cause):

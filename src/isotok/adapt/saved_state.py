@@ -11,6 +11,7 @@ from isotok.adapt.method import State
 from isotok.adapt.output_rows import Examples
 from isotok.errors import SourceError
 from isotok.io.atomic import write_all
+from isotok.io.presence import exists
 
 
 class Reached(NamedTuple):
@@ -32,7 +33,7 @@ def save(path: Path, job: str, reached: Reached) -> None:
 
 def load(path: Path, job: str, device: torch.device, force: bool) -> Reached | None:
     """None if there is nothing to resume, or `force` gives up what is there."""
-    if not path.exists():
+    if not exists(path):
         return None
     try:
         with safetensors.safe_open(path, "pt") as file:

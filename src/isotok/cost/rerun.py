@@ -10,6 +10,7 @@ from isotok.corpus.tables import parse_json, read_text
 from isotok.cost.report import FORMAT, FORMAT_VERSION, Report
 from isotok.display import first_few
 from isotok.errors import InputError, as_source_errors
+from isotok.io.presence import exists
 
 JSON_NAME = "token_cost.json"
 
@@ -31,7 +32,7 @@ Stored = Mapping[str, Any]
 def read_stored(folder: str | os.PathLike[str]) -> Stored | None:
     """The `token_cost.json` in `folder`, or None where there is none."""
     path = Path(path_name("folder", folder), JSON_NAME)
-    if not path.exists():
+    if not exists(path):
         return None
     try:
         stored = parse_json(read_text(path), path)

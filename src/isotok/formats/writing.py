@@ -13,6 +13,7 @@ from isotok.formats.ranks.writer import rank_files
 from isotok.formats.tokenizer_json.writer import tokenizer_config, tokenizer_json
 from isotok.io.atomic import write_all
 from isotok.io.files import read_settings
+from isotok.io.presence import exists, is_file
 from isotok.io.uris import checked_name
 from isotok.sarf import map_file
 from isotok.sarf.steps import morpheme_map, without_morphemes
@@ -56,7 +57,7 @@ def saved_form(spec: Spec, model_type: str | None) -> dict[str, bytes]:
 
 def pruned_source(spec: Spec, new_ids: Mapping[int, int]) -> dict[str, bytes]:
     """The file that `spec` was read from with only these tokens, if its library has no other."""
-    if spec.origin.format != "sentencepiece" or not (path := Path(spec.origin.files[0])).exists():
+    if spec.origin.format != "sentencepiece" or not exists(path := Path(spec.origin.files[0])):
         return {}
     from isotok.formats.sentencepiece.writer import pruned_model
 
@@ -156,7 +157,7 @@ def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
     if folder / MORPHEME_MAP not in files:
         _check_no_map(folder)
     if folder / own_json.NAME in files:
-        if (folder / TOKENIZER_JSON).exists():
+        if exists(folder / TOKENIZER_JSON):
             raise SourceError(
                 f"{folder} holds a tokenizer.json, which would be loaded instead of the "
                 f"{own_json.NAME} that this tokenizer needs; move it or save to another folder."
@@ -165,7 +166,7 @@ def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
     target, special_map = LocalFolder(folder), folder / SPECIAL_TOKENS_MAP
     if chat_templates.read(target) not in ({}, spec.config.chat_templates):
         raise _leftover(next(iter(chat_templates.paths(target).values())))
-    if special_map.is_file():
+    if is_file(special_map):
         stated = {key for key, value in read_settings(special_map).values.items() if value}
         if stated - spec.config.keys():
             raise _leftover(special_map)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, cast
 from isotok.errors import SourceError
 from isotok.extras import require
 from isotok.io import atomic, uris
+from isotok.io.presence import stat_of
 
 # Here an object appears only once its upload is complete, and a move is a copy of at most 5 GB.
 _OBJECT_STORES = {"s3", "gcs"}
@@ -36,9 +37,7 @@ def status(name: str) -> Status | None:
         info = system.get_file_info(path)
         missing = info.type == _arrow().FileType.NotFound
         return None if missing else Status(not info.is_file, info.size, info.mtime_ns)
-    try:
-        found = Path(name).stat()
-    except (FileNotFoundError, NotADirectoryError):
+    if (found := stat_of(Path(name))) is None:
         return None
     size = found.st_size if stat.S_ISREG(found.st_mode) else None
     return Status(stat.S_ISDIR(found.st_mode), size, found.st_mtime_ns)

@@ -15,6 +15,7 @@ from isotok.arguments import integer
 from isotok.encoding import row_index
 from isotok.errors import FormatError, InputError, SourceError, as_source_errors
 from isotok.io import uris
+from isotok.io.presence import is_file
 from isotok.pack import manifest, shards
 from isotok.pack.layouts import IDS, MASK
 from isotok.pack.manifest import Manifest, Shard, StoredFile
@@ -48,7 +49,7 @@ class Pack:
         self._open = lru_cache(_MOST_OPEN)(partial(_open_shard, opener, self.folder, self._shards))
         for file in self._files():
             path = self.folder / file["name"]
-            if not path.is_file() or path.stat().st_size != file["bytes"]:
+            if not is_file(path) or path.stat().st_size != file["bytes"]:
                 raise self._damage(file)
 
     def __reduce__(self) -> tuple[type["Pack"], tuple[Path]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from isotok.arguments import path_name, strings
 from isotok.display import printable
 from isotok.errors import SourceError, as_source_errors
+from isotok.io.presence import is_file
 from isotok.parallel.corpus import Attribution, Corpus, Rows, Shelf
 from isotok.parallel.folders import language_of, open_folder
 from isotok.parallel.languages import find, identify
@@ -66,7 +67,7 @@ def open_corpus(source: CorpusSource) -> Shelf:
     attribution = Attribution(printable(str(source)))
     if str(source) and path.is_dir():
         return open_folder(printable(path.resolve().name), path.iterdir(), attribution)
-    if path.is_file():
+    if is_file(path):
         return open_table(printable(path.stem), read_table(path), attribution)
     if opener := NAMED.get(str(source).lower()):
         return opener()

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from isotok.errors import as_source_errors
+from isotok.io.presence import is_file
 
 TOKENIZER_JSON = "tokenizer.json"
 MORPHEME_MAP = "morf_map.json"
@@ -44,7 +45,7 @@ class LocalFolder(NamedTuple):
     def find(self, name: str) -> Path | None:
         path = self.path / name
         # A dangling link counts, so that it is reported rather than passed over.
-        return path if path.is_file() or path.is_symlink() else None
+        return path if path.is_symlink() or is_file(path) else None
 
     def names(self) -> list[str]:
         with as_source_errors():

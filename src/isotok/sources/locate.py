@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from isotok.arguments import check_type, path_name
 from isotok.errors import InputError, SourceError, as_source_errors
+from isotok.io.presence import exists
 from isotok.sources.folder import (
     MORPHEME_MAP,
     NAMED_TEMPLATES,
@@ -74,7 +75,7 @@ class Located(NamedTuple):
         """Every file that a reader may look for. The key of an image is made of these."""
         templates = (self.path.parent / NAMED_TEMPLATES).glob("*.jinja")
         names = [self.name, self._partner_name(), f"{self.name}.json", *SIDE_FILES]
-        if (self.path.parent / MORPHEME_MAP).exists():
+        if exists(self.path.parent / MORPHEME_MAP):
             names.append(TOKENIZER_JSON)
         names += sorted(f"{NAMED_TEMPLATES}/{path.name}" for path in templates)
         return list(dict.fromkeys(filter(None, names)))
@@ -117,14 +118,14 @@ def locate(
     """With `fetched_only`, a hub repo is just what the hub's cache holds of it."""
     name = os.fspath(source)
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises for an unknown user
-    if path.exists():
+    if exists(path):
         if revision is not None:
             raise InputError(
                 f"{name} is a local path, and revision applies only to hub names; leave it out."
             )
         if path.is_dir():
             return _in_folder(LocalFolder(path))
-        if (first := path.with_name(first_part(path.name))).exists():
+        if exists(first := path.with_name(first_part(path.name))):
             path = first
         return Located(LocalFolder(path.parent), path.name, path, whole_folder=False)
     if not isinstance(source, str) or _looks_like_path(name):
@@ -149,7 +150,7 @@ def _looks_like_path(name: str) -> bool:
         return True
     if len(parts) < 3:
         return name.endswith(_FILE_SUFFIXES)
-    return Path(*parts[:2]).exists()
+    return exists(Path(*parts[:2]))
 
 
 def _in_repo(repo: Folder, inner: str) -> Located:

@@ -16,6 +16,7 @@ from isotok.compile.normalizers import normalizer
 from isotok.compile.pre_tokenizers import model_spells_bytes
 from isotok.errors import IsotokError
 from isotok.io.files import read_text
+from isotok.io.presence import is_file
 from isotok.sources.folder import NEW_TOKENS
 from isotok.spec import ByteLevel, Metaspace, Spec
 from isotok.spec.byte_alphabet import unspell
@@ -94,7 +95,7 @@ def _any_whole(splitter: Tokenizer, texts: Iterable[str]) -> bool:
 def earlier_replacements(base: Tokenizer) -> tuple[Replacements, list[str]]:
     """What the extension that made `base` listed, and a note if that cannot be read."""
     files = base.spec.origin.files
-    if not files or not (path := Path(files[0]).with_name(NEW_TOKENS)).is_file():
+    if not files or not is_file(path := Path(files[0]).with_name(NEW_TOKENS)):
         return {}, []
     try:
         listed = {int(key): [*map(int, ids)] for key, ids in orjson.loads(read_text(path)).items()}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from isotok.errors import UnsupportedError
 from isotok.io.files import read_text
+from isotok.io.presence import exists
 from isotok.sources.locate import USUAL_NAMES
 from isotok.spec.config import length_limit
 from isotok.tokenizer import Tokenizer, core_of
@@ -34,7 +35,7 @@ def config_facts(tokenizer: Tokenizer) -> tuple[list[Fact], str | None]:
     if is_named_alone and (main.name not in USUAL_NAMES or origin.format == "sentencepiece"):
         return [], None
     config = _read(main.with_name("tokenizer_config.json"))
-    if not (config or main.with_name("config.json").exists()):
+    if not (config or exists(main.with_name("config.json"))):
         return [], None
     listed = _listed(config, main.parent)
     facts = list(_token_facts(tokenizer, listed))
@@ -60,7 +61,7 @@ def stated_facts(tokenizer: Tokenizer, reference: Reference) -> list[Fact]:
 
 
 def _read(path: Path) -> Any:
-    return json.loads(read_text(path)) if path.exists() else {}
+    return json.loads(read_text(path)) if exists(path) else {}
 
 
 def _listed(config: Mapping[str, Any], folder: Path) -> dict[str, tuple[int, bool]]:

@@ -14,6 +14,7 @@ from isotok.formats.config import Settings
 from isotok.formats.config.tokens import listed_tokens, wrapping
 from isotok.formats.ranks.known import BY_HASH, LINE, KnownRanks
 from isotok.io.files import Fields, is_id, read_bytes, read_json
+from isotok.io.presence import is_file
 from isotok.spec.byte_alphabet import ALPHABET, spell
 
 
@@ -39,7 +40,7 @@ def read_ranks(
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     # A known file stays known after an editor or Git has changed its line ends.
     known = BY_HASH.get(hashlib.sha256(data.replace(b"\r\n", b"\n").strip() + b"\n").hexdigest())
-    if companion_path(path).is_file():
+    if is_file(companion_path(path)):
         known = _companion(read_json(companion_path(path)))
     elif known:
         return build(path, parse(data), known, settings, pattern, special_tokens)
