@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce, wraps
 from inspect import signature
 from pathlib import Path
 
@@ -36,8 +36,10 @@ def tiny(tmp_path, monkeypatch):
         (lambda tiny: isotok.pack.open(TOO_LONG), "File name too long"),
         (lambda tiny: isotok.pack.count(tiny, TOO_LONG), "File name too long"),
         (lambda tiny: isotok.pack.write(tiny, "a.txt", "a.xlsx"), "a.xlsx: File exists"),
+        (lambda tiny: tiny.save(TOO_LONG), "File name too long"),
+        (lambda tiny: convert(tiny.spec, "hf", f"{TOO_LONG}/tokenizer.json"), "File name too long"),
     ],
-    ids=["load", "read_corpus", "read_stored", "open", "count", "write"],
+    ids=["load", "read_corpus", "read_stored", "open", "count", "write", "save", "convert"],
 )
 def test_a_path_that_the_system_refuses(tiny, call, cause):
     with pytest.raises(isotok.SourceError, match=cause):
@@ -175,10 +177,20 @@ def test_a_progress_function_of_other_arguments(tiny, call):
         call(tiny, lambda done, total: None)
 
 
+def test_a_progress_function_is_judged_by_the_arguments_that_it_takes_itself():
+    stages = []
+
+    def note(into, stage, done, total):
+        into.append(stage)
+
+    isotok.train.train("a.txt", 257, progress=wraps(note)(lambda *told: note(stages, *told)))
+    assert stages
+
+
 @pytest.mark.parametrize(
     "name", ["model", "added_tokens", "normalizers", "pre_tokenizers", "post_processor", "config"]
 )
-@pytest.mark.parametrize("value", [None, ("NFC",)])
+@pytest.mark.parametrize("value", [None, ("NFC",), iter(())], ids=["none", "text", "iterator"])
 def test_a_spec_with_a_part_of_another_type(tiny, name, value):
     with pytest.raises(isotok.InputTypeError, match=f"Spec's {name}"):
         isotok.Tokenizer(replace(tiny.spec, **{name: value}))
@@ -212,3 +224,11 @@ def test_a_record_whose_variables_have_no_names(tiny):
 def test_a_damaged_vocabulary_is_told_a_way_out(tiny):
     with pytest.raises(isotok.FormatError, match="same id, 0; repair the tokenizer"):
         isotok.Tokenizer(spec.Spec(spec.Bpe({"a": 0, "b": 0}, ())))
+
+
+@pytest.mark.parametrize("field", ["documents", "tools", "chat_template_kwargs"])
+def test_a_record_that_is_nested_too_deeply(tiny, field):
+    nested = reduce(lambda inner, _: {"x": inner}, range(700), {})
+    record = {"messages": [{"role": "user", "content": "a"}], field: [nested]}
+    with pytest.raises(isotok.InputError, match="nested too deeply"):
+        tiny.chat_inputs([record], chat_template="{{ messages }}")

@@ -320,3 +320,22 @@ def test_conversations_laid_out_together_equal_those_laid_out_alone(monkeypatch)
     pack(conversations, "alone", chat_template=template, skip_bad=True)
     assert len(stored("together")) == len(plain)
     assert stored("together") == stored("alone")
+
+
+@pytest.mark.parametrize("depth", [600, 1200, 30_000])
+@pytest.mark.parametrize(
+    "record",
+    [
+        '{"messages": [{"role": "user", "content": "a", "x": DEEP}, ANSWER]}',
+        '{"messages": [{"role": "user", "content": "a"}, ANSWER], "tools": [{"x": DEEP}]}',
+        '{"messages": [{"role": "user", "content": "a"}, ANSWER], "documents": DEEP}',
+    ],
+    ids=["message", "tools", "documents"],
+)
+def test_a_deeply_nested_record_is_skipped(corpus, record, depth):
+    line = record.replace("ANSWER", '{"role": "assistant", "content": "b"}')
+    line = line.replace("DEEP", "[" * depth + "]" * depth)
+    corpus.write_bytes(as_lines(RECORDS[:2]) + line.encode() + b"\n")
+    (shard,) = pack(skip_bad=True)["shards"]
+    assert [each["line"] for each in shard["skipped"]] == [3]
+    assert stored() == labelled(RECORDS[:2])

@@ -45,7 +45,10 @@ class ChatRenderer:
                 "the conversation has no message with the role 'assistant', so nothing in it can "
                 "be labelled; give the model's messages that role, or leave the conversation out."
             )
-        conversation.note_speakers()
+        try:
+            conversation.note_speakers()
+        except RecursionError as error:
+            raise not_plain_data(error) from None
         plain, provenance = template.render(conversation)
         text = with_provenance(plain, provenance)
         if template.has_generation_tags:

@@ -6,7 +6,7 @@ from functools import partial
 from types import UnionType
 
 from isotok import _native, spec, unicode
-from isotok.arguments import check_type, listed
+from isotok.arguments import check_type
 from isotok.compile.limits import check_limits
 from isotok.compile.normalizers import compile_normalizers
 from isotok.compile.pre_tokenizers import (
@@ -97,7 +97,8 @@ def _check_types(description: spec.Spec) -> None:
     for name, kind in _LISTS.items():
         items = getattr(description, name)
         if items is not None or name != "decoders":
-            for item in listed(f"A Spec's {name}", items, "a tuple"):
+            check_type(f"A Spec's {name}", items, tuple | list, "a tuple")
+            for item in items:
                 check_type(f"Each of a Spec's {name}", item, kind, "one of isotok.spec's")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from pathlib import Path
 
 from isotok.arguments import check_type, string, switch
-from isotok.errors import InputError, SourceError, UnsupportedError, brief
+from isotok.errors import InputError, SourceError, UnsupportedError, as_source_errors, brief
 from isotok.formats import own_json
 from isotok.formats.config import chat_templates, own_class
 from isotok.formats.ranks.reader import companion_path
@@ -152,6 +152,7 @@ def _model_type(folder: Path) -> str | None:
     return read_settings(path).optional("model_type", str) if os.path.isfile(path) else None  # noqa: PTH113
 
 
+@as_source_errors()
 def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
     """Another tokenizer's files would be read as part of this one, and are not ours to delete."""
     if folder / MORPHEME_MAP not in files:
@@ -172,6 +173,7 @@ def _check_leftovers(spec: Spec, folder: Path, files: Container[Path]) -> None:
             raise _leftover(special_map)
 
 
+@as_source_errors()
 def _check_no_map(folder: Path) -> None:
     if path := LocalFolder(folder).find(MORPHEME_MAP):
         raise _leftover(path)

@@ -21,9 +21,10 @@ def check_progress(progress: object, names: tuple[str, ...] = ("stage", "done", 
     if not callable(progress):
         raise wrong_type("progress", wanted, progress)
     try:
-        # Some built-in functions have no signature to check.
-        with suppress(ValueError):
-            signature(progress).bind(*names)
+        # Some built-in functions have no signature, and from Python 3.14 one whose annotations
+        # name what only a type checker imports has none either.
+        with suppress(ValueError, NameError):
+            signature(progress, follow_wrapped=False).bind(*names)
     except TypeError:
         raise InputTypeError(
             f"progress must be {wanted}; this one takes other arguments."

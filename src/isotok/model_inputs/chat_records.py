@@ -9,7 +9,7 @@ import numpy as np
 
 from isotok.arguments import listed
 from isotok.chat import ChatRenderer, Options
-from isotok.chat.conversation import ROLES, plain_data
+from isotok.chat.conversation import ROLES, not_plain_data, plain_data
 from isotok.corpus import chats
 from isotok.encoding import Span
 from isotok.errors import InputError, UnsupportedError, brief
@@ -67,6 +67,8 @@ def _read(record: Mapping[str, Any], options: Options) -> tuple[list[dict[str, A
         chat = chats.from_record(plain, _FIELD)
     except InputError as error:
         raise InputError(f"{error}; mend the conversation, or leave it out.") from None
+    except RecursionError as error:
+        raise not_plain_data(error) from None
     keywords = {**options.keywords, **chat.variables}
     return chat.messages, options._replace(tools=chat.tools or options.tools, keywords=keywords)
 
